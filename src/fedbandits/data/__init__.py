@@ -1,0 +1,1 @@
+"""Readers of real data: users' event tables, and MovieLens."""

@@ -1,0 +1,28 @@
+"""The failures that users are told about in one message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FedbanditsError(Exception):
+    """A failure whose message says all that a user needs."""
+
+
+class InputError(FedbanditsError, ValueError):
+    """Bad input. The message names the place and the cause."""
+
+
+class PluginError(FedbanditsError):
+    """A user's algorithm or environment raised an exception, or broke its contract."""
+
+
+class BrokenBoundError(FedbanditsError):
+    """A run broke an inequality that is proved for it, so the code has a bug."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Say that `name` is not one of `choices`, and which of them is nearest."""
+    valid = sorted(choices)
+    nearest = get_close_matches(str(name), valid, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"unknown {kind} {name!r}.{hint} Valid choices: {', '.join(valid) or 'none'}."
