@@ -28,3 +28,12 @@ class Ratings:
     rated: NDArray[np.int64]  # rows of `items`, sorted and unique within each client
     offsets: NDArray[np.int64]  # (clients + 1,)
     description: str
+
+
+@dataclass(frozen=True)
+class Films:
+    """Every film's features. Row `i` belongs to the film whose MovieLens id is `ids[i]`."""
+
+    ids: NDArray[np.int64]  # (films,), ascending
+    features: NDArray[np.float64]  # (films, d), every norm at most 1
+    description: str

@@ -1,0 +1,115 @@
+"""Events given as arrays: contexts (T, K, d), rewards (T, K), clients (T,) and means (T, K)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fedbandits.data.limits import check_size
+from fedbandits.data.records import Events
+from fedbandits.data.wording import NEEDS_EVERY_REWARD, counted
+from fedbandits.errors import InputError
+
+# Unit vectors that were stored as float16 come back this much too long, at worst.
+NORM_TOLERANCE = 1e-3
+
+
+def check_arrays(
+    contexts: ArrayLike, rewards: ArrayLike, clients: ArrayLike, means: ArrayLike | None = None
+) -> Events:
+    """Check the arrays, and change nothing: no scaling, and clients keep their numbers.
+
+    The result shares memory with inputs that are C-contiguous float64.
+    """
+    contexts = _numeric("contexts", contexts)
+    if contexts.ndim != 3 or contexts.size == 0:
+        raise InputError(
+            "contexts must have the shape (T, K, d): events, arms and features, "
+            f"each at least 1. Its shape is {contexts.shape}."
+        )
+    horizon, arms, dim = contexts.shape
+    check_size("contexts", horizon * arms, dim)
+    rewards = _shaped("rewards", rewards, (horizon, arms))
+    clients = _client_numbers(_shaped("clients", clients, (horizon,)))
+    if means is not None:
+        means = _finite("means", _shaped("means", means, (horizon, arms))).reshape(-1)
+    return Events(
+        features=_within_unit_ball(contexts).reshape(-1, dim),
+        rewards=_finite("rewards", rewards).reshape(-1),
+        means=means,
+        offsets=np.arange(horizon + 1, dtype=np.int64) * arms,
+        clients=clients,
+        description=(
+            f"{counted(horizon, 'event')}, {counted(int(clients.max()) + 1, 'client')}, "
+            f"{counted(dim, 'feature')}, {counted(arms, 'arm')} per event, "
+            "played in the order given."
+        ),
+    )
+
+
+def _numeric(name: str, values: ArrayLike) -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise InputError(f"{_place(name, np.ma.getmaskarray(values))} is masked: fill it in.")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(
+            f"{name} has rows of different lengths. "
+            "For events with different numbers of arms, use an event table."
+        ) from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, and its type is {array.dtype}.")
+    return array
+
+
+def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
+    array = _numeric(name, values)
+    if array.shape != shape:
+        logged = name == "rewards" and array.shape in (shape[:1], (shape[0], 1))
+        raise InputError(
+            f"{name} must have the shape {shape}, to match contexts. Its shape is {array.shape}."
+            + (f" {NEEDS_EVERY_REWARD}" if logged else "")
+        )
+    return array
+
+
+def _finite(name: str, values: NDArray[Any]) -> NDArray[np.float64]:
+    bad = ~np.isfinite(values)
+    if bad.any():
+        logged = name == "rewards" and (np.sum(~np.isnan(values), axis=1) == 1).all()
+        raise InputError(
+            f"{_place(name, bad)} is {values.flat[bad.argmax()]}, not a finite number."
+            + (f" {NEEDS_EVERY_REWARD}" if logged and np.isnan(values).any() else "")
+        )
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
+def _within_unit_ball(values: NDArray[Any]) -> NDArray[np.float64]:
+    contexts = np.ascontiguousarray(values, dtype=np.float64)
+    norms = np.sqrt(np.einsum("tkd,tkd->tk", contexts, contexts))
+    if not np.isfinite(norms).all():
+        norms = np.hypot.reduce(_finite("contexts", contexts), axis=2, initial=0.0)
+    largest = norms.max()
+    if largest > 1 + NORM_TOLERANCE:
+        raise InputError(
+            f"contexts must have norms of at most 1, and the largest norm is {largest:.6g}, "
+            f"at {_place('contexts', norms == largest)}. Divide all contexts by it."
+        )
+    return contexts
+
+
+def _client_numbers(clients: NDArray[Any]) -> NDArray[np.int64]:
+    with np.errstate(invalid="ignore"):
+        numbers = np.ascontiguousarray(clients, dtype=np.int64)
+    bad = (numbers != clients) | (numbers < 0)
+    if bad.any():
+        raise InputError(
+            f"{_place('clients', bad)} is {clients[bad.argmax()]}. "
+            "Clients are whole numbers, counted from 0."
+        )
+    return numbers
+
+
+def _place(name: str, flags: NDArray[np.bool_]) -> str:
+    index = np.unravel_index(flags.argmax(), flags.shape)
+    return f"{name}[{', '.join(map(str, index))}]"

@@ -1,0 +1,114 @@
+"""Find the files of a MovieLens data set in a folder or a zip."""
+
+import hashlib
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from fedbandits.data.damage import reading, refuse_web_page
+from fedbandits.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    ratings: str
+    films: str
+    tags: str | None
+    rating_separator: str
+    film_separator: str
+    encoding: str
+    has_header: bool
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in (self.ratings, self.films, self.tags) if name]
+
+
+ML_CSV = Layout("ratings.csv", "movies.csv", "tags.csv", ",", ",", "utf-8-sig", True)
+ML_1M = Layout("ratings.dat", "movies.dat", None, "::", "::", "latin-1", False)
+ML_100K = Layout("u.data", "u.item", None, "\t", "|", "latin-1", False)
+LAYOUTS = (ML_CSV, ML_1M, ML_100K)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Path
+    folder: PurePosixPath  # within `source`
+    layout: Layout
+
+    def label(self, name: str) -> str:
+        return str(self.source / self.folder / name)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with reading(self.label(name)):
+            if self.source.is_dir():
+                with (self.source / self.folder / name).open("rb") as file:
+                    yield file
+            else:
+                member = str(self.folder / name)
+                with zipfile.ZipFile(self.source) as archive, archive.open(member) as file:
+                    yield file
+
+    def sha256(self) -> str:
+        """The hash of the unpacked files joined in order, so a folder and its zip agree."""
+        digest = hashlib.sha256()
+        for name in self.layout.files:
+            with self.open(name) as file:
+                while chunk := file.read(1 << 20):
+                    digest.update(chunk)
+        return digest.hexdigest()
+
+
+def locate(source: str | Path, label: str | None = None) -> Dataset:
+    """The one data set in `source`: at its top, or else one folder down."""
+    source = Path(source).expanduser()
+    label = label or str(source)
+    names = _names_in(source, label)
+    found = [
+        Dataset(source, name.parent, layout)
+        for name in names
+        for layout in LAYOUTS
+        if name.name == layout.ratings
+    ]
+    found = [dataset for dataset in found if not dataset.folder.parts] or found
+    if not found:
+        expected = ", ".join(layout.ratings for layout in LAYOUTS)
+        raise InputError(f"{label}: is not a MovieLens data set: it holds none of {expected}.")
+    if len(found) > 1:
+        choices = ", ".join(str(each.folder / each.layout.ratings) for each in found)
+        raise InputError(f"{label}: holds several data sets ({choices}). Point at one of them.")
+    dataset = found[0]
+    for name in dataset.layout.files:
+        if dataset.folder / name not in names:
+            raise InputError(f"{label}: has {dataset.layout.ratings} but no {name} beside it.")
+        with dataset.open(name) as file:
+            refuse_web_page(dataset.label(name), file.read(1024))
+    return dataset
+
+
+def source_files(source: str | Path) -> list[Path]:
+    """The files on disk that the results depend on: the zip, or those read in the folder."""
+    dataset = locate(source)
+    if not dataset.source.is_dir():
+        return [dataset.source]
+    return [dataset.source / dataset.folder / name for name in dataset.layout.files]
+
+
+def _names_in(source: Path, label: str) -> list[PurePosixPath]:
+    if not source.exists():
+        raise InputError(f"{label}: no such folder or zip.")
+    with reading(label):
+        if source.is_dir():
+            paths = sorted([*source.glob("*"), *source.glob("*/*")])
+            return [PurePosixPath(path.relative_to(source).as_posix()) for path in paths]
+        with source.open("rb") as file:
+            head = file.read(1024)
+        refuse_web_page(label, head)
+        if not head.startswith(b"PK"):
+            raise InputError(f"{label}: is not a zip. Give the data set's folder or its zip.")
+        with zipfile.ZipFile(source) as archive:
+            return sorted(map(PurePosixPath, archive.namelist()))

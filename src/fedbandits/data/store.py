@@ -1,0 +1,62 @@
+"""Keep a reader's result in one versioned file: an uncompressed `.npz`, with no pickle."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from fedbandits.data.damage import DAMAGE
+from fedbandits.data.records import Events, Films, Ratings
+from fedbandits.errors import InputError
+from fedbandits.files import atomic_path
+
+FORMAT = 1
+
+Record = Events | Ratings | Films
+Kind = TypeVar("Kind", bound=Record)
+_KINDS: dict[str, type[Record]] = {"Events": Events, "Ratings": Ratings, "Films": Films}
+
+
+def save(record: Record, path: str | Path) -> None:
+    """Write `record` whole or not at all. The same record always gives the same bytes."""
+    entries: dict[str, Any] = {"fedbandits_format": FORMAT, "kind": type(record).__name__}
+    for field in fields(record):
+        if (value := getattr(record, field.name)) is not None:
+            entries[field.name] = np.asarray(value, order="C")
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        np.savez(file, **entries)
+
+
+@overload
+def load(path: str | Path) -> Record: ...
+@overload
+def load(path: str | Path, kind: type[Kind]) -> Kind: ...
+def load(path: str | Path, kind: type[Record] | None = None) -> Record:
+    """Read what `save` wrote. With `kind`, refuse a record of any other kind."""
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as entries:
+            version = int(entries["fedbandits_format"])
+            record = _record_in(entries) if version == FORMAT else None
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file.") from None
+    except (*DAMAGE, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: is truncated, damaged, or not data stored by fedbandits. "
+            "Delete it, and it will be built again."
+        ) from error
+    if record is None:
+        raise InputError(f"{path}: has format {version}, and this version reads format {FORMAT}.")
+    if kind is not None and not isinstance(record, kind):
+        raise InputError(f"{path}: holds {type(record).__name__}, not {kind.__name__}.")
+    return record
+
+
+def _record_in(entries: Any) -> Record:
+    kind = _KINDS[str(entries["kind"])]
+    values = {
+        field.name: entries.get("means") if field.name == "means" else entries[field.name]
+        for field in fields(kind)
+    }
+    values["description"] = str(values["description"])
+    return kind(**values)

@@ -1,0 +1,23 @@
+"""Phrases that the readers' descriptions and refusals share."""
+
+from collections.abc import Sequence
+
+NEEDS_EVERY_REWARD = (
+    "Only one reward is filled in per event, as in the log of a single policy. "
+    "Every arm needs a reward, because a simulation may pull any of them."
+)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(value: object, width: int = 60) -> str:
+    """A user's value, with control characters escaped, cut to fit a message."""
+    text = str(value)
+    return repr(text if len(text) <= width else f"{text[:width]}...")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(map(quoted, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
