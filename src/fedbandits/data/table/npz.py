@@ -1,0 +1,58 @@
+"""Events from an `.npz` file with the arrays of `check_arrays`."""
+
+import io
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from fedbandits.data.arrays import check_arrays
+from fedbandits.data.limits import check_size
+from fedbandits.data.records import Events
+from fedbandits.data.table.options import Options
+from fedbandits.data.table.unpack import Content
+from fedbandits.data.wording import listed
+from fedbandits.errors import InputError
+
+REQUIRED = ("contexts", "rewards", "clients")
+ARRAYS = (*REQUIRED, "means")
+
+
+def read_npz(content: Content, options: Options) -> Events:
+    label = content.label
+    if options.columns or options.features is not None or options.decimal or options.time_format:
+        raise InputError(
+            f"{label}: columns, features, decimal and time_format are for tables, not `.npz`."
+        )
+    with np.load(content.plain_path or io.BytesIO(content.read())) as archive:
+        names = archive.files
+        if missing := [name for name in REQUIRED if name not in names]:
+            raise InputError(f"{label}: has no array {listed(missing)}. It holds {listed(names)}.")
+        arrays = {name: _array(label, archive, name) for name in ARRAYS if name in names}
+    try:
+        events = check_arrays(**arrays)
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+    if unused := [name for name in names if name not in ARRAYS]:
+        return replace(events, description=f"{events.description}\nNot used: {listed(unused)}.")
+    return events
+
+
+def _array(label: str, archive: Any, name: str) -> Any:
+    try:
+        shape = _declared_shape(archive, name)
+        check_size(f"{label}, {name}", math.prod(shape[:2]), math.prod(shape[2:]))
+        return archive[name]
+    except InputError:
+        raise
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{label}: {name} is not a whole array of numbers ({error}).") from None
+
+
+def _declared_shape(archive: Any, name: str) -> tuple[int, ...]:
+    with archive.zip.open(f"{name}.npy") as file:
+        if npy.read_magic(file) == (1, 0):
+            return npy.read_array_header_1_0(file)[0]
+        return npy.read_array_header_2_0(file)[0]

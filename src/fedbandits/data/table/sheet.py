@@ -1,0 +1,68 @@
+"""A table's cells before they are given a meaning, and the way to point at one of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fedbandits.data.wording import quoted
+from fedbandits.errors import InputError
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    cells: pa.ChunkedArray
+
+    @property
+    def is_text(self) -> bool:
+        return bool(pa.types.is_string(self.cells.type) or self.cells.type == pa.large_string())
+
+    def shown(self, row: int) -> str:
+        return quoted(self.cells[int(row)])
+
+    def empty(self) -> pa.ChunkedArray:
+        """Which cells hold nothing: null, NaN, or only spaces."""
+        if self.is_text:
+            return pc.fill_null(pc.equal(pc.utf8_trim_whitespace(self.cells), ""), True)
+        return pc.is_null(self.cells, nan_is_null=True)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    label: str
+    columns: list[Column]
+    name_row: Callable[[int], str]  # may be slow: only refusals call it
+    notes: list[str] = field(default_factory=list)  # what was changed or left out
+    separator: str | None = None
+
+    def place(self, row: int, column: Column) -> str:
+        return f"{self.name_row(int(row))}, column {quoted(column.header)}"
+
+    def refusal(self, row: int, column: Column, cause: str) -> InputError:
+        return InputError(f"{self.label}, {self.place(row, column)}: {cause}")
+
+    def refuse_empty_cells(self, column: Column) -> None:
+        if (row := first_true(column.empty())) is not None:
+            raise self.refusal(row, column, "is empty, and every row needs a value here.")
+
+
+def first_true(flags: pa.ChunkedArray) -> int | None:
+    row = pc.index(flags, True).as_py()
+    return None if row < 0 else int(row)
+
+
+def empty_rows(columns: list[Column]) -> pa.ChunkedArray | None:
+    """Which rows hold nothing at all, or None if there are no such rows."""
+    empty = None
+    for column in columns:
+        empty = column.empty() if empty is None else pc.and_(empty, column.empty())
+        if not pc.any(empty).as_py():
+            return None
+    return empty
+
+
+def without(columns: list[Column], rows: pa.ChunkedArray) -> list[Column]:
+    kept = pc.invert(rows)
+    return [Column(column.header, column.cells.filter(kept)) for column in columns]

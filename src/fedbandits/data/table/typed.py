@@ -1,0 +1,80 @@
+"""Tables whose columns already have types: Parquet files and DataFrames."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from fedbandits.data.limits import check_size
+from fedbandits.data.table.sheet import Column, Sheet, empty_rows, without
+from fedbandits.data.table.unpack import Content
+from fedbandits.errors import InputError
+
+
+def read_parquet(content: Content) -> Sheet:
+    try:
+        with parquet.ParquetFile(content.plain_path or pa.BufferReader(content.read())) as file:
+            check_size(content.label, file.metadata.num_rows, file.metadata.num_columns)
+            table = file.read()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{content.label}: is a truncated or damaged Parquet file ({error})."
+        ) from error
+    return _sheet(content.label, table.column_names, table.columns, lambda row: f"row {row + 1}")
+
+
+def read_frame(frame: pd.DataFrame) -> Sheet:
+    """Named levels of the index count as columns, as they would in the frame's saved file."""
+    check_size("DataFrame", *frame.shape)
+    index = frame.index
+    named = [
+        (name, pd.Series(index.get_level_values(level)))
+        for level, name in enumerate(index.names)
+        if name is not None and name not in frame.columns
+    ]
+    columns = [*named, *frame.items()]
+    return _sheet(
+        "DataFrame",
+        [str(name) for name, _ in columns],
+        [_cells_of(values) for _, values in columns],
+        lambda row: f"row {row + 1} (index {index[row : row + 1].tolist()[0]!r})",
+    )
+
+
+def _cells_of(values: pd.Series) -> pa.ChunkedArray:
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types: judge them as text
+        cells = pa.array(list(map(str, values)), pa.large_string(), mask=values.isna().to_numpy())
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _sheet(
+    label: str, headers: list[str], cells: list[pa.ChunkedArray], name_row: Callable[[int], str]
+) -> Sheet:
+    columns = [
+        Column(header.strip(), _plain(values))
+        for header, values in zip(headers, cells, strict=True)
+    ]
+    empty = empty_rows(columns)
+    if empty is None:
+        return Sheet(label, columns, name_row)
+    kept = pc.indices_nonzero(pc.invert(empty))
+    return Sheet(label, without(columns, empty), lambda row: name_row(kept[row].as_py()))
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values, in a type that Arrow's functions accept."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return _plain(cells.cast(kind.value_type))
+    if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs and pandas' periods
+        chunks = [chunk.storage for chunk in cells.chunks]
+        return _plain(pa.chunked_array(chunks, kind.storage_type))
+    if pa.types.is_float16(kind):
+        return cells.cast(pa.float64())
+    if pa.types.is_string_view(kind) or pa.types.is_null(kind):
+        return cells.cast(pa.large_string())
+    return cells

@@ -1,0 +1,115 @@
+"""Open a file whatever its compression. Its first bytes decide, never its extension."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import pyarrow as pa
+
+from fedbandits.data.damage import reading, refuse_web_page
+from fedbandits.data.limits import check_bytes
+from fedbandits.data.wording import counted, listed
+from fedbandits.errors import InputError
+
+HEAD_BYTES = 1 << 22
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
+    b"\x04\x22\x4d\x18": lambda file: pa.CompressedInputStream(file, "lz4"),
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file's uncompressed bytes, of which only `head` has been read."""
+
+    label: str
+    kind: Literal["text", "parquet", "npz"]
+    head: bytes
+    size: int  # an estimate for compressed streams
+    rest: IO[bytes]
+    plain_path: Path | None  # where the same bytes lie on disk, if they do
+
+    def read(self) -> bytes:
+        whole = io.BytesIO()
+        whole.write(self.head)
+        while chunk := self.rest.read(HEAD_BYTES):
+            whole.write(chunk)
+            check_bytes(self.label, whole.tell())
+        return whole.getvalue()
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Content]:
+    label = str(path)
+    with reading(label), ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb"))
+        if not file.seekable():  # a pipe
+            file = io.BytesIO(file.read())
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        magic = file.read(8)
+        file.seek(0)
+
+        stream = file
+        if magic.startswith(_ZIP):
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            if member := _table_in(label, archive):
+                stream, size = stack.enter_context(archive.open(member)), member.file_size
+            else:
+                file.seek(0)
+        decompress = next((f for key, f in _DECOMPRESSORS.items() if magic.startswith(key)), None)
+        if decompress:
+            stream = stack.enter_context(decompress(file))
+        head = stream.read(HEAD_BYTES)
+        if decompress:
+            size = size * len(head) // file.tell()
+        check_bytes(label, size)
+        plain_path = path if stream is file and path.is_file() else None
+        yield Content(label, _kind_of(label, head), head, size, stream, plain_path)
+
+
+def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
+    """The zip's one file, or None if the zip is an `.npz`."""
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not Path(member.filename).name.startswith(("._", ".DS_Store"))
+    ]
+    names = [member.filename for member in members]
+    if names and all(name.endswith(".npy") for name in names):
+        return None
+    if {"[Content_Types].xml", "content.xml"} & set(names):
+        raise _workbook(label)
+    if len(members) != 1:
+        raise InputError(
+            f"{label}: a zip must hold one table, and this holds {counted(len(names), 'file')} "
+            f"({listed(names)})."
+        )
+    return members[0]
+
+
+def _kind_of(label: str, head: bytes) -> Literal["text", "parquet", "npz"]:
+    refuse_web_page(label, head)
+    if head.startswith(_OLD_EXCEL):
+        raise _workbook(label)
+    if head[257:263] in (b"ustar\0", b"ustar "):
+        raise InputError(f"{label}: is a tar archive. Unpack it, and give the table.")
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    return "npz" if head.startswith(_ZIP) else "text"
+
+
+def _workbook(label: str) -> InputError:
+    return InputError(f"{label}: is a spreadsheet workbook. Save the sheet as CSV.")
