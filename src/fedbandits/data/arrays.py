@@ -48,7 +48,7 @@ def check_arrays(
 
 
 def _numeric(name: str, values: ArrayLike) -> NDArray[Any]:
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError(f"{_place(name, np.ma.getmaskarray(values))} is masked: fill it in.")
     try:
         array = np.asarray(values)

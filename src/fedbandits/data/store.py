@@ -32,7 +32,7 @@ def save(record: Record, path: str | Path) -> None:
 def load(path: str | Path) -> Record: ...
 @overload
 def load(path: str | Path, kind: type[Kind]) -> Kind: ...
-def load(path: str | Path, kind: type[Record] | None = None) -> Record:
+def load(path: str | Path, kind: type[Any] | None = None) -> Record:
     """Read what `save` wrote. With `kind`, refuse a record of any other kind."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as entries:

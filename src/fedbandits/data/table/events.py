@@ -10,7 +10,7 @@ from fedbandits.data.limits import check_size
 from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Events
 from fedbandits.data.table.headers import Assignment, assign_columns
-from fedbandits.data.table.ids import note_lookalikes, read_ids
+from fedbandits.data.table.ids import read_ids
 from fedbandits.data.table.numbers import read_numbers, settle_decimal
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet
@@ -42,7 +42,6 @@ def build_events(sheet: Sheet, options: Options) -> Events:
 
     groups = _Groups(sheet, roles["event"])
     clients = groups.shared("client", roles["client"], read_ids(sheet, roles["client"]))
-    note_lookalikes(sheet, roles["client"])
     if "arm" in roles:
         groups.refuse_repeated_arms(roles["arm"])
     order = np.arange(len(clients))

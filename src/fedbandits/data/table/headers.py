@@ -15,7 +15,7 @@ from fedbandits.data.wording import listed, quoted
 from fedbandits.errors import InputError
 
 # What pandas calls a column that had no name.
-_UNNAMED = re.compile(r"|unnamed: \d+|__index_level_\d+__")
+_UNNAMED = re.compile(r"|unnamed: \d+")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _is_feature(sheet: Sheet, position: int) -> bool:
         return True
     if pc.all(column.empty()).as_py():
         sheet.notes.append(f"Left out column {position + 1}, which has no name and no values.")
-    elif column.header.startswith("__index") or (position == 0 and _numbers_rows(column)):
+    elif position == 0 and _numbers_rows(column):
         sheet.notes.append(f"Left out column {position + 1}, an index with no name.")
     else:
         raise InputError(

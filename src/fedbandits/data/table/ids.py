@@ -28,30 +28,32 @@ def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
         return codes
     visible = pc.utf8_trim_whitespace(distinct)
     if not pc.all(pc.string_is_ascii(visible)).as_py():
-        visible = pa.array([unicodedata.normalize("NFC", name) for name in visible.to_pylist()])
-    if visible.cast(distinct.type).equals(distinct):
-        return codes
-    merged, names = encoded(pa.chunked_array([visible]))
-    if len(names) < len(distinct):
-        example = names[int(np.bincount(merged).argmax())]
-        sheet.notes.append(
-            f"Ids in {quoted(column.header)} that differ only in surrounding spaces or in how an "
-            f"accent is encoded count as one, such as {quoted(example)}."
-        )
-    return merged[codes]
-
-
-def note_lookalikes(sheet: Sheet, column: Column) -> None:
-    """Say so if two ids differ only in letter case, which is often a slip."""
-    if not column.is_text:
-        return
-    spellings: dict[str, str] = {}
-    for name in pc.utf8_trim_whitespace(pc.unique(column.cells)).to_pylist():
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+        composed = [unicodedata.normalize("NFC", name) for name in visible.to_pylist()]
+        visible = pa.array(composed, distinct.type)
+    if not visible.equals(distinct):
+        merged, visible = encoded(pa.chunked_array([visible]))
+        codes = merged[codes]
+        if len(visible) < len(distinct):
+            example = visible[int(np.bincount(merged).argmax())]
             sheet.notes.append(
-                f"{quoted(other)} and {quoted(name)} in {quoted(column.header)} are different ids."
+                f"Ids in {quoted(column.header)} that differ only in surrounding spaces or in "
+                f"how an accent is encoded count as one, such as {quoted(example)}."
             )
-            return
+    _note_lookalikes(sheet, column, visible)
+    return codes
+
+
+def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
+    """Say so if the ids include both `Paris` and `paris`, or `007` or `7.0` and `7`."""
+    plain = pc.utf8_ltrim(pc.replace_substring_regex(pc.utf8_lower(ids), r"\.0*$", ""), "0")
+    if plain.equals(ids):
+        return
+    codes, distinct = encoded(pa.chunked_array([plain]))
+    if len(distinct) < len(ids):
+        first, second = ids.filter(codes == np.bincount(codes).argmax())[:2]
+        sheet.notes.append(
+            f"{quoted(first)} and {quoted(second)} in {quoted(column.header)} are different ids."
+        )
 
 
 def encoded(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:

@@ -126,7 +126,10 @@ def _why_not(column: Column, row: int, decimal: str, advice: str) -> str:
         return "is empty, and every row needs a number here."
     if _first_match(cell, _number_pattern(_OTHER_MARK[decimal])) is not None:
         return f"{shown} is not a number with a decimal {_MARK_NAME[decimal]}. {_SET_DECIMAL}"
-    return f"{shown} is not a finite number.{advice if row == 0 else ''}"
+    cause = f"{shown} is not a finite number."
+    if any(map(str.isdigit, cell[0].as_py())):
+        cause += f" Write it like -1{decimal}5, with no unit or other text."
+    return cause + advice if row == 0 else cause
 
 
 def _from_truth_values(sheet: Sheet, column: Column, truths: pa.ChunkedArray) -> pa.ChunkedArray:

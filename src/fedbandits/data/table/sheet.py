@@ -45,7 +45,9 @@ class Sheet:
 
     def refuse_empty_cells(self, column: Column) -> None:
         if (row := first_true(column.empty())) is not None:
-            raise self.refusal(row, column, "is empty, and every row needs a value here.")
+            raise self.refusal(
+                row, column, "is empty. Fill it in, or remove a row of units or totals."
+            )
 
 
 def first_true(flags: pa.ChunkedArray) -> int | None:

@@ -27,6 +27,7 @@ def read_text(content: Content, options: Options) -> Sheet:
     _check_estimated_size(content, options)
     text, guessed_encoding = to_utf8(label, content.read())
     dialect = find_header(label, text, options)
+    check_size(label, 0, len(dialect.headers))
     body = _Body(label, text, dialect)
     columns = body.columns()
     if (empty := empty_rows(columns)) is not None:
@@ -71,12 +72,12 @@ class _Body:
         has_quotes = self.text.find(b'"', start) >= 0
         # Arrow takes a quote for text if a space comes before it.
         if has_quotes and re.search(f'[{self.dialect.separator}] +"'.encode(), self.text):
-            table = self._split(self._rewritten())
+            table = self._split_slowly()
         else:
             try:
                 table = self._split(pa.py_buffer(self.text)[start:])
             except pa.ArrowInvalid:
-                table = self._split(self._rewritten())
+                table = self._split_slowly()
         if has_quotes and any(map(_holds_line_break, table.columns)):
             self._refuse_unclosed_quotes()
         return list(map(Column, self.dialect.headers, table.columns))
@@ -96,6 +97,12 @@ class _Body:
             arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
         )
 
+    def _split_slowly(self) -> pa.Table:
+        try:
+            return self._split(self._rewritten())
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{self.label}: cannot be split into rows ({error}).") from None
+
     def _rewritten(self) -> bytes:
         """The body without blank lines or trailing separators. Other ragged rows are refused."""
         width, separator = len(self.dialect.headers), self.dialect.separator
@@ -113,7 +120,7 @@ class _Body:
         if any("\n" in field.rstrip() for field in fields):
             self._refuse_unclosed_quotes()
         advice = (
-            f"Column {quoted(headers[len(fields)])} has no value."
+            f"It ends before column {quoted(headers[len(fields)])}: complete it, or remove it."
             if len(fields) < len(headers)
             else f"A value that holds {separator!r} must be in quotes."
         )

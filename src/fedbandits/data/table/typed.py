@@ -22,7 +22,12 @@ def read_parquet(content: Content) -> Sheet:
         raise InputError(
             f"{content.label}: is a truncated or damaged Parquet file ({error})."
         ) from error
-    return _sheet(content.label, table.column_names, table.columns, lambda row: f"row {row + 1}")
+    index = [name for name in table.column_names if name.startswith("__index_level_")]
+    table = table.drop_columns(index)
+    sheet = _sheet(content.label, table.column_names, table.columns, lambda row: f"row {row + 1}")
+    if index:
+        sheet.notes.append("Left out the index with no name that pandas saved.")
+    return sheet
 
 
 def read_frame(frame: pd.DataFrame) -> Sheet:
