@@ -1,0 +1,1 @@
+"""How the inner loops are compiled: numba's settings, its cache, and vector instructions."""

@@ -1,0 +1,1 @@
+"""Problems, generated or recorded, as streams of blocks of pulls."""

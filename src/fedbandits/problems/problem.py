@@ -1,0 +1,172 @@
+"""A problem: its size, and a stream of pulls that can be played any number of times."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fedbandits.compiled.arrays import Ints
+from fedbandits.data.arrays import check_arrays
+from fedbandits.data.records import Events, Ratings
+from fedbandits.errors import InputError, unknown
+from fedbandits.problems.arrivals import event_order, whole_rounds
+from fedbandits.problems.block import Block, stream
+from fedbandits.problems.generated import generated_blocks
+from fedbandits.problems.recorded import event_blocks, rating_blocks
+from fedbandits.study import catalog
+from fedbandits.study.defaults import MAIN_SETTING, Size, problem_values, refuse_other_keys
+from fedbandits.study.keys import checked
+
+# Context entries in a block: enough to hide Python's overhead, few enough to stay in cache.
+_BLOCK_NUMBERS = 1 << 18
+_BLOCK_PULLS = 1 << 13
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Build one with `generate`, `from_arrays` or `from_table`."""
+
+    horizon: int
+    clients: int
+    dim: int
+    arms: int  # the most that any pull offers
+    noise: float | None  # None for data, whose means need not be linear
+    seed: int
+    takes_turns: bool  # whether pull `t` is client `t mod M`
+    description: str
+    _blocks: Callable[[int], Iterator[Block]] = field(repr=False)
+
+    @property
+    def size(self) -> Size:
+        return Size(self.horizon, self.clients, self.dim, self.arms, self.noise)
+
+    def blocks(self, pulls: int | None = None) -> Iterator[Block]:
+        """The same pulls every time, whatever the number in a block."""
+        fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
+        return self._blocks(pulls or fitting)
+
+    @classmethod
+    def generate(
+        cls,
+        environment: str | type = "sphere",
+        arrival: str = "random",
+        horizon: int | None = None,
+        clients: int | None = None,
+        dim: int | None = None,
+        arms: int | None = None,
+        noise: float | None = None,
+        seed: int = 0,
+        **parameters: Any,
+    ) -> "Problem":
+        """A problem drawn as it is played. What is left out comes from the main setting."""
+        entry = catalog.environment(environment)
+        given = {key: value for key, value in parameters.items() if value is not None}
+        refuse_other_keys(entry, given, also=tuple(MAIN_SETTING))
+        own = {key: given.pop(key) for key in entry.parameters if key in given}
+        sizes = {"horizon": horizon, "clients": clients, "dim": dim, "arms": arms, "noise": noise}
+        given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
+        values, seed = problem_values(entry, given | own), given.get("seed", 0)
+        size = Size.of(values)
+        return cls(
+            *size,
+            seed=seed,
+            takes_turns=arrival == "round_robin" or size.clients == 1,
+            description=f"{entry.name}: " + ", ".join(f"{k}={v}" for k, v in values.items()),
+            _blocks=partial(generated_blocks, entry, values, seed),
+        )
+
+    @classmethod
+    def from_arrays(
+        cls,
+        contexts: ArrayLike,
+        rewards: ArrayLike,
+        clients: ArrayLike,
+        means: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Problem":
+        """Shapes (T, K, d), (T, K), (T,) and (T, K). The options are those of `from_record`."""
+        return cls.from_record(check_arrays(contexts, rewards, clients, means), **options)
+
+    @classmethod
+    def from_table(
+        cls,
+        source: Any,
+        *,
+        columns: dict[str, str] | None = None,
+        features: list[str] | None = None,
+        decimal: str | None = None,
+        time_format: str | None = None,
+        **options: Any,
+    ) -> "Problem":
+        """An event table, as a path or a DataFrame. Says on standard error what it understood."""
+        from fedbandits.data.table import read_events  # pandas is slow to import
+
+        events = read_events(
+            source, columns=columns, features=features, decimal=decimal, time_format=time_format
+        )
+        problem = cls.from_record(events, **options)
+        print(problem.description, file=sys.stderr)
+        return problem
+
+    @classmethod
+    def from_record(
+        cls,
+        record: Events | Ratings,
+        *,
+        arrival: str = "recorded",
+        regroup: bool = False,
+        horizon: int | None = None,
+        arms: int | None = None,
+        seed: int = 0,
+    ) -> "Problem":
+        """Play the first `horizon` events in the order `arrival`, or regrouped into rounds."""
+        given = checked({"horizon": horizon, "arms": arms, "seed": seed, "regroup": regroup})
+        seed, clients = given.get("seed", 0), int(record.clients.max()) + 1
+        order, note = _order(record, arrival, regroup, given.get("horizon"), seed)
+        if isinstance(record, Ratings):
+            arms, dim = given.get("arms", int(MAIN_SETTING["arms"])), record.items.shape[1]
+            _require_unrated(record, arms)
+            blocks = partial(rating_blocks, record, order, arms, seed)
+        elif arms is not None:
+            raise InputError("arms: an event table has its own arms")
+        else:
+            arms, dim = int(np.diff(record.offsets).max()), record.features.shape[1]
+            blocks = partial(event_blocks, record, order)
+        turns = np.array_equal(record.clients[order], np.arange(len(order)) % clients)
+        return cls(
+            len(order), clients, dim, arms, None, seed, turns, record.description + note, blocks
+        )
+
+
+def _order(
+    record: Events | Ratings, arrival: str, regroup: bool, horizon: int | None, seed: int
+) -> tuple[Ints, str]:
+    if arrival not in catalog.DATA_ARRIVALS:
+        raise InputError(unknown("arrival", arrival, catalog.DATA_ARRIVALS))
+    order, note = event_order(arrival, record.clients, stream(seed, "arrivals")), ""
+    if regroup:
+        order = order[whole_rounds(record.clients[order])]
+        if len(order) == 0:
+            raise InputError("regroup: some client has no event, so no round is whole")
+        note = (
+            f"\nRegrouped into {len(order) // (record.clients.max() + 1):,} rounds, which leaves "
+            f"out {len(record.clients) - len(order):,} of the {len(record.clients):,} events."
+        )
+    if horizon is not None and horizon > len(order):
+        kind = "regrouped events" if regroup else "events"
+        raise InputError(
+            f"horizon: {horizon} is longer than the data, which has {len(order)} {kind}"
+        )
+    return order[:horizon], note
+
+
+def _require_unrated(ratings: Ratings, arms: int) -> None:
+    fewest = len(ratings.items) - int(np.diff(ratings.offsets).max())
+    if arms - 1 > fewest:
+        raise InputError(
+            f"arms: one client has only {fewest} unrated items, so at most {fewest + 1}"
+        )

@@ -1,0 +1,47 @@
+"""The result of one simulation."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from fedbandits.simulation.audit import Audit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Run:
+    parameters: dict[str, Any]  # every value that the algorithm used
+    layer_pulls: list[int]
+    random_regret: float  # what uniform play would expect on the same pulls
+    random_reward: float
+    audit: Audit | None  # for S-LUCB on generated problems
+    checkpoints: Columns = field(repr=False)
+    recorded: Columns | None = field(repr=False)
+
+    @property
+    def totals(self) -> dict[str, int | float]:
+        """`pulls, regret, reward, exchanges, messages, scalars` at the end."""
+        last = {name: column[-1].item() for name, column in self.checkpoints.items()}
+        return {"pulls": last.pop("pull"), **last}
+
+    @cached_property
+    def curve(self) -> "pd.DataFrame":
+        """Cumulative measures after `pull` pulls, at up to 200 checkpoints."""
+        return _frame(self.checkpoints)
+
+    @cached_property
+    def pulls(self) -> "pd.DataFrame | None":
+        """With `record_pulls`, a row a pull: client, arm, layer, and cumulative measures."""
+        return None if self.recorded is None else _frame(self.recorded)
+
+
+def _frame(columns: Columns) -> "pd.DataFrame":
+    import pandas as pd  # slow to import, and a study's jobs never need it
+
+    return pd.DataFrame(columns)
