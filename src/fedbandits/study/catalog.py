@@ -118,7 +118,8 @@ def algorithm(name: str | type) -> Entry:
     )
     keys = (*_CONFIDENCE, "threshold") if has_threshold else _CONFIDENCE
     _refuse_taken_names(found, set(parameters) - {"threshold"})
-    return Entry(found.__name__, plugins.summary_of(found), keys, None, protocol, found, parameters)
+    rule = "custom" if issubclass(found, ChoiceRule) else None
+    return Entry(found.__name__, plugins.summary_of(found), keys, rule, protocol, found, parameters)
 
 
 def environment(name: str | type) -> Entry:

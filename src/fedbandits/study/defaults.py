@@ -8,6 +8,7 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.study.catalog import GENERATED_ARRIVALS, Entry
 
 MAIN_SETTING = {"horizon": 40_000, "clients": 20, "dim": 25, "arms": 20, "noise": 0.01}
+DELTA = 0.1
 MAX_MEMORY = 64 * 2**30
 
 
@@ -23,10 +24,6 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Size":
         return cls(*(values[key] for key in cls._fields))
-
-
-def natural_arrival(algorithm: Entry) -> str:
-    return "round_robin" if algorithm.protocol == "synchronous" else "random"
 
 
 def problem_values(environment: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -77,7 +74,7 @@ def algorithm_values(algorithm: Entry, size: Size, given: Mapping[str, Any]) -> 
     _refuse_above_memory(f"the statistics of {algorithm.name}", statistics_bytes(algorithm, size))
     defaults = {
         "noise_scale": size.noise,
-        "delta": 0.1,
+        "delta": DELTA,
         "explore": "widest",
         "sync_layers": "all",
         **algorithm.parameters,
@@ -117,7 +114,7 @@ def layer_count(algorithm: Entry, size: Size) -> int:
 
 def statistics_bytes(algorithm: Entry, size: Size) -> int:
     """At most: two views a client and layer, each of two matrices, and its unsent pulls."""
-    if algorithm.rule == "uniform":
+    if algorithm.rule in (None, "uniform"):
         return 0
     clients = 1 if algorithm.protocol == "centralised" else size.clients
     numbers = (size.dim + 1) * (4 * (size.dim + 7) + 8)

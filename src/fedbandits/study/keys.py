@@ -5,7 +5,15 @@ Study files, Python calls and the command line are all checked against this one 
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 
 from fedbandits.errors import InputError, unknown
 
@@ -13,7 +21,7 @@ MAX_HORIZON = 999_999_999  # NumPy's hypergeometric sampler stops here
 MAX_SEED = 2**63 - 1
 
 
-def _number(value: Any) -> Any:
+def as_number(value: Any) -> Any:
     """YAML reads `1e-3` as text, and `yes` as true."""
     if isinstance(value, bool):
         raise ValueError("should be a number")
@@ -23,12 +31,12 @@ def _number(value: Any) -> Any:
         return value
 
 
-def whole(least: int, most: int) -> Any:
-    return Annotated[int, Field(ge=least, le=most), BeforeValidator(_number)]
+def _whole(least: int, most: int) -> Any:
+    return Annotated[int, Field(ge=least, le=most), BeforeValidator(as_number)]
 
 
 def _real(**limits: Any) -> Any:
-    return Annotated[float, Field(allow_inf_nan=False, **limits), BeforeValidator(_number)]
+    return Annotated[float, Field(allow_inf_nan=False, **limits), BeforeValidator(as_number)]
 
 
 TYPES: dict[str, tuple[Any, str]] = {
@@ -37,15 +45,15 @@ TYPES: dict[str, tuple[Any, str]] = {
     "data": (str, "A data set from the study's `datasets`, played instead of an environment."),
     "arrival": (str, "The order of the clients."),
     "regroup": (bool, "Regroup a data set's events into rounds, for synchronous algorithms."),
-    "horizon": (whole(1, MAX_HORIZON), "T, the number of pulls in all."),
-    "rounds": (whole(1, MAX_HORIZON), "T_c, pulls per client: sets `horizon` to T_c * M."),
-    "clients": (whole(1, 1_000_000), "M, the number of clients."),
-    "dim": (whole(1, 10_000), "d, the length of a context."),
-    "arms": (whole(1, 1_000_000), "K, the number of arms on offer at each pull."),
+    "horizon": (_whole(1, MAX_HORIZON), "T, the number of pulls in all."),
+    "rounds": (_whole(1, MAX_HORIZON), "T_c, pulls per client: sets `horizon` to T_c * M."),
+    "clients": (_whole(1, 1_000_000), "M, the number of clients."),
+    "dim": (_whole(1, 10_000), "d, the length of a context."),
+    "arms": (_whole(1, 1_000_000), "K, the number of arms on offer at each pull."),
     "noise": (_real(ge=0, le=1e6), "The standard deviation of the reward noise."),
     "gap": (_real(gt=0, le=2), "`hard`: the difference between the two arms' means."),
-    "rung": (whole(0, 60), "`hard`: sets `gap` to 2 / sqrt(d) / 2^rung."),
-    "rank": (whole(1, 10_000), "`drifting`, `siloed`: the dimension of a subspace."),
+    "rung": (_whole(0, 60), "`hard`: sets `gap` to 2 / sqrt(d) / 2^rung."),
+    "rank": (_whole(1, 10_000), "`drifting`, `siloed`: the dimension of a subspace."),
     "leak": (_real(ge=0, le=1), "`siloed`: the chance of seeing another client's subspace."),
     "threshold": (_real(ge=0), "The communication threshold: C, or D if synchronous."),
     "noise_scale": (_real(ge=0, le=1e6), "The noise level that confidence widths assume."),
@@ -63,7 +71,7 @@ class Strict(BaseModel):
 Values: type[BaseModel] = create_model(
     "Values",
     __base__=Strict,
-    seed=(whole(0, MAX_SEED) | None, None),
+    seed=(_whole(0, MAX_SEED) | None, None),
     **{key: (kind | None, None) for key, (kind, _) in TYPES.items()},  # type: ignore[call-overload]
 )
 
@@ -84,3 +92,16 @@ def explain(fault: Any) -> str:
     """One of pydantic's errors, as a clause."""
     reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"{reason[0].lower()}{reason[1:]}, but is {fault['input']!r:.80}"
+
+
+def like_default(key: str, value: Any, default: Any) -> Any:
+    """A plugin's parameter, in the type of its default. A whole default allows fractions."""
+    if isinstance(default, str):
+        return str(value)
+    try:
+        if isinstance(default, bool):
+            return TypeAdapter(bool).validate_python(value)
+        number = TypeAdapter(_real()).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{key}: {explain(error.errors()[0])}") from None
+    return int(number) if isinstance(default, int) and number.is_integer() else number

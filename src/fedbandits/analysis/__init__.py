@@ -1,0 +1,1 @@
+"""Tidy tables, intervals, bounds and claims. Nothing here plots."""

@@ -1,0 +1,64 @@
+"""This project's two extensions of FedSupLinUCB."""
+
+from functools import partial
+
+import pandas as pd
+
+from fedbandits.analysis.claims.registry import Finding, claim, judged, together
+from fedbandits.analysis.claims.statistics import ASYNC, SYNC, ratios
+from fedbandits.analysis.claims.theorems import RATE_CRITERION, certificate, regret_rate
+
+GROUP = "This project's extensions"
+_GUIDED = (f"{ASYNC} guided", f"{SYNC} guided")
+_TRIGGERING = f"{ASYNC} triggering"
+
+
+@claim(
+    "guided-regret",
+    GROUP,
+    "extensions",
+    "Guided exploration cuts regret at least eightfold.",
+    "Its mean regret is at most 0.125 of the slides' rule's.",
+)
+def guided_regret(runs: pd.DataFrame) -> Finding | None:
+    parts = [p for base in (ASYNC, SYNC) for p in ratios(runs, f"{base} guided", base, "regret")]
+    return judged("ratio", parts, most=0.125)
+
+
+@claim(
+    "triggering-saves-scalars",
+    GROUP,
+    "extensions",
+    "Synchronising only the triggering layer sends fewer scalars, for about the same regret.",
+    "Against synchronising all layers, the ratio of scalars is at most 0.5 and that of regret "
+    "at most 1.25.",
+)
+def triggering_saves(runs: pd.DataFrame) -> Finding | None:
+    return together(
+        judged("scalars ratio", ratios(runs, _TRIGGERING, ASYNC, "scalars"), most=0.5),
+        judged("regret ratio", ratios(runs, _TRIGGERING, ASYNC, "regret"), most=1.25),
+    )
+
+
+def _audit(column: str, name: str, runs: pd.DataFrame) -> Finding | None:
+    return certificate(runs[runs[column] == name]) if column in runs else None
+
+
+for name, column, methods in (
+    ("guided", "explore", _GUIDED),
+    ("triggering", "sync_layers", (_TRIGGERING,)),
+):
+    claim(
+        f"{name}-regret-rate",
+        GROUP,
+        "regret-rate",
+        f"With {column} = {name}, worst-case regret still grows like sqrt(T).",
+        RATE_CRITERION,
+    )(partial(regret_rate, methods))
+    claim(
+        f"{name}-audit",
+        GROUP,
+        None,
+        f"With {column} = {name}, every pull is still under its own limit.",
+        "As for regret-certificate.",
+    )(partial(_audit, column, name))

@@ -1,0 +1,60 @@
+"""The horizon from which each bound says more than the trivial one."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.analysis import bounds
+from fedbandits.analysis.labels import describe
+from fedbandits.analysis.tables import Tables, series
+from fedbandits.study import catalog
+from fedbandits.study.defaults import Size, default_threshold, layer_count
+
+COLUMNS = ["setting", "algorithm", "bound", "longest_run", "measured_from", "guaranteed_from"]
+EXPERIMENTS = ("arrivals", "communication-growth")
+_TRIVIAL = {"regret": ("regret_bound", "random_regret"), "exchanges": ("exchange_bound", "horizon")}
+
+
+def horizons_table(tables: Tables) -> pd.DataFrame:
+    """`measured_from` is among the horizons run. `guaranteed_from` holds for any run."""
+    runs = tables.runs
+    runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(bounds.FEDSUPLINUCB)]
+    runs = runs[runs["task"].eq("sphere") & runs["tuned_threshold"].isna()]
+    rows = [row for group in series(runs, "horizon", "arrival") for row in _rows(group)]
+    return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS[:3])
+
+
+def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
+    first = runs.iloc[0]
+    setting = describe(first, ("task", "clients", "dim", "arms", "noise"))
+    random_per_pull = runs["random_regret"].sum() / runs["horizon"].sum()
+    for name, (bound, trivial) in _TRIVIAL.items():
+        last_vacuous = runs.loc[runs[bound] >= runs[trivial], "horizon"].to_numpy().max(initial=0)
+        measured = runs.loc[runs["horizon"] > last_vacuous, "horizon"].min()
+        per_pull = random_per_pull if name == "regret" else 1.0
+        guaranteed = _crossing(partial(_worst_case, first, name), per_pull, int(first["clients"]))
+        yield [setting, first["algorithm"], name, runs["horizon"].max(), measured, guaranteed]
+
+
+def _worst_case(cell: Any, name: str, horizon: int) -> float:
+    """Each bound rises with every layer's pulls, so T in each is above any real split."""
+    entry = catalog.algorithm(cell["algorithm"])
+    size = Size(horizon, int(cell["clients"]), int(cell["dim"]), int(cell["arms"]), cell["noise"])
+    options = {**cell, "threshold": default_threshold(entry, size)}
+    protocol, layers = str(entry.protocol), [horizon] * layer_count(entry, size)
+    exchanges = bounds.exchange_bound(protocol, size, options["threshold"], layers)
+    if name == "exchanges":
+        return exchanges
+    return bounds.regret_bound(protocol, size, options, layers, exchanges)
+
+
+def _crossing(bound: Callable[[int], float], trivial_per_pull: float, clients: int) -> float:
+    rounds = 2.0
+    while rounds < 1e18:
+        horizon = int(rounds) * clients
+        if bound(horizon) < trivial_per_pull * horizon:
+            return float(f"{horizon:.2g}")
+        rounds *= 1.01
+    return float("nan")

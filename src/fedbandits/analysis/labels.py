@@ -1,0 +1,60 @@
+"""Numbers and settings in words, for claims, figures and reports alike."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+SYMBOLS = {
+    "task": "",
+    "horizon": "T = ",
+    "clients": "M = ",
+    "dim": "d = ",
+    "arms": "K = ",
+    "noise": "noise ",
+    "gap": "gap ",
+    "arrival": "",
+    "method": "",
+    "tuned_threshold": "threshold ",
+}
+_SETTING = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Whole above 100, with separators; else to `digits` significant digits."""
+    if not math.isfinite(value):
+        return "undefined" if math.isnan(value) else "infinite"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{digits}g}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    if math.isnan(low) or math.isnan(high):
+        return f"{number(value)} (no interval)"
+    return f"{number(value)} ({number(low)} to {number(high)})"
+
+
+def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if table[key].nunique(dropna=False) > 1]
+
+
+def describe(row: Any, keys: Iterable[str]) -> str:
+    """Such as `sphere, T = 40,000, M = 20`."""
+    return ", ".join(
+        SYMBOLS[key] + (row[key] if isinstance(row[key], str) else number(row[key]))
+        for key in keys
+        if pd.notna(row[key])
+    )
+
+
+def shared_setting(table: pd.DataFrame) -> str:
+    """What all the rows' problems have in common."""
+    differing = varying(table, _SETTING)
+    return describe(table.iloc[0], [key for key in _SETTING if key not in differing])
+
+
+def contender(row: Any) -> str:
+    """A cell's method and threshold."""
+    if pd.isna(row["threshold"]):
+        return str(row["method"])
+    return f"{row['method']} at threshold {number(row['threshold'])}"

@@ -1,0 +1,104 @@
+"""Turn one cell's stored runs into its rows of the tidy tables."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fedbandits.analysis import bounds
+from fedbandits.analysis.intervals import mean_band
+from fedbandits.analysis.tables import CELL_COLUMNS, MEASURES, rounded
+from fedbandits.errors import BrokenBoundError
+from fedbandits.simulation.store import Header, StoredRuns
+from fedbandits.study.defaults import Size
+
+CURVE_POINTS = 100
+_OUTSIDE_TASK = {"environment", "data", "arrival", "gap", *Size._fields}
+_ALSO_AVERAGED = ("random_regret", "random_reward")
+
+Row = dict[str, Any]
+
+
+def cell_columns(header: Header) -> Row:
+    problem, options, defaults = header.problem, header.options, header.defaults
+    own = {k: v for k, v in problem.items() if k not in _OUTSIDE_TASK and v is not False}
+    tuned = {k: v for k, v in options.items() if k != "threshold" and v != defaults[k]}
+    columns = {
+        **dict.fromkeys(CELL_COLUMNS),
+        "cell": header.cell,
+        "algorithm": header.algorithm,
+        "environment": "data",
+        **problem,
+        **options,
+        "task": _label(problem.get("data") or problem["environment"], own),
+        "method": _label(header.algorithm, tuned),
+        "default_threshold": options.get("threshold") == defaults.get("threshold"),
+    }
+    return {name: rounded(value, 10) for name, value in columns.items()}
+
+
+def _label(name: str, values: Mapping[str, Any]) -> str:
+    words = [name]
+    for key, value in values.items():
+        if key in ("explore", "sync_layers"):
+            words.append(value)
+        else:
+            words.append(f"{key}={value:.10g}" if isinstance(value, float) else f"{key}={value}")
+    return " ".join(words)
+
+
+def _measures(stored: StoredRuns) -> dict[str, Any]:
+    curves = {**stored.curves, "exchanges": stored.curves["messages"] / 2}
+    return {name: curves[name] for name in MEASURES}
+
+
+def run_rows(stored: StoredRuns) -> list[Row]:
+    """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
+    header, rows = stored.header, []
+    totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored).items()}
+    for place, run in enumerate(stored.runs):
+        row = {"seed": run["seed"], **{name: totals[name][place] for name in MEASURES}, **run}
+        row |= _bounds(header, run["layer_pulls"], row["exchanges"], "certificate" in run)
+        if fault := bounds.broken_inequality(row):
+            raise BrokenBoundError(
+                f"cell {header.cell}, seed {run['seed']}: {fault}. This is proved impossible "
+                "(docs/theory.md), so the simulation has a bug."
+            )
+        row["layer_pulls"] = " ".join(map(str, run["layer_pulls"]))
+        rows.append({name: rounded(value) for name, value in row.items()})
+    return rows
+
+
+def _bounds(header: Header, layers: list[int], exchanges: float, audited: bool) -> Row:
+    protocol, size = str(header.protocol), Size.of(header.problem)
+    # Nothing is proved about an algorithm that brings its own protocol.
+    if header.rule is None or protocol not in bounds.BOUNDED_PROTOCOLS:
+        return {}
+    threshold = header.options["threshold"]
+    row = {"exchange_bound": bounds.exchange_bound(protocol, size, threshold, layers)}
+    if audited:
+        row["regret_bound"] = bounds.regret_bound(protocol, size, header.options, layers, exchanges)
+    return row
+
+
+def summary_row(runs: list[Row]) -> Row:
+    row: Row = {"seeds": len(runs)}
+    names = (*MEASURES, *_ALSO_AVERAGED)
+    bands = mean_band([[run[name] for name in names] for run in runs])
+    for name, mean, low, high in zip(names, *(band.tolist() for band in bands), strict=True):
+        row[f"{name}_mean"] = rounded(mean)
+        if name in MEASURES:
+            row[f"{name}_low"], row[f"{name}_high"] = rounded(low), rounded(high)
+    return row
+
+
+def curve_rows(stored: StoredRuns) -> pd.DataFrame:
+    pulls = stored.curves["pull"][0]
+    kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
+    columns = {"cell": stored.header.cell, "pull": pulls[kept]}
+    for name, curve in _measures(stored).items():
+        for end, values in zip(("mean", "low", "high"), mean_band(curve[:, kept]), strict=True):
+            columns[f"{name}_{end}"] = [rounded(value) for value in values.tolist()]
+    return pd.DataFrame(columns)

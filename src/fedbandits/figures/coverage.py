@@ -1,0 +1,40 @@
+"""How often every confidence interval of a run held."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from fedbandits.analysis.intervals import proportion
+from fedbandits.analysis.labels import describe, shared_setting, varying
+from fedbandits.analysis.tables import PROBLEM
+from fedbandits.figures.canvas import finish, grid, styled
+from fedbandits.figures.palette import Palette
+
+
+@styled
+def coverage(runs: pd.DataFrame) -> Figure:
+    """A row for each audited cell."""
+    audited = runs.dropna(subset="confidence_held") if "confidence_held" in runs else runs.iloc[:0]
+    telling = varying(runs, PROBLEM)
+    palette = Palette(runs, ("arrival", "tuned_threshold"))
+    rows = [
+        (cell, look) for line, look in palette.lines(audited) for _, cell in line.groupby("cell")
+    ]
+    figure, ((panel,),) = grid(1, 1, height=0.8 + 0.35 * len(rows))
+    figure.set_figwidth(9.6)
+    names = []
+    for place, (cell, look) in enumerate(rows):
+        share = proportion(int(cell["confidence_held"].eq(True).sum()), len(cell))
+        names.append(", ".join(filter(None, [look["label"], describe(cell.iloc[0], telling)])))
+        panel.hlines(place, share.low, share.high, color=look["color"])
+        panel.plot(share.value, place, color=look["color"], marker=look["marker"], markersize=6)
+        label = "Promised: 1 - delta" if place == 0 else None
+        promise = 1 - cell["delta"].iloc[0]
+        panel.vlines(promise, place - 0.5, place + 0.5, "black", "dotted", label=label)
+    panel.set_yticks(range(len(rows)), names)
+    panel.set(xlim=(-0.02, 1.02), xlabel="Share of runs in which every interval held")
+    panel.invert_yaxis()
+    caption = (
+        f"Setting: {shared_setting(runs)}. {runs['seed'].nunique()} seeds, with 95% "
+        "Clopper-Pearson intervals."
+    )
+    return finish(figure, runs, caption, setting=False)

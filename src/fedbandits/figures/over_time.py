@@ -1,0 +1,59 @@
+"""Regret and communication as a run goes on."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fedbandits.analysis.contests import contests
+from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
+from fedbandits.figures.palette import Palette
+
+_KEYS = ("arrival", "tuned_threshold")
+
+
+def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palette) -> None:
+    lines = palette.lines(curves)
+    for place, (curve, look) in enumerate(lines):
+        # Staggered markers keep lines that coincide apart.
+        step = max(1, len(curve) // 5)
+        every = (step * (place + 1) // (len(lines) + 1), step)
+        band(panel, curve["pull"], curve, measure, markevery=every, **look)
+    finals = np.array([curve[f"{measure}_mean"].iloc[-1] for curve, _ in lines])
+    finals = finals[finals > 0]
+    scale(panel, "x", WORDS["pull"])
+    scale(panel, "y", WORDS[measure], log=len(finals) > 0 and finals.max() > 30 * finals.min())
+
+
+@styled
+def over_time(curves: pd.DataFrame) -> Figure:
+    """`curves` is `Tables.curves(experiment)`."""
+    problems, note = first_few(contests(curves, by_arrival=False))
+    figure, panels = grid(len(problems), 3, height=3)
+    palette = Palette(curves, _KEYS)
+    for row, (title, problem) in zip(panels, problems, strict=True):
+        for panel, measure in zip(row, ("regret", "exchanges", "scalars"), strict=True):
+            _draw_curves(panel, problem, measure, palette)
+        row[1].set_title(title if len(problems) > 1 else "")
+    return finish(figure, curves, f"Cumulative regret and communication.{note}")
+
+
+@styled
+def constants(curves: pd.DataFrame, runs: pd.DataFrame) -> Figure:
+    """Regret over time, beside the share of the pulls that each layer took."""
+    problems, note = first_few(contests(curves, by_arrival=False))
+    figure, panels = grid(len(problems), 2, height=3.2)
+    palette = Palette(curves, _KEYS)
+    for (left, right), (title, problem) in zip(panels, problems, strict=True):
+        _draw_curves(left, problem, "regret", palette)
+        left.set_title(title if len(problems) > 1 else "")
+        for curve, look in palette.lines(problem):
+            texts = runs.loc[runs["cell"] == curve["cell"].iloc[0], "layer_pulls"].astype(str)
+            pulls = np.array([text.split() for text in texts], float).mean(axis=0)
+            if len(pulls) > 1:
+                right.plot(100 * pulls / curve["horizon"].iloc[0], **look)
+        scale(right, "y", "Share of the pulls (%)")
+        right.set_xlabel("Layer")
+        right.locator_params(axis="x", integer=True)
+    caption = "Regret over time, and the layers that the pulls went to."
+    return finish(figure, curves, f"{caption} The slides' constants are noise_scale=1.{note}")

@@ -1,0 +1,86 @@
+"""How regret and communication grow with the size of the problem."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fedbandits.analysis.labels import describe, varying
+from fedbandits.analysis.tables import PROBLEM, groups
+from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
+from fedbandits.figures.palette import Palette
+
+_KEYS = ("arrival", "tuned_threshold")
+_GUIDE = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
+
+
+def _swept_size(cells: pd.DataFrame) -> str:
+    return (varying(cells, ("horizon", "dim", "clients")) or ["horizon"])[0]
+
+
+def _sweeps(cells: pd.DataFrame, along: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    others = [key for key in PROBLEM if key not in (along, "gap")]
+    for sweep in groups(cells.sort_values([*others, along, "gap"]), others):
+        yield describe(sweep.iloc[0], varying(cells, others)), sweep
+
+
+@styled
+def worst_case(cells: pd.DataFrame) -> Figure:
+    """The largest mean regret over a ladder of gaps, and the ladder at the largest size."""
+    along = _swept_size(cells)
+    sweeps, note = first_few(_sweeps(cells, along))
+    figure, panels = grid(len(sweeps), 2, height=3.4)
+    palette = Palette(cells, _KEYS)
+    for (left, right), (title, sweep) in zip(panels, sweeps, strict=True):
+        largest = sweep[along].max()
+        for line, look in palette.lines(sweep):
+            worst = line.loc[line.groupby(along)["regret_mean"].idxmax()]
+            band(left, worst[along], worst, "regret", **look)
+            ladder = line[line[along] == largest]
+            band(right, ladder["gap"], ladder, "regret", **look)
+        sizes = np.array([sweep[along].min(), largest])
+        start = 0.8 * min(np.asarray(line.get_ydata())[0] for line in left.lines)
+        left.plot(sizes, start * np.sqrt(sizes / sizes[0]), label="Slope 1/2", **_GUIDE)
+        scale(left, "x", WORDS[along], log=True, ticks=sweep[along])
+        scale(left, "y", "Largest regret over the gaps", log=True)
+        scale(right, "x", WORDS["gap"], log=True)
+        scale(right, "y", f"Regret at {describe({along: largest}, [along])}", log=True)
+        left.set_title(title)
+    return finish(figure, cells, f"Worst-case regret; each point is a separate set of runs.{note}")
+
+
+@styled
+def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
+    """Exchanges and regret beside their bounds. A bound above the dotted line is vacuous."""
+    limits = runs.reindex(columns=["cell", "exchange_bound", "regret_bound"]).groupby("cell").mean()
+    cells = cells.join(limits, on="cell")
+    along = _swept_size(cells)
+    sweeps, note = first_few(_sweeps(cells, along))
+    figure, panels = grid(len(sweeps), 2, height=3.4)
+    palette = Palette(cells, _KEYS)
+    for (left, right), (title, sweep) in zip(panels, sweeps, strict=True):
+        _draw_growth(left, sweep, along, ("exchanges", "exchange_bound", "horizon"), palette)
+        _draw_growth(right, sweep, along, ("regret", "regret_bound", "random_regret_mean"), palette)
+        left.set_title(title)
+    caption = (
+        "A bound is vacuous where it lies above the trivial one: an exchange at every pull, or "
+        "the regret of random play."
+    )
+    return finish(figure, cells, caption + note)
+
+
+def _draw_growth(
+    panel: Axes, sweep: pd.DataFrame, along: str, columns: tuple[str, str, str], palette: Palette
+) -> None:
+    measure, bound, trivial = columns
+    for line, look in palette.lines(sweep):
+        band(panel, line[along], line, measure, **look)
+        if np.isfinite(line[bound]).any():
+            label = f"Bound: {look['label']}"
+            panel.plot(line[along], line[bound], color=look["color"], dashes=(6, 3), label=label)
+    level = sweep.groupby(along)[[trivial]].mean()
+    panel.plot(level.index, level[trivial], label="Trivial bound", **_GUIDE)
+    scale(panel, "x", WORDS[along], log=True, ticks=sweep[along])
+    scale(panel, "y", WORDS[measure], log=True)

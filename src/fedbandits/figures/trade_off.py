@@ -1,0 +1,92 @@
+"""Regret, or reward, against communication as the threshold moves."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fedbandits.analysis.contests import contests, on_pareto_front
+from fedbandits.figures.canvas import (
+    WORDS,
+    band,
+    finish,
+    first_few,
+    grid,
+    scale,
+    styled,
+    wrapped_grid,
+)
+from fedbandits.figures.palette import Palette
+
+_ALONG = "Along each line the threshold rises from right to left."
+
+
+def _draw_sweeps(
+    panel: Axes, cells: pd.DataFrame, cost: str, measure: str, palette: Palette
+) -> None:
+    for sweep, look in palette.lines(cells.sort_values("threshold")):
+        if len(sweep) == 1:
+            look |= {"linestyle": "none", "markersize": 7}
+        band(panel, sweep[f"{cost}_mean"], sweep, measure, **look)
+    scale(panel, "x", WORDS[cost], log=True)
+
+
+@styled
+def trade_off(cells: pd.DataFrame) -> Figure:
+    """The headline figure: a panel a problem, and a line for each method and arrival."""
+    problems, note = first_few(contests(cells, by_arrival=False))
+    figure, panels = wrapped_grid(len(problems))
+    palette = Palette(cells)
+    for panel, (title, problem) in zip(panels, problems, strict=True):
+        _draw_sweeps(panel, problem, "exchanges", "regret", palette)
+        default = problem[problem["default_threshold"] & problem["threshold"].notna()]
+        if len(default):
+            ring = {"markersize": 11, "fillstyle": "none", "markeredgewidth": 0.8}
+            points = default["exchanges_mean"], default["regret_mean"]
+            panel.plot(*points, "ko", label="Default threshold", **ring)  # type: ignore[arg-type]
+        scale(panel, "y", WORDS["regret"], log=True)
+        panel.set_title(title if len(problems) > 1 else "")
+    return finish(figure, cells, f"Regret against communication. {_ALONG}{note}")
+
+
+@styled
+def comparison(cells: pd.DataFrame) -> Figure:
+    """A row a problem: regret against exchanges and against scalars, with the Pareto fronts."""
+    problems, note = first_few(contests(cells))
+    figure, panels = grid(len(problems), 2, height=3)
+    palette = Palette(cells)
+    for row, (title, problem) in zip(panels, problems, strict=True):
+        for panel, cost in zip(row, ("exchanges", "scalars"), strict=True):
+            front = problem[on_pareto_front(problem, cost)].sort_values(f"{cost}_mean")
+            x, y = front[f"{cost}_mean"], front["regret_mean"]
+            look = {"color": "#F5E9A8", "linewidth": 6, "marker": "o", "markersize": 11}
+            panel.step(x, y, where="post", label="Pareto front", zorder=0.9, **look)  # type: ignore[arg-type]
+            _draw_sweeps(panel, problem, cost, "regret", palette)
+            scale(panel, "y", WORDS["regret"], log=True)
+            panel.set_title(title)
+    return finish(figure, cells, f"Every algorithm on the same seeds. {_ALONG}{note}")
+
+
+@styled
+def reward(cells: pd.DataFrame) -> Figure:
+    """Reward relative to random play: as a multiple if that is positive, else as a gain."""
+    chance, ends = cells["random_reward_mean"], ("mean", "low", "high")
+    # A multiple of a reward near 0 would mean nothing.
+    if (chance > 0.01 * cells["reward_mean"].abs().max()).all():
+        label, level = "Reward, as a multiple of random play's", 1
+        relative = {f"relative_{end}": cells[f"reward_{end}"] / chance for end in ends}
+    else:
+        label, level = "Reward per event above random play's", 0
+        relative = {
+            f"relative_{e}": (cells[f"reward_{e}"] - chance) / cells["horizon"] for e in ends
+        }
+    cells = cells.assign(**relative)
+    problems, note = first_few(contests(cells))
+    figure, panels = wrapped_grid(len(problems))
+    palette = Palette(cells)
+    for panel, (title, problem) in zip(panels, problems, strict=True):
+        _draw_sweeps(panel, problem, "exchanges", "relative", palette)
+        panel.axhline(level, color="#777777", linewidth=0.8, zorder=1)
+        panel.set(title=title, ylabel=label)
+        panel.sharey(panels[0])
+    panels[0].autoscale(axis="y")
+    return finish(figure, cells, f"Reward against communication. {_ALONG}{note}")

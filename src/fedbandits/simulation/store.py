@@ -1,0 +1,106 @@
+"""Stored runs: one Parquet file for a cell's batch of seeds, with a row for each run.
+
+The file's metadata, under the key `fedbandits`, is the JSON of a `Header`. Every later release
+must open every earlier format, so a change here needs a new `FORMAT` and a migration.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fedbandits.errors import InputError
+from fedbandits.files import atomic_path
+from fedbandits.simulation.run import Run
+
+FORMAT = 1
+_KEY = b"fedbandits"
+CURVES = {
+    "pull": np.int64,
+    "regret": np.float64,
+    "reward": np.float64,
+    "messages": np.int64,
+    "scalars": np.int64,
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    format: int
+    version: str  # of the package
+    cell: str
+    code: str  # a digest of the source that simulated it
+    algorithm: str
+    rule: str | None
+    protocol: str | None
+    problem: dict[str, Any]  # every value used
+    options: dict[str, Any]  # every value that the algorithm used
+    defaults: dict[str, Any]  # what each option would have been, had it been left out
+    description: str  # of the data, if any
+    processor: str
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class StoredRuns:
+    header: Header
+    runs: list[dict[str, Any]]  # seed, layer_pulls, random_regret, random_reward and any audit
+    curves: dict[str, Any]  # for each of CURVES, an array (runs, checkpoints)
+
+
+def save_runs(path: Path, header: Header, runs: Mapping[int, Run]) -> None:
+    table = pa.Table.from_pylist(
+        [
+            {
+                "seed": seed,
+                "layer_pulls": run.layer_pulls,
+                "random_regret": run.random_regret,
+                "random_reward": run.random_reward,
+                **(run.audit._asdict() if run.audit else {}),
+            }
+            for seed, run in runs.items()
+        ]
+    )
+    for name, kind in CURVES.items():
+        values = np.array([run.checkpoints[name] for run in runs.values()], kind)
+        column = pa.FixedSizeListArray.from_arrays(values.reshape(-1), values.shape[1])
+        table = table.append_column(name, column)
+    table = table.replace_schema_metadata({_KEY: json.dumps(asdict(header))})
+    with atomic_path(path) as partial:
+        pq.write_table(
+            table, partial, compression="zstd", use_dictionary=False, write_page_checksum=True
+        )
+
+
+def load_runs(path: str | Path) -> StoredRuns:
+    """Open a stored batch of any format so far."""
+    try:
+        with open(path, "rb") as file:
+            parquet = pq.ParquetFile(pa.BufferReader(file.read()), page_checksum_verification=True)
+        table = parquet.read(use_threads=False)
+        fields = json.loads(table.schema.metadata[_KEY])
+        if fields["format"] > FORMAT:
+            raise NewerFormatError(
+                f"{path} has format {fields['format']}, from fedbandits {fields['version']}; "
+                f"this release reads up to format {FORMAT}, so upgrade it"
+            )
+        curves = {
+            name: table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+            for name in CURVES
+        }
+        return StoredRuns(Header(**fields), table.drop_columns(list(CURVES)).to_pylist(), curves)
+    except NewerFormatError:
+        raise
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is cut short, damaged, or no stored run of fedbandits") from error
+
+
+class NewerFormatError(InputError):
+    """The file is sound, but a later release wrote it."""

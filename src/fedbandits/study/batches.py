@@ -1,0 +1,39 @@
+"""Split a cell's seeds into jobs, around the batches that are already stored."""
+
+import os
+import re
+from pathlib import Path
+
+_STORED = re.compile(r"seeds-(\d+)-(\d+)\.parquet")
+
+
+def batch_name(seeds: range) -> str:
+    return f"seeds-{seeds[0]}-{seeds[-1]}.parquet"
+
+
+def seeds_in(name: str) -> range | None:
+    match = _STORED.fullmatch(name)
+    return range(int(match[1]), int(match[2]) + 1) if match else None
+
+
+def stored_batches(folder: Path) -> list[range]:
+    try:
+        return [seeds for name in os.listdir(folder) if (seeds := seeds_in(name))]
+    except FileNotFoundError:
+        return []
+
+
+def cover(seeds: int, size: int, stored: list[range]) -> list[range]:
+    """Batches that hold the seeds below `seeds`: stored ones, and new ones of at most `size`."""
+    waiting = sorted(stored, key=lambda batch: (batch.start, -batch.stop), reverse=True)
+    batches, start = [], 0
+    while start < seeds:
+        while waiting and waiting[-1].stop <= start:
+            waiting.pop()
+        if waiting and waiting[-1].start <= start:
+            batches.append(waiting.pop())
+        else:
+            next_stored = waiting[-1].start if waiting else seeds
+            batches.append(range(start, min(start + size, next_stored, seeds)))
+        start = batches[-1].stop
+    return batches

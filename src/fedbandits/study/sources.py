@@ -1,0 +1,76 @@
+"""Locate the files that a study names, and identify its data sets by content."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fedbandits import plugins
+from fedbandits.data.catalog import NAMES
+from fedbandits.errors import InputError, unknown
+from fedbandits.files import sha256_of
+from fedbandits.study.model import Dataset, Study
+
+_MOVIELENS_FILES = ("ratings.*", "movies.*", "tags.*", "u.data", "u.item")
+
+
+def digest(content: Any) -> str:
+    """A short name for any JSON value."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def located(path: str, folder: Path) -> Path:
+    """A relative path is tried beside the study file, then in the current folder."""
+    given = Path(path).expanduser()
+    return folder / given if (folder / given).exists() else given
+
+
+def located_plugin(reference: str, folder: Path) -> str:
+    if (file := plugins.split_file(reference)) is None:
+        return reference
+    return str(located(file[0], folder)) + (f":{file[1]}" if file[1] else "")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set, with its local file or folder; without one, it is downloaded."""
+
+    name: str
+    options: Dataset
+    path: Path | None
+    origin: str  # a digest of the content or, for a download, of the address and checksum
+
+    @property
+    def identity(self) -> str:
+        """Changes with the data, or with how it is read."""
+        reading = self.options.model_dump(exclude={"table", "path", "url", "md5"})
+        return digest([self.origin, reading])
+
+
+def sources_of(study: Study, folder: Path) -> dict[str, Source]:
+    if study.data_path is not None and len(study.datasets) != 1:
+        raise InputError(f"data_path: needs exactly one data set, not {len(study.datasets)}")
+    sources = {}
+    for name, options in study.datasets.items():
+        given = study.data_path or options.table or options.path
+        if given is None:
+            if options.url is None and options.movielens not in NAMES:
+                message = unknown("release", options.movielens, NAMES)
+                raise InputError(f"datasets.{name}.movielens: {message}")
+            origin = digest([options.movielens, options.url, options.md5])
+            sources[name] = Source(name, options, None, origin)
+            continue
+        path = located(given, folder)
+        try:
+            sources[name] = Source(name, options, path, sha256_of(_files(path, options))[:8])
+        except OSError as error:
+            raise InputError(f"datasets.{name}: cannot read {path}: {error.strerror}") from None
+    return sources
+
+
+def _files(path: Path, options: Dataset) -> list[Path]:
+    if options.movielens is None or not path.is_dir():
+        return [path]
+    patterns = [f"{depth}{name}" for depth in ("", "*/") for name in _MOVIELENS_FILES]
+    return sorted(file for pattern in patterns for file in path.glob(pattern) if file.is_file())
