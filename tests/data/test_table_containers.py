@@ -72,6 +72,7 @@ def test_a_truncated_archive_is_refused_naming_the_file(refusal, compression):
     [
         ("\n<!DOCTYPE html>\n<html><body>Sign in</body></html>", "is an HTML page"),
         (frame().to_parquet()[:-20], "truncated or damaged Parquet"),
+        (frame().to_parquet(compression=None).replace(b"paris", b"par\xffs"), "damaged Parquet"),
         (npz(**ARRAYS)[:-20], "truncated"),
         (zipped(TABLE, ["a.csv", "b.csv"]), "holds 2 files ('a.csv', 'b.csv')"),
         (zipped("", ["[Content_Types].xml", "xl/workbook.xml"]), "Save the sheet as CSV"),
@@ -137,6 +138,7 @@ def test_reading_leaves_the_dataframe_as_it_was():
         ("price", ["0", "0", None, " 0", "0"], r"row 3 \(index 'c'\), column 'price'"),
         ("price", [[0.1]] * 5, "column 'price': holds list"),
         ("client", ["a", "a", None, "b", "c"], "row 3 .* column 'client': is empty"),
+        ("client", pd.cut(range(5), 2), "column 'client': holds struct"),
         ("client", [[1]] * 5, "column 'client': holds list"),
         ("reward", [1, None, None, 0, 1], "Every arm needs a reward"),
         ("seen", pd.Timestamp("2024-01-01"), "column 'seen': holds timestamp"),

@@ -18,7 +18,8 @@ def read_parquet(content: Content) -> Sheet:
         with parquet.ParquetFile(content.plain_path or pa.BufferReader(content.read())) as file:
             check_size(content.label, file.metadata.num_rows, file.metadata.num_columns)
             table = file.read()
-    except pa.ArrowException as error:
+        table.validate(full=True)  # Parquet's reader does not check that text is UTF-8
+    except (pa.ArrowException, UnicodeDecodeError) as error:
         raise InputError(
             f"{content.label}: is a truncated or damaged Parquet file ({error})."
         ) from error
@@ -74,7 +75,8 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """The same values, in a type that Arrow's functions accept."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
-        return _plain(cells.cast(kind.value_type))
+        chunks = [chunk.dictionary_decode() for chunk in cells.chunks]
+        return _plain(pa.chunked_array(chunks, kind.value_type))
     if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs and pandas' periods
         chunks = [chunk.storage for chunk in cells.chunks]
         return _plain(pa.chunked_array(chunks, kind.storage_type))
