@@ -57,13 +57,15 @@ def summary_in(folder: Path) -> pd.DataFrame:
     return summary
 
 
-def compare(first: Path, second: Path) -> Comparison:
+def compare(first: Path, second: Path, names: tuple[str, str] | None = None) -> Comparison:
     """Cells are matched by their parameters, as one data set can come under two names."""
     left, right = (_by_parameters(summary_in(folder)) for folder in (first, second))
     cells = []
     for key, row in (right | left).items():
         if key not in left or key not in right:
-            cells.append((row["cell"], DIFFERENT, f"only in {first if key in left else second}"))
+            cells.append(
+                (row["cell"], DIFFERENT, f"only in {(names or (first, second))[key in right]}")
+            )
         else:
             cells.append((row["cell"], *_compare_rows(left[key], right[key])))
     return Comparison(cells)

@@ -5,34 +5,34 @@ The coefficients are fitted to the default study's stored times by `benchmarks/e
 
 from fedbandits.study.cells import Cell
 from fedbandits.study.defaults import Size, layer_count, statistics_bytes
+from fedbandits.study.sources import Source
 
 # Nanoseconds for each unit of `work_per_pull`.
 NANOSECONDS = {"pull": 100.0, "draw": 2.0, "arm": 8.0, "score": 0.02, "update": 0.5, "push": 10.0}
 _PYTHON_NANOSECONDS = 50_000
 _PROCESS_BYTES = 500 * 2**20  # Snakemake, and a worker with NumPy, numba and pyarrow
 _RUN_BYTES = 7_000
+_EXPERIMENT_BYTES = 300_000  # a figure, its notebook, and its place in the report
+_SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 
 
 def expected_size(cell: Cell) -> Size:
     """For data that has not been read yet, a guess from the size of its file."""
     if cell.source is None:
         return Size.of(cell.problem)
-    events = cell.problem.get("horizon", max(_data_bytes(cell) // 150, 1))
+    events = cell.problem.get("horizon", max(_data_bytes(cell.source) // 150, 1))
     return Size(events, 50, cell.source.options.dim, cell.problem.get("arms", 5), None)
 
 
-def _data_bytes(cell: Cell) -> int:
-    if cell.source is None:
+def _data_bytes(source: Source | None) -> int:
+    if source is None:
         return 0
-    if (path := cell.source.path) is None:
-        return 3 * 10**6 if cell.source.options.movielens in _SMALL_RELEASES else 10**9
+    if (path := source.path) is None:
+        return 3 * 10**6 if source.options.movielens in _SMALL_RELEASES else 10**9
     if path.is_dir():
         return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
     is_plain = path.suffix.lower() in (".csv", ".tsv", ".txt")
     return path.stat().st_size * (1 if is_plain else 4)
-
-
-_SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
@@ -59,17 +59,24 @@ def seconds_per_run(cell: Cell) -> float:
 def memory_bytes(cell: Cell) -> int:
     size = expected_size(cell)
     held = statistics_bytes(cell.algorithm.entry, size) + 32 * size.arms * size.dim
-    return _PROCESS_BYTES + held + 4 * _data_bytes(cell)
+    return _PROCESS_BYTES + held + 4 * _data_bytes(cell.source)
 
 
-def preparing_bytes(cell: Cell) -> int:
-    """The memory for reading the cell's data."""
-    return 2 * _PROCESS_BYTES + 8 * _data_bytes(cell)
+def preparing_bytes(source: Source) -> int:
+    return 2 * _PROCESS_BYTES + 8 * _data_bytes(source)
+
+
+def preparing_seconds(source: Source) -> float:
+    return _data_bytes(source) / 10**7
+
+
+def gathering_seconds(runs: int) -> float:
+    return runs / 1000
 
 
 def gathering_bytes(runs: int) -> int:
     return 2 * _PROCESS_BYTES + 5_000 * runs
 
 
-def disk_bytes(runs: int) -> int:
-    return _RUN_BYTES * runs
+def disk_bytes(runs: int, experiments: int) -> int:
+    return _RUN_BYTES * runs + _EXPERIMENT_BYTES * (experiments + 1)

@@ -112,6 +112,9 @@ class Study(Strict):
     data_path: str | None = Field(
         default=None, description="A local copy of the study's only data set."
     )
+    folder: str | None = Field(
+        default=None, description="Where relative paths start; by default, beside this file."
+    )
     defaults: Sweep = Field(  # type: ignore[valid-type]
         default=Sweep(), description="Keys that every experiment starts from."
     )

@@ -1,0 +1,22 @@
+# Is there a setting in which FedSupLinUCB has less regret than FedLinUCB?
+name: search
+title: A search for settings in which FedSupLinUCB wins
+description: >-
+  FedSupLinUCB's widths grow with the logarithm of the number of arms, and FedLinUCB's with the
+  dimension, so the theory favours it when the dimension is high, the arms are few, the noise is
+  strong and the horizon is long. This study crosses those four, with both algorithms under the
+  same protocol and threshold, and each with the constants of its own theory.
+publish: true
+seeds: 10
+
+experiments:
+  search:
+    figure: search
+    algorithm: [async_fedsuplinucb, fedlinucb]
+    explore: [widest, guided]
+    environment: sphere
+    clients: 4
+    dim: [4, 16, 64]
+    arms: [2, 20]
+    noise: [0.01, 0.1, 1]
+    horizon: [4000, 32000, 256000]

@@ -1,0 +1,23 @@
+name: fedbandits
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.13
+  - numpy>=2
+  - numba>=0.61
+  - pandas>=2.2
+  - scipy>=1.15
+  - pyarrow>=17
+  - scikit-learn>=1.5
+  - matplotlib-base>=3.9
+  - seaborn-base>=0.13
+  - papermill>=2.6
+  - jupyterlab>=4
+  - pytest>=8
+  - pytest-xdist>=3
+  - hypothesis>=6
+  - pip
+  - pip:
+      - snakemake[reports]>=9.27,<10
+      - -e .

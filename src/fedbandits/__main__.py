@@ -1,0 +1,3 @@
+from fedbandits.cli import main
+
+main()

@@ -1,0 +1,115 @@
+"""The commands that work on a whole study."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Exit, Option
+
+from fedbandits.cli.single import pairs
+from fedbandits.errors import InputError
+from fedbandits.files import write_whole
+from fedbandits.pipeline import bundle
+from fedbandits.pipeline.estimate import estimate
+from fedbandits.pipeline.plan import Plan
+from fedbandits.study.load import parse_yaml
+from fedbandits.study.model import DEFAULT_STUDY, Study
+
+ConfigFile = Annotated[
+    Path | None, Option(help="A study file, or a packaged one: smoke, large, search, movielens.")
+]
+Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
+
+
+def _plan(file: Path | None, config: list[str] | None) -> Plan:
+    path = bundle.own_or_bundled(file or Path(f"config/{DEFAULT_STUDY}.yaml"), "config", ".yaml")
+    changes: dict[str, Any] = {}
+    for key, text in pairs("--config", config).items():
+        is_text = key in ("name", "title", "description", "data_path", "folder")
+        changes[key] = text if is_text else parse_yaml(text, f"--config {key}")
+    return Plan.from_files([path], changes)
+
+
+def reproduce(
+    context: Context,
+    cores: Annotated[int | None, Option("--cores", "-c", min=1, help="By default, all.")] = None,
+    configfile: ConfigFile = None,
+    config: Changes = None,
+    profile: Annotated[Path | None, Option(help="A Snakemake profile, such as slurm.")] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Show Snakemake's own output.")] = False,
+) -> None:
+    """Run a study in the current folder, by default the paper's.
+
+    Arguments after -- go to Snakemake.
+    """
+    from fedbandits.pipeline.reproduce import reproduce as run_workflow
+
+    extra = list(context.args)
+    if profile is not None:
+        extra += ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
+    if cores is not None or profile is None:
+        extra += ["--cores", str(cores or "all")]
+    run_workflow(_plan(configfile, config), extra, verbose)
+
+
+def plan(
+    study: Annotated[Path | None, Argument(help="The same as --configfile.")] = None,
+    configfile: ConfigFile = None,
+    config: Changes = None,
+    cells: Annotated[bool, Option("--cells", help="Also list every cell.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Check a study file, and estimate what it will cost."""
+    planned = _plan(study or configfile, config)
+    costs = estimate(planned)
+    if as_json:
+        print(json.dumps(costs))
+        return
+    for cell in planned.cells.values() if cells else []:
+        print(cell.id, *(f"{k}={v}" for k, v in (cell.problem | cell.options).items()))
+    print(f"{'experiment':<28}{'cells':>8}{'seeds':>8}{'CPU hours':>12}")
+    for row in costs["experiments"]:
+        print(f"{row['name']:<28}{row['cells']:>8,}{row['seeds']:>8,}{row['cpu_hours']:>12.3f}")
+    print(
+        f"\n{costs['cells']:,} distinct cells, {costs['runs']:,} runs, {costs['jobs']:,} "
+        f"simulation jobs ({costs['jobs_left']:,} still to run)\n"
+        f"CPU hours:    {costs['cpu_hours']:.3f} ({costs['cpu_hours_left']:.3f} still to run)\n"
+        f"Longest job:  {costs['longest_job_seconds']:,.0f} s\n"
+        f"Peak memory:  {costs['peak_memory_bytes'] / 1e9:.1f} GB a job\n"
+        f"Disk:         {costs['disk_bytes'] / 1e6:,.0f} MB"
+    )
+    if costs["is_rough"]:
+        print("These are rough: the size of data and the speed of your own code are guessed.")
+
+
+def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("study.yaml")) -> None:
+    """Write a commented study file to start from."""
+    if path.exists():
+        raise InputError(f"{path} exists already; give another name")
+    write_whole(path, (bundle.ROOT / "config" / "template.yaml").read_bytes())
+    print(f"Wrote {path}. Run it with: fedbandits reproduce --configfile {shlex.quote(str(path))}")
+
+
+def compare(
+    first: Annotated[Path, Argument(help="A study's results, such as results/paper.")],
+    second: Annotated[
+        Path | None, Argument(help="By default, the default study's published results.")
+    ] = None,
+) -> None:
+    """Compare two result folders, cell by cell.
+
+    Exits with 0 if identical, 3 if equal within the seeds' intervals, and 1 if different.
+    """
+    from fedbandits.analysis.compare import EXIT_STATUS
+    from fedbandits.analysis.compare import compare as compare_folders
+
+    comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY)
+    print(comparison.describe())
+    raise Exit(EXIT_STATUS[comparison.outcome])
+
+
+def schema() -> None:
+    """Print the JSON schema of a study file."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    print(json.dumps(dialect | Study.model_json_schema(), indent=1))

@@ -1,0 +1,1 @@
+"""What the Snakemake rules call: the plan of a study, and the steps that carry it out."""

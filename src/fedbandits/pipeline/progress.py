@@ -1,0 +1,91 @@
+"""Show how far a study has come, by watching its files appear. This works under any executor."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from fedbandits.pipeline.plan import Plan
+from fedbandits.study.cost import seconds_per_run
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class Tracker:
+    """Jobs are weighted by their estimated cost, so that the time left is not misled by count."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.jobs = len(plan.jobs)
+        self.waiting = {
+            path: len(seeds) * seconds_per_run(cell) + 0.05
+            for path, (cell, seeds) in plan.jobs.items()
+            if not os.path.exists(path)
+        }
+        self.work = sum(self.waiting.values())
+        self.first_done: tuple[float, float] | None = None
+
+    def look(self) -> tuple[float, str]:
+        """The share done, and the same in words."""
+        self.waiting = {
+            path: cost for path, cost in self.waiting.items() if not os.path.exists(path)
+        }
+        if not self.waiting:
+            return (
+                1.0,
+                f"{self.jobs} of {self.jobs} simulation jobs done; tables, figures and report",
+            )
+        share = 1 - sum(self.waiting.values()) / self.work
+        words = f"{self.jobs - len(self.waiting)} of {self.jobs} simulation jobs done"
+        # The pace is taken from the first finished job on: before it come compiling and queueing.
+        if self.first_done is None and share > 0:
+            self.first_done = time.monotonic(), share
+        if self.first_done and share > self.first_done[1]:
+            pace = (time.monotonic() - self.first_done[0]) / (share - self.first_done[1])
+            words += f", about {timedelta(seconds=round(pace * (1 - share)))} left"
+        return share, words
+
+
+@contextmanager
+def showing_progress(plan: Plan) -> Iterator[None]:
+    """A bar on a terminal, and plain lines in a log."""
+    tracker = Tracker(plan)
+    if not sys.stderr.isatty():
+        with _repeating(lambda: print(tracker.look()[1], file=sys.stderr), _SECONDS_BETWEEN_LINES):
+            yield
+        return
+    columns = BarColumn(bar_width=18), TextColumn("{task.description}")
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def update() -> None:
+            share, words = tracker.look()
+            bar.update(task, completed=share, description=words, refresh=True)
+
+        with _repeating(update, max(1, tracker.jobs / 1000)):
+            yield
+
+
+@contextmanager
+def _repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    stop = threading.Event()
+
+    def repeat() -> None:
+        while not stop.wait(seconds):
+            action()
+
+    action()
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

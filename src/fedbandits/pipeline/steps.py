@@ -1,0 +1,75 @@
+"""What a worker can be asked to do. Each step imports its own libraries, to start quickly."""
+
+from pathlib import Path
+from typing import Any
+
+from fedbandits.errors import FedbanditsError
+from fedbandits.pipeline import fingerprints
+from fedbandits.pipeline import publish as publishing
+
+
+def download(*, options: dict[str, Any], output: str) -> None:
+    from fedbandits.data import movielens
+
+    movielens.download(options["movielens"], output, options["url"], options["md5"])
+
+
+def film_features(*, source: str, options: dict[str, Any], output: str) -> None:
+    from fedbandits.data import movielens, store
+
+    store.save(movielens.film_features(source, options["dim"]), output)
+
+
+def liked_events(*, source: str, options: dict[str, Any], films: str, output: str) -> None:
+    from fedbandits.data import movielens, records, store
+
+    ratings = movielens.liked_events(
+        source, store.load(films, records.Films), options["min_ratings"]
+    )
+    print(ratings.description)
+    store.save(ratings, output)
+
+
+def read_table(*, source: str, options: dict[str, Any], output: str) -> None:
+    from fedbandits.data import store, table
+
+    reading = {key: options[key] for key in ("columns", "features", "decimal", "time_format")}
+    events = table.read_events(source, **reading)
+    print(events.description)
+    store.save(events, output)
+
+
+def simulate(*, plugin_files: list[str], **batch: Any) -> None:
+    from fedbandits.simulation.batch import simulate_batch
+
+    if fingerprints.of_run(map(Path, plugin_files), batch["data"] is not None) != batch["code"]:
+        raise FedbanditsError("the code was edited while the study ran; run the same command again")
+    simulate_batch(**batch)
+
+
+def gather(**arguments: Any) -> None:
+    from fedbandits.analysis.gather import gather
+
+    gather(**arguments)
+
+
+def conclude(**arguments: Any) -> None:
+    from fedbandits.analysis.conclude import conclude
+
+    conclude(**arguments)
+
+
+def draw(**arguments: Any) -> None:
+    from fedbandits.pipeline.notebooks import run_notebook
+
+    run_notebook(**arguments)
+
+
+def report(**arguments: Any) -> None:
+    from fedbandits.report.render import write_report
+
+    write_report(**arguments)
+
+
+publish = publishing.publish
+install_redrawn = publishing.install_redrawn

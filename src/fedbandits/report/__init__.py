@@ -1,0 +1,1 @@
+"""The replication report. Every number and result in it is read from the tables."""

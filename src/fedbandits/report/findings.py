@@ -1,0 +1,136 @@
+"""The report's tables and result sentences, built from the study's tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.analysis.comparison import NEARLY_ALL
+from fedbandits.analysis.labels import contender, number, with_interval
+from fedbandits.analysis.tables import Tables, groups
+from fedbandits.report.markdown import Markdown, table
+
+_MOST_PROBLEMS = 12
+
+
+def verdict_table(claims: pd.DataFrame) -> Markdown:
+    rows = [
+        [Markdown(f"[{row.claim}](#{row.claim})"), Markdown(f"**{row.verdict}**"), row.statement]
+        for row in claims.itertuples()
+    ]
+    return table(["Claim", "Verdict", "Statement"], rows)
+
+
+def _rows_of(tables: Tables, name: str, experiment: str) -> pd.DataFrame:
+    rows = tables.table(name)
+    return rows[rows["experiment"] == experiment]
+
+
+def budget_tables(tables: Tables, experiment: str) -> list[tuple[str, Markdown]]:
+    """For each problem, the budgets at which the best choice changes."""
+    found = []
+    for problem in groups(_rows_of(tables, "budgets", experiment), ["problem"]):
+        rows = [
+            [f"{number(row['budget'])} {row['unit']}", contender(row), number(row["regret_mean"])]
+            for _, row in problem.drop_duplicates(["unit", "cell"]).iterrows()
+        ]
+        found.append((problem["problem"].iloc[0], table(["Budget", "Best choice", "Regret"], rows)))
+    return found[:_MOST_PROBLEMS]
+
+
+def difference_tables(tables: Tables, experiment: str) -> list[tuple[str, str, Markdown]]:
+    """For each problem: the reference, and each method's best cell against it."""
+    found = []
+    for problem in groups(_rows_of(tables, "differences", experiment), ["problem"]):
+        reference = problem[problem["cell"] == problem["reference"]].iloc[0]
+        best = problem.sort_values(["regret_mean", "cell"]).drop_duplicates("method")
+        rows = [
+            [
+                contender(row),
+                number(row["regret_mean"]),
+                with_interval(*row[["difference_mean", "difference_low", "difference_high"]]),
+                number(row["exchanges_mean"]),
+            ]
+            for _, row in best.iterrows()
+        ]
+        header = ["Algorithm", "Regret", "Paired difference", "Exchanges"]
+        found.append((reference["problem"], contender(reference), table(header, rows)))
+    return found[:_MOST_PROBLEMS]
+
+
+def _share(row: Any) -> str:
+    percent = f"{row['share']:.1%}"
+    if not row["share_low"] < row["share_high"]:
+        return percent
+    return f"{percent} ({row['share_low']:.1%} to {row['share_high']:.1%})"
+
+
+def savings_answers(tables: Tables) -> list[str]:
+    """For each problem on data: how little communication keeps nearly all of the reward."""
+    savings = tables.table("savings")
+    answers = []
+    for _, row in savings[savings["scope"] == "all"].iterrows():
+        best = contender({"method": row["best_method"], "threshold": row["best_threshold"]})
+        answers.append(
+            f"In {row['experiment']} ({row['problem']}), {number(row['exchanges_mean'])} exchanges "
+            f"for {number(row['horizon'])} events are enough: {contender(row)} keeps {_share(row)} "
+            f"of the best gain over random play, which {best} reaches with "
+            f"{number(row['best_exchanges'])} exchanges."
+        )
+    return answers
+
+
+def savings_tables(tables: Tables, experiment: str) -> list[tuple[str, Markdown]]:
+    savings = _rows_of(tables, "savings", experiment)
+    header = ["Algorithm", "Exchanges", "Reward", f"Share of its best gain (aim: {NEARLY_ALL:.0%})"]
+    found = []
+    for problem in groups(savings[savings["scope"] == "method"], ["problem"]):
+        rows = [
+            [contender(row), number(row["exchanges_mean"]), _reward(row), _share(row)]
+            for _, row in problem.sort_values("reward_mean", ascending=False).iterrows()
+        ]
+        found.append((problem["problem"].iloc[0], table(header, rows)))
+    return found[:_MOST_PROBLEMS]
+
+
+def _reward(row: Any) -> str:
+    reward, chance = row["reward_mean"], row["random_reward_mean"]
+    if chance > 0.01 * abs(reward):
+        return f"{number(reward)} ({number(reward / chance)} times random)"
+    return f"{number(reward)} (random: {number(chance)})"
+
+
+def horizon_table(tables: Tables) -> Markdown | None:
+    rows = [
+        [
+            f"{row['algorithm']}, {row['bound']}",
+            row["setting"],
+            number(row["measured_from"])
+            if pd.notna(row["measured_from"])
+            else f"none up to {number(row['longest_run'])}",
+            number(row["guaranteed_from"]) if pd.notna(row["guaranteed_from"]) else "never",
+        ]
+        for _, row in tables.table("horizons").iterrows()
+    ]
+    return (
+        table(["Bound", "Setting", "In the runs, from T", "In any run, from T"], rows)
+        if rows
+        else None
+    )
+
+
+def settings_table(tables: Tables) -> Markdown:
+    rows = []
+    for experiment in tables.study["experiments"]:
+        cells = tables.cells(experiment["name"])
+        sizes = [
+            _values(cells[key]) for key in ("task", "horizon", "clients", "dim", "arms", "noise")
+        ]
+        rows.append([experiment["name"], *sizes, experiment["cells"], experiment["seeds"]])
+    return table(["Experiment", "Problem", "T", "M", "d", "K", "Noise", "Cells", "Seeds"], rows)
+
+
+def _values(column: pd.Series) -> str:
+    values = [v if isinstance(v, str) else number(v) for v in sorted(column.dropna().unique())]
+    if len(values) > 2 and pd.api.types.is_numeric_dtype(column):
+        return f"{values[0]} to {values[-1]}"
+    return "; ".join(values) or "unknown"

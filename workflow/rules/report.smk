@@ -1,0 +1,44 @@
+rule report:
+    input:
+        PLAN.tables(),
+        figure_files(),
+        compute=rules.gather.output.compute,
+    output:
+        markdown=RESULTS + "/REPORT.md",
+        page=report(
+            RESULTS + "/report.html",
+            caption="../report/report.rst",
+            category="Verdicts",
+        ),
+    log:
+        RESULTS + "/logs/report.log",
+    localrule: True
+    resources:
+        mem_mb=table_memory,
+        runtime=table_minutes,
+    params:
+        PLAN.signature("report"),
+    message:
+        "Writing the report"
+    run:
+        step("report", log, results=str(Path(output.page).parent), compute=input.compute)
+
+
+rule publish:
+    input:
+        figure_files(),
+        rules.report.output,
+        tables=PLAN.tables(),
+    output:
+        receipt=RECEIPT,
+    log:
+        RESULTS + "/logs/publish.log",
+    localrule: True
+    resources:
+        mem_mb=table_memory,
+        runtime="5m",
+    message:
+        "Refreshing figures/ and paper_results/"
+    run:
+        files = {"tables": list(input.tables), "receipt": output.receipt}
+        step("publish", log, outline=PLAN.outline, **files)
