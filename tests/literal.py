@@ -44,7 +44,7 @@ class SLUCB:
             if s > 0:
                 r[s, kept], norms = estimates_and_norms(A[s], b[s], X[kept])
                 w[s, kept] = self.alpha[s] * norms
-            wide = kept[w[s, kept] > self.wbar[s]]
+            wide = kept[w[s, kept] > self.wbar[s] * (1 + 1e-12)]
             if len(wide) and self.explore == "widest":
                 return first_best(w[s, wide], wide), s
             if len(wide):

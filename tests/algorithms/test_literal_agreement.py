@@ -51,7 +51,7 @@ def test_problems_of_many_shapes(algorithm, options, rounds, arrival, threshold,
 
 @every_variant
 def test_a_run_long_enough_to_refresh_and_reach_every_layer(algorithm, options):
-    problem = fb.Problem.generate("sphere", "round_robin", 6000, 3, 5, 6, 0.05)
+    problem = fb.Problem.generate("sphere", "round_robin", 6000, 3, 8, 6, 0.01)
     pulls = assert_agrees(problem, algorithm, **options)
     if algorithm.endswith("fedsuplinucb"):
         assert set(pulls["layer"]) == {0, 1, 2, 3}

@@ -1,52 +1,51 @@
-"""Operations on a set of arms, held as their indices in rising order."""
+"""Operations on a set of arms, held as one bit an arm and one integer a vector of arms."""
 
-import numpy as np
+import math
+
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fedbandits.compiled.arrays import Floats, Ints
 from fedbandits.compiled.jit import inlined
+from fedbandits.compiled.lanes import LANES, above, at_least, greatest, load, maximum, splat, where
 
 TIE = 1e-9
 
 
 @inlined
-def fill_with_all(arms: Ints) -> None:
-    for arm in range(len(arms)):
-        arms[arm] = arm
+def select_first(count: int, target: Ints) -> None:
+    for group in range(len(target)):
+        target[group] = (1 << min(max(count - group * LANES, 0), LANES)) - 1
+
+
+@inlined
+def select_at_least(values: Floats, floor: float, arms: Ints, target: Ints) -> None:
+    for group in range(len(arms)):
+        target[group] = arms[group] & at_least(load(values, group * LANES), splat(floor))
+
+
+@inlined
+def select_above(values: Floats, floor: float, arms: Ints, target: Ints) -> bool:
+    """Returns whether any arm was selected."""
+    selected = 0
+    for group in range(len(arms)):
+        target[group] = arms[group] & above(load(values, group * LANES), splat(floor))
+        selected |= target[group]
+    return selected != 0
 
 
 @inlined
 def largest(values: Floats, arms: Ints) -> float:
-    result = -np.inf
-    for arm in arms:
-        result = max(result, values[np.uint64(arm)])
-    return result
+    best = splat(-math.inf)
+    for group in range(len(arms)):
+        best = where(arms[group], maximum(load(values, group * LANES), best), best)
+    return float(greatest(best))
 
 
 @inlined
 def highest(values: Floats, arms: Ints) -> int:
     """The first arm whose value is within `TIE` of the largest."""
-    floor, chosen = largest(values, arms) - TIE, arms[0]
-    for place in range(len(arms) - 1, -1, -1):
-        arm = arms[np.uint64(place)]
-        chosen = arm if values[np.uint64(arm)] >= floor else chosen
-    return int(chosen)
-
-
-@inlined
-def keep_at_least(values: Floats, floor: float, arms: Ints) -> int:
-    """Move the arms whose value is at least `floor` to the front, and count them."""
-    count = 0
-    for arm in arms:
-        arms[np.uint64(count)] = arm
-        count += values[np.uint64(arm)] >= floor
-    return count
-
-
-@inlined
-def copy_above(values: Floats, floor: float, arms: Ints, target: Ints) -> int:
-    """Copy the arms whose value is above `floor` to the front of `target`, and count them."""
-    count = 0
-    for arm in arms:
-        target[np.uint64(count)] = arm
-        count += values[np.uint64(arm)] > floor
-    return count
+    floor, chosen = splat(largest(values, arms) - TIE), 0
+    for group in range(len(arms) - 1, -1, -1):
+        tied = arms[group] & at_least(load(values, group * LANES), floor)
+        chosen = group * LANES + trailing_zeros(tied) if tied else chosen
+    return chosen

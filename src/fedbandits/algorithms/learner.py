@@ -25,7 +25,7 @@ def new_learner(algorithm: Entry, size: Size, values: Mapping[str, Any]) -> Lear
     layers = layer_count(algorithm, size)
     return Learner(
         _new_rule(str(algorithm.rule), layers, size, values),
-        rules.new_decision(layers, size.arms),
+        rules.new_decision(layers, size.arms, size.dim),
         *new_federation(algorithm, size, values),
     )
 

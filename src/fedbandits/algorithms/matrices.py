@@ -6,55 +6,9 @@ A regression is two arrays of `d + 1` rows, each row padded with zeros to whole 
 
 import math
 
-from fedbandits.compiled.arrays import Floats, Ints
-from fedbandits.compiled.jit import inlined, kernel
+from fedbandits.compiled.arrays import Floats
+from fedbandits.compiled.jit import kernel
 from fedbandits.compiled.lanes import LANES, broadcast, fma, load, load_first, splat, store, total
-
-
-@kernel
-def score(
-    inverse: Floats, contexts: Floats, arms: Ints, alpha: float, r: Floats, w: Floats
-) -> None:
-    """For each of `arms`, `r = x . A^-1 b` and `w = alpha * sqrt(x . A^-1 x)`.
-
-    Four arms share each pass over the matrix, and symmetry spares the blocks above its diagonal.
-    """
-    d, stride, last = contexts.shape[1], inverse.shape[1], len(arms) - 1
-    for first in range(0, len(arms), 4):
-        a0, a1 = arms[first], arms[min(first + 1, last)]
-        a2, a3 = arms[min(first + 2, last)], arms[min(first + 3, last)]
-        r0 = r1 = r2 = r3 = q0 = q1 = q2 = q3 = splat(0.0)
-        for column in range(0, d, LANES):
-            y0 = y1 = y2 = y3 = splat(0.0)
-            for row in range(column + LANES, d):
-                entries = load(inverse, row * stride + column)
-                y0 = fma(entries, broadcast(contexts, a0 * d + row), y0)
-                y1 = fma(entries, broadcast(contexts, a1 * d + row), y1)
-                y2 = fma(entries, broadcast(contexts, a2 * d + row), y2)
-                y3 = fma(entries, broadcast(contexts, a3 * d + row), y3)
-            y0, y1, y2, y3 = y0 + y0, y1 + y1, y2 + y2, y3 + y3
-            for row in range(column, min(column + LANES, d)):
-                entries = load(inverse, row * stride + column)
-                y0 = fma(entries, broadcast(contexts, a0 * d + row), y0)
-                y1 = fma(entries, broadcast(contexts, a1 * d + row), y1)
-                y2 = fma(entries, broadcast(contexts, a2 * d + row), y2)
-                y3 = fma(entries, broadcast(contexts, a3 * d + row), y3)
-            x0 = load_first(contexts, a0 * d + column, d - column)
-            x1 = load_first(contexts, a1 * d + column, d - column)
-            x2 = load_first(contexts, a2 * d + column, d - column)
-            x3 = load_first(contexts, a3 * d + column, d - column)
-            theta = load(inverse, d * stride + column)
-            r0, r1 = fma(theta, x0, r0), fma(theta, x1, r1)
-            r2, r3 = fma(theta, x2, r2), fma(theta, x3, r3)
-            q0, q1, q2, q3 = fma(y0, x0, q0), fma(y1, x1, q1), fma(y2, x2, q2), fma(y3, x3, q3)
-        r[a0], r[a1], r[a2], r[a3] = total(r0), total(r1), total(r2), total(r3)
-        w[a0], w[a1] = alpha * _root(total(q0)), alpha * _root(total(q1))
-        w[a2], w[a3] = alpha * _root(total(q2)), alpha * _root(total(q3))
-
-
-@inlined
-def _root(square: float) -> float:
-    return math.sqrt(max(square, 0.0))
 
 
 @kernel

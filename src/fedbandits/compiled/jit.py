@@ -29,7 +29,9 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    # Left unset, forceinline is inherited from the caller.
+    options = {"no_cpython_wrapper": True, "forceinline": False, **_OPTIONS}
+    return cast(Function, numba.njit(function, **options))
 
 
 def inlined(function: Function) -> Function:

@@ -1,12 +1,17 @@
-"""Arithmetic on eight float64 lanes at once, for compiled code.
+"""Arithmetic on several float64 lanes at once, for compiled code.
 
 LLVM maps the lanes to whatever vector registers the processor has. The order of every sum is
 fixed here, so a result does not depend on that width. An index counts the elements of a
 C-contiguous array from its start, whatever its shape, and is not checked.
+
+A value is one vector of `LANES` lanes, or a wide one of `WIDE`. Lane-by-lane operations take
+either; an optional last argument, `like`, gives the kind where nothing else does.
 """
 
+import inspect
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -14,117 +19,85 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 8
+from fedbandits.compiled import instructions
 
-_DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_DOUBLE, LANES)
-_ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
+LANES = instructions.LANES
+WIDE = 3 * LANES
+Lanes = Any  # exists only in compiled code
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, vectors: int) -> None:
+        super().__init__(name=f"Lanes{vectors}")
+        self.vectors = vectors
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        # LLVM takes a vector of 24 apart lane by lane, so a wide value is an array of three.
+        several = ir.ArrayType(instructions.VECTOR, kind.vectors)
+        super().__init__(manager, kind, several if kind.vectors > 1 else instructions.VECTOR)
 
 
 register_model(_LanesType)(_LanesModel)
-_lanes = _LanesType()
+_ONE, _WIDE = _LanesType(1), _LanesType(WIDE // LANES)
 
 
-def _operation(returns: Any, emit: Callable[..., Any]) -> Any:
+def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
     """An intrinsic whose code is `emit(builder, *arguments)`, with arrays given as pointers."""
+    taken = len(inspect.signature(emit).parameters) - 1
 
     def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-        values = cgutils.unpack_tuple(builder, packed[0])
-        for place, kind in enumerate(signature.args[0]):
+        kinds, values = signature.args[0], cgutils.unpack_tuple(builder, packed[0])[:taken]
+        for place, kind in enumerate(kinds):
             if isinstance(kind, types.Array):
                 values[place] = context.make_array(kind)(context, builder, values[place]).data
-        result = emit(builder, *values)
+        if _WIDE in (*kinds, returns):
+            parts = [emit(builder, *_part(builder, emit, values, k)) for k in range(_WIDE.vectors)]
+            result = None if returns is types.none else cgutils.pack_array(builder, parts)
+        else:
+            result = emit(builder, *values)
         return context.get_dummy_value() if returns is types.none else result
 
     def infer(typing_context: Any, *arguments: Any) -> Any:
-        return returns(types.StarArgTuple.from_types(arguments)), generate
+        result = returns if returns is not None else _WIDE if _WIDE in arguments else _ONE
+        return result(types.StarArgTuple.from_types(arguments)), generate
 
     return intrinsic(infer)
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+def _part(builder: Any, emit: Callable[..., Any], values: list[Any], k: int) -> list[Any]:
+    """The arguments for the `k`th vector of a wide operation."""
+    part = [builder.extract_value(v, k) if isinstance(v.type, ir.ArrayType) else v for v in values]
+    if emit in (instructions.load, instructions.store):
+        part[1] = builder.add(part[1], part[1].type(k * LANES))
+    return part
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [index], inbounds=True), _VECTOR.as_pointer())
-
-
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(order))(order))
-
-
-def _splat(builder: Any, value: Any) -> Any:
-    empty = ir.VectorType(value.type, LANES)(ir.Undefined)
-    return _shuffle(builder, builder.insert_element(empty, value, _INDEX(0)), [0] * LANES)
-
-
-def _first(builder: Any, count: Any) -> Any:
-    places = ir.VectorType(count.type, LANES)(list(range(LANES)))
-    return builder.icmp_signed("<", places, _splat(builder, count))
-
-
-def _load(builder: Any, data: Any, index: Any) -> Any:
-    return builder.load(_address(builder, data, index), align=8)
-
-
-def _load_first(builder: Any, data: Any, index: Any, count: Any) -> Any:
-    arguments = _address(builder, data, index), _INDEX(8), _first(builder, count), _ZEROS
-    return _call(builder, "llvm.masked.load.v8f64.p0", _VECTOR, *arguments)
-
-
-def _store(builder: Any, data: Any, index: Any, vector: Any) -> None:
-    builder.store(vector, _address(builder, data, index), align=8)
-
-
-def _store_first(builder: Any, data: Any, index: Any, count: Any, vector: Any) -> None:
-    arguments = vector, _address(builder, data, index), _INDEX(8), _first(builder, count)
-    _call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), *arguments)
-
-
-def _broadcast(builder: Any, data: Any, index: Any) -> Any:
-    return _splat(builder, builder.load(builder.gep(data, [index], inbounds=True)))
-
-
-def _fma(builder: Any, left: Any, right: Any, addend: Any) -> Any:
-    suffix = "f64" if left.type == _DOUBLE else "v8f64"
-    return _call(builder, f"llvm.fmuladd.{suffix}", left.type, left, right, addend)
-
-
-def _total(builder: Any, vector: Any) -> Any:
-    for half in (4, 2, 1):
-        low, high = list(range(half)), list(range(half, 2 * half))
-        vector = builder.fadd(_shuffle(builder, vector, low), _shuffle(builder, vector, high))
-    return builder.extract_element(vector, _INDEX(0))
-
-
-splat = _operation(_lanes, _splat)  # (number): that number in every lane
-broadcast = _operation(_lanes, _broadcast)  # (array, index): that element in every lane
-load = _operation(_lanes, _load)  # (array, index)
-load_first = _operation(_lanes, _load_first)  # (array, index, count): zeros after `count` lanes
-store = _operation(types.none, _store)  # (array, index, lanes)
-store_first = _operation(types.none, _store_first)  # (array, index, count, lanes)
-fma = _operation(_lanes, _fma)  # (a, b, c): a * b + c
-scalar_fma = _operation(types.float64, _fma)  # the same on numbers
-total = _operation(types.float64, _total)  # (lanes): their sum
+splat = _operation(instructions.splat)  # (number[, like]): that number in every lane
+wide_splat = _operation(instructions.splat, _WIDE)
+broadcast = _operation(instructions.broadcast)  # (array, index[, like]): that element in each
+load = _operation(instructions.load)  # (array, index[, like])
+load_first = _operation(instructions.load_first)  # (array, index, count): then zeros
+store = _operation(instructions.store, types.none)  # (array, index, lanes)
+fma = _operation(instructions.fma)  # (a, b, c): a * b + c
+scalar_fma = _operation(instructions.fma, types.float64)  # the same on numbers
+maximum = _operation(instructions.maximum)  # (a, b)
+roots = _operation(instructions.roots)  # (lanes): square roots, and 0 for a negative lane
+total = _operation(instructions.total, types.float64)  # (lanes): their sum
+greatest = _operation(instructions.greatest, types.float64)  # (lanes): their maximum
+above = _operation(partial(instructions.comparison, ">"), types.int64)  # (a, b): a bit a lane
+at_least = _operation(partial(instructions.comparison, ">="), types.int64)
+where = _operation(instructions.where)  # (bits, a, b): a where the bit is set, else b
+# (array, index, stride, rows, columns): the columns of up to LANES x LANES elements, zero-padded
+transposed = _operation(instructions.transpose, types.UniTuple(_ONE, LANES))
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    apply = _operation(_lanes, lambda builder, a, b: getattr(builder, instruction)(a, b))
+    apply = _operation(lambda builder, a, b: getattr(builder, instruction)(a, b))
 
     def implementation(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: apply(a, b)) if a == b == _lanes else None
+        return (lambda a, b: apply(a, b)) if isinstance(a, _LanesType) and a == b else None
 
     overload(symbol, jit_options={"forceinline": True})(implementation)
 

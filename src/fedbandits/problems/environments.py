@@ -6,12 +6,16 @@ import numpy as np
 
 from fedbandits.compiled.arrays import Floats, Ints
 from fedbandits.interfaces import Environment, Setting
-from fedbandits.problems.directions import unit_vectors
+from fedbandits.problems.directions import Directions
 
 
 class Sphere(Environment):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.directions = Directions(setting.rng, setting.dim)
+
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        return unit_vectors(self.setting.rng, len(pulls), self.setting.arms, self.setting.dim)
+        return self.directions.draw(len(pulls), self.setting.arms)
 
 
 class Cube(Environment):
@@ -49,10 +53,11 @@ class _InSubspaces(Environment):
     def __init__(self, setting: Setting, rank: int) -> None:
         super().__init__(setting)
         self.rank = rank
+        self.directions = Directions(setting.rng, rank)
 
     def _draw_in(self, subspaces: Ints) -> Floats:
         count, arms, dim = len(subspaces), self.setting.arms, self.setting.dim
-        directions = unit_vectors(self.setting.rng, count, arms, self.rank)
+        directions = self.directions.draw(count, arms)
         contexts = np.zeros((count, arms, dim))
         for place in range(self.rank):
             axes = (subspaces * self.rank + place) % dim
@@ -74,10 +79,9 @@ class Siloed(_InSubspaces):
     def __init__(self, setting: Setting, rank: int, leak: float) -> None:
         super().__init__(setting, rank)
         self.leak = leak
-        self.visits = setting.rng.spawn(1)[0]
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        leaks, places = self.visits.random((len(pulls), 2)).T
+        leaks, places = self.setting.rng.random((len(pulls), 2)).T
         others = clients + 1 + (places * (self.setting.clients - 1)).astype(np.int64)
         return self._draw_in(np.where(leaks < self.leak, others % self.setting.clients, clients))
 

@@ -33,10 +33,10 @@ def play(learner: Learner, block: Block, moves: Moves, audited: bool, findings: 
         client, first, stop = block.clients[t], block.offsets[t], block.offsets[t + 1]
         contexts = block.contexts[first:stop]
 
-        arm, layer, kept = choose(rule, network.pool, view(protocol, client), contexts, work)
+        arm, layer = choose(rule, network.pool, view(protocol, client), contexts, work)
         learn(protocol, network, client, layer, contexts[arm], block.rewards[first + arm])
 
         moves.arm[t], moves.layer[t] = arm, layer
         moves.messages[t], moves.scalars[t] = protocol.sent[MESSAGES], protocol.sent[SCALARS]
         if audited:
-            audit_pull(findings, rule, work, block.means[first:stop], arm, layer, kept)
+            audit_pull(findings, rule, work, block.means[first:stop], arm, layer)
