@@ -8,7 +8,7 @@ import traceback
 import types
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from fedbandits.errors import InputError
 
@@ -67,11 +67,11 @@ def _run_file(path: Path) -> types.ModuleType:
 
 
 def _only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -> type:
-    classes = list(dict.fromkeys(c for c in candidates if inspect.isclass(c)))
+    classes: list[Any] = list(dict.fromkeys(c for c in candidates if inspect.isclass(c)))
     classes = [c for c in classes if issubclass(c, bases)]
     complete = [c for c in classes if not inspect.isabstract(c)]
     if len(complete) == 1:
-        return complete[0]
+        return cast(type, complete[0])
     if complete:
         names = ", ".join(c.__name__ for c in complete)
         raise InputError(

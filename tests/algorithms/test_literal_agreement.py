@@ -29,14 +29,14 @@ def assert_agrees(problem, algorithm, **options):
 
 
 @every_variant
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30)
 @given(
     environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed"]),
     arrival=st.sampled_from(["random", "round_robin", "click_leave", "uniform", "zipf"]),
     rounds=st.sampled_from([150, 40, 2]),
     clients=st.sampled_from([3, 1, 2, 7]),
     dim=st.sampled_from([3, 1, 2, 4, 7, 8, 9, 17]),
-    arms=st.sampled_from([5, 1, 2, 3, 4, 9, 18]),
+    arms=st.sampled_from([5, 1, 2, 3, 8, 9, 18, 25, 60]),
     noise=st.sampled_from([0.1, 0.0, 0.01, 1.0]),
     threshold=st.sampled_from([None, 0.0, 0.02, 1.0, 30.0]),
     seed=st.integers(0, 99),

@@ -39,11 +39,17 @@ def final_files(wildcards):
 
 
 def figure_files():
-    return expand(RESULTS + "/figures/{name}.{form}", name=KINDS, form=publish.FORMATS)
+    return expand(f"{RESULTS}/figures/{{name}}.{{form}}", name=KINDS, form=publish.FORMATS)
 
 
 def seeds_of(wildcards):
     return list(range(int(wildcards.first), int(wildcards.last) + 1))
+
+
+def batch_arguments(wildcards, input, output):
+    files = {"data": str(input) or None, "output": str(output)}
+    batch = {"code": wildcards.code, "seeds": seeds_of(wildcards)}
+    return PLAN.batch_arguments(wildcards.cell) | batch | files
 
 
 def data_arguments(wildcards, input):

@@ -3,9 +3,9 @@
 
 rule download:
     output:
-        RESULTS + "/data/{dataset}/download-{code}.zip",
+        f"{RESULTS}/data/{{dataset}}/download-{{code}}.zip",
     log:
-        RESULTS + "/logs/data/{dataset}-download-{code}.log",
+        f"{RESULTS}/logs/data/{{dataset}}-download-{{code}}.log",
     localrule: True  # compute nodes are often offline
     resources:
         mem_mb=500,
@@ -19,9 +19,9 @@ rule film_features:
     input:
         archive=download_of,
     output:
-        RESULTS + "/data/{dataset}/{code}/films.npz",
+        f"{RESULTS}/data/{{dataset}}/{{code}}/films.npz",
     log:
-        RESULTS + "/logs/data/{dataset}-films-{code}.log",
+        f"{RESULTS}/logs/data/{{dataset}}-films-{{code}}.log",
     resources:
         mem_mb=data_memory,
         runtime=data_minutes,
@@ -33,11 +33,11 @@ rule film_features:
 rule liked_events:
     input:
         archive=download_of,
-        films=RESULTS + "/data/{dataset}/{code}/films.npz",
+        films=f"{RESULTS}/data/{{dataset}}/{{code}}/films.npz",
     output:
-        RESULTS + "/data/{dataset}/{code}/ratings.npz",
+        f"{RESULTS}/data/{{dataset}}/{{code}}/ratings.npz",
     log:
-        RESULTS + "/logs/data/{dataset}-ratings-{code}.log",
+        f"{RESULTS}/logs/data/{{dataset}}-ratings-{{code}}.log",
     resources:
         mem_mb=data_memory,
         runtime=data_minutes,
@@ -48,9 +48,9 @@ rule liked_events:
 
 rule read_table:
     output:
-        RESULTS + "/data/{dataset}/{code}/table.npz",
+        f"{RESULTS}/data/{{dataset}}/{{code}}/table.npz",
     log:
-        RESULTS + "/logs/data/{dataset}-table-{code}.log",
+        f"{RESULTS}/logs/data/{{dataset}}-table-{{code}}.log",
     resources:
         mem_mb=data_memory,
         runtime=data_minutes,

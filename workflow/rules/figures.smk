@@ -4,15 +4,15 @@ rule figure:
         PLAN.tables(),
     output:
         png=report(
-            RESULTS + "/figures/{experiment}.png",
+            f"{RESULTS}/figures/{{experiment}}.png",
             caption="../report/figure.rst",
             category="Figures",
             labels={"experiment": "{experiment}"},
         ),
-        pdf=RESULTS + "/figures/{experiment}.pdf",
+        pdf=f"{RESULTS}/figures/{{experiment}}.pdf",
     log:
-        RESULTS + "/logs/figures/{experiment}.log",
-        notebook=RESULTS + "/notebooks/{experiment}.ipynb",
+        f"{RESULTS}/logs/figures/{{experiment}}.log",
+        notebook=f"{RESULTS}/notebooks/{{experiment}}.ipynb",
     localrule: True
     resources:
         mem_mb=table_memory,
@@ -52,7 +52,7 @@ rule figures:
     input:
         redrawn_figures,
     log:
-        RESULTS + "/logs/figures.log",
+        f"{RESULTS}/logs/figures.log",
     localrule: True
     resources:
         mem_mb=200,

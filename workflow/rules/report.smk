@@ -4,14 +4,14 @@ rule report:
         figure_files(),
         compute=rules.gather.output.compute,
     output:
-        markdown=RESULTS + "/REPORT.md",
+        markdown=f"{RESULTS}/REPORT.md",
         page=report(
-            RESULTS + "/report.html",
+            f"{RESULTS}/report.html",
             caption="../report/report.rst",
             category="Verdicts",
         ),
     log:
-        RESULTS + "/logs/report.log",
+        f"{RESULTS}/logs/report.log",
     localrule: True
     resources:
         mem_mb=table_memory,
@@ -32,7 +32,7 @@ rule publish:
     output:
         receipt=RECEIPT,
     log:
-        RESULTS + "/logs/publish.log",
+        f"{RESULTS}/logs/publish.log",
     localrule: True
     resources:
         mem_mb=table_memory,

@@ -3,9 +3,9 @@ rule gather:
         lambda wildcards: list(PLAN.jobs),
     output:
         tables=PLAN.tables(GATHERED),
-        compute=RESULTS + "/compute.json",
+        compute=f"{RESULTS}/compute.json",
     log:
-        RESULTS + "/logs/gather.log",
+        f"{RESULTS}/logs/gather.log",
     retries: 0  # it fails on an unsound run, which only a new plan can replace
     resources:
         mem_mb=table_memory,
@@ -24,13 +24,13 @@ rule conclude:
         tables=rules.gather.output.tables,
     output:
         report(
-            RESULTS + "/tables/claims.csv",
+            f"{RESULTS}/tables/claims.csv",
             caption="../report/claims.rst",
             category="Verdicts",
         ),
         PLAN.tables(CONCLUDED[1:]),
     log:
-        RESULTS + "/logs/conclude.log",
+        f"{RESULTS}/logs/conclude.log",
     resources:
         mem_mb=table_memory,
         runtime=table_minutes,

@@ -90,7 +90,7 @@ def savings_table(tables: Tables) -> pd.DataFrame:
             means = rivals["cell"].map(gain.mean())
             if not means.max() > 0:
                 continue
-            best = rivals.loc[means.idxmax()]
+            best = rivals.iloc[int(means.argmax())]
             enough = rivals[means >= NEARLY_ALL * means.max()]
             chosen = enough.sort_values(["exchanges_mean", "regret_mean", "cell"]).iloc[0]
             share = bootstrap(gain[[chosen["cell"], best["cell"]]], lambda m: m[..., 0] / m[..., 1])

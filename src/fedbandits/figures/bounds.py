@@ -1,5 +1,7 @@
 """Every run against its explicit bounds."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -44,11 +46,16 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
 
 def _draw(panel: Axes, runs: pd.DataFrame, columns: tuple[str, ...], palette: Palette) -> None:
     measure, bound, trivial, words = columns
-    dots = {"linestyle": "none", "markersize": 3, "markeredgewidth": 0, "rasterized": True}
+    dots: dict[str, Any] = {
+        "linestyle": "none",
+        "markersize": 3,
+        "markeredgewidth": 0,
+        "rasterized": True,
+    }
     vacuous = runs[runs[bound] >= runs[trivial]]
     if len(vacuous):
-        grey = {"color": "#C4C4C4", "marker": "o", "label": "Vacuous bound"}
-        panel.plot(vacuous[bound], vacuous[measure], **(grey | dots))  # type: ignore[arg-type]
+        grey: dict[str, Any] = {"color": "#C4C4C4", "marker": "o", "label": "Vacuous bound"}
+        panel.plot(vacuous[bound], vacuous[measure], **(grey | dots))
     for points, look in palette.lines(runs[runs[bound] < runs[trivial]]):
         panel.plot(points[bound], points[measure], **(look | dots))
     ends = [runs[bound].min(), max(runs[bound].min() * 2, runs[measure].max() * 3)]

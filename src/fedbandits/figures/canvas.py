@@ -102,7 +102,7 @@ def scale(panel: Axes, which: str, label: str, log: bool = False, ticks: Any = N
     values = np.concatenate([[], *drawn]).astype(float)
     positive = values[np.isfinite(values) & (values > 0)]
     if log and len(positive):
-        _make_logarithmic(panel, which, positive.min(), positive.max(), (values <= 0).any())
+        _make_logarithmic(panel, which, positive.min(), positive.max(), bool((values <= 0).any()))
     elif (values >= 0).all():
         getattr(panel, f"set_{which}lim")(0, None)
     if ticks is not None and len(set(ticks)) <= 7:

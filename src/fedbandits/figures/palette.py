@@ -24,7 +24,7 @@ ALGORITHMS = {
     "independent": ("Independent clients", "#999933", "X"),
     "random": ("Random play", "#777777", "H"),
 }
-ARRIVALS = {
+ARRIVALS: dict[str, tuple[str, str, Any]] = {
     "random": ("#332288", "o", "-"),
     "round_robin": ("#56B4E9", "<", "--"),
     "click_leave": ("#117733", ">", ":"),

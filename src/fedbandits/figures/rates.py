@@ -1,6 +1,7 @@
 """How regret and communication grow with the size of the problem."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scal
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")
-_GUIDE = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
+_GUIDE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
 
 
 def _swept_size(cells: pd.DataFrame) -> str:

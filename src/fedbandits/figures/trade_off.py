@@ -1,5 +1,7 @@
 """Regret, or reward, against communication as the threshold moves."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -40,9 +42,9 @@ def trade_off(cells: pd.DataFrame) -> Figure:
         _draw_sweeps(panel, problem, "exchanges", "regret", palette)
         default = problem[problem["default_threshold"] & problem["threshold"].notna()]
         if len(default):
-            ring = {"markersize": 11, "fillstyle": "none", "markeredgewidth": 0.8}
+            ring: dict[str, Any] = {"markersize": 11, "fillstyle": "none", "markeredgewidth": 0.8}
             points = default["exchanges_mean"], default["regret_mean"]
-            panel.plot(*points, "ko", label="Default threshold", **ring)  # type: ignore[arg-type]
+            panel.plot(*points, "ko", label="Default threshold", **ring)
         scale(panel, "y", WORDS["regret"], log=True)
         panel.set_title(title if len(problems) > 1 else "")
     return finish(figure, cells, f"Regret against communication. {_ALONG}{note}")
@@ -58,8 +60,13 @@ def comparison(cells: pd.DataFrame) -> Figure:
         for panel, cost in zip(row, ("exchanges", "scalars"), strict=True):
             front = problem[on_pareto_front(problem, cost)].sort_values(f"{cost}_mean")
             x, y = front[f"{cost}_mean"], front["regret_mean"]
-            look = {"color": "#F5E9A8", "linewidth": 6, "marker": "o", "markersize": 11}
-            panel.step(x, y, where="post", label="Pareto front", zorder=0.9, **look)  # type: ignore[arg-type]
+            look: dict[str, Any] = {
+                "color": "#F5E9A8",
+                "linewidth": 6,
+                "marker": "o",
+                "markersize": 11,
+            }
+            panel.step(x, y, where="post", label="Pareto front", zorder=0.9, **look)
             _draw_sweeps(panel, problem, cost, "regret", palette)
             scale(panel, "y", WORDS["regret"], log=True)
             panel.set_title(title)

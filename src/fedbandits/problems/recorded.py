@@ -22,7 +22,7 @@ def event_blocks(events: Events, order: Ints, size: int) -> Iterator[Block]:
             rows = np.repeat(firsts - offsets[:-1], counts) + np.arange(offsets[-1])
         # Compiled code takes one layout of array, and read-only is another.
         parts = [
-            np.require(part[rows], np.float64, "CAW")
+            np.require(part[rows], np.float64, ["C", "A", "W"])
             for part in (events.features, events.rewards, means)
         ]
         yield Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen])

@@ -25,8 +25,8 @@ class Books:
         count = len(block.clients)
         regret, reward = np.empty(count), np.empty(count)
         _tally(block, moves, self.sums, self.layer_pulls, regret, reward)
-        measures = {"regret": regret, "reward": reward}
-        measures |= {"messages": moves.messages, "scalars": moves.scalars}  # type: ignore[dict-item]
+        measures: Columns = {"regret": regret, "reward": reward}
+        measures |= {"messages": moves.messages, "scalars": moves.scalars}
         first, stop = self.marks.searchsorted([self.played, self.played + count], side="right")
         if first < stop:
             places = self.marks[first:stop] - self.played - 1

@@ -1,0 +1,77 @@
+"""The ridge statistics against closed forms and fresh solves, where rounding could bite."""
+
+import numpy as np
+import pytest
+
+import fedbandits as fb
+from fedbandits.algorithms.network import SERVER
+from fedbandits.simulation.loop import Moves
+from fedbandits.simulation.players import CompiledPlayer
+from fedbandits.study import catalog
+
+
+def linucb_after(contexts):
+    """The learner after pulling each context in turn, and the width that each had."""
+    problem = fb.Problem.from_arrays(
+        contexts[:, None], contexts[:, :1], np.zeros(len(contexts), int)
+    )
+    player = CompiledPlayer(catalog.algorithm("linucb"), problem.size, {"beta": 1.0})
+    widths = []
+    for block in problem.blocks(max(1, len(contexts) // 2000)):
+        player.play(block, Moves.blank(len(block.clients)))
+        widths.append(player.learner.work.w[0, 0])
+    return player.learner.network.pool, np.array(widths)
+
+
+def test_the_norm_of_a_vector_pulled_n_times():
+    _, widths = linucb_after(np.tile([0.6, 0.0, 0.8], (1500, 1)))
+    np.testing.assert_allclose(widths, 1 / np.sqrt(1 + np.arange(1500)), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("pulls", "spread"), [(20_000, 1e-7), (1_000_000, 1e-7), (1_000_000, 1)])
+def test_the_kept_inverse_matches_a_fresh_one(pulls, spread):
+    contexts = 1 + spread * np.random.default_rng(0).standard_normal((pulls, 6))
+    contexts /= np.linalg.norm(contexts, axis=1, keepdims=True)
+    pool, widths = linucb_after(contexts)
+    gram, slot = np.eye(6) + contexts.T @ contexts, pool.slot[SERVER, 0]
+    assert np.isfinite(widths).all()
+    assert (widths >= 0).all()
+    fresh = np.linalg.inv(gram)
+    np.testing.assert_allclose(pool.inverse[slot, :6, :6], fresh, atol=1e-6 * np.abs(fresh).max())
+    theta = np.linalg.solve(gram, contexts.T @ contexts[:, 0])
+    np.testing.assert_allclose(pool.inverse[slot, 6, :6], theta, atol=1e-6)
+    assert pool.logdet[slot] == pytest.approx(np.linalg.slogdet(gram)[1], abs=1e-5)
+
+
+def test_communication_still_triggers_where_a_determinant_would_overflow():
+    problem = fb.Problem.generate(horizon=4000, clients=2, dim=400, arms=1)
+    exchanges = fb.simulate(problem, "fedlinucb", threshold=1).curve["exchanges"]
+    contexts = np.concatenate([block.contexts for block in problem.blocks()])
+    assert np.linalg.slogdet(np.eye(400) + contexts.T @ contexts)[1] > np.log(np.finfo(float).max)
+    assert exchanges.iloc[-1] > exchanges.iloc[-10] > 0
+
+
+def test_identical_arms_earn_what_random_play_does():
+    rng = np.random.default_rng(0)
+    rewards = np.eye(4)[rng.integers(4, size=8000)]
+    problem = fb.Problem.from_arrays(np.full((8000, 4, 3), 0.5), rewards, np.arange(8000) % 2)
+    for algorithm in catalog.ALGORITHMS:
+        run = fb.simulate(problem, algorithm, noise_scale=0.5)
+        assert run.random_reward == 2000
+        assert run.totals["reward"] == pytest.approx(2000, abs=4 * np.sqrt(8000 * 3 / 16))
+
+
+@pytest.mark.parametrize(("dim", "arms"), [(3, 7), (7, 3), (2, 40), (3, 70)])
+def test_a_best_arm_in_the_last_place_is_found(dim, arms):
+    contexts = np.random.default_rng(0).uniform(-0.1, 0.1, (500, arms, dim))
+    contexts[:, -1, 0] = 0.9
+    problem = fb.Problem.from_arrays(contexts, contexts[:, :, 0], np.zeros(500, int))
+    for algorithm in ("linucb", "async_fedsuplinucb"):
+        pulls = fb.simulate(problem, algorithm, noise_scale=0.01, record_pulls=True).pulls
+        assert (pulls["arm"].iloc[-100:] == arms - 1).mean() > 0.9
+
+
+def test_the_first_unit_vector_does_not_trigger_at_a_threshold_of_one():
+    problem = fb.Problem.from_arrays(np.ones((2, 1, 1)), np.ones((2, 1)), [0, 0])
+    run = fb.simulate(problem, "fedlinucb", threshold=1, noise_scale=1)
+    assert run.curve["exchanges"].tolist() == [0, 1]

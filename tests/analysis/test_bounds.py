@@ -1,0 +1,97 @@
+from math import e, inf, log, sqrt
+
+import pytest
+from commands import small_study
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from studies import tables_of
+
+import fedbandits as fb
+from fedbandits.analysis import bounds
+from fedbandits.study.defaults import Size
+
+# With d = 2, layers of 2, 6 and 0 pulls have L = 2, 4 and 0. Without noise, every alpha is 1.
+SIZE, LAYERS = Size(8, 2, 2, 3, 0.0), [2, 6, 0]
+OPTIONS = {"noise_scale": 0.0, "delta": 0.1}
+
+
+def test_exchange_bounds_by_hand():
+    assert bounds.exchange_bound("asynchronous", SIZE, 1, LAYERS) == pytest.approx((3 + 5 + 1) * 5)
+    expected = 2 * (sqrt(4 * 2) + sqrt(4 * 4))
+    assert bounds.exchange_bound("synchronous", SIZE, log(2), LAYERS) == pytest.approx(expected)
+    assert bounds.exchange_bound("synchronous", SIZE, 0, LAYERS) == inf
+
+
+def test_regret_bounds_by_hand():
+    found = bounds.regret_bound("asynchronous", SIZE, OPTIONS | {"threshold": e}, LAYERS, 3)
+    layer_0, layer_1 = 4 * sqrt(2 * (5 * e + 4)) + 2 * 3 * 2, 8 * sqrt(6 * (5 * e + 8)) + 2 * 5 * 2
+    assert found == pytest.approx(layer_0 + layer_1)
+    found = bounds.regret_bound("synchronous", SIZE, OPTIONS | {"threshold": log(2)}, LAYERS, 3)
+    assert found == pytest.approx(4 * (sqrt(8) + 2 * 2 * 2) + 8 * (sqrt(48) + 2 * 4 * 2))
+
+
+@settings(max_examples=150)
+@given(
+    environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed"]),
+    arrival=st.sampled_from(["random", "click_leave", "zipf", "synchronous"]),
+    rounds=st.sampled_from([1, 30, 5000]),
+    clients=st.integers(1, 8),
+    dim=st.integers(1, 9),
+    noise=st.sampled_from([0, 0.1, 1]),
+    threshold=st.sampled_from([None, 0.001, 1, 1000]),
+    explore=st.sampled_from(["widest", "guided"]),
+    sync_layers=st.sampled_from(["all", "triggering"]),
+)
+def test_every_run_obeys_them(environment, arrival, rounds, clients, dim, noise, **options):
+    protocol, algorithm = "asynchronous", "async_fedsuplinucb"
+    if arrival == "synchronous":
+        protocol, algorithm, arrival = arrival, "sync_fedsuplinucb", "round_robin"
+        del options["sync_layers"]
+    problem = fb.Problem.generate(environment, arrival, rounds * clients, clients, dim, noise=noise)
+    run = fb.simulate(problem, algorithm, **options)
+    size, used, layers, sent = (
+        problem.size,
+        run.parameters,
+        run.layer_pulls,
+        run.totals["exchanges"],
+    )
+    limits = {
+        "exchange_bound": bounds.exchange_bound(protocol, size, used["threshold"], layers),
+        "regret_bound": bounds.regret_bound(protocol, size, used, layers, sent),
+    }
+    assert bounds.broken_inequality(run.totals | run.audit._asdict() | limits) is None
+
+
+SOUND = {"exchanges": 5, "exchange_bound": 5, "regret": 1, "regret_bound": 1, "certificate": 1}
+SOUND |= {"confidence_held": True, "best_eliminated": False, "pulls_over_limit": 0}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"best_eliminated": True},
+        {"pulls_over_limit": 1},
+        {"certificate": 0.9},
+        {"regret_bound": 0.9},
+    ],
+)
+def test_a_regret_inequality_binds_only_on_the_confidence_event(change):
+    assert bounds.broken_inequality(SOUND) is None
+    assert bounds.broken_inequality(SOUND | change)
+    assert bounds.broken_inequality(SOUND | change | {"confidence_held": False}) is None
+
+
+def test_the_exchange_bound_always_binds():
+    assert "above" in bounds.broken_inequality(SOUND | {"exchanges": 6, "confidence_held": False})
+
+
+def test_the_guaranteed_horizon_is_no_earlier_than_the_measured_one(here):
+    horizons = [300 * 2**k for k in range(11)]
+    tables = tables_of(small_study(experiments={"communication-growth": {"horizon": horizons}}))
+    for row in tables.table("horizons").itertuples():
+        runs = tables.runs[tables.runs["horizon"] == row.measured_from / 2]
+        bound, trivial = ("regret_bound", "random_regret")
+        if row.bound == "exchanges":
+            bound, trivial = "exchange_bound", "horizon"
+        assert (runs[bound] >= runs[trivial]).any()
+        assert row.measured_from / 2 < row.guaranteed_from

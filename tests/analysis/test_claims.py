@@ -1,0 +1,182 @@
+"""Each claim on made-up runs whose answer is known, on both sides of its line."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fedbandits.analysis.claims.registry import CLAIMS, verdict
+from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, proportion
+
+ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"
+BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
+BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "tuned_threshold": np.nan}
+BASE |= {"noise_scale": 0.1, "delta": 0.1, "random_regret": 100.0, "confidence_held": True}
+HORIZONS = [10**3, 10**4, 10**5, 10**6]
+
+
+def runs_where(sweep, seeds=10, **formulas):
+    """Each formula is a function of the table so far; numbers get 0.1% of noise."""
+    rows = [
+        BASE | dict(zip(sweep, values, strict=True)) | {"cell": str(values), "seed": seed}
+        for values in itertools.product(*sweep.values())
+        for seed in range(seeds)
+    ]
+    runs = pd.DataFrame(rows).assign(algorithm=lambda r: r.method.str.split().str[0], **formulas)
+    for name in {"regret", "exchanges"} & formulas.keys():
+        runs[name] = runs[name] * np.random.default_rng(0).normal(1, 1e-3, len(runs))
+    return runs.assign(threshold=runs["tuned_threshold"])
+
+
+def ladder(method, along, power):
+    """The worst gap moves with the size, so only the maximum has this exponent."""
+    sizes = [4, 16, 64]
+    return runs_where(
+        {"method": [method], along: sizes, "gap": [1 / size for size in sizes]},
+        regret=lambda r: np.where(r.gap * r[along] == 1, r[along] ** power, 0.5),
+    )
+
+
+def exchanges(method, along, values, formula):
+    return runs_where({"method": [method], along: values}, exchanges=lambda r: formula(r[along]))
+
+
+def two_methods(first, second, ratio, **more):
+    sweep = {"method": [first, second]}
+    return runs_where(sweep, regret=lambda r: np.where(r.method == first, ratio, 1), **more)
+
+
+def covered(share, noise_scale):
+    return runs_where({"noise_scale": [noise_scale]}, 100, confidence_held=lambda r: r.seed < share)
+
+
+def audited(regret, **columns):
+    sound = {"pulls_over_limit": int(regret > 10), "best_eliminated": False, "worst_pull": 0.5}
+    limits = {"regret_bound": 10, "exchange_bound": 10, "certificate": 10}
+    options = {"explore": "guided", "sync_layers": "triggering"}
+    values = {"regret": regret, "exchanges": regret, **sound, **limits, **options, **columns}
+    return runs_where({"method": [ASYNC, SYNC]}, **values)
+
+
+def he_et_al(messages):
+    setting = {
+        "task": "cube",
+        "horizon": 30_000,
+        "clients": 15,
+        "dim": 15,
+        "arms": 25,
+        "noise": 0.3,
+    }
+    return runs_where(
+        {"method": ["fedlinucb beta=0.5", "linucb beta=0.5"]},
+        regret=lambda r: np.where(r.algorithm == "linucb", 60, 92),
+        **setting | {"arrival": "uniform", "tuned_threshold": 1, "messages": messages},
+    )
+
+
+BOUNDS = [f"{kind}-{what}-bound" for kind in ("async", "sync") for what in ("regret", "comm")]
+BOUNDS += ["regret-certificate", "guided-audit", "triggering-audit"]
+RATES = {
+    "async-regret-rate": ASYNC,
+    "sync-regret-rate": SYNC,
+    "guided-regret-rate": f"{ASYNC} guided",
+    "triggering-regret-rate": f"{ASYNC} triggering",
+    "control-random-rate": "random",
+}
+# How to make the runs from one number; a number at which the claim holds; one at which it fails.
+CASES = {
+    **dict.fromkeys(BOUNDS, (audited, 9, 11)),
+    **{name: (lambda p, m=m: ladder(m, "horizon", p), 0.6, 0.7) for name, m in RATES.items()},
+    "regret-dimension-rate": (lambda p: ladder(ASYNC, "dim", p), 0.3, 0.2),
+    "confidence-coverage": (lambda n: covered(n, 0.1), 97, 80),
+    "control-narrow-coverage": (lambda n: covered(n, 0.01), 97, 80),
+    "async-comm-logarithmic": (
+        lambda p: exchanges(ASYNC, "horizon", HORIZONS, lambda T: np.log(T) ** p),
+        1,
+        2,
+    ),
+    "sync-comm-constant": (
+        lambda p: exchanges(SYNC, "horizon", HORIZONS, lambda T: T**p),
+        0.05,
+        0.2,
+    ),
+    "async-comm-clients": (lambda p: exchanges(ASYNC, "clients", [2, 8], lambda M: M**p), 1.9, 2.1),
+    "sync-comm-clients": (lambda p: exchanges(SYNC, "clients", [2, 8], lambda M: M**p), 1.4, 1.6),
+    "arrival-robustness": (
+        lambda x: runs_where({"arrival": "ab"}, regret=lambda r: np.where(r.arrival == "a", x, 1)),
+        1.2,
+        1.3,
+    ),
+    "federation-is-free": (
+        lambda p: runs_where({"clients": [1, 2]}, regret=lambda r: r.clients**p),
+        0.3,
+        0.4,
+    ),
+    "collaboration-helps": (
+        lambda p: runs_where(
+            {"clients": [1, 4]}, horizon=lambda r: 9 * r.clients, regret=lambda r: r.clients**p
+        ),
+        0.9,
+        1.1,
+    ),
+    "trade-off": (
+        lambda p: runs_where(
+            {"tuned_threshold": [1.0, 9.0]},
+            exchanges=lambda r: 1 / r.tuned_threshold,
+            regret=lambda r: r.tuned_threshold**p,
+        ),
+        0.1,
+        -0.1,
+    ),
+    "literal-constants-learn": (lambda x: runs_where({"noise_scale": [1]}, regret=x), 85, 95),
+    "guided-regret": (lambda x: two_methods(f"{ASYNC} guided", ASYNC, x), 0.12, 0.13),
+    "triggering-saves-scalars": (
+        lambda x: two_methods(
+            f"{ASYNC} triggering", ASYNC, 1, scalars=lambda r: np.where(r.method == ASYNC, 1, x)
+        ),
+        0.4,
+        0.6,
+    ),
+    "he-et-al-logs": (he_et_al, 392, 370),
+    "linucb-wins-on-sphere": (lambda x: two_methods("fedlinucb", ASYNC, x), 0.9, 1.1),
+    "fedsuplinucb-wins-somewhere": (lambda x: two_methods(ASYNC, "fedlinucb", x), 0.9, 1.1),
+    "guided-wins-somewhere": (lambda x: two_methods(f"{ASYNC} guided", "fedlinucb", x), 0.9, 1.1),
+}
+every_claim = pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+
+
+@every_claim
+def test_a_claim_can_hold_and_can_fail(claim):
+    make, holding, failing = CASES[claim.id]
+    assert claim.measure(make(holding)).verdict == "holds"
+    assert claim.measure(make(failing)).verdict == "fails"
+
+
+@every_claim
+def test_a_claim_is_left_out_where_nothing_tests_it(claim):
+    runs = runs_where({"method": ["linucb"]}, regret=1, exchanges=1).drop(columns="confidence_held")
+    assert claim.measure(runs) is None
+
+
+def test_a_bound_above_the_trivial_one_is_vacuous():
+    runs = audited(1, random_regret=5, horizon=5)
+    assert {c.measure(runs).verdict for c in CLAIMS if c.id in BOUNDS} == {"vacuous"}
+
+
+def test_an_interval_that_straddles_or_is_missing_is_inconclusive():
+    assert verdict(Estimate(0.6, 0.5, 0.7), most=0.65) == "inconclusive"
+    assert verdict(bootstrap([[1.0, 2.0]], lambda m: m[..., 0]), most=9) == "inconclusive"
+
+
+def test_twenty_seeds_cannot_show_coverage():
+    assert proportion(20, 20).low == pytest.approx(0.025 ** (1 / 20))
+    assert verdict(proportion(20, 20), least=0.9) == "inconclusive"
+
+
+def test_the_bootstrap_keeps_seeds_paired_and_matches_the_normal_interval():
+    scales = np.random.default_rng(0).lognormal(size=(400, 1))
+    paired = bootstrap(scales * np.sqrt([1, 4, 16]), lambda means: exponent([1, 4, 16], means))
+    assert paired == pytest.approx((0.5, 0.5, 0.5))
+    mean = bootstrap(scales, lambda means: means[..., 0])
+    assert mean.high - mean.low == pytest.approx(2 * 1.96 * scales.std() / 20, rel=0.1)

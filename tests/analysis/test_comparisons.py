@@ -1,0 +1,81 @@
+import shutil
+
+import pandas as pd
+import pytest
+from commands import ROOT, fedbandits, small_study
+from scipy import stats
+from studies import tables_of
+
+from fedbandits.analysis.contests import on_pareto_front
+
+FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
+FIELD |= {"threshold": [0.1, 10]}
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def test_the_pareto_front_by_hand():
+    cells = pd.DataFrame({"scalars_mean": [0, 1, 1, 2, 3, 3], "regret_mean": [9, 5, 6, 5, 1, 1]})
+    assert on_pareto_front(cells, "scalars").tolist() == [True, True, False, False, True, True]
+
+
+def test_differences_are_paired_and_budgets_are_kept():
+    tables = tables_of(small_study(FIELD, seeds=5))
+    differences = tables.table("differences")
+    assert len(differences) == 8
+    for row in differences[differences["cell"] != differences["reference"]].itertuples():
+        own, other = (
+            tables.runs[tables.runs["cell"] == c].regret for c in (row.cell, row.reference)
+        )
+        interval = stats.ttest_rel(own, other).confidence_interval()
+        assert (row.difference_low, row.difference_high) == pytest.approx(interval, rel=1e-4)
+    budgets = tables.table("budgets")
+    assert budgets["method"].iloc[0] == "random"
+    for row in budgets.itertuples():
+        affordable = tables.summary[tables.summary[f"{row.unit}_mean"] <= row.budget]
+        assert row.regret_mean == affordable["regret_mean"].min()
+
+
+def test_on_data_the_cheapest_cell_that_keeps_the_reward_is_named():
+    datasets = {"sites": {"table": str(ROOT / "examples/events.csv")}}
+    experiment = FIELD | {"data": "sites", "noise_scale": 0.1, "regroup": True}
+    tables = tables_of(small_study(experiment, datasets=datasets, defaults={}, seeds=1))
+    cells = tables.summary
+    gain = cells["reward_mean"] - cells["random_reward_mean"]
+    answer = tables.table("savings").query("scope == 'all'").iloc[0]
+    assert answer["exchanges_mean"] == cells["exchanges_mean"][gain >= 0.95 * gain.max()].min()
+    assert 0.95 <= answer["share"] <= 1
+    assert tables.table("claims")["claim"].tolist() == ["async-comm-bound"]
+    assert "leaves out" in tables.study["data"][0]
+
+
+def moved(by):
+    def change(summary):
+        half = summary["regret_high"] - summary["regret_mean"]
+        return summary.assign(
+            **{n: summary[n] + by * half for n in summary if n.startswith("regret")}
+        )
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        (None, 0, "identical (of 2 cells, 2 identical"),
+        (moved(0.5), 3, "equal within the seeds' intervals (of 2"),
+        (moved(3), 1, "different: regret"),
+        (lambda summary: summary.iloc[:1], 1, "only in results/s"),
+        (lambda summary: summary.drop(columns="regret_mean"), 2, "no column regret_mean"),
+        (
+            lambda summary: summary.assign(reward_mean=None),
+            2,
+            "line 2: reward_mean is not a number",
+        ),
+    ],
+)
+def test_did_i_get_the_same(change, status, words):
+    shutil.copytree(tables_of(small_study()).folder, "other")
+    if change:
+        change(pd.read_csv("other/summary.csv")).to_csv("other/summary.csv", index=False)
+    done = fedbandits("compare", "results/s", "other", status=status)
+    assert words in done.stdout + done.stderr

@@ -1,0 +1,120 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from commands import ROOT, SMALL, small_study
+from scipy import stats
+from studies import gather, simulate_all, tables_of
+
+import fedbandits as fb
+from fedbandits.analysis.rows import cell_columns, run_rows
+from fedbandits.analysis.tables import MEASURES, as_csv
+from fedbandits.pipeline.plan import Plan
+from fedbandits.simulation.store import load_runs
+
+pytestmark = pytest.mark.usefixtures("here")
+FIXTURES = ROOT / "tests/fixtures/format-1"
+
+
+def test_the_tables_hold_what_simulate_gives():
+    tables = tables_of(small_study({"algorithm": "async_linucb", "threshold": 0.5}))
+    runs = [
+        fb.simulate(fb.Problem.generate(**SMALL, seed=seed), "async_linucb", threshold=0.5)
+        for seed in range(3)
+    ]
+    curves = tables.table("curves")
+    assert len(curves) == 100
+    for name in MEASURES:
+        totals = [run.totals[name] for run in runs]
+        np.testing.assert_allclose(tables.runs[name], totals, rtol=1e-6)
+        expected = [np.mean(totals), *stats.ttest_1samp(totals, 0).confidence_interval()]
+        for row in (tables.summary.iloc[0], curves.iloc[-1]):
+            found = [row[f"{name}_{end}"] for end in ("mean", "low", "high")]
+            np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_a_shared_cell_is_listed_twice_and_counted_once():
+    tables = tables_of(small_study(experiments={"a": {"seeds": 2}, "b": {"seeds": 4}}))
+    assert tables.summary["seeds"].tolist() == [2, 4]
+    assert (len(tables.runs), tables.runs["cell"].nunique()) == (6, 1)
+    claims = tables.table("claims").set_index("claim")
+    assert "in 4 of 4 runs" in claims.loc["async-comm-bound", "measured"]
+    assert "trade-off" not in claims.index
+
+
+def test_a_failed_confidence_event_is_only_recorded():
+    tables = tables_of(small_study({"noise": 2, "noise_scale": 0.001}))
+    assert not tables.runs["confidence_held"].any()
+    assert tables.table("claims")["claim"].tolist() == ["async-comm-bound"]
+
+
+def truncate(path, _):
+    path.write_bytes(path.read_bytes()[:-200])
+
+
+def flip_a_bit(path, _):
+    content = bytearray(path.read_bytes())
+    regret = pq.read_metadata(path).row_group(0).column(-4)
+    content[regret.data_page_offset + regret.total_compressed_size // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        truncate,
+        flip_a_bit,
+        lambda path, _: path.write_text("<html>"),
+        lambda path, _: pd.DataFrame({"seed": [0]}).to_parquet(path),
+        lambda path, others: shutil.copy(others[0], path),  # another seed
+        lambda path, others: shutil.copy(others[2], path),  # another cell
+    ],
+)
+def test_an_unsound_run_is_named_and_never_averaged_in(spoil):
+    plan = Plan(small_study(batch_size=1))
+    simulate_all(plan)
+    first, *others = map(Path, plan.jobs)
+    spoil(first, others)
+    with pytest.raises(fb.InputError, match=str(first)):
+        gather(plan)
+    assert not first.exists()
+    assert list(Path("results/s/tables").iterdir()) == []
+
+
+def test_a_missing_seed_is_named():
+    plan = Plan(small_study(batch_size=1))
+    simulate_all(plan)
+    with pytest.raises(fb.InputError, match="has no stored run for seed 1"):
+        gather(plan, [path for path in plan.jobs if "seeds-1-1" not in path])
+
+
+def test_a_stored_run_of_format_1_opens_whole():
+    stored = load_runs(FIXTURES / "seeds-0-1.parquet")
+    expected = pd.read_csv(FIXTURES / "runs.csv")
+    assert stored.header.format == 1
+    assert stored.curves["regret"].shape == (2, 200)
+    found = pd.DataFrame([cell_columns(stored.header) | row for row in run_rows(stored)])
+    names = expected.columns.drop("experiment")
+    pd.testing.assert_frame_equal(found[names], expected[names], check_dtype=False)
+
+
+def test_a_study_file_of_the_first_release_names_the_same_cell():
+    cells = Plan.from_files([FIXTURES / "study.yaml"]).cells
+    assert list(cells) == [load_runs(FIXTURES / "seeds-0-1.parquet").header.cell]
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    table = pq.read_table(FIXTURES / "seeds-0-1.parquet")
+    header = json.loads(table.schema.metadata[b"fedbandits"]) | {"format": 99}
+    pq.write_table(table.replace_schema_metadata({"fedbandits": json.dumps(header)}), "new.parquet")
+    with pytest.raises(fb.InputError, match=r"format 99.*upgrade"):
+        load_runs("new.parquet")
+
+
+def test_text_is_not_a_formula_in_a_spreadsheet():
+    table = pd.DataFrame({"text": ["=1+1", "@x", "plain"], "number": [-1.5, 2, 3]})
+    assert as_csv(table).splitlines() == ["text,number", "'=1+1,-1.5", "'@x,2", "plain,3"]

@@ -1,0 +1,125 @@
+import html
+import re
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pandas as pd
+import pytest
+from commands import (
+    ROOT,
+    copy_of_checkout,
+    outputs,
+    reproduce,
+    small_study,
+    snakemake,
+    stored_runs,
+    write_study,
+)
+from data.movielens_files import write_movielens
+
+
+def test_the_smoke_study(tmp_path):
+    env = copy_of_checkout(tmp_path)
+    command = "--cores", 2, "--configfile", "config/smoke.yaml"
+    printed = snakemake(*command, cwd=tmp_path, env=env).stdout
+    results = tmp_path / "results/smoke"
+    assert not (tmp_path / "figures").exists()
+    assert not (tmp_path / "paper_results").exists()
+    assert "results/smoke/report.html" in printed
+
+    claims = pd.read_csv(results / "tables/claims.csv").set_index("claim")
+    assert set(claims.loc[["control-random-rate", "control-narrow-coverage"], "verdict"]) == {
+        "fails"
+    }
+    page = html.unescape((results / "report.html").read_text())
+    for name, claim in claims.iterrows():
+        assert re.search(rf"{claim.verdict} +{name}\n", printed)
+        assert f'id="{name}"' in page
+        assert claim.measured in page
+    assert page.count("<img") == len(list(results.glob("figures/*.pdf"))) == 9
+    assert "he-et-al" not in set(pd.read_csv(results / "tables/summary.csv")["experiment"])
+
+    assert "Nothing to be done" in snakemake(*command, cwd=tmp_path, env=env).stderr
+    snakemake(*command, "--report", "snakemake.html", cwd=tmp_path, env=env)
+    assert "as the threshold moves" in (tmp_path / "snakemake.html").read_text()
+
+
+def test_a_bad_study_starts_no_job(tmp_path):
+    env = copy_of_checkout(tmp_path)
+    write_study(tmp_path, small_study({"treshold": 1}))
+    done = snakemake("-c1", "--configfile", "study.yaml", cwd=tmp_path, env=env, status=2)
+    assert "Did you mean 'threshold'?" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not (tmp_path / "results").exists()
+
+
+def test_cores_and_batch_size_change_no_byte(tmp_path):
+    study = small_study({"algorithm": ["async_fedsuplinucb", "random"], "threshold": [0.1, 1]})
+    for name, cores, size in (("a", 1, 3), ("b c", 2, 2)):
+        write_study(tmp_path / name, study | {"batch_size": size})
+        reproduce(tmp_path / name, cores=cores)
+    assert len(stored_runs(tmp_path / "b c/results/s")) == 6
+    assert outputs(tmp_path / "a/results/s") == outputs(tmp_path / "b c/results/s")
+
+
+def test_another_workflow_imports_this_one(tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        f'module bandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n'
+        f"    config: {small_study()!r}\n\n"
+        "use rule * from bandits as bandits_*\n\n"
+        'rule mine:\n    default_target: True\n    input: "results/s/tables/summary.csv"\n'
+        '    output: "copy.csv"\n    shell: "cp {input} {output}"\n'
+    )
+    snakemake("--cores", 2, cwd=tmp_path)
+    assert set(pd.read_csv(tmp_path / "copy.csv")["algorithm"]) == {"async_fedsuplinucb", "random"}
+
+
+def test_a_users_table_under_an_awkward_name(tmp_path):
+    name = "a b; rm {c} $x.csv"
+    shutil.copy(ROOT / "examples/events.csv", tmp_path / name)
+    experiment = {
+        "data": "sites",
+        "algorithm": "fedlinucb",
+        "threshold": [1, 9],
+        "noise_scale": 0.1,
+    }
+    write_study(tmp_path, small_study(experiment, datasets={"sites": {"table": name}}))
+    done = reproduce(tmp_path)
+    assert "1,600 events, 5 clients" in done.stderr
+    assert "exchanges for 600 events are enough" in done.stdout
+    assert "How little communication" in (tmp_path / "results/s/REPORT.md").read_text()
+
+    (tmp_path / name).write_text("event,client,reward,x\n1,a,,0.5\n1,a,nan,0.2\n")
+    done = reproduce(tmp_path, status=2)
+    assert "row 2" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.fixture
+def served(tmp_path):
+    archive = write_movielens(tmp_path / "served", zipped=True)
+    handler = partial(SimpleHTTPRequestHandler, directory=archive.parent)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield archive, f"http://127.0.0.1:{server.server_port}/{archive.name}"
+        server.shutdown()
+
+
+def test_movielens_downloaded_or_local_gives_the_same_rewards(tmp_path, served):
+    archive, url = served
+    dataset = {"movielens": "ml-latest-small", "url": url, "dim": 5, "min_ratings": 30}
+    experiment = {"data": "films", "algorithm": ["fedlinucb", "random"], "noise_scale": 0.25}
+    study = small_study(experiment, datasets={"films": dataset}, defaults={"arms": 5}, publish=True)
+    summaries = []
+    for name, flags in (("download", []), ("local", ["--config", f"data_path={archive}"])):
+        write_study(tmp_path / name, study)
+        reproduce(tmp_path / name, *flags, env={"no_proxy": "127.0.0.1"})
+        summaries.append(pd.read_csv(tmp_path / name / "paper_results/s/summary.csv"))
+    pd.testing.assert_frame_equal(*(summary.drop(columns="cell") for summary in summaries))
+    assert summaries[0]["random_reward_mean"][0] == pytest.approx(summaries[0]["horizon"][0] / 5)
+    report = (tmp_path / "local/paper_results/s/REPORT.md").read_text()
+    assert "Harper and Konstan" in report
+    assert "](../../figures/s/e.png)" in report
+    assert str(tmp_path) not in report
