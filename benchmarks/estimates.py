@@ -1,0 +1,41 @@
+"""Check `fedbandits plan` against a finished default study, and refit its coefficients.
+
+Run it as `python benchmarks/estimates.py` in the folder where the study ran.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import nnls
+
+from fedbandits.pipeline.estimate import estimate
+from fedbandits.pipeline.plan import Plan
+from fedbandits.simulation.store import load_runs
+from fedbandits.study import cost
+
+
+def main():
+    plan = Plan.from_files([])
+    measured, estimated, work = [], [], []
+    for path, (cell, seeds) in plan.jobs.items():
+        measured.append(load_runs(path).header.cpu_seconds)
+        estimated.append(len(seeds) * cost.seconds_per_run(cell))
+        pulls = len(seeds) * cell.problem["horizon"]
+        work.append([pulls * units / 1e9 for units in cost.work_per_pull(cell).values()])
+    low, high = np.quantile(np.divide(estimated, measured), [0.05, 0.95])
+    print(f"CPU seconds: estimated {sum(estimated):.0f}, measured {sum(measured):.0f}")
+    print(f"Estimate over measurement, for nine jobs in ten: {low:.2f} to {high:.2f}")
+    disk = sum(path.stat().st_size for path in Path(plan.results).rglob("*") if path.is_file())
+    print(
+        f"Disk, MB: estimated {estimate(plan)['disk_bytes'] / 1e6:.0f}, measured {disk / 1e6:.0f}"
+    )
+    weights = np.array(measured) ** -0.5  # between absolute and relative error
+    fitted = nnls(np.array(work) * weights[:, None], measured * weights)[0]
+    print(
+        "Refitted:",
+        {name: float(f"{v:.3g}") for name, v in zip(cost.NANOSECONDS, fitted, strict=True)},
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""The simulator beside its rivals, on one thread, in the main setting.
+
+Run it as `make benchmark`. With `--study` it also runs the default study on one core and on two,
+in temporary folders, which takes about a quarter of an hour.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import floor
+import rivals
+from threadpoolctl import threadpool_limits
+
+import fedbandits as fb
+
+T, M, D, K, NOISE = 40_000, 20, 25, 20, 0.01
+COBA_PULLS = 4_000  # its time for a pull does not depend on how many came before
+
+
+def best_times(*works, turns=3):
+    """The least time of each. They take turns, so that a busy spell hits all alike."""
+    times = [[] for _ in works]
+    for _ in range(turns):
+        for work, own in zip(works, times, strict=True):
+            started = time.perf_counter()
+            work()
+            own.append(time.perf_counter() - started)
+    return [min(own) for own in times]
+
+
+def row(work, measured, ratio):
+    print(f"| {work} | {measured} | {ratio} |", flush=True)
+
+
+def against(work, ours, theirs):
+    row(work, f"{T / ours:,.0f} against {T / theirs:,.0f} pulls a second", f"{theirs / ours:.1f}x")
+
+
+def simulation(algorithm="async_fedsuplinucb", **sizes):
+    return lambda: fb.simulate(fb.Problem.generate(**sizes), algorithm)
+
+
+def against_the_literal_reading():
+    for algorithm in ("async_fedsuplinucb", "sync_fedsuplinucb"):
+        ours = simulation(algorithm, arrival="round_robin")
+        theirs = partial(rivals.literal_simulation, algorithm, T, M, D, K, NOISE)
+        against(f"`{algorithm}` against the literal reading", *best_times(ours, theirs))
+
+
+def linucb_on_arrays():
+    (block,) = fb.Problem.generate().blocks(T)
+    contexts, rewards = block.contexts.reshape(T, K, D), block.rewards.reshape(T, K)
+
+    def ours():
+        problem = fb.Problem.from_arrays(contexts, rewards, block.clients)
+        return fb.simulate(problem, "linucb", beta=1.0)
+
+    numpy_loop = partial(rivals.sherman_morrison_linucb, contexts, rewards, 1.0)
+    lists = contexts[:COBA_PULLS].tolist(), rewards[:COBA_PULLS].tolist()
+    own, coba, careful = best_times(ours, partial(rivals.coba_linucb, *lists, 1.0), numpy_loop)
+    against("`linucb` on arrays against coba", own, coba * T / COBA_PULLS)
+    against("`linucb` on arrays against Sherman-Morrison in NumPy", own, careful)
+
+
+def peak_megabytes(horizon):
+    """In a process of its own. VmHWM, unlike getrusage, does not count the parent's peak."""
+    code = (
+        f"import fedbandits as fb; fb.simulate(fb.Problem.generate(horizon={horizon}));"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", code])) / 1000
+
+
+def scaling():
+    base, longer, crowded = best_times(
+        simulation(), simulation(horizon=10 * T), simulation(clients=10 * M), turns=7
+    )
+    row(
+        "ten times the horizon: time", f"{longer:.3f} against {base:.3f} s", f"{longer / base:.1f}x"
+    )
+    small, large = peak_megabytes(T), peak_megabytes(10 * T)
+    row(
+        "ten times the horizon: memory",
+        f"{large:.0f} against {small:.0f} MB",
+        f"{large / small:.2f}x",
+    )
+    row("ten times the clients", f"{crowded:.3f} against {base:.3f} s", f"{crowded / base:.2f}x")
+
+
+def distance_from_the_floor():
+    problem = fb.Problem.generate()
+    whole, drawing = best_times(simulation(), lambda: sum(1 for _ in problem.blocks()), turns=7)
+    needed, peak = floor.multiply_adds_per_pull(problem), floor.peak_multiply_adds_per_second()
+    loop, least = (whole - drawing) / T * 1e6, needed / peak * 1e6
+    row(
+        "the asynchronous loop against its multiply-adds",
+        f"{loop:.2f} against {least:.2f} µs a pull ({needed:,.0f} at {peak / 1e9:.0f} a "
+        f"nanosecond); drawing takes {drawing / T * 1e6:.2f} µs more",
+        f"{loop / least:.1f}x",
+    )
+
+
+def run_study(cores):
+    """Wall seconds, CPU seconds, and the CPU seconds inside simulation jobs."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "fedbandits", "reproduce", "--cores", str(cores)]
+        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+        compute = json.loads(Path(folder, "results/paper/compute.json").read_text())
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return wall, cpu, sum(compute["cpu_seconds"].values())
+
+
+def default_study():
+    (one, _, _), (two, cpu, simulating) = run_study(1), run_study(2)
+    row(
+        "the default study on two cores against one",
+        f"{two:.0f} against {one:.0f} s",
+        f"{one / two:.2f}x",
+    )
+    outside = cpu - simulating
+    row("its CPU time outside simulation", f"{outside:.0f} of {cpu:.0f} s", f"{outside / cpu:.0%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--study", action="store_true")
+    study = parser.parse_args().study
+    fb.simulate(fb.Problem.generate(horizon=100))  # compile before timing
+    print("| work | measured | ratio |\n|---|---|--:|")
+    with threadpool_limits(1):
+        against_the_literal_reading()
+        linucb_on_arrays()
+        scaling()
+        distance_from_the_floor()
+    if study:
+        default_study()
+
+
+if __name__ == "__main__":
+    main()
