@@ -44,7 +44,7 @@ experiments:
     clients: 4
     dim: 8
     noise: 0.1
-    rung: &ladder [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
+    rung: &ladder [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
     sweeps:
       - algorithm: [async_fedsuplinucb, sync_fedsuplinucb, fedlinucb, random]
         explore: [widest, guided]

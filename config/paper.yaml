@@ -60,7 +60,8 @@ experiments:
     clients: 4
     dim: 8
     noise: 0.1
-    rung: &ladder [0, 1, 2, 3, 4, 5, 6, 7, 8]
+    # Down to gaps too narrow to cost much, so that the worst one is inside the ladder.
+    rung: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
     sweeps:
       - {algorithm: [async_fedsuplinucb, sync_fedsuplinucb, fedlinucb, random]}
       - {algorithm: async_fedsuplinucb, explore: guided}
@@ -75,7 +76,7 @@ experiments:
     clients: 4
     dim: [2, 4, 8, 16, 32]
     noise: 0.1
-    rung: *ladder
+    rung: [0, 1, 2, 3, 4, 5, 6, 7, 8]
 
   communication-growth:
     description: A separate set of runs for each horizon, on a problem small enough to run long.

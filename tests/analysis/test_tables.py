@@ -31,7 +31,8 @@ def test_the_tables_hold_what_simulate_gives():
     for name in MEASURES:
         totals = [run.totals[name] for run in runs]
         np.testing.assert_allclose(tables.runs[name], totals, rtol=1e-6)
-        expected = [np.mean(totals), *stats.ttest_1samp(totals, 0).confidence_interval()]
+        half = 4.302653 * stats.sem(totals)  # Student's quantile for 2 degrees of freedom
+        expected = np.mean(totals) + np.array([0, -half, half])
         for row in (tables.summary.iloc[0], curves.iloc[-1]):
             found = [row[f"{name}_{end}"] for end in ("mean", "low", "high")]
             np.testing.assert_allclose(found, expected, rtol=1e-6)
@@ -58,7 +59,8 @@ def truncate(path, _):
 
 def flip_a_bit(path, _):
     content = bytearray(path.read_bytes())
-    regret = pq.read_metadata(path).row_group(0).column(-4)
+    metadata = pq.read_metadata(path)
+    regret = metadata.row_group(0).column(metadata.num_columns - 4)
     content[regret.data_page_offset + regret.total_compressed_size // 2] ^= 1
     path.write_bytes(content)
 

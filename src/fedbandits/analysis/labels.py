@@ -31,7 +31,9 @@ def number(value: float, digits: int = 3) -> str:
 def with_interval(value: float, low: float, high: float) -> str:
     if math.isnan(low) or math.isnan(high):
         return f"{number(value)} (no interval)"
-    return f"{number(value)} ({number(low)} to {number(high)})"
+    # Enough digits to tell the ends apart.
+    digits = next((n for n in (3, 4, 5) if number(low, n) != number(high, n)), 3)
+    return f"{number(value, digits)} ({number(low, digits)} to {number(high, digits)})"
 
 
 def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:

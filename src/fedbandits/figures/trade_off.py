@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests, on_pareto_front
+from fedbandits.analysis.labels import number
 from fedbandits.figures.canvas import (
     WORDS,
     band,
@@ -17,7 +18,7 @@ from fedbandits.figures.canvas import (
     styled,
     wrapped_grid,
 )
-from fedbandits.figures.palette import Palette
+from fedbandits.figures.palette import Palette, method_name
 
 _ALONG = "Along each line the threshold rises from right to left."
 
@@ -47,7 +48,12 @@ def trade_off(cells: pd.DataFrame) -> Figure:
             panel.plot(*points, "ko", label="Default threshold", **ring)
         scale(panel, "y", WORDS["regret"], log=True)
         panel.set_title(title if len(problems) > 1 else "")
-    return finish(figure, cells, f"Regret against communication. {_ALONG}{note}")
+    ranges = [
+        f"from {number(own.min())} to {number(own.max())} for {method_name(str(name))}"
+        for name, own in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
+    ]
+    along = f"{_ALONG.removesuffix('.')}: {'; '.join(ranges)}." if ranges else ""
+    return finish(figure, cells, f"Regret against communication. {along}{note}")
 
 
 @styled

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-# An underscore inside a word is harmless, and names are easier to read without a backslash.
 _SPECIAL = re.compile(
-    r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )|^---|(?<=^\d)[.)](?= )"
+    r"[\\`*\[\]<>|$&~#]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # inside a word an underscore is harmless, and names have many
+    r"|^[-+=](?!\d)"  # the start of a list or a rule
 )
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 class Markdown(str):
@@ -17,7 +19,8 @@ class Markdown(str):
 def escaped(value: Any) -> str:
     if isinstance(value, Markdown):
         return value
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
+    text = _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return _NUMBERED.sub(r"\1\\\2", text)
 
 
 def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Markdown:

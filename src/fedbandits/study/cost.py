@@ -8,10 +8,10 @@ from fedbandits.study.defaults import Size, layer_count, statistics_bytes
 from fedbandits.study.sources import Source
 
 # Nanoseconds for each unit of `work_per_pull`.
-NANOSECONDS = {"pull": 100.0, "draw": 2.0, "arm": 8.0, "score": 0.02, "update": 0.5, "push": 10.0}
+NANOSECONDS = {"pull": 52, "draw": 0.67, "arm": 8.2, "score": 0.0073, "update": 1.1, "push": 9.6}
 _PYTHON_NANOSECONDS = 50_000
 _PROCESS_BYTES = 500 * 2**20  # Snakemake, and a worker with NumPy, numba and pyarrow
-_RUN_BYTES = 7_000
+_RUN_BYTES = 4_600
 _EXPERIMENT_BYTES = 300_000  # a figure, its notebook, and its place in the report
 _SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 

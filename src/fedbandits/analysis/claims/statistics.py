@@ -56,6 +56,22 @@ def worst_case_exponents(runs: pd.DataFrame, along: str) -> Parts:
     return parts
 
 
+def worst_case_remarks(parts: Parts, along: str) -> str:
+    """What one exponent hides: a slope that changes, or a ladder that ends too soon."""
+    slopes, at_the_end = [], 0
+    for runs, _ in parts:
+        means = runs.groupby([along, "gap"], as_index=False)[["regret"]].mean()
+        worst = means.loc[means.groupby(along)["regret"].idxmax()]
+        at_the_end += (worst["gap"].to_numpy() == means.groupby(along)["gap"].min()).sum()
+        with np.errstate(all="ignore"):
+            steps = np.diff(np.log(worst["regret"])) / np.diff(np.log(worst[along]))
+        slopes.append(", ".join(f"{step:.2f}" for step in steps))
+    remarks = f"; from each size to the next, the slopes are {' and '.join(slopes)}"
+    if at_the_end:
+        remarks += f"; at {at_the_end} of the sizes the worst gap is the ladder's narrowest"
+    return remarks
+
+
 def _exponent_of_largest(x: Any, means: Any) -> Any:
     largest = [means[..., x == value].max(axis=-1) for value in np.unique(x)]
     return exponent(np.unique(x), np.stack(largest, axis=-1))

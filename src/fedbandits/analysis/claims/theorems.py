@@ -14,6 +14,7 @@ from fedbandits.analysis.claims.statistics import (
     at_defaults,
     over,
     worst_case_exponents,
+    worst_case_remarks,
 )
 from fedbandits.analysis.intervals import exponent, proportion, slope
 from fedbandits.analysis.labels import number
@@ -60,8 +61,14 @@ def _exchange_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
 
 
 def regret_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
-    parts = worst_case_exponents(at_defaults(runs, *methods), "horizon")
-    return judged("exponent", parts, most=RATE_LIMIT)
+    return _worst_case_rate(at_defaults(runs, *methods), "horizon", most=RATE_LIMIT)
+
+
+def _worst_case_rate(runs: pd.DataFrame, along: str, **limits: float) -> Finding | None:
+    parts = worst_case_exponents(runs, along)
+    if (finding := judged("exponent", parts, **limits)) is None:
+        return None
+    return finding._replace(measured=finding.measured + worst_case_remarks(parts, along))
 
 
 def _exchange_exponent(method: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
@@ -151,8 +158,7 @@ for short, word, algorithm in _KINDS:
     "The exponent in d of the largest regret over a ladder of gaps is between 0.25 and 0.75.",
 )
 def dimension_rate(runs: pd.DataFrame) -> Finding | None:
-    parts = worst_case_exponents(at_defaults(runs, ASYNC, SYNC), "dim")
-    return judged("exponent", parts, least=0.25, most=0.75)
+    return _worst_case_rate(at_defaults(runs, ASYNC, SYNC), "dim", least=0.25, most=0.75)
 
 
 @claim(
