@@ -15,14 +15,19 @@ defaults: {data: ml-latest-small, arms: 20, noise_scale: 0.25}
 
 experiments:
   reward:
-    description: The users' real order of arrival, and three synthetic ones.
+    description: The users arrive in their real order.
     figure: reward
-    arrival: [recorded, random, round_robin, click_leave]
-    sweeps:
+    sweeps: &field
       - algorithm: [async_fedsuplinucb, fedlinucb, async_linucb]
         explore: [widest, guided]
         threshold: [default, 0.01, 0.1, 1, 10, 100]
       - algorithm: [linucb, suplinucb, independent, random]
+
+  other-orders:
+    description: The same events, shuffled, with the users taking turns, or one user after another.
+    figure: reward
+    arrival: [random, round_robin, click_leave]
+    sweeps: *field
 
   narrow-widths:
     description: The real order again, with confidence widths that assume almost no noise.

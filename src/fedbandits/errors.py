@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 
 class FedbanditsError(Exception):
@@ -23,6 +24,7 @@ class BrokenBoundError(FedbanditsError):
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """Say that `name` is not one of `choices`, and which of them is nearest."""
     valid = sorted(choices)
-    nearest = get_close_matches(str(name), valid, n=1, cutoff=0.5)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(normalize("NFKC", str(name)).casefold(), folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     return f"unknown {kind} {name!r}.{hint} Valid choices: {', '.join(valid) or 'none'}."

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fedbandits.analysis.labels import describe, varying
 from fedbandits.analysis.tables import PROBLEM, groups
+from fedbandits.study.catalog import GENERATED_ARRIVALS
 
 
 def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -17,7 +18,9 @@ def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str
     is_swept = any(group["arrival"].nunique() > 1 for group in groups(cells, (*PROBLEM, "method")))
     keys = [*PROBLEM, "arrival"] if by_arrival and is_swept else list(PROBLEM)
     telling = varying(cells, keys) or ["task"]
-    for contest in groups(cells.sort_values(keys, kind="stable"), keys):
+    place = {name: number for number, name in enumerate(("recorded", *GENERATED_ARRIVALS))}
+    ordered = cells.sort_values(keys, key=lambda c: c.map(place) if c.name == "arrival" else c)
+    for contest in groups(ordered, keys):
         yield describe(contest.iloc[0], telling), contest
 
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-SYMBOLS = {
-    "task": "",
-    "horizon": "T = ",
-    "clients": "M = ",
-    "dim": "d = ",
-    "arms": "K = ",
-    "noise": "noise ",
-    "gap": "gap ",
-    "arrival": "",
-    "method": "",
-    "tuned_threshold": "threshold ",
+PHRASES = {
+    "task": "{}",
+    "horizon": "T = {}",
+    "clients": "M = {}",
+    "dim": "d = {}",
+    "arms": "K = {}",
+    "noise": "noise {}",
+    "gap": "gap {}",
+    "arrival": "{} arrival",
+    "method": "{}",
+    "tuned_threshold": "threshold {}",
 }
 _SETTING = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
 
@@ -43,7 +43,7 @@ def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
 def describe(row: Any, keys: Iterable[str]) -> str:
     """Such as `sphere, T = 40,000, M = 20`."""
     return ", ".join(
-        SYMBOLS[key] + (row[key] if isinstance(row[key], str) else number(row[key]))
+        PHRASES[key].format(row[key] if isinstance(row[key], str) else number(row[key]))
         for key in keys
         if pd.notna(row[key])
     )
@@ -53,6 +53,13 @@ def shared_setting(table: pd.DataFrame) -> str:
     """What all the rows' problems have in common."""
     differing = varying(table, _SETTING)
     return describe(table.iloc[0], [key for key in _SETTING if key not in differing])
+
+
+def shared_noise_scale(table: pd.DataFrame) -> str:
+    """On data every method names its noise scale; if all name the same, once is enough."""
+    named = {word for method in table["method"].unique() for word in method.split()}
+    scales = [word for word in named if word.startswith("noise_scale=")]
+    return scales[0] if len(scales) == 1 and table["data"].notna().all() else ""
 
 
 def contender(row: Any) -> str:

@@ -16,6 +16,7 @@ from fedbandits.study.defaults import Size
 
 CURVE_POINTS = 100
 _OUTSIDE_TASK = {"environment", "data", "arrival", "gap", *Size._fields}
+_NAMED_BY_VALUE = ("explore", "sync_layers")
 _ALSO_AVERAGED = ("random_regret", "random_reward")
 
 Row = dict[str, Any]
@@ -23,7 +24,7 @@ Row = dict[str, Any]
 
 def cell_columns(header: Header) -> Row:
     problem, options, defaults = header.problem, header.options, header.defaults
-    own = {k: v for k, v in problem.items() if k not in _OUTSIDE_TASK and v is not False}
+    own = {k: v for k, v in problem.items() if k not in _OUTSIDE_TASK and (v or k != "regroup")}
     tuned = {k: v for k, v in options.items() if k != "threshold" and v != defaults[k]}
     columns = {
         **dict.fromkeys(CELL_COLUMNS),
@@ -40,13 +41,13 @@ def cell_columns(header: Header) -> Row:
 
 
 def _label(name: str, values: Mapping[str, Any]) -> str:
-    words = [name]
-    for key, value in values.items():
-        if key in ("explore", "sync_layers"):
-            words.append(value)
-        else:
-            words.append(f"{key}={value:.10g}" if isinstance(value, float) else f"{key}={value}")
-    return " ".join(words)
+    named = [value for key, value in values.items() if key in _NAMED_BY_VALUE]
+    others = [
+        "regrouped" if key == "regroup" else f"{key}={rounded(value, 10)}".removesuffix(".0")
+        for key, value in values.items()
+        if key not in _NAMED_BY_VALUE
+    ]
+    return " ".join([name, *named, *others])
 
 
 def _measures(stored: StoredRuns) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.labels import shared_setting
+from fedbandits.analysis.labels import shared_noise_scale, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")
@@ -57,13 +57,13 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
 def grid(rows: int, columns: int, height: float = 2.7) -> tuple[Figure, Any]:
     """A figure, and its panels by row and column."""
-    size = 9.6 if columns > 1 else 6.4, rows * height + 1.2
+    size = 9.6 if columns > 1 else 7.2, rows * height + 1.2
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
 def wrapped_grid(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
-    columns = min(count, 2 if count <= 4 else 3)
+    columns = 2 if count == 4 else min(count, 3)
     figure, panels = grid(math.ceil(count / columns), columns, height)
     for spare in panels.flat[count:]:
         spare.remove()
@@ -94,12 +94,14 @@ def short_number(value: float, _: Any = None) -> str:
     return f"{value:.4g}"
 
 
-def scale(panel: Axes, which: str, label: str, log: bool = False, ticks: Any = None) -> None:
+def scale(
+    panel: Axes, which: str, label: str, log: bool = False, ticks: Any = None, also: Any = ()
+) -> None:
     """Label an axis once its lines are drawn. A log axis keeps a place for 0 if one is drawn."""
     axis = getattr(panel, f"{which}axis")
     axis.set_label_text(label)
     drawn = [np.ravel(getattr(line, f"get_{which}data")()) for line in panel.lines]
-    values = np.concatenate([[], *drawn]).astype(float)
+    values = np.concatenate([also, *drawn]).astype(float)
     positive = values[np.isfinite(values) & (values > 0)]
     if log and len(positive):
         _make_logarithmic(panel, which, positive.min(), positive.max(), bool((values <= 0).any()))
@@ -149,7 +151,9 @@ def finish(figure: Figure, cells: pd.DataFrame, caption: str, setting: bool = Tr
     if setting:
         seeds = int(cells["seeds"].min())
         over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
-        shared = shared_setting(cells)
+        shared = ", ".join(filter(None, [shared_setting(cells), shared_noise_scale(cells)]))
         caption = f"{caption} {f'Setting: {shared}. ' if shared else ''}{over}"
-    figure.supxlabel(textwrap.fill(caption, characters + 10), fontsize=8, color="#444444")
+    figure.supxlabel(
+        textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=8, color="#444444"
+    )
     return figure

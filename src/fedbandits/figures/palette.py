@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 
-from fedbandits.analysis.labels import describe, varying
+from fedbandits.analysis.labels import describe, shared_noise_scale, varying
 from fedbandits.analysis.tables import groups
 
 ALGORITHMS = {
@@ -52,6 +52,7 @@ class Palette:
         swept = [method for method, differing in self.telling.items() if "arrival" in differing]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
         self.users = _users_styles(sorted(set(cells["algorithm"]) - set(ALGORITHMS)))
+        self.unsaid = shared_noise_scale(cells)
         self.variants: dict[tuple[str, str], list[str]] = {}
 
     def lines(self, cells: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
@@ -64,7 +65,8 @@ class Palette:
     def style(self, cell: Any) -> dict[str, Any]:
         algorithm, method, telling = cell["algorithm"], cell["method"], self.telling[cell["method"]]
         colour, marker = self.users.get(algorithm) or ALGORITHMS[algorithm][1:]
-        label = ", ".join(filter(None, [method_name(method), describe(cell, telling)]))
+        name = method_name(" ".join(word for word in method.split() if word != self.unsaid))
+        label = ", ".join(filter(None, [name, describe(cell, telling)]))
         extension = next((word for word in _EXTENSIONS if word in method.split()), "")
         arrival = cell["arrival"] if "arrival" in telling else ""
         seen = self.variants.setdefault((algorithm, extension + arrival), [])

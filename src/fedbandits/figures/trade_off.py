@@ -24,13 +24,19 @@ _ALONG = "Along each line the threshold rises from right to left."
 
 
 def _draw_sweeps(
-    panel: Axes, cells: pd.DataFrame, cost: str, measure: str, palette: Palette
+    panel: Axes,
+    cells: pd.DataFrame,
+    cost: str,
+    measure: str,
+    palette: Palette,
+    span: pd.DataFrame | None = None,
 ) -> None:
+    """The axis of costs has room for the cells `span`, so that several panels can share one."""
     for sweep, look in palette.lines(cells.sort_values("threshold")):
         if len(sweep) == 1:
             look |= {"linestyle": "none", "markersize": 7}
         band(panel, sweep[f"{cost}_mean"], sweep, measure, **look)
-    scale(panel, "x", WORDS[cost], log=True)
+    scale(panel, "x", WORDS[cost], log=True, also=[] if span is None else span[f"{cost}_mean"])
 
 
 @styled
@@ -61,7 +67,7 @@ def comparison(cells: pd.DataFrame) -> Figure:
     """A row a problem: regret against exchanges and against scalars, with the Pareto fronts."""
     problems, note = first_few(contests(cells))
     figure, panels = grid(len(problems), 2, height=3)
-    palette = Palette(cells)
+    palette = Palette(cells, ())
     for row, (title, problem) in zip(panels, problems, strict=True):
         for panel, cost in zip(row, ("exchanges", "scalars"), strict=True):
             front = problem[on_pareto_front(problem, cost)].sort_values(f"{cost}_mean")
@@ -95,11 +101,11 @@ def reward(cells: pd.DataFrame) -> Figure:
     cells = cells.assign(**relative)
     problems, note = first_few(contests(cells))
     figure, panels = wrapped_grid(len(problems))
-    palette = Palette(cells)
+    palette = Palette(cells, ())
     for panel, (title, problem) in zip(panels, problems, strict=True):
-        _draw_sweeps(panel, problem, "exchanges", "relative", palette)
+        _draw_sweeps(panel, problem, "exchanges", "relative", palette, span=cells)
         panel.axhline(level, color="#777777", linewidth=0.8, zorder=1)
-        panel.set(title=title, ylabel=label)
+        panel.set(title=title if len(problems) > 1 else "", ylabel=label)
         panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
     return finish(figure, cells, f"Reward against communication. {_ALONG}{note}")

@@ -1,5 +1,6 @@
 """The report's tables and result sentences, built from the study's tables."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,31 @@ from fedbandits.analysis.tables import Tables, groups
 from fedbandits.report.markdown import Markdown, table
 
 _MOST_PROBLEMS = 12
+_VERBS = {
+    "holds": ("holds", "hold"),
+    "vacuous": ("is vacuous", "are vacuous"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "fails": ("fails", "fail"),
+}
+
+
+def tally(claims: list[dict[str, Any]]) -> str:
+    counts = Counter(claim["verdict"] for claim in claims)
+    parts = [
+        f"{counts[verdict]} {forms[counts[verdict] > 1]}"
+        for verdict, forms in _VERBS.items()
+        if counts[verdict]
+    ]
+    return f"Of the claims that this study tests, {', '.join(parts)}." if parts else ""
+
+
+def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
+    """For each setting, the bounds that none of its horizons makes informative."""
+    horizons = tables.table("horizons")
+    return [
+        (rows["setting"].iloc[0], "; ".join(rows["algorithm"] + "'s on " + rows["bound"]))
+        for rows in groups(horizons[horizons["measured_from"].isna()], ["setting"])
+    ]
 
 
 def verdict_table(claims: pd.DataFrame) -> Markdown:

@@ -35,7 +35,6 @@ def write_report(*, results: str, compute: str) -> None:
 def _markdown(tables: Tables, cpu_seconds: dict[str, float]) -> str:
     claims = in_reading_order(tables.table("claims"))
     tested = claims[claims["group"] != controls.GROUP]
-    counts = tested["verdict"].value_counts()
     environment = jinja2.Environment(
         loader=_TEMPLATES,
         finalize=escaped,
@@ -52,7 +51,6 @@ def _markdown(tables: Tables, cpu_seconds: dict[str, float]) -> str:
         claims=claims.to_dict("records"),
         tested=tested.to_dict("records"),
         controls=claims[claims["group"] == controls.GROUP].to_dict("records"),
-        tally=", ".join(f"{each}: {counts[each]}" for each in VERDICTS if each in counts),
         runs=tables.distinct_runs,
         cpu_minutes=sum(cpu_seconds.values()) / 60,
         processors=", ".join(sorted(cpu_seconds)),

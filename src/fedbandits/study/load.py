@@ -1,6 +1,7 @@
 """Read a study file, and say exactly where it is wrong."""
 
 import codecs
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from fedbandits.study.model import Dataset, Experiment, Study, Sweep
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 1_000_000
+_PASTED_SPACES = re.compile(r"(^|[:,-])[ \xa0]+|[ \xa0]+(#|\r?$)", re.MULTILINE)
 
 
 class _Loader(yaml.SafeLoader):
@@ -49,7 +51,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"cannot read the study file {path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
-    content = parse_yaml(_decoded(raw), str(path))
+    # Text pasted from a web page has no-break spaces where YAML needs plain ones.
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), _decoded(raw))
+    content = parse_yaml(text, str(path))
     if not isinstance(content, dict):
         found = "empty" if content is None else "not a mapping"
         raise InputError(f"{path}: should hold keys such as name and experiments, but is {found}")

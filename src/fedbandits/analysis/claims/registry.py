@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from fedbandits.analysis.intervals import Estimate
-from fedbandits.analysis.labels import SYMBOLS, describe, varying, with_interval
+from fedbandits.analysis.labels import PHRASES, describe, varying, with_interval
 
 # From best to worst: a claim with several parts takes the worst of their verdicts.
 VERDICTS = ("holds", "vacuous", "inconclusive", "fails")
@@ -74,7 +74,7 @@ def judged(
     if not parts:
         return None
     verdicts = [verdict(estimate, least, most) for _, estimate in parts]
-    fixed = [key for key in SYMBOLS if not any(varying(runs, [key]) for runs, _ in parts)]
+    fixed = [key for key in PHRASES if not any(varying(runs, [key]) for runs, _ in parts)]
     telling = varying(pd.concat([runs.head(1) for runs, _ in parts]), fixed)
     if "method" in telling:
         telling = [key for key in telling if key != "arrival"]

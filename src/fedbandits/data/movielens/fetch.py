@@ -41,7 +41,7 @@ def download(name: str, target: str | Path, url: str | None = None, md5: str | N
         raise InputError(
             f"could not download {name} from {url}: {str(error).rstrip('.')}.\n"
             f"Get {name}.zip another way, and use that local copy: give the path of the zip, "
-            "or of its unpacked folder, as the MovieLens source."
+            "or of its unpacked folder, with --config data_path=<path>."
         ) from error
     return target
 
