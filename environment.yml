@@ -5,8 +5,8 @@ channels:
 dependencies:
   - python>=3.11,<3.13
   - numpy>=2
-  - numba>=0.61
-  - pandas>=2.2
+  - numba>=0.64
+  - pandas>=2.3
   - scipy>=1.15
   - pyarrow>=17
   - scikit-learn>=1.5

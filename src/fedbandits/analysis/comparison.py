@@ -36,9 +36,10 @@ def _table(rows: list[list[Any]], columns: list[str]) -> pd.DataFrame:
 def differences_table(tables: Tables) -> pd.DataFrame:
     """Each cell's regret minus the reference's, seed by seed, and its place on the fronts."""
     rows = []
+    searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
     for where, cells, runs in _contests(tables):
         regret = runs.pivot_table(index="seed", columns="cell", values="regret")
-        reference = _reference(cells)
+        reference = _reference(cells, "fedlinucb" if where[0] in searches else "async_fedsuplinucb")
         fronts = [on_pareto_front(cells, cost) for cost in COSTS]
         for index, cell in cells.iterrows():
             difference = map(rounded, mean_interval(regret[cell["cell"]] - regret[reference]))
@@ -48,10 +49,10 @@ def differences_table(tables: Tables) -> pd.DataFrame:
     return _table(rows, [*_WHO, *_MEANS, *results, *(f"pareto_{cost}" for cost in COSTS)])
 
 
-def _reference(cells: pd.DataFrame) -> str:
-    """The paper's asynchronous algorithm at its lowest threshold, or else the first cell."""
+def _reference(cells: pd.DataFrame, algorithm: str) -> str:
+    """The algorithm's plainest cell with the lowest threshold, or else the first cell."""
     ranked = cells.assign(
-        other_algorithm=cells["algorithm"] != "async_fedsuplinucb",
+        other_algorithm=cells["algorithm"] != algorithm,
         options=cells["method"].str.count(" "),
     )
     order = ["other_algorithm", "options", "method", "threshold", "cell"]

@@ -43,8 +43,8 @@ def search(cells: pd.DataFrame) -> Figure:
         panel.tick_params(length=0, labelrotation=0)
         panel.grid(False)
     caption = (
-        f"Mean regret as a multiple of {method_name(rival)}'s: under 1 (blue) is a win. "
-        f"Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; the intervals are in "
+        f"Mean regret as a multiple of {method_name(rival)}'s: under 1 (blue) is less. "
+        f"Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; paired intervals are in "
         "differences.csv."
     )
     return finish(figure, cells, caption, setting=False)

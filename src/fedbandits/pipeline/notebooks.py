@@ -29,6 +29,7 @@ def run_notebook(*, notebook: str, executed: str, parameters: dict[str, str]) ->
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
+                execution_timeout=3600,
                 shutdown_kernel="immediate",
                 kernel_manager_class=type("Manager", (AsyncKernelManager,), sockets),
             )
