@@ -32,6 +32,7 @@ experiments:
 
 #  on-my-data:
 #    data: sites
+#    horizon: default  # all the events, and not the horizon above
 #    algorithm: [fedlinucb, linucb, random]
 #    noise_scale: 0.1  # the noise in data is unknown, so it must be given
 #    threshold: [0.01, 0.1, 1, 10]

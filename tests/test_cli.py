@@ -41,6 +41,8 @@ def test_on_data_it_says_what_it_understood_on_standard_error():
         (["run", "--parameter", "x=1"], "unknown parameter 'x'"),
         (["reproduce", "--configfile", "absent.yaml"], "absent.yaml"),
         (["reproduce", "--config", "seeds=0"], "seeds: should be greater than or equal to 1"),
+        (["reproduce", "--", "--config", "seeds=2"], "before the --"),
+        (["run", "--curve", "."], "is a folder"),
         (["compare", "a", "b"], "a has no summary.csv"),
         (["check", "linucv"], "Did you mean 'linucb'?"),
     ],

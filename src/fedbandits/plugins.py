@@ -6,6 +6,7 @@ import re
 import sys
 import traceback
 import types
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, cast
@@ -13,6 +14,7 @@ from typing import Any, cast
 from fedbandits.errors import InputError
 
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?", re.DOTALL)
+_PREFIX = "fedbandits_plugin_"
 _IMPORTABLE = re.compile(r"[\w.]+:\w+")
 
 
@@ -54,7 +56,10 @@ def _run_file(path: Path) -> types.ModuleType:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     digest = hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
-    name = f"fedbandits_plugin_{digest}"
+    name = _PREFIX + digest
+    # Last, so that a neighbour named random.py does not hide the library's.
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)
     if name not in sys.modules:
         module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = str(path)
@@ -102,6 +107,21 @@ def summary_of(plugin: type) -> str:
 
 def file_of(plugin: type) -> str:
     return getattr(sys.modules.get(plugin.__module__), "__file__", None) or plugin.__name__
+
+
+@cache
+def source_files(plugin: type) -> tuple[Path, ...]:
+    """Its file and, for a plain file, the modules and packages imported from beside it."""
+    own = Path(file_of(plugin))
+    if not plugin.__module__.startswith(_PREFIX):
+        return (own,)
+    folder, found = own.resolve().parent, []
+    for name, module in list(sys.modules.items()):
+        place = folder.joinpath(*name.split("."))
+        file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
+        if file in (f"{place}.py", str(place / "__init__.py")):
+            found.append(Path(str(file)))
+    return own, *sorted(found)
 
 
 def describe(error: BaseException, file: str) -> str:

@@ -130,6 +130,7 @@ def test_processors_do_not_share_compiled_code():
         ({"algorithm": "fedlinucbb"}, "Did you mean 'fedlinucb'"),
         ({"threshold": -1}, "threshold: should be greater than or equal to 0"),
         ({"threshold": float("inf")}, "threshold: should be a finite number"),
+        ({"block_size": -1}, "block_size: should be a whole number above 0"),
         ({"delta": 1}, "delta: should be less than 1"),
         ({"explore": "guide"}, "explore: should be 'widest' or 'guided'"),
         ({"noise_scal": 1}, "Did you mean 'noise_scale'"),

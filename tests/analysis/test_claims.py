@@ -26,7 +26,7 @@ def runs_where(sweep, seeds=10, **formulas):
     runs = pd.DataFrame(rows).assign(algorithm=lambda r: r.method.str.split().str[0], **formulas)
     for name in {"regret", "exchanges"} & formulas.keys():
         runs[name] = runs[name] * np.random.default_rng(0).normal(1, 1e-3, len(runs))
-    return runs.assign(threshold=runs["tuned_threshold"])
+    return runs.assign(threshold=runs["tuned_threshold"], tuned_gap=runs["gap"])
 
 
 def ladder(method, along, power):

@@ -7,6 +7,7 @@ from scipy import stats
 from studies import tables_of
 
 from fedbandits.analysis.contests import on_pareto_front
+from fedbandits.figures.search import search
 
 FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
 FIELD |= {"threshold": [0.1, 10]}
@@ -46,6 +47,28 @@ def test_on_data_the_cheapest_cell_that_keeps_the_reward_is_named():
     assert 0.95 <= answer["share"] <= 1
     assert tables.table("claims")["claim"].tolist() == ["async-comm-bound"]
     assert "leaves out" in tables.study["data"][0]
+
+
+def test_a_synchronous_algorithm_meets_every_swept_arrival():
+    sweep = {"algorithm": ["fedlinucb", "dislinucb"], "arrival": ["random", "zipf"]}
+    differences = tables_of(small_study(sweep | {"figure": "comparison"})).table("differences")
+    assert differences["problem"].tolist() == ["random arrival"] * 2 + ["zipf arrival"] * 2
+
+
+def test_the_search_figure_shows_each_cells_own_ratio():
+    sweep = {"algorithm": ["fedlinucb", "linucb"], "arrival": ["random", "zipf"], "noise": [0.1, 1]}
+    cells = tables_of(small_study(sweep | {"noise_scale": 0.1})).cells("e")
+    regret = cells.pivot(index=["noise", "arrival"], columns="algorithm", values="regret_mean")
+    (panel,) = search(cells).axes
+    shown = [float(text.get_text()) for text in panel.texts]
+    assert shown == pytest.approx((regret["linucb"] / regret["fedlinucb"]).tolist(), rel=0.05)
+
+
+def test_a_parameter_named_like_a_result_still_tells_cells_apart():
+    summary = tables_of(small_study()).table("summary").iloc[[0, 0]].assign(prior_mean=[0, 1])
+    summary.to_csv("a.csv", index=False)
+    summary.assign(regret_mean=summary["regret_mean"] + [1e4, 0]).to_csv("b.csv", index=False)
+    assert "1 identical" in fedbandits("compare", "a.csv", "b.csv", status=1).stdout
 
 
 def moved(by):

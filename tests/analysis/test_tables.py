@@ -11,8 +11,9 @@ from scipy import stats
 from studies import gather, simulate_all, tables_of
 
 import fedbandits as fb
+from fedbandits.analysis.naming import series_columns
 from fedbandits.analysis.rows import cell_columns, run_rows
-from fedbandits.analysis.tables import MEASURES, as_csv
+from fedbandits.analysis.tables import MEASURES, as_csv, series
 from fedbandits.pipeline.plan import Plan
 from fedbandits.simulation.store import load_runs
 
@@ -45,6 +46,27 @@ def test_a_shared_cell_is_listed_twice_and_counted_once():
     claims = tables.table("claims").set_index("claim")
     assert "in 4 of 4 runs" in claims.loc["async-comm-bound", "measured"]
     assert "trade-off" not in claims.index
+    for name in "ab":
+        curve = tables.curves(name)["regret_mean"]
+        assert (len(curve), curve.iloc[-1]) == pytest.approx(
+            (100, *tables.cells(name)["regret_mean"])
+        )
+
+
+@pytest.mark.parametrize(
+    ("sweep", "along", "count"),
+    [
+        ({"clients": [1, 2, 3], "threshold": 1}, "clients", 1),
+        ({"clients": [1, 2, 3], "threshold": ["default", 7]}, "clients", 2),
+        ({"noise": [0.1, 1], "noise_scale": 0.1}, "noise", 1),
+        ({"environment": "drifting", "dim": [2, 4, 8]}, "dim", 1),
+        ({"environment": "drifting", "dim": [2, 4, 8], "rank": 2}, "dim", 1),
+        ({"environment": "hard", "horizon": [100, 400]}, "horizon", 1),
+        ({"environment": "hard", "horizon": [100, 400], "rung": [0, 1]}, "horizon", 2),
+    ],
+)
+def test_a_moving_default_does_not_split_a_series(sweep, along, count):
+    assert len(list(series(tables_of(small_study(sweep, seeds=1)).summary, along))) == count
 
 
 def test_a_failed_confidence_event_is_only_recorded():
@@ -100,6 +122,7 @@ def test_a_stored_run_of_format_1_opens_whole():
     assert stored.header.format == 1
     assert stored.curves["regret"].shape == (2, 200)
     found = pd.DataFrame([cell_columns(stored.header) | row for row in run_rows(stored)])
+    found = found.assign(**series_columns([stored.header])[0])
     names = expected.columns.drop("experiment")
     pd.testing.assert_frame_equal(found[names], expected[names], check_dtype=False)
 

@@ -67,7 +67,7 @@ def test_batches_cover_each_seed_once_and_reuse_what_is_stored(before, now, old,
 
 
 def test_costly_cells_get_more_jobs_and_more_memory():
-    small, large = (estimate(plan_of(e=e)) for e in ({}, {"horizon": 10**8, "clients": 20_000}))
+    small, large = (estimate(plan_of(e=e)) for e in ({}, {"horizon": 5 * 10**8, "clients": 20_000}))
     assert (small["jobs"], large["jobs"]) == (1, 10)
     assert large["cpu_hours"] > 1000 * small["cpu_hours"]
     assert large["peak_memory_bytes"] > 20_000 * 6 * 4 * 25**2 * 8

@@ -115,5 +115,6 @@ def test_every_key_is_documented():
 
 
 def test_planning_needs_no_numpy(here):
-    code = "import sys, fedbandits.pipeline.hooks as h; h.Plan.from_files([]).jobs; print(*sys.modules)"
+    code = "import sys, fedbandits.pipeline.hooks as hooks\n"
+    code += "hooks.Plan.from_files([]).jobs\nprint(*sys.modules)"
     assert "numpy" not in call([sys.executable, "-c", code]).stdout.split()

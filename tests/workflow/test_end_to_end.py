@@ -10,6 +10,7 @@ import pytest
 from commands import (
     ROOT,
     copy_of_checkout,
+    fedbandits,
     outputs,
     reproduce,
     small_study,
@@ -46,12 +47,34 @@ def test_the_smoke_study(tmp_path):
     assert "as the threshold moves" in (tmp_path / "snakemake.html").read_text()
 
 
-def test_a_bad_study_starts_no_job(tmp_path):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name: s\nexperiments: {e: {treshold: 1}}", "Did you mean 'threshold'?"),
+        ("name: s\nexperiments: {e: {}, e: {}}", "the key 'e' is given twice"),
+        ("name: s\nseeds: 2", "study.yaml: experiments: this key is required"),
+    ],
+)
+def test_a_bad_study_starts_no_job(tmp_path, text, message):
     env = copy_of_checkout(tmp_path)
-    write_study(tmp_path, small_study({"treshold": 1}))
+    (tmp_path / "study.yaml").write_text(text)
     done = snakemake("-c1", "--configfile", "study.yaml", cwd=tmp_path, env=env, status=2)
-    assert "Did you mean 'threshold'?" in done.stderr
+    assert message in done.stderr
     assert "Traceback" not in done.stderr
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize("example", ["thompson", "events"])
+def test_snakemake_finds_files_beside_the_study(tmp_path, example):
+    env = copy_of_checkout(tmp_path, "examples")
+    flags = "-n", "--configfile", f"examples/{example}.yaml", "--config", "seeds=7"
+    assert "seeds 0 to 6" in snakemake(*flags, cwd=tmp_path, env=env).stdout
+
+
+def test_a_dry_run_takes_snakemakes_style_of_arguments_and_writes_nothing(tmp_path):
+    write_study(tmp_path, small_study())
+    words = "study.yaml", "--config", "seeds=7", "name=other", "--", "-n"
+    assert "seeds 0 to 6" in fedbandits("reproduce", *words, cwd=tmp_path).stdout
     assert not (tmp_path / "results").exists()
 
 
@@ -88,7 +111,8 @@ def test_a_users_table_under_an_awkward_name(tmp_path):
     write_study(tmp_path, small_study(experiment, datasets={"sites": {"table": name}}))
     done = reproduce(tmp_path)
     assert "1,600 events, 5 clients" in done.stderr
-    assert "exchanges for 600 events are enough" in done.stdout
+    assert done.stderr.count("leaves out the last 1,000 events") == 1
+    assert "exchanges for 600 events" in done.stdout
     assert "How little communication" in (tmp_path / "results/s/REPORT.md").read_text()
 
     (tmp_path / name).write_text("event,client,reward,x\n1,a,,0.5\n1,a,nan,0.2\n")

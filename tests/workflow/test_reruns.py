@@ -73,11 +73,14 @@ def test_published_files_neither_stand_for_runs_nor_need_them(checkout, tmp_path
 
 def test_editing_a_users_algorithm_reruns_only_its_cells(tmp_path):
     shutil.copy(ROOT / "examples/thompson.py", tmp_path)
+    (tmp_path / "helper.py").touch()
+    append(tmp_path / "thompson.py", "import helper\n")
     write_study(tmp_path, small_study({"algorithm": ["thompson.py", "fedlinucb"]}))
     reproduce(tmp_path)
     assert "Thompson" in (tmp_path / "results/s/tables/summary.csv").read_text()
-    before = stored_runs(tmp_path / "results/s")
-    append(tmp_path / "thompson.py")
-    reproduce(tmp_path)
-    ((new, _),) = stored_runs(tmp_path / "results/s").items() - before.items()
-    assert new.parts[-3].startswith("Thompson-")
+    for edited in ("thompson.py", "helper.py"):
+        before = stored_runs(tmp_path / "results/s")
+        append(tmp_path / edited)
+        reproduce(tmp_path)
+        ((new, _),) = stored_runs(tmp_path / "results/s").items() - before.items()
+        assert new.parts[-3].startswith("Thompson-")

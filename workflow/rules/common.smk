@@ -6,7 +6,7 @@ from fedbandits.pipeline.plan import CONCLUDED, GATHERED
 from fedbandits.study import cost
 
 ROOT = bundle.root_around(str(workflow.current_basedir))
-if workflow.modifier.is_module:
+if workflow.modifier.parent_modifier is not None:  # imported as a module
     PLAN = hooks.plan_for_module(config, ROOT)
 else:
     PLAN = hooks.plan_for(

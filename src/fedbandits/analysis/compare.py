@@ -12,9 +12,9 @@ from fedbandits.errors import InputError
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
 EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1}
-_ENDS = ("_mean", "_low", "_high")
-_RESULTS = [name + end for name in MEASURES for end in _ENDS]
+_RESULTS = [f"{name}_{end}" for name in MEASURES for end in ("mean", "low", "high")]
 _NOT_PARAMETERS = {"cell", "experiment", "seeds", "task", "method", "default_threshold"}
+_NOT_PARAMETERS |= {*_RESULTS, "random_regret_mean", "random_reward_mean"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def summary_in(folder: Path) -> pd.DataFrame:
 
 def compare(first: Path, second: Path, names: tuple[str, str] | None = None) -> Comparison:
     """Cells are matched by their parameters, as one data set can come under two names."""
-    left, right = (_by_parameters(summary_in(folder)) for folder in (first, second))
+    left, right = _by_parameters(first), _by_parameters(second)
     cells = []
     for key, row in (right | left).items():
         if key not in left or key not in right:
@@ -71,12 +71,16 @@ def compare(first: Path, second: Path, names: tuple[str, str] | None = None) -> 
     return Comparison(cells)
 
 
-def _by_parameters(summary: pd.DataFrame) -> dict[frozenset[Any], dict[Any, Any]]:
-    names = [n for n in summary if n not in _NOT_PARAMETERS and not str(n).endswith(_ENDS)]
-    return {
-        frozenset((name, row[name]) for name in ("experiment", *names) if pd.notna(row[name])): row
-        for row in summary.to_dict("records")
-    }
+def _by_parameters(folder: Path) -> dict[frozenset[Any], dict[Any, Any]]:
+    summary = summary_in(folder)
+    names = ["experiment", *(name for name in summary if name not in _NOT_PARAMETERS)]
+    rows = {}
+    for row in summary.to_dict("records"):
+        key = frozenset((name, row[name]) for name in names if pd.notna(row[name]))
+        if key in rows:
+            raise InputError(f"{folder}: summary.csv has two rows with the values of {row['cell']}")
+        rows[key] = row
+    return rows
 
 
 def _compare_rows(left: dict[Any, Any], right: dict[Any, Any]) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.contests import contests, on_pareto_front
+from fedbandits.analysis.contests import SEARCH_RIVAL, contests, on_pareto_front, reference_of
 from fedbandits.analysis.intervals import bootstrap, mean_interval
 from fedbandits.analysis.tables import Tables, groups, rounded
 
@@ -39,7 +39,8 @@ def differences_table(tables: Tables) -> pd.DataFrame:
     searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
     for where, cells, runs in _contests(tables):
         regret = runs.pivot_table(index="seed", columns="cell", values="regret")
-        reference = _reference(cells, "fedlinucb" if where[0] in searches else "async_fedsuplinucb")
+        rival = SEARCH_RIVAL if where[0] in searches else "async_fedsuplinucb"
+        reference = reference_of(cells, rival)["cell"]
         fronts = [on_pareto_front(cells, cost) for cost in COSTS]
         for index, cell in cells.iterrows():
             difference = map(rounded, mean_interval(regret[cell["cell"]] - regret[reference]))
@@ -47,16 +48,6 @@ def differences_table(tables: Tables) -> pd.DataFrame:
             rows.append([*where, *cell[_WHO + _MEANS], reference, *difference, *on_fronts])
     results = ["reference", "difference_mean", "difference_low", "difference_high"]
     return _table(rows, [*_WHO, *_MEANS, *results, *(f"pareto_{cost}" for cost in COSTS)])
-
-
-def _reference(cells: pd.DataFrame, algorithm: str) -> str:
-    """The algorithm's plainest cell with the lowest threshold, or else the first cell."""
-    ranked = cells.assign(
-        other_algorithm=cells["algorithm"] != algorithm,
-        options=cells["method"].str.count(" "),
-    )
-    order = ["other_algorithm", "options", "method", "threshold", "cell"]
-    return str(ranked.sort_values(order)["cell"].iloc[0])
 
 
 def budgets_table(tables: Tables) -> pd.DataFrame:

@@ -8,20 +8,35 @@ from fedbandits.analysis.labels import describe, varying
 from fedbandits.analysis.tables import PROBLEM, groups
 from fedbandits.study.catalog import GENERATED_ARRIVALS
 
+SEARCH_RIVAL = "fedlinucb"
+_ORDERS = ("recorded", *GENERATED_ARRIVALS)
+
 
 def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each contest, with a title that tells it from the others.
 
-    Arrival is part of the problem only where it is swept, so that a synchronous algorithm still
-    meets those that play another order.
+    Where arrival is swept, each order is a contest. A synchronous algorithm has one order only;
+    if no other algorithm plays it, it joins every contest.
     """
-    is_swept = any(group["arrival"].nunique() > 1 for group in groups(cells, (*PROBLEM, "method")))
-    keys = [*PROBLEM, "arrival"] if by_arrival and is_swept else list(PROBLEM)
-    telling = varying(cells, keys) or ["task"]
-    place = {name: number for number, name in enumerate(("recorded", *GENERATED_ARRIVALS))}
-    ordered = cells.sort_values(keys, key=lambda c: c.map(place) if c.name == "arrival" else c)
-    for contest in groups(ordered, keys):
-        yield describe(contest.iloc[0], telling), contest
+    telling = varying(cells, PROBLEM)
+    for problem in groups(cells.sort_values(list(PROBLEM)), PROBLEM):
+        is_swept = problem.groupby("method")["arrival"].transform("nunique") > 1
+        swept = [name for name in _ORDERS if name in set(problem.loc[is_swept, "arrival"])]
+        if not (by_arrival and swept):
+            yield describe(problem.iloc[0], telling or ["task"]), problem
+            continue
+        for arrival in swept:
+            contest = problem[problem["arrival"].eq(arrival) | ~problem["arrival"].isin(swept)]
+            yield describe({**problem.iloc[0], "arrival": arrival}, [*telling, "arrival"]), contest
+
+
+def reference_of(contest: pd.DataFrame, algorithm: str) -> pd.Series:
+    """That algorithm's plainest cell with the lowest threshold, or else the first cell."""
+    ranked = contest.assign(
+        other_algorithm=contest["algorithm"] != algorithm,
+        option_count=contest["method"].str.count(" "),
+    )
+    return ranked.sort_values(["other_algorithm", "option_count", "method", "threshold"]).iloc[0]
 
 
 def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.collect import UnsoundRunError, first_seeds, open_batch
+from fedbandits.analysis.naming import series_columns
 from fedbandits.analysis.rows import Row, cell_columns, curve_rows, run_rows, summary_row
 from fedbandits.analysis.tables import as_csv
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path, write_whole
-from fedbandits.simulation.store import StoredRuns
+from fedbandits.simulation.store import Header, StoredRuns
 
 
 def gather(*, study: dict[str, Any], files: list[str], tables: str, compute: str) -> None:
@@ -35,9 +36,11 @@ def gather(*, study: dict[str, Any], files: list[str], tables: str, compute: str
                 except UnsoundRunError as error:
                     unsound.append(error)
             if not unsound:
-                stored = first_seeds(batches, max(each["seeds"] for each in listed[cell]), cell)
-                gathered.add(stored, batches, listed[cell])
-                curves.write(as_csv(curve_rows(stored), header=curves.tell() == 0))
+                counts = sorted({experiment["seeds"] for experiment in listed[cell]})
+                stored = first_seeds(batches, counts[-1], cell)
+                gathered.add(stored, batches)
+                for seeds in counts:
+                    curves.write(as_csv(curve_rows(stored, seeds), header=curves.tell() == 0))
         if unsound:
             raise _set_aside(unsound)
     gathered.write(study, folder, Path(compute))
@@ -52,43 +55,39 @@ def _set_aside(unsound: list[UnsoundRunError]) -> InputError:
 
 class _Gathered:
     def __init__(self) -> None:
-        self.summary: list[Row] = []
-        self.runs: dict[tuple[str, str], list[Row]] = {}
-        self.cell_columns: dict[str, None] = {}
-        self.descriptions: set[str] = set()
+        self.headers: dict[str, Header] = {}
+        self.runs: dict[str, list[Row]] = {}
         self.cpu_seconds: dict[str, float] = defaultdict(float)
 
-    def add(
-        self, stored: StoredRuns, batches: list[StoredRuns], experiments: list[dict[str, Any]]
-    ) -> None:
-        columns, runs = cell_columns(stored.header), run_rows(stored)
-        self.cell_columns |= dict.fromkeys(columns)
-        for experiment in experiments:
-            own = runs[: experiment["seeds"]]
-            self.runs[experiment["name"], stored.header.cell] = own
-            self.summary.append({**columns, "experiment": experiment["name"], **summary_row(own)})
-        self.descriptions.add(stored.header.description)
+    def add(self, stored: StoredRuns, batches: list[StoredRuns]) -> None:
+        self.headers[stored.header.cell] = stored.header
+        self.runs[stored.header.cell] = run_rows(stored)
         for batch in batches:
             self.cpu_seconds[batch.header.processor] += batch.header.cpu_seconds
 
     def write(self, study: dict[str, Any], folder: Path, compute: Path) -> None:
-        summary = pd.DataFrame(self.summary).sort_values(["experiment", "cell"])
-        cells = summary[list(self.cell_columns)]
-        rows = [
-            {"experiment": experiment, "cell": cell, **run}
-            for (experiment, cell), own in sorted(self.runs.items())
-            for run in own
-        ]
-        results = summary.drop(columns=cells.columns)
-        write_whole(folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(rows))))
-        write_whole(folder / "summary.csv", as_csv(pd.concat([cells, results], axis=1)))
+        listed, names, results, runs = [], [], [], []
+        for experiment in sorted(study["experiments"], key=lambda each: each["name"]):
+            headers = [self.headers[cell] for cell in experiment["cells"]]
+            names += series_columns(headers)
+            for header in headers:
+                key = {"cell": header.cell, "experiment": experiment["name"]}
+                own = self.runs[header.cell][: experiment["seeds"]]
+                listed.append(cell_columns(header) | key)
+                results.append(summary_row(own))
+                runs += [key | run for run in own]
+        cells = pd.DataFrame(listed).join(pd.DataFrame(names))
+        write_whole(folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(runs))))
+        write_whole(folder / "summary.csv", as_csv(cells.join(pd.DataFrame(results))))
         experiments = [{**each, "cells": len(each["cells"])} for each in study["experiments"]]
-        # A regrouped problem's description is the plain one with a line added.
-        data = [
-            text
-            for text in sorted(self.descriptions)
-            if text and not any(o != text and o.startswith(text) for o in self.descriptions)
-        ]
-        described = {**study, "experiments": experiments, "data": data}
+        described = {**study, "experiments": experiments, "data": self._data_descriptions()}
         write_whole(folder / "study.json", json.dumps(described, indent=1) + "\n")
         write_whole(compute, json.dumps({"cpu_seconds": self.cpu_seconds}, indent=1) + "\n")
+
+    def _data_descriptions(self) -> list[str]:
+        """One for each data set, with every note on how it was played."""
+        lines: dict[str, dict[str, None]] = defaultdict(dict)
+        for header in self.headers.values():
+            if "data" in header.problem:
+                lines[header.problem["data"]] |= dict.fromkeys(header.description.splitlines())
+        return ["\n".join(lines[name]) for name in sorted(lines)]

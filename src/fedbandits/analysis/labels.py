@@ -16,6 +16,7 @@ PHRASES = {
     "gap": "gap {}",
     "arrival": "{} arrival",
     "method": "{}",
+    "tuned_gap": "gap {}",
     "tuned_threshold": "threshold {}",
 }
 _SETTING = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")

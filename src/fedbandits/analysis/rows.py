@@ -1,7 +1,6 @@
 """Turn one cell's stored runs into its rows of the tidy tables."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,39 +14,21 @@ from fedbandits.simulation.store import Header, StoredRuns
 from fedbandits.study.defaults import Size
 
 CURVE_POINTS = 100
-_OUTSIDE_TASK = {"environment", "data", "arrival", "gap", *Size._fields}
-_NAMED_BY_VALUE = ("explore", "sync_layers")
 _ALSO_AVERAGED = ("random_regret", "random_reward")
 
 Row = dict[str, Any]
 
 
 def cell_columns(header: Header) -> Row:
-    problem, options, defaults = header.problem, header.options, header.defaults
-    own = {k: v for k, v in problem.items() if k not in _OUTSIDE_TASK and (v or k != "regroup")}
-    tuned = {k: v for k, v in options.items() if k != "threshold" and v != defaults[k]}
     columns = {
         **dict.fromkeys(CELL_COLUMNS),
         "cell": header.cell,
         "algorithm": header.algorithm,
         "environment": "data",
-        **problem,
-        **options,
-        "task": _label(problem.get("data") or problem["environment"], own),
-        "method": _label(header.algorithm, tuned),
-        "default_threshold": options.get("threshold") == defaults.get("threshold"),
+        **header.problem,
+        **header.options,
     }
     return {name: rounded(value, 10) for name, value in columns.items()}
-
-
-def _label(name: str, values: Mapping[str, Any]) -> str:
-    named = [value for key, value in values.items() if key in _NAMED_BY_VALUE]
-    others = [
-        "regrouped" if key == "regroup" else f"{key}={rounded(value, 10)}".removesuffix(".0")
-        for key, value in values.items()
-        if key not in _NAMED_BY_VALUE
-    ]
-    return " ".join([name, *named, *others])
 
 
 def _measures(stored: StoredRuns) -> dict[str, Any]:
@@ -95,11 +76,13 @@ def summary_row(runs: list[Row]) -> Row:
     return row
 
 
-def curve_rows(stored: StoredRuns) -> pd.DataFrame:
+def curve_rows(stored: StoredRuns, seeds: int) -> pd.DataFrame:
     pulls = stored.curves["pull"][0]
     kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
-    columns = {"cell": stored.header.cell, "pull": pulls[kept]}
+    columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}
     for name, curve in _measures(stored).items():
-        for end, values in zip(("mean", "low", "high"), mean_band(curve[:, kept]), strict=True):
+        for end, values in zip(
+            ("mean", "low", "high"), mean_band(curve[:seeds, kept]), strict=True
+        ):
             columns[f"{name}_{end}"] = [rounded(value) for value in values.tolist()]
     return pd.DataFrame(columns)

@@ -1,6 +1,7 @@
 """A study's tables on disk: their columns, and how they are written and read."""
 
 import json
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.errors import InputError
+from fedbandits.study.defaults import default_gap
 
 MEASURES = ("regret", "reward", "exchanges", "messages", "scalars")
 CELL_COLUMNS = (
@@ -58,10 +60,13 @@ def read_csv(path: Path) -> pd.DataFrame:
 
 
 def with_series_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Add what every grouping expects. A default threshold moves with the problem's size."""
-    absent = {name: float("nan") for name in ("gap", "data") if name not in table}
-    tuned = table["threshold"].where(table["default_threshold"].eq(False))
-    return table.assign(**absent, tuned_threshold=tuned)
+    """A default threshold or gap moves with the problem's size, and must not split a series."""
+    table = table.assign(**{name: math.nan for name in ("gap", "data") if name not in table})
+    usual = [default_gap(*sizes) for sizes in zip(table["horizon"], table["dim"], strict=True)]
+    return table.assign(
+        tuned_threshold=table["threshold"].where(table["default_threshold"].eq(False)),
+        tuned_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
+    )
 
 
 def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
@@ -75,7 +80,8 @@ def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
 
 def series(table: pd.DataFrame, *along: str) -> Iterator[pd.DataFrame]:
     """Groups of rows that differ only in the columns `along`, and in seed."""
-    return groups(table, [key for key in (*PROBLEM, *CONTENDER) if key not in along])
+    keys = [key for key in (*PROBLEM, *CONTENDER) if key not in along]
+    return groups(table, ["tuned_gap" if key == "gap" else key for key in keys])
 
 
 class Tables:
@@ -114,6 +120,6 @@ class Tables:
 
     def curves(self, experiment: str) -> pd.DataFrame:
         """An experiment's rows of curves.csv, with their cells' columns."""
-        curves = self.table("curves")
-        cells = self.cells(experiment)
-        return cells.drop(columns=curves.columns.drop("cell"), errors="ignore").merge(curves)
+        curves, keys = self.table("curves"), ["cell", "seeds"]
+        cells = self.cells(experiment).drop(columns=curves.columns.drop(keys), errors="ignore")
+        return cells.merge(curves, on=keys)

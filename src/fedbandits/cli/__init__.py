@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(single.run)
-app.command(context_settings={"allow_extra_args": True})(studies.reproduce)
+app.command()(studies.reproduce)
 app.command()(studies.plan)
 app.command()(studies.init)
 app.command()(studies.compare)

@@ -75,7 +75,7 @@ def run(
         "feature": feature or None,
     }
     reading |= {"decimal": decimal, "time_format": time_format, "regroup": regroup or None}
-    _refuse_overwriting(data, curve, record_pulls)
+    _check_files(data, curve, record_pulls)
     if data is None:
         _refuse_given(reading, "needs --data")
         generating["environment"] = environment or "sphere"
@@ -135,7 +135,10 @@ def _refuse_given(values: dict[str, Any], reason: str) -> None:
             raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
-def _refuse_overwriting(*paths: Path | None) -> None:
+def _check_files(*paths: Path | None) -> None:
     given = [path.resolve() for path in paths if path is not None]
+    for path in given:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give a file's name")
     if len(set(given)) < len(given):
         raise InputError("--data, --curve and --record-pulls must name different files")

@@ -2,10 +2,11 @@
 
 import json
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 from fedbandits.cli.single import pairs
 from fedbandits.errors import InputError
@@ -19,11 +20,18 @@ from fedbandits.study.model import DEFAULT_STUDY, Study
 ConfigFile = Annotated[
     Path | None, Option(help="A study file, or a packaged one: smoke, large, search, movielens.")
 ]
+Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --configfile.")]
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
 
 
-def _plan(file: Path | None, config: list[str] | None) -> Plan:
-    path = bundle.own_or_bundled(file or Path(f"config/{DEFAULT_STUDY}.yaml"), "config", ".yaml")
+def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) -> Plan:
+    """`words` may be the study file, and further KEY=VALUE as after Snakemake's --config."""
+    more = [word for word in words or [] if config and "=" in word]
+    files = [*filter(None, [file]), *(Path(word) for word in words or [] if word not in more)]
+    if len(files) > 1:
+        raise InputError(f"give one study file, not {' and '.join(map(str, files))}")
+    given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
+    path, config = bundle.own_or_bundled(given, "config", ".yaml"), [*(config or []), *more]
     changes: dict[str, Any] = {}
     for key, text in pairs("--config", config).items():
         is_text = key in ("name", "title", "description", "data_path", "folder")
@@ -32,7 +40,7 @@ def _plan(file: Path | None, config: list[str] | None) -> Plan:
 
 
 def reproduce(
-    context: Context,
+    words: Words = None,
     cores: Annotated[int | None, Option("--cores", "-c", min=1, help="By default, all.")] = None,
     configfile: ConfigFile = None,
     config: Changes = None,
@@ -45,23 +53,25 @@ def reproduce(
     """
     from fedbandits.pipeline.reproduce import reproduce as run_workflow
 
-    extra = list(context.args)
+    # Typer drops the --, and joins what follows it to the other words.
+    extra = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    planned = _plan(configfile, config, (words or [])[: len(words or []) - len(extra)])
     if profile is not None:
         extra += ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
     if cores is not None or profile is None:
         extra += ["--cores", str(cores or "all")]
-    run_workflow(_plan(configfile, config), extra, verbose)
+    run_workflow(planned, extra, verbose)
 
 
 def plan(
-    study: Annotated[Path | None, Argument(help="The same as --configfile.")] = None,
+    words: Words = None,
     configfile: ConfigFile = None,
     config: Changes = None,
     cells: Annotated[bool, Option("--cells", help="Also list every cell.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Check a study file, and estimate what it will cost."""
-    planned = _plan(study or configfile, config)
+    planned = _plan(configfile, config, words)
     costs = estimate(planned)
     if as_json:
         print(json.dumps(costs))

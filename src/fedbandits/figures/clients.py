@@ -8,7 +8,7 @@ from fedbandits.analysis.tables import PROBLEM, groups
 from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
 from fedbandits.figures.palette import Palette
 
-_OTHER = [key for key in PROBLEM if key not in ("horizon", "clients")]
+_OTHER = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")]
 _PANELS = {"each": "Regret per client", "regret": "Total regret", "exchanges": WORDS["exchanges"]}
 
 
@@ -33,9 +33,12 @@ def against_clients(cells: pd.DataFrame) -> Figure:
 def _sweeps(cells: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     found = []
     for fixed, words in (("rounds", "pulls per client"), ("horizon", "pulls in all")):
-        for sweep in groups(cells, [fixed, *_OTHER]):
+        for sweep in groups(cells, [fixed, *_OTHER, "tuned_gap"]):
             if sweep["clients"].nunique() > 1:
                 first = sweep.iloc[0]
-                parts = [f"{number(first[fixed])} {words}", describe(first, varying(cells, _OTHER))]
+                parts = [
+                    f"{number(first[fixed])} {words}",
+                    describe(first, varying(cells, [*_OTHER, "tuned_gap"])),
+                ]
                 found.append((", ".join(filter(None, parts)), sweep))
     return found

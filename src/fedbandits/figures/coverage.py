@@ -33,6 +33,7 @@ def coverage(runs: pd.DataFrame) -> Figure:
     panel.set_yticks(range(len(rows)), names)
     panel.set(xlim=(-0.02, 1.02), xlabel="Share of runs in which every interval held")
     panel.invert_yaxis()
+    panel.set_title("" if rows else "Only S-LUCB on a generated problem is audited.")
     caption = (
         f"Setting: {shared_setting(runs)}. {runs['seed'].nunique()} seeds, with 95% "
         "Clopper-Pearson intervals."

@@ -48,7 +48,10 @@ class Palette:
 
     def __init__(self, cells: pd.DataFrame, keys: tuple[str, ...] = ("arrival",)) -> None:
         self.keys = ["method", *keys]
-        self.telling = {g["method"].iloc[0]: varying(g, keys) for g in groups(cells, ["method"])}
+        self.telling: dict[str, list[str]] = {method: [] for method in cells["method"].unique()}
+        for own in groups(cells, ["method", "task"]):
+            known = self.telling[own["method"].iloc[0]]
+            known += [key for key in varying(own, keys) if key not in known]
         swept = [method for method, differing in self.telling.items() if "arrival" in differing]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
         self.users = _users_styles(sorted(set(cells["algorithm"]) - set(ALGORITHMS)))

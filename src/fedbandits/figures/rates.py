@@ -14,15 +14,19 @@ from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scal
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")
+_BOUND: dict[str, Any] = {"dashes": (6, 3), "marker": "_"}
 _GUIDE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
 
 
 def _swept_size(cells: pd.DataFrame) -> str:
-    return (varying(cells, ("horizon", "dim", "clients")) or ["horizon"])[0]
+    """At fixed pulls per client the horizon varies too, but only because the clients do."""
+    fixed_rounds = (cells["horizon"] / cells["clients"]).nunique() == 1
+    order = ("clients", "dim") if fixed_rounds else ("horizon", "dim", "clients")
+    return (varying(cells, order) or ["horizon"])[0]
 
 
-def _sweeps(cells: pd.DataFrame, along: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    others = [key for key in PROBLEM if key not in (along, "gap")]
+def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    others = [*(key for key in PROBLEM if key not in (along, "horizon", "gap")), *also]
     for sweep in groups(cells.sort_values([*others, along, "gap"]), others):
         yield describe(sweep.iloc[0], varying(cells, others)), sweep
 
@@ -49,6 +53,11 @@ def worst_case(cells: pd.DataFrame) -> Figure:
         scale(right, "x", WORDS["gap"], log=True)
         scale(right, "y", f"Regret at {describe({along: largest}, [along])}", log=True)
         left.set_title(title)
+        if sweep["gap"].isna().all():
+            left.set_ylabel(WORDS["regret"])
+            right.clear()
+            right.set_axis_off()
+            right.set_title("Only the environment hard has a gap.")
     return finish(figure, cells, f"Worst-case regret; each point is a separate set of runs.{note}")
 
 
@@ -58,7 +67,7 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     limits = runs.reindex(columns=["cell", "exchange_bound", "regret_bound"]).groupby("cell").mean()
     cells = cells.join(limits, on="cell")
     along = _swept_size(cells)
-    sweeps, note = first_few(_sweeps(cells, along))
+    sweeps, note = first_few(_sweeps(cells, along, "tuned_gap"))
     figure, panels = grid(len(sweeps), 2, height=3.4)
     palette = Palette(cells, _KEYS)
     for (left, right), (title, sweep) in zip(panels, sweeps, strict=True):
@@ -80,7 +89,7 @@ def _draw_growth(
         band(panel, line[along], line, measure, **look)
         if np.isfinite(line[bound]).any():
             label = f"Bound: {look['label']}"
-            panel.plot(line[along], line[bound], color=look["color"], dashes=(6, 3), label=label)
+            panel.plot(line[along], line[bound], color=look["color"], label=label, **_BOUND)
     level = sweep.groupby(along)[[trivial]].mean()
     panel.plot(level.index, level[trivial], label="Trivial bound", **_GUIDE)
     scale(panel, "x", WORDS[along], log=True, ticks=sweep[along])

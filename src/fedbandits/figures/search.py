@@ -5,29 +5,53 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from fedbandits.analysis.contests import SEARCH_RIVAL, contests, reference_of
 from fedbandits.analysis.labels import describe, number, shared_setting, varying
 from fedbandits.analysis.tables import PROBLEM
-from fedbandits.figures.canvas import WORDS, finish, grid, styled
+from fedbandits.figures.canvas import WORDS, finish, first_few, grid, styled
 from fedbandits.figures.palette import method_name
+
+
+def _name(cell: pd.Series) -> str:
+    tuned = describe(cell, ["tuned_threshold"])
+    return ", ".join(filter(None, [method_name(cell["method"]), tuned]))
+
+
+def _ratios(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each cell's mean regret over that of its contest's reference."""
+    keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
+    keys += ["gap"] if varying(cells, ["tuned_gap"]) else []
+    pairs = [(contest, reference_of(contest, SEARCH_RIVAL)) for _, contest in contests(cells)]
+    if len({reference["arrival"] for _, reference in pairs}) > 1:
+        keys.append("arrival")
+    rows = [
+        {
+            **{key: reference[key] for key in (*keys, "horizon")},
+            "setting": describe(reference, keys),
+            "contender": _name(cell),
+            "rival": _name(reference),
+            "ratio": cell["regret_mean"] / (reference["regret_mean"] or np.nan),
+        }
+        for contest, reference in pairs
+        for _, cell in contest.iterrows()
+        if len(contest) == 1 or cell["cell"] != reference["cell"]
+    ]
+    return pd.DataFrame(rows).sort_values([*keys, "horizon"])
 
 
 @styled
 def search(cells: pd.DataFrame) -> Figure:
-    """Each method's mean regret over FedLinUCB's (or the first method's): a row a setting."""
-    keys = varying(cells, [k for k in (*PROBLEM, "tuned_threshold") if k not in ("horizon", "gap")])
-    cells = cells.sort_values([*keys, "horizon"])
-    cells = cells.assign(setting=[describe(row, keys) for _, row in cells.iterrows()])
-    regret = {
-        str(method): group.pivot_table("regret_mean", "setting", "horizon", sort=False)
-        for method, group in cells.groupby("method")
-    }
-    rival = "fedlinucb" if "fedlinucb" in regret else next(iter(regret))
-    methods = [method for method in regret if method != rival] or [rival]
-    figure, (panels,) = grid(1, len(methods), height=0.8 + 0.26 * len(regret[rival]))
-    for panel, method in zip(panels, methods, strict=True):
-        ratio = regret[method].reindex_like(regret[rival]) / regret[rival]
+    """A panel a contender, a row a setting, and a column a horizon."""
+    ratios = _ratios(cells)
+    settings, horizons = ratios["setting"].unique(), sorted(ratios["horizon"].unique())
+    contenders, note = first_few(ratios.groupby("contender"))
+    figure, (panels,) = grid(1, len(contenders), height=0.8 + 0.26 * len(settings))
+    figure.set_figwidth(max(9.6, 2.4 + 2.8 * len(contenders)))
+    for panel, (name, own) in zip(panels, contenders, strict=True):
+        ratio = own.pivot(index="setting", columns="horizon", values="ratio")
+        ratio = ratio.reindex(index=settings, columns=horizons)
         sns.heatmap(
-            np.log10(ratio.where(np.isfinite(ratio) & (ratio > 0))),
+            np.log10(ratio.clip(lower=1e-9)),
             annot=ratio.map(lambda value: number(value, 2 if value < 10 else 3)),
             fmt="",
             cmap="RdBu_r",
@@ -35,16 +59,16 @@ def search(cells: pd.DataFrame) -> Figure:
             vmax=2,
             cbar=False,
             linewidths=1,
-            xticklabels=[number(float(horizon)) for horizon in ratio.columns],
+            xticklabels=[number(horizon) for horizon in horizons],
             yticklabels=panel is panels[0],
             ax=panel,
         )
-        panel.set(title=method_name(method), xlabel=WORDS["horizon"], ylabel="")
+        panel.set(title=name, xlabel=WORDS["horizon"], ylabel="")
         panel.tick_params(length=0, labelrotation=0)
         panel.grid(False)
     caption = (
-        f"Mean regret as a multiple of {method_name(rival)}'s: under 1 (blue) is less. "
-        f"Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; paired intervals are in "
-        "differences.csv."
+        f"Mean regret as a multiple of that of {' or '.join(ratios['rival'].unique())}: blue is "
+        f"less. Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; paired intervals "
+        f"are in differences.csv.{note}"
     )
     return finish(figure, cells, caption, setting=False)

@@ -33,7 +33,7 @@ def of_stage(stage: str) -> str:
 
 def plugin_files(cell: Cell) -> tuple[Path, ...]:
     classes = [each.entry.plugin for each in (cell.algorithm, cell.environment) if each]
-    return tuple(Path(plugins.file_of(each)) for each in classes if each)
+    return tuple(file for each in classes if each for file in plugins.source_files(each))
 
 
 def of_run(plugin_paths: Iterable[Path], on_data: bool) -> str:

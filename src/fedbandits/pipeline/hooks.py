@@ -1,6 +1,5 @@
 """The points at which the Snakefile hands over to the package."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +10,6 @@ from typing import Any
 from snakemake_interface_common.exceptions import WorkflowError
 
 from fedbandits.errors import InputError
-from fedbandits.files import write_whole
 from fedbandits.pipeline import publish, workers
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
@@ -20,6 +18,7 @@ from fedbandits.study.model import DEFAULT_STUDY
 
 # Set by `fedbandits reproduce`, which gives the verdicts itself, even when nothing had to run.
 QUIET_ENDING = "FEDBANDITS_QUIET_ENDING"
+_said: set[str] = set()
 
 
 @contextmanager
@@ -43,7 +42,9 @@ def plan_for(files: Sequence[str], changes: Mapping[str, Any], root: Path) -> Pl
 
 def plan_for_module(config: Mapping[str, Any], root: Path) -> Plan:
     with _refusing():
-        return Plan(config) if "experiments" in config else Plan.from_files([], config, root)
+        if config:
+            return Plan(config)
+        return Plan.from_files([], {"publish": False}, root)
 
 
 def claim_folder(plan: Plan) -> Path:
@@ -52,9 +53,7 @@ def claim_folder(plan: Plan) -> Path:
     for folder in (Path(plan.results), publish.FIGURES, publish.TABLES):
         for partial in folder.rglob(".*.partial"):
             partial.unlink(missing_ok=True)
-    saved = Path(plan.results) / "config.json"
-    write_whole(saved, json.dumps(plan.content, indent=1) + "\n")
-    return saved
+    return plan.save(Path(plan.results))
 
 
 def start(plan: Plan) -> None:
@@ -64,11 +63,12 @@ def start(plan: Plan) -> None:
 
 def step(name: str, log: Sequence[str], **arguments: Any) -> None:
     try:
-        workers.run(name, str(log[0]), arguments)
+        text = workers.run(name, str(log[0]), arguments)
     except workers.StepError as error:
         raise WorkflowError(str(error)) from None
-    if name in ("read_table", "liked_events"):
-        print(Path(log[0]).read_text(), end="", file=sys.stderr)  # what was understood
+    if news := [line for line in text.splitlines() if line not in _said]:
+        _said.update(news)
+        print(*news, sep="\n", file=sys.stderr)
 
 
 def figures_to_redraw(plan: Plan) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import InputError
+from fedbandits.files import write_whole
 from fedbandits.pipeline import bundle, fingerprints
 from fedbandits.study import cost
 from fedbandits.study.batches import batch_name, cover, stored_batches
@@ -54,6 +55,11 @@ class Plan:
         for path in paths:
             content = merged(content, read_yaml(path))
         return cls(merged(content, changes or {}), paths[0].parent, ", ".join(map(str, paths)))
+
+    def save(self, folder: Path) -> Path:
+        """Write the study with every override applied, as a file that can be run again."""
+        write_whole(folder / "config.json", json.dumps(self.content, indent=1) + "\n")
+        return folder / "config.json"
 
     def code(self, cell: Cell) -> str:
         return self._run_code(fingerprints.plugin_files(cell), cell.source is not None)

@@ -2,8 +2,11 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
 
 from snakemake import cli
 from snakemake.settings.enums import Quietness
@@ -17,30 +20,34 @@ from fedbandits.pipeline.progress import showing_progress
 
 def reproduce(plan: Plan, extra: Sequence[str], verbose: bool) -> None:
     """Snakemake runs in this process, so that killing it leaves nothing that holds the lock."""
-    saved = hooks.claim_folder(plan)
     os.environ[hooks.QUIET_ENDING] = "1"
-    parser, options = cli.parse_args(
-        [
-            *extra,
-            *("--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")),
-            *("--workflow-profile", str(bundle.ROOT / "profiles" / "default")),
-            *("--configfile", str(saved)),
-        ]
-    )
+    parser, options = _parse(extra)
     is_whole_run = not (options.dryrun or options.targets or options.report or options.until)
     quiet = is_whole_run and not verbose
-    if quiet:
-        options.quiet = {Quietness.ALL}
-        print(
-            f"Study {plan.study.name}: {len(plan.cells):,} cells, into {plan.results}/",
-            file=sys.stderr,
-        )
-    with showing_progress(plan) if quiet else nullcontext():
+    with ExitStack() as stack:
+        if options.dryrun:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            options.configfile = [plan.save(Path(folder))]
+        else:
+            options.configfile = [hooks.claim_folder(plan)]
+        if quiet:
+            options.quiet = {Quietness.ALL}
+            print(f"{len(plan.cells):,} cells, into {plan.results}/", file=sys.stderr)
+            stack.enter_context(showing_progress(plan))
         succeeded = cli.args_to_api(options, parser)
     if not succeeded:
         raise _failure(plan)
     if is_whole_run:
         print(closing_message(plan))
+
+
+def _parse(extra: Sequence[str]) -> tuple[Any, Any]:
+    own = ["--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
+    own += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
+    parser, options = cli.parse_args([*extra, *own])
+    if options.configfile or options.config or options.directory:
+        raise InputError("give --configfile and --config before the --, and cd for --directory")
+    return parser, options
 
 
 def _failure(plan: Plan) -> FedbanditsError:

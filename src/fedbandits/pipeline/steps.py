@@ -1,4 +1,9 @@
-"""What a worker can be asked to do. Each step imports its own libraries, to start quickly."""
+"""What a worker can be asked to do.
+
+Each step imports its own libraries, to start quickly.
+
+Text that a step returns is shown to the user.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -20,31 +25,31 @@ def film_features(*, source: str, options: dict[str, Any], output: str) -> None:
     store.save(movielens.film_features(source, options["dim"]), output)
 
 
-def liked_events(*, source: str, options: dict[str, Any], films: str, output: str) -> None:
+def liked_events(*, source: str, options: dict[str, Any], films: str, output: str) -> str:
     from fedbandits.data import movielens, records, store
 
     ratings = movielens.liked_events(
         source, store.load(films, records.Films), options["min_ratings"]
     )
-    print(ratings.description)
     store.save(ratings, output)
+    return ratings.description
 
 
-def read_table(*, source: str, options: dict[str, Any], output: str) -> None:
+def read_table(*, source: str, options: dict[str, Any], output: str) -> str:
     from fedbandits.data import store, table
 
     reading = {key: options[key] for key in ("columns", "features", "decimal", "time_format")}
     events = table.read_events(source, **reading)
-    print(events.description)
     store.save(events, output)
+    return events.description
 
 
-def simulate(*, plugin_files: list[str], **batch: Any) -> None:
+def simulate(*, plugin_files: list[str], **batch: Any) -> str:
     from fedbandits.simulation.batch import simulate_batch
 
     if fingerprints.of_run(map(Path, plugin_files), batch["data"] is not None) != batch["code"]:
         raise FedbanditsError("the code was edited while the study ran; run the same command again")
-    simulate_batch(**batch)
+    return simulate_batch(**batch)
 
 
 def gather(**arguments: Any) -> None:

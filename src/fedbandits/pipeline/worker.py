@@ -5,7 +5,6 @@ import json
 import os
 import queue
 import signal
-import sys
 import threading
 import traceback
 from pathlib import Path
@@ -32,23 +31,23 @@ def _listen(questions: TextIO, jobs: "queue.SimpleQueue[str]") -> None:
     os._exit(0)  # the workflow has ended, or was killed: do not outlive it
 
 
-def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, bool] | None:
-    """None, or the failure's message and whether the input was at fault."""
+def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, str]:
+    """The outcome (done, refused or failed), and a text for the user."""
     try:
         Path(log).parent.mkdir(parents=True, exist_ok=True)
         with open(log, "w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        getattr(steps, step)(**arguments)
-        sys.stdout.flush()
+        said = getattr(steps, step)(**arguments) or ""
+        print(said, flush=True)
     except (Exception, SystemExit) as error:
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
         message = str(error) if isinstance(error, FedbanditsError) else f"{step}: {error!r:.2000}"
         if isinstance(error, OSError):
             message = f"{step}: {error}"
-        return message, isinstance(error, InputError)
-    return None
+        return "refused" if isinstance(error, InputError) else "failed", message
+    return "done", said
 
 
 if __name__ == "__main__":

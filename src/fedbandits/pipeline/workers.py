@@ -29,7 +29,7 @@ failures: list[StepError] = []
 finished: set[str] = set()
 
 
-def run(step: str, log: str, arguments: dict[str, Any]) -> None:
+def run(step: str, log: str, arguments: dict[str, Any]) -> str:
     """Call a function of `steps.py` in a worker, with its output going to the file `log`."""
     worker = _take()
     assert worker.stdin is not None
@@ -41,13 +41,14 @@ def run(step: str, log: str, arguments: dict[str, Any]) -> None:
         answer = ""
     if answer:
         _idle.put(worker)
-        fault = json.loads(answer)
+        outcome, text = json.loads(answer)
     else:
-        fault = [f"the worker for {step} ended with status {worker.wait()}; out of memory?", False]
-    if fault:
-        failures.append(StepError(f"{fault[0]}\nIts log is {log}", fault[1]))
+        outcome, text = "failed", f"{step}: the worker ended with status {worker.wait()}"
+    if outcome != "done":
+        failures.append(StepError(f"{text}\nIts log is {log}", outcome == "refused"))
         raise failures[-1]
     finished.add(step)
+    return str(text)
 
 
 def _take() -> "subprocess.Popen[str]":

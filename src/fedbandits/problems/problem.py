@@ -161,6 +161,8 @@ def _order(
         raise InputError(
             f"horizon: {horizon} is longer than the data, which has {len(order)} {kind}"
         )
+    if horizon is not None and horizon < len(order):
+        note += f"\nA horizon of {horizon:,} leaves out the last {len(order) - horizon:,} events."
     return order[:horizon], note
 
 

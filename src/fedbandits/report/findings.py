@@ -96,12 +96,19 @@ def savings_answers(tables: Tables) -> list[str]:
     answers = []
     for _, row in savings[savings["scope"] == "all"].iterrows():
         best = contender({"method": row["best_method"], "threshold": row["best_threshold"]})
-        answers.append(
-            f"In {row['experiment']} ({row['problem']}), {number(row['exchanges_mean'])} exchanges "
-            f"for {number(row['horizon'])} events are enough: {contender(row)} keeps {_share(row)} "
-            f"of the best gain over random play, which {best} reaches with "
-            f"{number(row['best_exchanges'])} exchanges."
-        )
+        where = f"In {row['experiment']} ({row['problem']})"
+        spent = f"{number(row['exchanges_mean'])} exchanges for {number(row['horizon'])} events"
+        if contender(row) == best:
+            answers.append(
+                f"{where}, {best} earns the most, with {spent}. Nothing that was tried keeps "
+                f"{NEARLY_ALL:.0%} of its gain over random play with fewer."
+            )
+        else:
+            answers.append(
+                f"{where}, {spent} are enough: {contender(row)} keeps {_share(row)} of the best "
+                f"gain over random play, which {best} reaches with "
+                f"{number(row['best_exchanges'])} exchanges."
+            )
     return answers
 
 

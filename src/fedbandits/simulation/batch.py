@@ -30,8 +30,11 @@ def simulate_batch(
     data: str | None,
     seeds: list[int],
     output: str,
-) -> None:
-    """`played` is an environment, or the name of the prepared data set in the file `data`."""
+) -> str:
+    """`played` is an environment, or the name of the prepared data set in the file `data`.
+
+    Returns what was played, if it is data.
+    """
     started = time.process_time()
     entry = catalog.algorithm(algorithm)
     make: Callable[..., Problem]
@@ -66,6 +69,7 @@ def simulate_batch(
         cpu_seconds=time.process_time() - started,
     )
     save_runs(Path(output), header, runs)
+    return header.description
 
 
 def _defaults(entry: catalog.Entry, size: Size, used: dict[str, Any]) -> dict[str, Any]:

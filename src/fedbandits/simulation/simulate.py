@@ -1,6 +1,7 @@
 """Run one algorithm on one problem."""
 
 import warnings
+from numbers import Integral
 from typing import Any
 
 from fedbandits.errors import InputError
@@ -32,6 +33,8 @@ def simulate(
     shows the parameters of each. `seed`, by default the problem's, drives only the algorithm's
     own draws. `block_size` changes memory use and never the result.
     """
+    if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
+        raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
     entry = catalog.algorithm(algorithm)
     given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
     given = _checked_for(entry, {key: value for key, value in given.items() if value is not None})

@@ -1,5 +1,6 @@
 """Every algorithm, environment and arrival pattern by name, with the keys that each takes."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -143,12 +144,16 @@ def _plugin(
     return found
 
 
-_RESULT_COLUMNS = {"cell", "experiment", "seed", "seeds", "pull", "method", "task", "protocol"}
-_MEASURES = {"regret", "reward", "exchanges", "messages", "scalars"}
+_TAKEN = re.compile(
+    r"cell|experiment|seeds|pull|method|task|protocol|layer_pulls|certificate|worst_pull"
+    r"|confidence_held|best_eliminated|pulls_over_limit|exchange_bound|regret_bound"
+    r"|(default|tuned)_(threshold|gap)"
+    r"|(random_)?(regret|reward|exchanges|messages|scalars)(_mean|_low|_high)?"
+)
 
 
 def _refuse_taken_names(plugin: type, names: set[str]) -> None:
-    if taken := sorted(names & {*Values.model_fields, *_RESULT_COLUMNS, *_MEASURES}):
+    if taken := sorted(n for n in names if n in Values.model_fields or _TAKEN.fullmatch(n)):
         raise InputError(
             f"{plugin.__name__}: the parameter name {taken[0]!r} is already a column of the "
             "tables; rename it (built-in values are in `setting`)"

@@ -44,11 +44,15 @@ def problem_values(environment: Entry, given: Mapping[str, Any]) -> dict[str, An
     return values | {key: given.get(key, value) for key, value in environment.parameters.items()}
 
 
+def default_gap(horizon: int, dim: int) -> float:
+    return min(math.sqrt(dim / horizon), 2 / math.sqrt(dim))
+
+
 def _hard_values(given: Mapping[str, Any], horizon: int, dim: int) -> dict[str, Any]:
     widest = 2 / math.sqrt(dim)
     if "rung" in given and "gap" in given:
         raise InputError("give gap or rung, not both")
-    gap = given.get("gap", min(math.sqrt(dim / horizon), widest))
+    gap = given.get("gap", default_gap(horizon, dim))
     if "rung" in given:
         gap = widest / 2 ** given["rung"]
     if gap > widest * (1 + 1e-9):

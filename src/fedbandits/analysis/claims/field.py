@@ -59,7 +59,7 @@ def he_et_al(runs: pd.DataFrame) -> Finding | None:
     "linucb-wins-on-sphere",
     GROUP,
     "comparison",
-    "On the easy sphere problem, FedLinUCB has less regret than every form of FedSupLinUCB.",
+    "On the easy sphere problem, FedLinUCB has less regret than the best FedSupLinUCB run here.",
     "The paired difference between the best FedSupLinUCB cell and fedlinucb at its default "
     "threshold is above 0.",
 )

@@ -74,7 +74,11 @@ def judged(
     if not parts:
         return None
     verdicts = [verdict(estimate, least, most) for _, estimate in parts]
-    fixed = [key for key in PHRASES if not any(varying(runs, [key]) for runs, _ in parts)]
+    fixed = [
+        key
+        for key in PHRASES
+        if key != "tuned_gap" and not any(varying(runs, [key]) for runs, _ in parts)
+    ]
     telling = varying(pd.concat([runs.head(1) for runs, _ in parts]), fixed)
     if "method" in telling:
         telling = [key for key in telling if key != "arrival"]
