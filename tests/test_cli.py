@@ -12,10 +12,10 @@ EVENTS = ROOT / "examples/events.csv"
 
 
 def test_json_is_one_object_with_the_librarys_result():
-    flags = "--algorithm", "dislinucb", "--horizon", 400, "--dim", 3, "--threshold", 2, "--seed", 5
+    flags = "--algorithm", "dislinucb", "--horizon", 400, "--dim", 3, "--threshold", 0, "--seed", 5
     printed = json.loads(fedbandits("run", *flags, "--json", "--record-pulls", "pulls.csv").stdout)
     problem = fb.Problem.generate(arrival="round_robin", horizon=400, dim=3, seed=5)
-    assert printed == fb.simulate(problem, "dislinucb", threshold=2).totals
+    assert printed == fb.simulate(problem, "dislinucb", threshold=0).totals
     assert list(printed) == ["pulls", "regret", "reward", "exchanges", "messages", "scalars"]
     assert len(pd.read_csv("pulls.csv")) == 400
 

@@ -135,7 +135,8 @@ def test_writes_that_fail_part_way_as_on_a_full_disk(folder, undisturbed, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    assert reproduce(folder, status=None, preexec_fn=limit).returncode != 0
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}  # under this limit, Python would save half a .pyc
+    assert reproduce(folder, status=None, preexec_fn=limit, env=env).returncode != 0
     assert_resumes(folder, undisturbed)
 
 

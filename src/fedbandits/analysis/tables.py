@@ -69,6 +69,14 @@ def with_series_columns(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def audited(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.dropna(subset="confidence_held") if "confidence_held" in runs else runs.iloc[:0]
+
+
+def on_confidence_event(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[runs["confidence_held"].eq(True)] if "confidence_held" in runs else runs.iloc[:0]
+
+
 def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
     """The groups in order of first appearance, keeping those whose key is empty."""
     if not list(keys):

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -10,6 +10,15 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
 from fedbandits.study import catalog
 from fedbandits.study.keys import TYPES, like_default
+
+if TYPE_CHECKING:
+    from fedbandits.problems.problem import Problem
+    from fedbandits.simulation.run import Run
+
+_PLAYING = ("arrival", "horizon", "seed")
+_GENERATING = ("environment", "clients", "dim", "arms", "noise", "gap", "rung", "rank", "leak")
+_READING = ("regroup", "column", "feature", "decimal", "time_format")
+_ALGORITHM = ("threshold", "noise_scale", "delta", "beta", "explore", "sync_layers")
 
 
 def _key(name: str) -> Any:
@@ -47,7 +56,7 @@ def run(
         list[str] | None, Option(help="NAME=VALUE, for your own algorithm or environment.")
     ] = None,
     data: Annotated[Path | None, Option(help="An event table, instead of an environment.")] = None,
-    regroup: Annotated[bool, Option("--regroup", help=TYPES["regroup"][1])] = False,
+    regroup: Annotated[bool | None, Option("--regroup", help=TYPES["regroup"][1])] = None,
     column: Annotated[list[str] | None, Option(help="ROLE=HEADER, as in client=site.")] = None,
     feature: Annotated[list[str] | None, Option(help="A feature column; repeat it.")] = None,
     decimal: Annotated[str | None, Option(help="The table's decimal mark.")] = None,
@@ -57,70 +66,60 @@ def run(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Run one simulation. What is left out comes from the main setting."""
-    from fedbandits.problems.problem import Problem
+    flags = {name: value for name, value in locals().items() if value is not None}
     from fedbandits.simulation.simulate import simulate
 
-    entry, own = catalog.algorithm(algorithm), pairs("--parameter", parameter)
-    generating: dict[str, Any] = {"environment": environment, "clients": clients, "dim": dim}
-    generating |= {
-        "arms": arms,
-        "noise": noise,
-        "gap": gap,
-        "rung": rung,
-        "rank": rank,
-        "leak": leak,
-    }
-    reading: dict[str, Any] = {
-        "column": pairs("--column", column) or None,
-        "feature": feature or None,
-    }
-    reading |= {"decimal": decimal, "time_format": time_format, "regroup": regroup or None}
     _check_files(data, curve, record_pulls)
-    if data is None:
-        _refuse_given(reading, "needs --data")
-        generating["environment"] = environment or "sphere"
-        generating |= _take(own, catalog.environment(generating["environment"]))
-        natural = "round_robin" if entry.protocol == "synchronous" else "random"
-        problem = Problem.generate(
-            arrival=arrival or natural, horizon=horizon, seed=seed, **generating
-        )
-    else:
-        _refuse_given(generating, "describes a generated problem, and cannot go with --data")
-        problem = Problem.from_table(
-            data,
-            columns=reading["column"],
-            features=reading["feature"],
-            decimal=decimal,
-            time_format=time_format,
-            arrival=arrival or "recorded",
-            regroup=regroup,
-            horizon=horizon,
-            seed=seed,
-        )
-    options: dict[str, Any] = _take(own, entry)
-    for name in own:
-        raise InputError(f"--parameter: {unknown('parameter', name, entry.parameters)}")
-    given = {"threshold": threshold, "noise_scale": noise_scale, "delta": delta, "beta": beta}
-    options |= {k: v for k, v in given.items() if v is not None}
-    options |= {"explore": explore, "sync_layers": sync_layers}
+    entry, own = catalog.algorithm(algorithm), pairs("--parameter", parameter)
+    problem = _generated(flags, entry, own) if data is None else _from_table(flags)
+    options = _take(own, entry) | _among(flags, _ALGORITHM)
+    if own:
+        raise InputError(f"--parameter: {unknown('parameter', next(iter(own)), entry.parameters)}")
     result = simulate(problem, algorithm, record_pulls=record_pulls is not None, **options)
     if curve is not None:
         write_whole(curve, result.curve.to_csv(index=False))
     if record_pulls is not None and result.pulls is not None:
         write_whole(record_pulls, result.pulls.to_csv(index_label="pull"))
-    if as_json:
-        print(json.dumps(result.totals))
-        return
-    used = ", ".join(
+    print(json.dumps(result.totals) if as_json else _in_words(entry.name, problem, result))
+
+
+def _among(flags: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: flags[name] for name in names if name in flags}
+
+
+def _generated(flags: dict[str, Any], algorithm: catalog.Entry, own: dict[str, str]) -> "Problem":
+    from fedbandits.problems.problem import Problem
+
+    _refuse_given(_among(flags, _READING), "needs --data")
+    given = _among(flags, (*_PLAYING, *_GENERATING))
+    if algorithm.protocol == "synchronous":
+        given.setdefault("arrival", "round_robin")
+    environment = catalog.environment(given.get("environment", "sphere"))
+    return Problem.generate(**given, **_take(own, environment))
+
+
+def _from_table(flags: dict[str, Any]) -> "Problem":
+    from fedbandits.problems.problem import Problem
+
+    reason = "describes a generated problem, and cannot go with --data"
+    _refuse_given(_among(flags, _GENERATING), reason)
+    given = _among(flags, (*_PLAYING, *_READING))
+    columns, features = pairs("--column", given.pop("column", None)), given.pop("feature", None)
+    return Problem.from_table(flags["data"], columns=columns or None, features=features, **given)
+
+
+def _in_words(algorithm: str, problem: "Problem", result: "Run") -> str:
+    used = [
         f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in result.parameters.items()
-    )
-    print(f"{entry.name}: {used}" if used else entry.name)
-    if data is None:
-        print(problem.description)
+    ]
+    lines = [" ".join([algorithm, *used])]
+    if problem.noise is not None:  # a table has described itself already
+        lines.append(problem.description)
     chance = {"regret": result.random_regret, "reward": result.random_reward}
     for name, value in result.totals.items():
         beside = f"   (random play: {chance[name]:,.1f})" if name in chance else ""
-        print(f"  {name:<10}{value:>16,.{1 if isinstance(value, float) else 0}f}{beside}")
+        lines.append(f"  {name:<10}{value:>16,.{1 if isinstance(value, float) else 0}f}{beside}")
+    return "\n".join(lines)
 
 
 def _take(texts: dict[str, str], entry: catalog.Entry) -> dict[str, Any]:
@@ -129,10 +128,9 @@ def _take(texts: dict[str, str], entry: catalog.Entry) -> dict[str, Any]:
     return {name: like_default(name, texts.pop(name), entry.parameters[name]) for name in own}
 
 
-def _refuse_given(values: dict[str, Any], reason: str) -> None:
-    for name, value in values.items():
-        if value is not None:
-            raise InputError(f"--{name.replace('_', '-')} {reason}")
+def _refuse_given(flags: dict[str, Any], reason: str) -> None:
+    if flags:
+        raise InputError(f"--{next(iter(flags)).replace('_', '-')} {reason}")
 
 
 def _check_files(*paths: Path | None) -> None:

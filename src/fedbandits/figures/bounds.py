@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fedbandits.analysis.tables import on_confidence_event
 from fedbandits.figures.canvas import WORDS, finish, grid, scale, styled
 from fedbandits.figures.palette import Palette
 
@@ -22,7 +23,7 @@ _PANELS = (
 def against_bounds(runs: pd.DataFrame) -> Figure:
     """`runs` is `Tables.distinct_runs`."""
     runs = runs.assign(method=runs["algorithm"])
-    held = runs[runs["confidence_held"].eq(True)] if "confidence_held" in runs else runs.iloc[:0]
+    held = on_confidence_event(runs)
     drawn = []
     for columns in _PANELS:
         subject = held if columns[0] == "regret" else runs

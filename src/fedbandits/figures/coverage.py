@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from fedbandits.analysis.intervals import proportion
 from fedbandits.analysis.labels import describe, shared_setting, varying
-from fedbandits.analysis.tables import PROBLEM
+from fedbandits.analysis.tables import PROBLEM, audited
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
 
@@ -13,11 +13,12 @@ from fedbandits.figures.palette import Palette
 @styled
 def coverage(runs: pd.DataFrame) -> Figure:
     """A row for each audited cell."""
-    audited = runs.dropna(subset="confidence_held") if "confidence_held" in runs else runs.iloc[:0]
     telling = varying(runs, PROBLEM)
     palette = Palette(runs, ("arrival", "tuned_threshold"))
     rows = [
-        (cell, look) for line, look in palette.lines(audited) for _, cell in line.groupby("cell")
+        (cell, look)
+        for line, look in palette.lines(audited(runs))
+        for _, cell in line.groupby("cell")
     ]
     figure, ((panel,),) = grid(1, 1, height=0.8 + 0.35 * len(rows))
     figure.set_figwidth(9.6)

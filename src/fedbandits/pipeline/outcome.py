@@ -11,7 +11,7 @@ def closing_message(plan: Plan) -> str:
     from fedbandits.analysis.claims import in_reading_order
     from fedbandits.analysis.compare import compare
     from fedbandits.analysis.tables import Tables
-    from fedbandits.report.findings import savings_answers
+    from fedbandits.report.rankings import savings_answers
 
     tables, lines = Tables(f"{plan.results}/tables"), []
     claims = in_reading_order(tables.table("claims"))

@@ -8,6 +8,7 @@ import atexit
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 from typing import Any
@@ -42,10 +43,12 @@ def run(step: str, log: str, arguments: dict[str, Any]) -> str:
     if answer:
         _idle.put(worker)
         outcome, text = json.loads(answer)
+    elif worker.wait() == -signal.SIGINT:
+        outcome, text = "failed", "interrupted"
     else:
         outcome, text = "failed", f"{step}: the worker ended with status {worker.wait()}"
     if outcome != "done":
-        failures.append(StepError(f"{text}\nIts log is {log}", outcome == "refused"))
+        failures.append(StepError(f"{text}\nThe job's log is {log}", outcome == "refused"))
         raise failures[-1]
     finished.add(step)
     return str(text)

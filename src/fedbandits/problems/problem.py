@@ -1,6 +1,7 @@
 """A problem: its size, and a stream of pulls that can be played any number of times."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -71,6 +72,8 @@ class Problem:
         given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
         values, seed = problem_values(entry, given | own), given.get("seed", 0)
         size = Size.of(values)
+        if given.get("arms", size.arms) != size.arms:
+            warnings.warn(f"{entry.name} always offers {size.arms} arms", stacklevel=2)
         return cls(
             *size,
             seed=seed,

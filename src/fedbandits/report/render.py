@@ -17,7 +17,7 @@ from fedbandits.analysis.claims.registry import VERDICTS
 from fedbandits.analysis.labels import number
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
-from fedbandits.report import findings
+from fedbandits.report import findings, rankings
 from fedbandits.report.markdown import escaped
 
 _LIBRARIES = ("fedbandits", "numpy", "numba", "scipy", "pandas", "matplotlib", "snakemake")
@@ -46,6 +46,7 @@ def _markdown(tables: Tables, cpu_seconds: dict[str, float]) -> str:
         study=tables.study,
         tables=tables,
         findings=findings,
+        rankings=rankings,
         number=number,
         groups=[(group, rows) for group, rows in claims.groupby("group", sort=False)],
         claims=claims.to_dict("records"),

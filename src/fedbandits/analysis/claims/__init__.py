@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from fedbandits.analysis.claims import controls, experiments, extensions, field, theorems
+from fedbandits.analysis.claims import controls, experiments, extensions, field, rates
 from fedbandits.analysis.claims.registry import CLAIMS
 from fedbandits.analysis.tables import Tables, rounded
 
-GROUPS = [module.GROUP for module in (theorems, experiments, controls, extensions, field)]
+GROUPS = [module.GROUP for module in (rates, experiments, controls, extensions, field)]
 COLUMNS = [
     *("claim", "verdict", "measured", "criterion", "statement"),
     *("estimate", "low", "high", "group", "experiment"),

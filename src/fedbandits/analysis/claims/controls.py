@@ -4,13 +4,9 @@ from functools import partial
 
 import pandas as pd
 
+from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, coverage
+from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import Finding, claim
-from fedbandits.analysis.claims.theorems import (
-    COVERAGE_CRITERION,
-    RATE_CRITERION,
-    coverage,
-    regret_rate,
-)
 
 GROUP = "Controls, which should fail"
 

@@ -4,9 +4,10 @@ from functools import partial
 
 import pandas as pd
 
+from fedbandits.analysis.claims.inequalities import certificate
+from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import Finding, claim, judged, together
 from fedbandits.analysis.claims.statistics import ASYNC, SYNC, ratios
-from fedbandits.analysis.claims.theorems import RATE_CRITERION, certificate, regret_rate
 
 GROUP = "This project's extensions"
 _GUIDED = (f"{ASYNC} guided", f"{SYNC} guided")

@@ -1,0 +1,109 @@
+"""The paper's two theorems, as inequalities that each run must obey."""
+
+from functools import partial
+
+import pandas as pd
+
+from fedbandits.analysis.bounds import within
+from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict, worst
+from fedbandits.analysis.claims.statistics import (
+    ASYNC,
+    SYNC,
+)
+from fedbandits.analysis.intervals import proportion
+from fedbandits.analysis.labels import number
+from fedbandits.analysis.tables import audited, groups, on_confidence_event
+
+GROUP = "The paper's theorems"
+COVERAGE_CRITERION = (
+    "The Clopper-Pearson lower limit of the share of such runs is at least 1 - delta."
+)
+KINDS = (("async", "asynchronous", ASYNC), ("sync", "synchronous", SYNC))
+# The tables hold seven digits. The exact comparison is made before they are rounded.
+_ROUNDING = 1 + 1e-6
+
+
+def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> Finding | None:
+    if runs.empty:
+        return None
+    under = within(runs[measure], runs[bound] * _ROUNDING)
+    informative = int((runs[bound] < runs[trivial]).sum())
+    return Finding(
+        "fails" if not under.all() else "holds" if informative else "vacuous",
+        f"under it in {under.sum():,} of {len(runs):,} runs, at most "
+        f"{number((runs[measure] / runs[bound]).max(), 2)} of it; the bound is vacuous in "
+        f"{len(runs) - informative:,} of them",
+    )
+
+
+def _regret_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
+    runs = on_confidence_event(runs[runs["algorithm"] == algorithm])
+    return _under_bound(runs, "regret", "regret_bound", "random_regret")
+
+
+def _exchange_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
+    runs = runs[runs["algorithm"] == algorithm]
+    return _under_bound(runs, "exchanges", "exchange_bound", "horizon")
+
+
+for short, word, algorithm in KINDS:
+    claim(
+        f"{short}-regret-bound",
+        GROUP,
+        None,
+        f"The {word} algorithm's regret is under its closed-form bound.",
+        "In every run whose confidence intervals held; vacuous if the bound is never below "
+        "random play's regret.",
+    )(partial(_regret_bound, algorithm))
+
+for short, word, algorithm in KINDS:
+    claim(
+        f"{short}-comm-bound",
+        GROUP,
+        None,
+        f"The {word} algorithm's exchanges are under their bound.",
+        "In every run; vacuous if the bound is never below one exchange a pull.",
+    )(partial(_exchange_bound, algorithm))
+
+
+@claim(
+    "regret-certificate",
+    GROUP,
+    None,
+    "Every pull of S-LUCB costs at most its own limit, and the best arm is never eliminated.",
+    "In every run whose confidence intervals held; vacuous if the limits' sum is never below "
+    "random play's regret.",
+)
+def certificate(runs: pd.DataFrame) -> Finding | None:
+    if (runs := on_confidence_event(runs)).empty:
+        return None
+    sound = runs["pulls_over_limit"].eq(0) & runs["best_eliminated"].eq(False)
+    informative = int((runs["certificate"] < runs["random_regret"]).sum())
+    return Finding(
+        "fails" if not sound.all() else "holds" if informative else "vacuous",
+        f"true in {sound.sum():,} of {len(runs):,} runs; the worst pull cost "
+        f"{number(runs['worst_pull'].max())} of its limit; the limits' sum is vacuous in "
+        f"{len(runs) - informative:,} runs",
+    )
+
+
+def coverage(runs: pd.DataFrame) -> Finding | None:
+    parts = [
+        (cell, proportion(int(cell["confidence_held"].eq(True).sum()), len(cell)))
+        for cell in groups(audited(runs), ["cell"])
+    ]
+    if (whole := judged("share", parts)) is None:
+        return None
+    verdicts = [verdict(share, least=1 - cell["delta"].iloc[0]) for cell, share in parts]
+    return Finding(worst(verdicts), whole.measured, min(share for _, share in parts))
+
+
+@claim(
+    "confidence-coverage",
+    GROUP,
+    "coverage",
+    "Runs in which every confidence interval holds are as common as promised.",
+    COVERAGE_CRITERION,
+)
+def promised_coverage(runs: pd.DataFrame) -> Finding | None:
+    return coverage(runs[runs["noise_scale"] >= runs["noise"]])

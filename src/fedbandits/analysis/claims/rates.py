@@ -1,0 +1,107 @@
+"""The paper's two theorems, as rates of growth."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fedbandits.analysis.claims.inequalities import GROUP, KINDS
+from fedbandits.analysis.claims.registry import Finding, claim, judged
+from fedbandits.analysis.claims.statistics import (
+    ASYNC,
+    SYNC,
+    at_defaults,
+    over,
+    worst_case_exponents,
+    worst_case_remarks,
+)
+from fedbandits.analysis.intervals import exponent, slope
+from fedbandits.analysis.tables import series
+
+RATE_LIMIT = 0.65
+RATE_CRITERION = (
+    f"The exponent in T of the largest regret over a ladder of gaps is at most {RATE_LIMIT}."
+)
+
+
+def regret_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
+    return _worst_case_rate(at_defaults(runs, *methods), "horizon", most=RATE_LIMIT)
+
+
+def _worst_case_rate(runs: pd.DataFrame, along: str, **limits: float) -> Finding | None:
+    parts = worst_case_exponents(runs, along)
+    if (finding := judged("exponent", parts, **limits)) is None:
+        return None
+    return finding._replace(measured=finding.measured + worst_case_remarks(parts, along))
+
+
+def _exchange_exponent(method: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
+    parts = over(series(at_defaults(runs, method), along), along, "exchanges", exponent)
+    return judged("exponent", parts, most=most)
+
+
+for short, word, algorithm in KINDS:
+    claim(
+        f"{short}-regret-rate",
+        GROUP,
+        "regret-rate",
+        f"The {word} algorithm's worst-case regret grows like sqrt(T).",
+        RATE_CRITERION,
+    )(partial(regret_rate, (algorithm,)))
+
+
+@claim(
+    "regret-dimension-rate",
+    GROUP,
+    "regret-dimension",
+    "Worst-case regret grows like sqrt(d).",
+    "The exponent in d of the largest regret over a ladder of gaps is between 0.25 and 0.75.",
+)
+def dimension_rate(runs: pd.DataFrame) -> Finding | None:
+    return _worst_case_rate(at_defaults(runs, ASYNC, SYNC), "dim", least=0.25, most=0.75)
+
+
+@claim(
+    "async-comm-logarithmic",
+    GROUP,
+    "communication-growth",
+    "Asynchronous exchanges grow like log T.",
+    "The exchanges gained per doubling of T in the last decade are at most 1.5 times those in "
+    "the first.",
+)
+def logarithmic(runs: pd.DataFrame) -> Finding | None:
+    swept = [g for g in series(at_defaults(runs, ASYNC), "horizon") if _has_two_decades(g)]
+    return judged("ratio", over(swept, "horizon", "exchanges", _last_gain_over_first), most=1.5)
+
+
+def _decades(horizons: Any) -> tuple[Any, Any]:
+    return horizons <= 10 * horizons.min(), horizons >= horizons.max() / 10
+
+
+def _has_two_decades(runs: pd.DataFrame) -> bool:
+    first, last = _decades(runs["horizon"].unique())
+    return bool(first.sum() > 1 and last.sum() > 1 and (first & last).sum() <= 1)
+
+
+def _last_gain_over_first(horizons: Any, means: Any) -> Any:
+    first, last = (slope(np.log2(horizons[part]), means[..., part]) for part in _decades(horizons))
+    return last / first
+
+
+claim(
+    "sync-comm-constant",
+    GROUP,
+    "communication-growth",
+    "Synchronous exchanges do not grow with T.",
+    "The exponent in T is at most 0.1.",
+)(partial(_exchange_exponent, SYNC, "horizon", 0.1))
+
+for (short, word, algorithm), power in zip(KINDS, (2, 1.5), strict=True):
+    claim(
+        f"{short}-comm-clients",
+        GROUP,
+        "communication-clients",
+        f"{word.capitalize()} exchanges grow at most like M^{power}.",
+        f"At fixed T, the exponent in M is at most {power}.",
+    )(partial(_exchange_exponent, algorithm, "clients", power))
