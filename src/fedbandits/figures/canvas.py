@@ -153,6 +153,7 @@ def finish(figure: Figure, cells: pd.DataFrame, caption: str, setting: bool = Tr
         over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
         shared = ", ".join(filter(None, [shared_setting(cells), shared_noise_scale(cells)]))
         caption = f"{caption} {f'Setting: {shared}. ' if shared else ''}{over}"
+    caption = caption.replace(" = ", "\xa0=\xa0")  # no line break inside `T = 40,000`
     figure.supxlabel(
         textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=8, color="#444444"
     )

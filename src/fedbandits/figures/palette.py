@@ -62,7 +62,8 @@ class Palette:
         """The cells of each line, with its style, in a fixed order."""
         rank = {name: place for place, name in enumerate(ALGORITHMS)}
         ranked = cells.assign(rank=cells["algorithm"].map(rank).fillna(len(rank)))
-        ranked = ranked.sort_values(["rank", *self.keys], kind="stable")
+        ranked = ranked.assign(option_count=cells["method"].str.count(" "))
+        ranked = ranked.sort_values(["rank", "option_count", *self.keys], kind="stable")
         return [(line, self.style(line.iloc[0])) for line in groups(ranked, self.keys)]
 
     def style(self, cell: Any) -> dict[str, Any]:
