@@ -1,0 +1,30 @@
+import re
+
+import pytest
+from commands import ROOT
+
+from fedbandits.analysis.claims.registry import CLAIMS
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])
+PAGES += sorted(ROOT.glob("paper_results/**/REPORT.md"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), anchor
+
+
+def test_the_theory_page_lists_each_claim_under_its_experiment():
+    theory = (ROOT / "docs/theory.md").read_text()
+    for claim in CLAIMS:
+        experiment = f"`{claim.experiment}`" if claim.experiment else "every run"
+        assert re.search(rf"^\| {experiment} \|.*`{claim.id}`", theory, re.M), claim.id
