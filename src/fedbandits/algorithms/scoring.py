@@ -9,12 +9,15 @@ from fedbandits.compiled.lanes import (
     broadcast,
     fma,
     load,
+    prefetch,
     roots,
     splat,
     store,
     transposed,
     wide_splat,
 )
+
+_PREFETCHED = 1024  # numbers; more would push the matrices out of the first-level cache
 
 
 @kernel
@@ -26,6 +29,9 @@ def lay_out(contexts: Floats, columns: Floats) -> None:
             block = transposed(contexts, arm * d + row, d, arms - arm, d - row)
             for offset in range(LANES):
                 store(columns, (row + offset) * stride + arm, block[offset])
+    # The next pull's contexts follow these in memory, and can arrive while these are scored.
+    for place in range(0, min(contexts.size, _PREFETCHED), LANES):
+        prefetch(contexts, contexts.size + place)
 
 
 @kernel

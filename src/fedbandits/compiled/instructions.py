@@ -49,6 +49,12 @@ def store(builder: Any, data: Any, index: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, data, index), align=8)
 
 
+def prefetch(builder: Any, data: Any, index: Any) -> None:
+    for_reading, into_every_cache, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+    arguments = builder.gep(data, [index]), for_reading, into_every_cache, as_data
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
+
+
 def fma(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     suffix = "v8f64" if left.type == VECTOR else "f64"
     return _call(builder, f"llvm.fmuladd.{suffix}", left.type, left, right, addend)

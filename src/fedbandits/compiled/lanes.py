@@ -80,6 +80,7 @@ broadcast = _operation(instructions.broadcast)  # (array, index[, like]): that e
 load = _operation(instructions.load)  # (array, index[, like])
 load_first = _operation(instructions.load_first)  # (array, index, count): then zeros
 store = _operation(instructions.store, types.none)  # (array, index, lanes)
+prefetch = _operation(instructions.prefetch, types.none)  # (array, any index): only a hint
 fma = _operation(instructions.fma)  # (a, b, c): a * b + c
 scalar_fma = _operation(instructions.fma, types.float64)  # the same on numbers
 maximum = _operation(instructions.maximum)  # (a, b)
