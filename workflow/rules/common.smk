@@ -39,7 +39,7 @@ def final_files(wildcards):
 
 
 def figure_files():
-    return expand(f"{RESULTS}/figures/{{name}}.{{form}}", name=KINDS, form=publish.FORMATS)
+    return [f"{RESULTS}/figures/{name}" for name in publish.figure_files(PLAN.outline)]
 
 
 def seeds_of(wildcards):

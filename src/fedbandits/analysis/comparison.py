@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.contests import SEARCH_RIVAL, contests, on_pareto_front, reference_of
-from fedbandits.analysis.intervals import bootstrap, mean_interval
-from fedbandits.analysis.tables import Tables, groups, rounded
+from fedbandits.analysis.intervals import bootstrap, mean_interval, ratio
+from fedbandits.analysis.tables import Tables, by_seed, groups, rounded
 
 COSTS = ("exchanges", "scalars")
 NEARLY_ALL = 0.95
@@ -38,7 +38,7 @@ def differences_table(tables: Tables) -> pd.DataFrame:
     rows = []
     searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
     for where, cells, runs in _contests(tables):
-        regret = runs.pivot_table(index="seed", columns="cell", values="regret")
+        regret = by_seed(runs, "cell", "regret")
         rival = SEARCH_RIVAL if where[0] in searches else "async_fedsuplinucb"
         reference = reference_of(cells, rival)["cell"]
         fronts = [on_pareto_front(cells, cost) for cost in COSTS]
@@ -75,7 +75,7 @@ def savings_table(tables: Tables) -> pd.DataFrame:
     rows = []
     for where, cells, runs in _contests(tables, on_data=True):
         runs = runs.assign(gain=runs["reward"] - runs["random_reward"])
-        gain = runs.pivot_table(index="seed", columns="cell", values="gain")
+        gain = by_seed(runs, "cell", "gain")
         learners = cells[cells["algorithm"] != "random"]
         scopes = [("all", learners), *(("method", each) for each in groups(learners, ["method"]))]
         for scope, rivals in scopes:
@@ -85,7 +85,7 @@ def savings_table(tables: Tables) -> pd.DataFrame:
             best = rivals.iloc[int(means.argmax())]
             enough = rivals[means >= NEARLY_ALL * means.max()]
             chosen = enough.sort_values(["exchanges_mean", "regret_mean", "cell"]).iloc[0]
-            share = bootstrap(gain[[chosen["cell"], best["cell"]]], lambda m: m[..., 0] / m[..., 1])
+            share = bootstrap(gain[[chosen["cell"], best["cell"]]], ratio)
             rows.append(
                 [
                     *(*where, scope, *chosen[[*_WHO, *_SPENT]], *map(rounded, share)),

@@ -63,6 +63,11 @@ def proportion(successes: int, trials: int) -> Estimate:
     return Estimate(successes / trials, float(interval.low), float(interval.high))
 
 
+def ratio(means: Any) -> Any:
+    """The first of two means over the second."""
+    return means[..., 0] / means[..., 1]
+
+
 def slope(x: Any, y: Any) -> Any:
     """The least-squares slope of `y`'s last axis on `x`."""
     centred = np.asarray(x, np.float64) - np.mean(x)

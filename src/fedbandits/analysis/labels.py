@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.analysis.tables import PROBLEM
+
 PHRASES = {
     "task": "{}",
     "horizon": "T = {}",
@@ -19,7 +21,6 @@ PHRASES = {
     "tuned_gap": "gap {}",
     "tuned_threshold": "threshold {}",
 }
-_SETTING = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -52,8 +53,8 @@ def describe(row: Any, keys: Iterable[str]) -> str:
 
 def shared_setting(table: pd.DataFrame) -> str:
     """What all the rows' problems have in common."""
-    differing = varying(table, _SETTING)
-    return describe(table.iloc[0], [key for key in _SETTING if key not in differing])
+    differing = varying(table, PROBLEM)
+    return describe(table.iloc[0], [key for key in PROBLEM if key not in differing])
 
 
 def shared_noise_scale(table: pd.DataFrame) -> str:

@@ -92,6 +92,11 @@ def series(table: pd.DataFrame, *along: str) -> Iterator[pd.DataFrame]:
     return groups(table, ["tuned_gap" if key == "gap" else key for key in keys])
 
 
+def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.DataFrame:
+    """A row a seed, and a column for each value of `along`, in rising order."""
+    return runs.pivot_table(index="seed", columns=along, values=measure)
+
+
 class Tables:
     """The tables in a folder, each read on first use."""
 

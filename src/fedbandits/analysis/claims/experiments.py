@@ -12,10 +12,10 @@ from fedbandits.analysis.claims.registry import (
     verdict,
     worst,
 )
-from fedbandits.analysis.claims.statistics import ASYNC, at_defaults, by_seed, over, spread
+from fedbandits.analysis.claims.statistics import ASYNC, at_defaults, over, spread
 from fedbandits.analysis.intervals import exponent, mean_interval
 from fedbandits.analysis.labels import with_interval
-from fedbandits.analysis.tables import groups, series
+from fedbandits.analysis.tables import by_seed, groups, series
 
 GROUP = "The paper's experiments"
 _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."

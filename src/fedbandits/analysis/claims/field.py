@@ -14,10 +14,10 @@ from fedbandits.analysis.claims.registry import (
     together,
     verdict,
 )
-from fedbandits.analysis.claims.statistics import ASYNC, at_defaults, by_seed
+from fedbandits.analysis.claims.statistics import ASYNC, at_defaults
 from fedbandits.analysis.intervals import LEVEL, mean_interval
 from fedbandits.analysis.labels import describe, number, varying, with_interval
-from fedbandits.analysis.tables import PROBLEM, groups
+from fedbandits.analysis.tables import PROBLEM, by_seed, groups
 
 GROUP = "Other algorithms"
 

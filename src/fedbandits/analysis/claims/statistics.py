@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.bounds import FEDSUPLINUCB
-from fedbandits.analysis.intervals import Estimate, bootstrap, exponent
-from fedbandits.analysis.tables import series
+from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, ratio
+from fedbandits.analysis.tables import by_seed, series
 
 ASYNC, SYNC = FEDSUPLINUCB
 Parts = list[tuple[pd.DataFrame, Estimate]]
@@ -18,11 +18,6 @@ Parts = list[tuple[pd.DataFrame, Estimate]]
 def at_defaults(runs: pd.DataFrame, *methods: str) -> pd.DataFrame:
     """The runs of these methods at their default thresholds."""
     return runs[runs["method"].isin(methods) & runs["tuned_threshold"].isna()]
-
-
-def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.DataFrame:
-    """A row a seed, and a column for each value of `along`, in rising order."""
-    return runs.pivot_table(index="seed", columns=along, values=measure)
 
 
 def over(
@@ -83,6 +78,6 @@ def ratios(runs: pd.DataFrame, method: str, reference: str, measure: str) -> Par
     for group in series(at_defaults(runs, method, reference), "method"):
         matrix = by_seed(group, "method", measure)
         if matrix.shape[1] == 2:
-            estimate = bootstrap(matrix[[method, reference]], lambda m: m[..., 0] / m[..., 1])
+            estimate = bootstrap(matrix[[method, reference]], ratio)
             parts.append((group[group["method"] == method], estimate))
     return parts
