@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from fedbandits.data import store
+from fedbandits.data import prepared
 from fedbandits.data.movielens import film_features, liked_events
 
 RATINGS, USERS, FILMS, TAGGINGS, TAGS = 20_000_263, 138_493, 27_278, 465_564, 38_000
@@ -49,7 +49,7 @@ def write_data_set(folder: Path) -> None:
 def measure(folder: Path, min_ratings: int) -> tuple[int, int, float, int]:
     start = time.perf_counter()
     ratings = liked_events(folder, film_features(folder, DIM), min_ratings)
-    store.save(ratings, folder / "ratings.npz")
+    prepared.save(ratings, folder / "ratings.npz")
     seconds = time.perf_counter() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -8,7 +8,8 @@ from data.movielens_files import LAYOUTS, Sample, make_sample, write_movielens, 
 from data.tables import assert_same_arrays
 from threadpoolctl import threadpool_limits
 
-from fedbandits.data.movielens import film_features, liked_events, parsing, source_files
+from fedbandits.data.movielens import film_features, liked_events, parsing
+from fedbandits.data.movielens.layouts import source_files
 from fedbandits.errors import InputError
 from fedbandits.files import sha256_of
 
@@ -87,10 +88,18 @@ def test_more_features_than_genres_are_zero_and_the_user_is_told(tmp_path):
 def test_a_folder_and_its_zip_give_the_same_hash_and_credit(tmp_path):
     folder = write_movielens(tmp_path)
     description = build(folder).description
-    assert sha256_of(source_files(folder)) in description
+    assert sha256_of(folder / f"{n}.csv" for n in ("ratings", "movies", "tags")) in description
     assert "Harper and Konstan, 2015, doi:10.1145/2827872" in description
     assert build(zip_of(folder)).description == build(tmp_path).description == description
     assert source_files(zip_of(folder)) == [zip_of(folder)]
+
+
+def test_a_folder_is_identified_by_the_files_that_released_cell_ids_hashed(tmp_path):
+    hashed = ["a/movies.dat", "a/u.data", "a/u.item", "ratings.csv", "ratings.old", "tags.dat"]
+    for name in [*hashed, "README.txt", "links.csv", "a/u.user", "a/b/ratings.csv", "tags.d/x"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert source_files(tmp_path) == [tmp_path / name for name in hashed]
 
 
 def test_a_repeated_rating_is_rated_once_and_a_user_with_no_likes_is_reported(tmp_path):

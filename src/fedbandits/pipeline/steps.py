@@ -20,27 +20,27 @@ def download(*, options: dict[str, Any], output: str) -> None:
 
 
 def film_features(*, source: str, options: dict[str, Any], output: str) -> None:
-    from fedbandits.data import movielens, store
+    from fedbandits.data import movielens, prepared
 
-    store.save(movielens.film_features(source, options["dim"]), output)
+    prepared.save(movielens.film_features(source, options["dim"]), output)
 
 
 def liked_events(*, source: str, options: dict[str, Any], films: str, output: str) -> str:
-    from fedbandits.data import movielens, records, store
+    from fedbandits.data import movielens, prepared, records
 
     ratings = movielens.liked_events(
-        source, store.load(films, records.Films), options["min_ratings"]
+        source, prepared.load(films, records.Films), options["min_ratings"]
     )
-    store.save(ratings, output)
+    prepared.save(ratings, output)
     return ratings.description
 
 
 def read_table(*, source: str, options: dict[str, Any], output: str) -> str:
-    from fedbandits.data import store, table
+    from fedbandits.data import prepared, table
 
     reading = {key: options[key] for key in ("columns", "features", "decimal", "time_format")}
     events = table.read_events(source, **reading)
-    store.save(events, output)
+    prepared.save(events, output)
     return events.description
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import binding
 
 from fedbandits import __version__
-from fedbandits.data import store as data_store
+from fedbandits.data import prepared
 from fedbandits.data.records import Events, Ratings
 from fedbandits.errors import FedbanditsError
 from fedbandits.problems.problem import Problem
@@ -42,7 +42,7 @@ def simulate_batch(
         make = partial(Problem.generate, played, **problem)
         named = {"environment": catalog.environment(played).name}
     else:
-        record = data_store.load(data)
+        record = prepared.load(data)
         assert isinstance(record, Events | Ratings)
         make, named = partial(Problem.from_record, record, **problem), {"data": played}
     runs = {}

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits import plugins
-from fedbandits.data.catalog import NAMES
+from fedbandits.data.movielens.layouts import source_files
+from fedbandits.data.movielens.releases import NAMES
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import sha256_of
 from fedbandits.study.model import Dataset, Study
-
-_MOVIELENS_FILES = ("ratings.*", "movies.*", "tags.*", "u.data", "u.item")
 
 
 def digest(content: Any) -> str:
@@ -63,14 +62,8 @@ def sources_of(study: Study, folder: Path) -> dict[str, Source]:
             continue
         path = located(given, folder)
         try:
-            sources[name] = Source(name, options, path, sha256_of(_files(path, options))[:8])
+            files = [path] if options.movielens is None else source_files(path)
+            sources[name] = Source(name, options, path, sha256_of(files)[:8])
         except OSError as error:
             raise InputError(f"datasets.{name}: cannot read {path}: {error.strerror}") from None
     return sources
-
-
-def _files(path: Path, options: Dataset) -> list[Path]:
-    if options.movielens is None or not path.is_dir():
-        return [path]
-    patterns = [f"{depth}{name}" for depth in ("", "*/") for name in _MOVIELENS_FILES]
-    return sorted(file for pattern in patterns for file in path.glob(pattern) if file.is_file())

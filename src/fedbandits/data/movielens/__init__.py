@@ -1,8 +1,20 @@
-"""MovieLens as a bandit task, after Li and Wang (2022)."""
+"""MovieLens as a bandit task, adapted from Li and Wang (2022)."""
 
-from fedbandits.data.movielens.features import film_features
-from fedbandits.data.movielens.fetch import download
-from fedbandits.data.movielens.layouts import source_files
-from fedbandits.data.movielens.likes import liked_events
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["download", "film_features", "liked_events", "source_files"]
+if TYPE_CHECKING:
+    from fedbandits.data.movielens.features import film_features
+    from fedbandits.data.movielens.fetch import download
+    from fedbandits.data.movielens.likes import liked_events
+
+__all__ = ["download", "film_features", "liked_events"]
+
+# Loaded on first use: planning a study needs `releases` and `layouts`, and no NumPy.
+_LAZY = {"download": "fetch", "film_features": "features", "liked_events": "likes"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

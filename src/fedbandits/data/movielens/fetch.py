@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pooch
 
-from fedbandits.data.catalog import MD5S, NAMES, official_url
 from fedbandits.data.movielens.layouts import locate
+from fedbandits.data.movielens.releases import MD5S, NAMES, official_url
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import atomic_path
 

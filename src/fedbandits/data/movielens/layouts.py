@@ -90,12 +90,17 @@ def locate(source: str | Path, label: str | None = None) -> Dataset:
     return dataset
 
 
-def source_files(source: str | Path) -> list[Path]:
-    """The files on disk that the results depend on: the zip, or those read in the folder."""
-    dataset = locate(source)
-    if not dataset.source.is_dir():
-        return [dataset.source]
-    return [dataset.source / dataset.folder / name for name in dataset.layout.files]
+def source_files(source: Path) -> list[Path]:
+    """The files that identify a data set: its zip, or any in its folder that a layout may read.
+
+    Cells' ids depend on this list and its order, so it takes `ratings.*` with any ending.
+    """
+    if not source.is_dir():
+        return [source]
+    names = [Path(name) for layout in LAYOUTS for name in layout.files]
+    patterns = {str(name) if name.stem == "u" else f"{name.stem}.*" for name in names}
+    found = (source.glob(depth + pattern) for depth in ("", "*/") for pattern in patterns)
+    return sorted(file for files in found for file in files if file.is_file())
 
 
 def _names_in(source: Path, label: str) -> list[PurePosixPath]:

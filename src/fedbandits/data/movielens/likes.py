@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fedbandits.data.catalog import CREDIT
 from fedbandits.data.movielens.layouts import Dataset, locate
 from fedbandits.data.movielens.parsing import RawRatings, place_of_rating, read_ratings
+from fedbandits.data.movielens.releases import CREDIT
 from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Films, Ratings
 from fedbandits.data.wording import counted

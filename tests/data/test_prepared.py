@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from data.tables import assert_same_arrays
 
-from fedbandits.data import store
+from fedbandits.data import prepared
 from fedbandits.data.records import Events, Films, Ratings
 from fedbandits.errors import InputError
 
@@ -21,14 +21,14 @@ RECORDS = [
 
 @pytest.fixture
 def path(tmp_path):
-    store.save(RECORDS[0], tmp_path / "kept.data")
+    prepared.save(RECORDS[0], tmp_path / "kept.data")
     return tmp_path / "kept.data"
 
 
 @pytest.mark.parametrize("record", RECORDS)
 def test_a_record_comes_back_as_it_was(path, record):
-    store.save(record, path)
-    loaded = store.load(path, type(record))
+    prepared.save(record, path)
+    loaded = prepared.load(path, type(record))
     assert_same_arrays(loaded, record)
     assert loaded.description == record.description
     assert list(path.parent.iterdir()) == [path]
@@ -37,7 +37,7 @@ def test_a_record_comes_back_as_it_was(path, record):
 def test_the_bytes_do_not_depend_on_the_clock(path, monkeypatch):
     before = path.read_bytes()
     monkeypatch.setattr(time, "time", lambda: 2e9)
-    store.save(store.load(path), path)
+    prepared.save(prepared.load(path), path)
     assert path.read_bytes() == before
 
 
@@ -47,29 +47,30 @@ def test_a_file_cut_anywhere_or_with_a_changed_value_is_refused(path):
     for content in [changed, b"<html>", *(whole[:end] for end in range(0, len(whole), 97))]:
         path.write_bytes(content)
         with pytest.raises(InputError, match=r"kept\.data: is truncated, damaged"):
-            store.load(path)
+            prepared.load(path)
 
 
 def test_a_foreign_or_missing_file_is_refused(tmp_path):
     np.savez(tmp_path / "other.npz", features=MATRIX)
     with pytest.raises(InputError, match=r"other\.npz: .* not data stored by fedbandits"):
-        store.load(tmp_path / "other.npz")
+        prepared.load(tmp_path / "other.npz")
     with pytest.raises(InputError, match="absent: no such file"):
-        store.load(tmp_path / "absent")
+        prepared.load(tmp_path / "absent")
 
 
 def test_another_kind_or_format_is_refused(path, monkeypatch):
     with pytest.raises(InputError, match="holds Events, not Films"):
-        store.load(path, Films)
-    monkeypatch.setattr(store, "FORMAT", 2)
+        prepared.load(path, Films)
+    monkeypatch.setattr(prepared, "FORMAT", 2)
     with pytest.raises(InputError, match="has format 1, and this version reads format 2"):
-        store.load(path)
+        prepared.load(path)
 
 
 def test_what_simulations_import_stays_light():
     script = (
         "import sys\n"
-        "from fedbandits.data import arrays, catalog, records, store\n"
+        "from fedbandits.data import arrays, prepared, records\n"
+        "from fedbandits.data.movielens import layouts, releases\n"
         "print({'pandas', 'pyarrow', 'sklearn', 'pooch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
