@@ -4,7 +4,9 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
+from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
@@ -12,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from data.tables import TABLE, assert_same_arrays
+from pyarrow import parquet
 
 from fedbandits.data import limits
 from fedbandits.data.arrays import check_arrays
@@ -86,6 +89,28 @@ def test_a_file_that_holds_no_events_is_refused_naming_it(refusal, content, expe
     message = refusal(content)
     assert message.startswith("events.csv: ")
     assert expected in message
+
+
+def test_a_tar_archive_is_refused_as_one(refusal):
+    member = tarfile.TarInfo("events.csv")
+    member.size = len(TABLE.encode())
+    assert "but a .tar file" in refusal(gzip.compress(member.tobuf() + TABLE.encode()))
+
+
+def test_a_changed_reward_fails_parquets_page_checksum(read, refusal):
+    whole = frame().to_parquet(compression=None, write_page_checksum=True, write_statistics=False)
+    assert_same_arrays(read(whole), read(TABLE))
+    message = refusal(whole.replace(np.float64(0.9).tobytes(), np.float64(0.8).tobytes()))
+    assert message.startswith("events.csv: ")
+    assert "damaged" in message
+
+
+def test_the_year_9999_plays_last_in_parquet_as_spark_writes_it(read):
+    times = [datetime(9999, 12, 31), datetime(2024, 1, 1)]
+    table = {"event": [1, 2], "client": [1, 1], "time": times, "reward": [1, 0], "x": [0, 0]}
+    buffer = io.BytesIO()
+    parquet.write_table(pa.table(table), buffer, use_deprecated_int96_timestamps=True)
+    assert read(buffer.getvalue()).rewards.tolist() == [0, 1]
 
 
 def test_a_path_that_is_no_file_is_refused(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 from data.tables import TABLE, assert_same_arrays
 
-from fedbandits.data.table import text
+from fedbandits.data.table import delimited
 
 HEADER, BODY = TABLE.split("\n", 1)
 SEMICOLONS = TABLE.replace(",", ";")
@@ -30,6 +30,7 @@ FORMS = {
     "spaces and quotes": QUOTED.replace(",", ", "),
     "empty rows": TABLE.replace("\n", "\n\n,,,,\n"),
     "rows of spaces": TABLE.replace("\n", "\n  \n,,\n"),
+    "title that begins as a bitmap does": "BMI study\n" + TABLE,
     "title": 'Offers by event, "spring\n\n' + TABLE,
     "empty last column": TABLE.replace("\n", ",\n"),
     "separator after each row": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -65,7 +66,7 @@ def test_a_refusal_names_the_line_that_an_editor_shows(refusal, line_end):
 def test_ids_and_rows_hold_across_the_blocks_of_a_long_file(read, refusal, monkeypatch):
     table = "event;client;reward;x\n" + "".join(f"{i % 97};c{i % 97};{i};0\n" for i in range(500))
     whole = read(table)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
     assert_same_arrays(read(table), whole)
     assert "row 503, column 'x': '0,5'" in refusal(table + "1;c1;0.5;0\n1;c1;0;0,5\n")
 
@@ -75,6 +76,7 @@ def test_ids_and_rows_hold_across_the_blocks_of_a_long_file(read, refusal, monke
     [
         ("", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not a CSV, TSV, Parquet"),
+        (b"SQLite format 3\0" + bytes(99), "but a .sqlite file"),
         (TABLE.encode("utf-16")[:-1], "truncated or damaged text"),
         (TABLE.replace(",", " "), "separated by commas, semicolons, tabs or pipes"),
         (BODY, "row 1: there is no event column"),
@@ -140,6 +142,9 @@ def times_table(*times):
         ("1700000000000000001", "1700000000000000000"),
         ("2024-01-02T00:00:00", "2024-01-01 23:59:59.5"),
         ("2024-01-01T10:00:00Z", "2024-01-01T11:00:00+02:00"),
+        ("2024-01-01T00:00:00.000000002", "2024-01-01T00:00:00.000000001"),
+        ("9999-12-31", "2024-01-01"),
+        ("9999-12-31T23:59:59Z", "2024-01-01T00:00:00+02:00"),
         ("01/02/2024", "31/01/2024"),
         ("2/1/2024 9:00 AM", "1/31/2024 1:00 PM"),
         ("01.02.2024 08:00", "31.01.2024 09:00"),

@@ -20,16 +20,15 @@ class Layout:
     rating_separator: str
     film_separator: str
     encoding: str
-    has_header: bool
 
     @property
     def files(self) -> list[str]:
         return [name for name in (self.ratings, self.films, self.tags) if name]
 
 
-ML_CSV = Layout("ratings.csv", "movies.csv", "tags.csv", ",", ",", "utf-8-sig", True)
-ML_1M = Layout("ratings.dat", "movies.dat", None, "::", "::", "latin-1", False)
-ML_100K = Layout("u.data", "u.item", None, "\t", "|", "latin-1", False)
+ML_CSV = Layout("ratings.csv", "movies.csv", "tags.csv", ",", ",", "utf-8")
+ML_1M = Layout("ratings.dat", "movies.dat", None, "::", "::", "latin-1")
+ML_100K = Layout("u.data", "u.item", None, "\t", "|", "latin-1")
 LAYOUTS = (ML_CSV, ML_1M, ML_100K)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fedbandits.data.movielens.layouts import Dataset, locate
-from fedbandits.data.movielens.parsing import RawRatings, place_of_rating, read_ratings
+from fedbandits.data.movielens.layouts import locate
+from fedbandits.data.movielens.parsing import RawRatings, read_ratings
 from fedbandits.data.movielens.releases import CREDIT
 from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Films, Ratings
@@ -21,8 +21,7 @@ def liked_events(source: str | Path, films: Films, min_ratings: int) -> Ratings:
     if min_ratings < 0:
         raise InputError(f"min_ratings must be 0 or more, not {min_ratings}.")
     dataset = locate(source)
-    ratings = read_ratings(dataset)
-    _check_films_are_known(dataset, ratings, films)
+    ratings = read_ratings(dataset, films.ids)
     label = dataset.label(dataset.layout.ratings)
 
     users, counts = np.unique(ratings.users, return_counts=True)
@@ -65,16 +64,6 @@ def liked_events(source: str | Path, films: Films, min_ratings: int) -> Ratings:
         offsets=offsets,
         description="\n".join(lines),
     )
-
-
-def _check_films_are_known(dataset: Dataset, ratings: RawRatings, films: Films) -> None:
-    known = np.isin(ratings.films, films.ids)
-    if not known.all():
-        index = int(known.argmin())
-        raise InputError(
-            f"{place_of_rating(dataset, index)}, column 'movieId': film {ratings.films[index]} "
-            f"has no features. It must be in the {dataset.layout.films} that they came from."
-        )
 
 
 def _rated_by_client(

@@ -75,9 +75,10 @@ class _Dates:
         if time_format:
             readings = {time_format: self._parsed(time_format)}
         elif pc.match_substring_regex(self.texts[0], r"^\d{4}-\d\d").as_py():
-            self._refuse_mixed_zones()
-            with suppress(pa.ArrowInvalid):  # faster than pandas, and stricter
-                return np.asarray(self.texts.cast(pa.timestamp("ns")))
+            # Faster than pandas, and stricter. In nanoseconds, the year 9999 would wrap round.
+            kind = pa.timestamp("us", "UTC" if self._all_have_zones() else None)
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(self.texts.cast(kind).cast(pa.int64()))
             readings = {ISO: self._parsed(ISO)}
         else:
             readings = {form: self._parsed(form) for form in self._formats_of_first()}
@@ -116,12 +117,13 @@ class _Dates:
         index, form = max((int(np.isnat(times).argmax()), f) for f, times in readings.items())
         return self._refusal(index, f"is not a time of the form {form!r}.")
 
-    def _refuse_mixed_zones(self) -> None:
+    def _all_have_zones(self) -> bool:
         zoned = pc.match_substring_regex(self.texts, _ZONE)
         if (index := first_true(pc.not_equal(zoned, zoned[0]))) is not None:
             raise self._refusal(
                 index, f"and {quoted(self.texts[0])} cannot be ordered: only one has a time zone."
             )
+        return bool(zoned[0].as_py())
 
     def _refuse_disagreement(self, readings: dict[str, NDArray[np.datetime64]]) -> None:
         (form, times), *others = readings.items()

@@ -15,7 +15,11 @@ from fedbandits.errors import InputError
 
 def read_parquet(content: Content) -> Sheet:
     try:
-        with parquet.ParquetFile(content.plain_path or pa.BufferReader(content.read())) as file:
+        with parquet.ParquetFile(
+            content.plain_path or pa.BufferReader(content.read()),
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # in nanoseconds, the year 9999 wraps round
+        ) as file:
             check_size(content.label, file.metadata.num_rows, file.metadata.num_columns)
             table = file.read()
         table.validate(full=True)  # Parquet's reader does not check that text is UTF-8

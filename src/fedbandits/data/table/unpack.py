@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
+import filetype
 import pyarrow as pa
 
 from fedbandits.data.damage import reading, refuse_web_page
@@ -19,14 +20,12 @@ from fedbandits.data.wording import counted, listed
 from fedbandits.errors import InputError
 
 HEAD_BYTES = 1 << 22
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
-    b"\x04\x22\x4d\x18": lambda file: pa.CompressedInputStream(file, "lz4"),
+_DECOMPRESSORS: dict[str | None, Callable[[IO[bytes]], Any]] = {
+    "gz": gzip.open,
+    "bz2": bz2.open,
+    "xz": lzma.open,
+    "zst": lambda file: pa.CompressedInputStream(file, "zstd"),
+    "lz4": lambda file: pa.CompressedInputStream(file, "lz4"),
 }
 
 
@@ -59,18 +58,14 @@ def unpacked(path: Path) -> Iterator[Content]:
             file = io.BytesIO(file.read())
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        magic = file.read(8)
-        file.seek(0)
-
-        stream = file
-        if magic.startswith(_ZIP):
+        stream, packing = file, _packing(file)
+        if packing == "zip":
             archive = stack.enter_context(zipfile.ZipFile(file))
             if member := _table_in(label, archive):
                 stream, size = stack.enter_context(archive.open(member)), member.file_size
             else:
                 file.seek(0)
-        decompress = next((f for key, f in _DECOMPRESSORS.items() if magic.startswith(key)), None)
-        if decompress:
+        if decompress := _DECOMPRESSORS.get(packing):
             stream = stack.enter_context(decompress(file))
         head = stream.read(HEAD_BYTES)
         if decompress:
@@ -91,7 +86,7 @@ def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
     if names and all(name.endswith(".npy") for name in names):
         return None
     if {"[Content_Types].xml", "content.xml"} & set(names):
-        raise _workbook(label)
+        raise _other_format(label, "a workbook")
     if len(members) != 1:
         raise InputError(
             f"{label}: a zip must hold one table, and this holds {counted(len(names), 'file')} "
@@ -100,16 +95,24 @@ def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
     return members[0]
 
 
+def _packing(start: IO[bytes] | bytes) -> str | None:
+    return getattr(filetype.archive_match(start), "extension", None)
+
+
 def _kind_of(label: str, head: bytes) -> Literal["text", "parquet", "npz"]:
     refuse_web_page(label, head)
-    if head.startswith(_OLD_EXCEL):
-        raise _workbook(label)
-    if head[257:263] in (b"ustar\0", b"ustar "):
-        raise InputError(f"{label}: is a tar archive. Unpack it, and give the table.")
     if head.startswith(b"PAR1\x15"):
         return "parquet"
-    return "npz" if head.startswith(_ZIP) else "text"
+    if _packing(head) == "zip":
+        return "npz"
+    # Text can begin as other formats do (BMI as a bitmap), but has no zero bytes.
+    if b"\0" in head[:512] and (other := filetype.guess_extension(head)):
+        raise _other_format(label, f"a .{other} file")
+    return "text"
 
 
-def _workbook(label: str) -> InputError:
-    return InputError(f"{label}: is a spreadsheet workbook. Save the sheet as CSV.")
+def _other_format(label: str, what: str) -> InputError:
+    return InputError(
+        f"{label}: is not a CSV, TSV, Parquet or `.npz` file, but {what}. "
+        "Save the sheet as CSV if it is a workbook, or unpack it if it is an archive."
+    )

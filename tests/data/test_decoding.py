@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fedbandits.data.decoding import decoded
+
+WESTERN = ["São Paulo", "ÉÀ", "€", "\xa0", "“q”", "±", "½ ²", "°C", "007", '"', "|", "\n"]
+OTHERS = ["東京", "Москва", "😀", "\N{MINUS SIGN}4"]
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(data=st.data())
+def test_text_that_is_nothing_like_prose_comes_back_as_it_was(encoding, data):
+    words = st.sampled_from(WESTERN if encoding == "cp1252" else WESTERN + OTHERS)
+    text = "event,client\n" + "".join(f"1,{word}\n" for word in data.draw(st.lists(words)))
+    assert decoded(text.encode(encoding))[0] == text
+
+
+def test_only_an_encoding_that_nothing_proves_is_named():
+    assert decoded("name: Café".encode()) == ("name: Café", None)
+    assert decoded(b"name: 5 \x80") == ("name: 5 €", "Windows-1252")
+    assert decoded(b"name: Caf\xe9\x81") == ("name: Café\x81", "Latin-1")
