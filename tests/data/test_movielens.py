@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,17 +113,20 @@ def test_a_repeated_rating_is_rated_once_and_a_user_with_no_likes_is_reported(tm
 @pytest.mark.parametrize(
     ("layout", "name", "line", "expected"),
     [
-        ("ml-20m", "ratings.csv", "1,4,,9", ", column 'rating': '' is not a number"),
-        ("ml-20m", "ratings.csv", "1,4,NaN,9", ", column 'rating': 'NaN' is not a number"),
+        ("ml-20m", "ratings.csv", "1,4,,9", ", column 'rating': is empty"),
+        ("ml-20m", "ratings.csv", "1,4,NaN,9", ", column 'rating': 'NaN' is not a finite number"),
         ("ml-20m", "ratings.csv", "1,5,4.0,9", ", column 'movieId': film 5 has no features"),
-        ("ml-20m", "ratings.csv", "1,4", ": has 2 fields, not 4"),
+        ("ml-20m", "ratings.csv", "1,4", ": '1,4' has 2 fields"),
         ("ml-20m", "movies.csv", "4,Again,Drama", ", column 'movieId': film 4 is listed twice"),
         ("ml-20m", "tags.csv", "1,5,odd,9", ", column 'movieId': film 5 is not in movies.csv"),
         ("ml-1m", "ratings.dat", "x::4::5::9", ", column 'userId': 'x' is not a whole number"),
-        ("ml-100k", "u.item", "2|Cut short|", ": has 3 fields, not 24"),
+        ("ml-100k", "u.item", "2|Cut short|", ": '2|Cut short|' has 3 fields"),
     ],
 )
-def test_a_bad_line_is_refused_naming_file_and_row(tmp_path, layout, name, line, expected):
+def test_a_bad_line_is_refused_naming_file_and_row(
+    tmp_path, monkeypatch, layout, name, line, expected
+):
+    monkeypatch.setattr(parsing, "BLOCK_BYTES", 1000)
     folder = write_movielens(tmp_path, layout)
     content = (folder / name).read_bytes() + b"\n" + line.encode()
     (folder / name).write_bytes(content)
@@ -179,3 +183,9 @@ def test_a_damaged_zip_is_refused_naming_the_file(tmp_path, damage, expected):
 def test_impossible_settings_are_refused(tmp_path, settings, expected):
     with pytest.raises(InputError, match=expected):
         build(write_movielens(tmp_path), **settings)
+
+
+def test_the_manual_gives_the_terms_of_use_and_how_the_task_differs_from_its_source():
+    manual = " ".join((Path(__file__).parents[2] / "docs/own-data.md").read_text().split())
+    for fact in ("commercial use", "shared research results", "every rating as a like"):
+        assert fact in manual

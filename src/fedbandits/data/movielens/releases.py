@@ -9,7 +9,7 @@ MD5S: dict[str, str | None] = {
     "ml-1m": "c4d9eecfca2ab87c1945afe126590906",
     "ml-20m": "cd245b17a1ae2cc31bb14903e1204af3",
     "ml-25m": "6b51fb2759a8657d3bfcbfc42b592ada",
-    "ml-32m": None,
+    "ml-32m": "d472be332d4daa821edc399621853b57",
 }
 NAMES = tuple(MD5S)
 
