@@ -9,6 +9,7 @@ from commands import ROOT, call, fedbandits
 
 from fedbandits.errors import InputError
 from fedbandits.pipeline.plan import Plan
+from fedbandits.study.load import parse_yaml
 from fedbandits.study.model import Dataset, Experiment, Study
 
 CLEAN = """\
@@ -46,6 +47,25 @@ def test_a_file_saved_another_way_is_the_same_study(here, text, encoding):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[yes, No, on, OFF, true, 'yes', y, n]", [True, False, True, False, True, "yes", *"yn"]),
+        ("[010, -3, 1_000, 0.5, .5, 1.0e-3, ~]", [10, -3, 1000, 0.5, 0.5, 0.001, None]),
+        ("[1e-3, 1:30, 2024-01-31, 0x10, 08]", ["1e-3", "1:30", "2024-01-31", "0x10", "08"]),
+        ("%YAML 1.1\n---\n[010, y]", [10, "y"]),
+        ("{010: a, 1.50: b, no: c, null: d}", {"010": "a", "1.50": "b", "no": "c", "null": "d"}),
+        ("{c: 3, <<: [{a: 1, c: 1}, {b: 2, a: 2}]}", {"b": 2, "a": 1, "c": 3}),
+        ("{<<: {a: 1, b: 1}, <<: {b: 2}}", {"a": 1, "b": 2}),
+        ("[&a {x: 1}, &b {<<: *a, x: 2}, {<<: *b}]", [{"x": 1}, {"x": 2}, {"x": 2}]),
+        ("{a:[1], b:, c: 'x:[', d: p.py:C}", {"a": [1], "b": None, "c": "x:[", "d": "p.py:C"}),
+        ("", None),
+    ],
+)
+def test_words_mean_what_they_did_in_the_first_release(text, expected):
+    assert repr(parse_yaml(text, "--config key")) == repr(expected)
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ("treshold: 1", "experiments.e: unknown key 'treshold'. Did you mean 'threshold'?"),
@@ -68,6 +88,7 @@ def test_a_file_saved_another_way_is_the_same_study(here, text, encoding):
         ("parameters: {spread: 1}", "unknown parameter 'spread'"),
         ("horizon: 10, rounds: 10", "give horizon or rounds, not both"),
         ("dim: 2, dim: 3", "line 2: not valid YAML: the key 'dim' is given twice"),
+        ("<<: {arms: 2}, dim: 2, dim: 3", "the key 'dim' is given twice"),
         ("data: sites", "unknown data set 'sites'"),
         ("clients: 100000, dim: 500", "GiB, and the limit is 64 GiB"),
         (f"dim: {[*range(1, 401)]}, arms: {[*range(1, 401)]}", "160,000 cells, and the limit is"),

@@ -1,14 +1,17 @@
 """Read a study file, and say exactly where it is wrong."""
 
-import codecs
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.resolver import VersionedResolver
 
+from fedbandits.data.decoding import decoded
 from fedbandits.errors import InputError, unknown
 from fedbandits.study.keys import explain
 from fedbandits.study.model import Dataset, Experiment, Study, Sweep
@@ -16,31 +19,25 @@ from fedbandits.study.model import Dataset, Experiment, Study, Sweep
 MAX_BYTES = 1_000_000
 MAX_NODES = 1_000_000
 _PASTED_SPACES = re.compile(r"(^|[:,-])[ \xa0]+|[ \xa0]+(#|\r?$)", re.MULTILINE)
+_TRUTH = re.compile(r"yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF")
+_PLAIN_NUMBER = re.compile(
+    r"[-+]?(0(_?[0-7])*|[1-9](_?\d)*|\.(?i:inf|nan))|([-+]?\d[\d_]*\.|\.\d)[\d_]*([eE][-+]\d+)?"
+)
+_TAG = "tag:yaml.org,2002:"
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML keeps the last of two equal keys in silence, and reads 010 as 8 and 1:30 as 90."""
+class _Words(VersionedResolver):
+    """`yes` is true. A date or `1e3` may be a title, so it stays text until the model reads it."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
-                if key.value in seen:
-                    problem = f"the key {key.value!r} is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-                key.tag = "tag:yaml.org,2002:str"
-        return super().construct_mapping(node, deep)
+    processing_version = (1, 2)
 
-    def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
-        try:
-            return int(node.value)
-        except ValueError:
-            return str(node.value)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        if kind is ScalarNode and implicit[0]:
+            if _TRUTH.fullmatch(value):
+                value = "true"  # for its tag alone
+            elif re.match(r"[-+.\d]", value) and not _PLAIN_NUMBER.fullmatch(value):
+                return self.DEFAULT_SCALAR_TAG
+        return super().resolve(kind, value, implicit)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -52,7 +49,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path}: a study file may have at most {MAX_BYTES:,} bytes")
     # Text pasted from a web page has no-break spaces where YAML needs plain ones.
-    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), _decoded(raw))
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), decoded(raw)[0])
     content = parse_yaml(text, str(path))
     if not isinstance(content, dict):
         found = "empty" if content is None else "not a mapping"
@@ -61,40 +58,62 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, origin: str) -> Any:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Resolver = _Words
     try:
-        content = yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
+        if (root := yaml.compose(_spaced(text))) is None:
+            return None
+        for mapping in _mappings(root, origin):
+            _settle_keys(mapping)
+        return yaml.constructor.construct_document(root)
+    except InputError:
+        raise
+    except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " (indent with spaces, not tabs)" if "'\\t'" in str(error.problem) else ""
         cause = " ".join(filter(None, [error.context, error.problem]))
         raise InputError(f"{origin}, line {line}: not valid YAML: {cause}{hint}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (YAMLError, ValueError, RecursionError, AssertionError) as error:
         raise InputError(f"{origin}: not valid YAML: {str(error).splitlines()[0]}") from None
-    _refuse_endless(content, origin)
-    return content
 
 
-def _refuse_endless(content: Any, origin: str) -> None:
-    """Aliases can make a small file stand for a huge or circular value."""
-    waiting = [content]
-    for _ in range(MAX_NODES):
-        if not waiting:
-            return
-        value = waiting.pop()
-        if isinstance(value, dict | list):
-            waiting.extend(value.values() if isinstance(value, dict) else value)
-        if len(waiting) > MAX_NODES:
-            break
-    raise InputError(f"{origin}: its aliases expand to more than {MAX_NODES:,} values")
+def _spaced(text: str) -> str:
+    """In `{dim:[1, 2]}`, ruamel would take the colon for a part of the word."""
+    words = [token for token in YAML(typ="safe", pure=True).scan(text) if token.id == "<scalar>"]
+    for end in reversed([word.end_mark.index for word in words if word.plain]):
+        if re.fullmatch(r":[][{},]", text[end - 1 : end + 1]):
+            text = f"{text[:end]} {text[end:]}"
+    return text
 
 
-def _decoded(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+def _mappings(root: Any, origin: str) -> list[MappingNode]:
+    """Aliases can make a small file stand for a huge or circular value, so they are counted."""
+    nodes = [root]
+    for node in nodes:
+        if isinstance(node, MappingNode):
+            nodes.extend(value for _, value in node.value)
+        elif isinstance(node, SequenceNode):
+            nodes.extend(node.value)
+        if len(nodes) > MAX_NODES:
+            raise InputError(f"{origin}: its aliases expand to more than {MAX_NODES:,} values")
+    return [node for node in dict.fromkeys(nodes) if isinstance(node, MappingNode)]
+
+
+def _settle_keys(mapping: MappingNode) -> None:
+    """Keys are text as written. Beside `<<`, ruamel allows a repeated key but no second `<<`."""
+    own = {}
+    bases: list[MappingNode] = []
+    for key, value in mapping.value:
+        if key.tag == f"{_TAG}merge":
+            bases[:0] = value.value if isinstance(value, SequenceNode) else [value]
+        elif not isinstance(key, ScalarNode) or key.value in own:
+            cause = f"the key {key.value!r} is given twice"
+            problem = cause if isinstance(key, ScalarNode) else "a key should be a single word"
+            raise MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        else:
+            own[key.value] = (ScalarNode(f"{_TAG}str", key.value), value)
+    merge = ScalarNode(f"{_TAG}merge", "<<"), SequenceNode(f"{_TAG}seq", bases)
+    mapping.value = [merge, *own.values()]
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
