@@ -4,7 +4,7 @@ UV ?= $(shell command -v uv >/dev/null && echo uv || echo .uv/bin/uv)
 PRIVATE_UV := $(filter .uv/bin/uv,$(UV))
 SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 
-.PHONY: main setup test lint lab benchmark reference
+.PHONY: main setup test lint lab benchmark docs reference
 
 main: setup
 	.venv/bin/fedbandits reproduce $(if $(CORES),--cores $(CORES))
@@ -19,6 +19,7 @@ lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/snakefmt --check Snakefile workflow
 	.venv/bin/snakemake --lint
 
@@ -29,6 +30,11 @@ lab: $(PRIVATE_UV)
 benchmark: $(PRIVATE_UV)
 	$(SYNC) --group benchmarks
 	.venv/bin/python benchmarks/speed.py
+
+# For maintainers: write the schema, and the docs' tables of keys, from the declarations.
+docs: setup
+	.venv/bin/fedbandits schema > workflow/schemas/config.schema.json
+	.venv/bin/python -m fedbandits.study.manual
 
 # For maintainers: make the published results the ones that users' runs are compared with.
 reference:

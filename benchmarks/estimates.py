@@ -17,7 +17,8 @@ from fedbandits.study import cost
 def main():
     plan = Plan.from_files([])
     measured, estimated, work = [], [], []
-    for path, (cell, seeds) in plan.jobs.items():
+    for path, job in plan.submission.jobs.items():
+        cell, seeds = plan.cells[job.cell], job.seeds
         measured.append(load_runs(path).header.cpu_seconds)
         estimated.append(len(seeds) * cost.seconds_per_run(cell))
         pulls = len(seeds) * cell.problem["horizon"]

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from rivals import literal
 
-from fedbandits.compiled.lanes import WIDE, fma, load, store, wide_splat
+from fedbandits.kernels.lanes import WIDE, fma, load, store, wide_splat
 
 
 @numba.njit

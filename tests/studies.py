@@ -8,20 +8,20 @@ from fedbandits.pipeline.plan import Plan
 
 
 def simulate_all(plan):
-    for path, (cell, seeds) in plan.jobs.items():
-        data = next(iter(plan.data_of(cell.id)), None)
-        if data and not Path(data).exists():
-            options = cell.source.options.model_dump()
-            steps.read_table(source=str(cell.source.path), options=options, output=data)
-        files = {"data": data, "output": path}
-        steps.simulate(
-            **plan.batch_arguments(cell.id), code=plan.code(cell), seeds=[*seeds], **files
-        )
+    study = plan.submission
+    for path, job in study.jobs.items():
+        arguments = study.cells[job.cell]["arguments"]
+        if arguments["data"] and not Path(arguments["data"]).exists():
+            steps.read_table(
+                **study.data[arguments["played"]]["arguments"], output=arguments["data"]
+            )
+        steps.simulate(**arguments, seeds=[*job.seeds], output=path)
 
 
 def gather(plan, files=None):
-    tables, compute = f"{plan.results}/tables", f"{plan.results}/compute.json"
-    steps.gather(study=plan.outline, files=files or list(plan.jobs), tables=tables, compute=compute)
+    study = plan.submission
+    tables, compute = f"{study.results}/tables", f"{study.results}/compute.json"
+    steps.gather(study=study.outline, files=files or [*study.jobs], tables=tables, compute=compute)
     steps.conclude(tables=tables)
     return Tables(Path(tables).absolute())
 

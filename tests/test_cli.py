@@ -6,6 +6,7 @@ from commands import ROOT, fedbandits
 
 import fedbandits as fb
 from fedbandits.study import catalog
+from fedbandits.study.vocabulary import KEYS
 
 pytestmark = pytest.mark.usefixtures("here")
 EVENTS = ROOT / "examples/events.csv"
@@ -57,8 +58,8 @@ def test_bad_input_exits_with_2_and_no_traceback(arguments, message, here):
 
 def test_list_shows_every_name_and_key():
     listed = fedbandits("list").stdout.replace(",", " ").split()
-    for entries in (catalog.ALGORITHMS, catalog.ENVIRONMENTS, catalog.ARRIVALS):
-        assert {word for e in entries.values() for word in (e.name, *e.keys)} <= set(listed)
+    names = {name for components in catalog.BUILT_IN.values() for name in components}
+    assert names | set(KEYS) <= set(listed)
 
 
 def test_init_writes_a_study_that_plans_and_never_overwrites(here):

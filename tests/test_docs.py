@@ -4,6 +4,7 @@ import pytest
 from commands import ROOT
 
 from fedbandits.analysis.claims.registry import CLAIMS
+from fedbandits.study.manual import with_fresh_tables
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])
 PAGES += sorted(ROOT.glob("paper_results/**/REPORT.md"))
@@ -28,3 +29,8 @@ def test_the_theory_page_lists_each_claim_under_its_experiment():
     for claim in CLAIMS:
         experiment = f"`{claim.experiment}`" if claim.experiment else "every run"
         assert re.search(rf"^\| {experiment} \|.*`{claim.id}`", theory, re.M), claim.id
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_tables_of_keys_and_components_are_the_declared_ones(page):
+    assert with_fresh_tables(page.read_text()) == page.read_text(), "run `make docs`"

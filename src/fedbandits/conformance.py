@@ -10,6 +10,7 @@ from fedbandits.errors import PluginError
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.run import Columns
 from fedbandits.simulation.simulate import simulate
+from fedbandits.study import catalog
 
 _COUNTS = ("exchanges", "messages", "scalars")
 # Clients, dimension and arms.
@@ -77,7 +78,7 @@ def _blind_to_unpulled(algorithm: str | type) -> None:
 
 
 def _draws(environment: str | type, seed: int, clients: int, dim: int, arms: int) -> Any:
-    arms_taken = None if environment == "hard" else arms
+    arms_taken = getattr(catalog.ENVIRONMENTS.get(str(environment)), "arms", None) or arms
     problem = Problem.generate(
         environment, "random", clients * _ROUNDS, clients, dim, arms_taken, 0.1, seed
     )

@@ -1,11 +1,13 @@
-"""Write files whole or not at all, and identify them by content."""
+"""Write files whole or not at all, lock them, and identify them by content."""
 
+import fcntl
 import hashlib
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
 
 @contextmanager
@@ -24,6 +26,25 @@ def atomic_path(target: str | Path) -> Iterator[Path]:
 def write_whole(target: str | Path, content: str | bytes) -> None:
     with atomic_path(target) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def lock(path: Path, wait: bool) -> IO[bytes]:
+    """Held by the kernel until the file is closed or its process dies, however that happens."""
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except OSError:
+        file.close()
+        raise
+    return file
+
+
+def locked_if_possible(path: Path) -> AbstractContextManager[object]:
+    """For work that a lock only saves from being done twice."""
+    try:
+        return lock(path, wait=True)
+    except OSError:
+        return nullcontext()
 
 
 def sha256_of(paths: Iterable[Path]) -> str:

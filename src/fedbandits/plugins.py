@@ -6,7 +6,6 @@ import re
 import sys
 import traceback
 import types
-from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, cast
@@ -31,12 +30,13 @@ def split_file(reference: str) -> tuple[str, str | None] | None:
 def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> type | None:
     """The class that `reference` names, or None if it is no file and no entry point."""
     if isinstance(reference, type):
-        return _only_class(reference.__name__, [reference], bases)
+        return only_class(reference.__name__, [reference], bases)
     reference = str(reference)
     if file := split_file(reference):
         module, name = _run_file(Path(file[0])), file[1]
-        own = [c for c in vars(module).values() if getattr(c, "__module__", "") == module.__name__]
-        return _only_class(reference, [vars(module).get(name)] if name else own, bases)
+        return only_class(
+            reference, [vars(module).get(name)] if name else defined_in(module), bases
+        )
     point = installed(kind).get(reference)
     if point is None and _IMPORTABLE.fullmatch(reference):
         point = EntryPoint(reference, reference, kind)
@@ -46,7 +46,7 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         loaded = point.load()
     except Exception as error:
         raise InputError(f"cannot load the {kind} {reference}: {error!r}") from error
-    return _only_class(reference, [loaded], bases)
+    return only_class(reference, [loaded], bases)
 
 
 def _run_file(path: Path) -> types.ModuleType:
@@ -71,7 +71,12 @@ def _run_file(path: Path) -> types.ModuleType:
     return sys.modules[name]
 
 
-def _only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -> type:
+def defined_in(module: types.ModuleType) -> list[Any]:
+    found = vars(module).values()
+    return [each for each in found if getattr(each, "__module__", "") == module.__name__]
+
+
+def only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -> type:
     classes: list[Any] = list(dict.fromkeys(c for c in candidates if inspect.isclass(c)))
     classes = [c for c in classes if issubclass(c, bases)]
     complete = [c for c in classes if not inspect.isabstract(c)]
@@ -109,7 +114,6 @@ def file_of(plugin: type) -> str:
     return getattr(sys.modules.get(plugin.__module__), "__file__", None) or plugin.__name__
 
 
-@cache
 def source_files(plugin: type) -> tuple[Path, ...]:
     """Its file and, for a plain file, the modules and packages imported from beside it."""
     own = Path(file_of(plugin))

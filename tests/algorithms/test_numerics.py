@@ -4,23 +4,28 @@ import numpy as np
 import pytest
 
 import fedbandits as fb
-from fedbandits.algorithms.network import SERVER
+from fedbandits.kernels.knowledge import SERVER
 from fedbandits.simulation.loop import Moves
 from fedbandits.simulation.players import CompiledPlayer
 from fedbandits.study import catalog
+from fedbandits.study.recipe import recipe
 
 
-def linucb_after(contexts):
+def linucb_after(contexts, **options):
     """The learner after pulling each context in turn, and the width that each had."""
     problem = fb.Problem.from_arrays(
         contexts[:, None], contexts[:, :1], np.zeros(len(contexts), int)
     )
-    player = CompiledPlayer(catalog.algorithm("linucb"), problem.size, {"beta": 1.0})
+    made = recipe("linucb", {})
+    rule = made.rule_type(
+        problem.size, made.settle(problem.size, {"beta": 1.0, **options}).built_in
+    )
+    player = CompiledPlayer(rule, made.protocol)
     widths = []
-    for block in problem.blocks(max(1, len(contexts) // 2000)):
-        player.play(block, Moves.blank(len(block.clients)))
+    for block, cues in problem.feed(max(1, len(contexts) // 2000)):
+        player.play(block, cues, Moves.blank(len(block.clients)))
         widths.append(player.learner.work.w[0, 0])
-    return player.learner.network.pool, np.array(widths)
+    return player.learner.known.pool, np.array(widths)
 
 
 def test_the_norm_of_a_vector_pulled_n_times():

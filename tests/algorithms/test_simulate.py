@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import fedbandits as fb
-from fedbandits.compiled.jit import cache_key
 from fedbandits.conformance import check_algorithm, check_environment
+from fedbandits.kernels.machine_code import cache_key
 from fedbandits.study import catalog
 
 
@@ -132,7 +132,7 @@ def test_processors_do_not_share_compiled_code():
         ({"threshold": float("inf")}, "threshold: should be a finite number"),
         ({"block_size": -1}, "block_size: should be a whole number above 0"),
         ({"delta": 1}, "delta: should be less than 1"),
-        ({"explore": "guide"}, "explore: should be 'widest' or 'guided'"),
+        ({"explore": "guide"}, "explore: should be 'widest', 'guided' or 'lenient'"),
         ({"noise_scal": 1}, "Did you mean 'noise_scale'"),
         ({"algorithm": "sync_fedsuplinucb", "sync_layers": "all"}, "unknown parameter"),
     ],

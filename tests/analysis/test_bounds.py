@@ -8,26 +8,34 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.analysis import bounds
-from fedbandits.study.defaults import Size
+from fedbandits.declarations.key import Size
 
-# With d = 2, layers of 2, 6 and 0 pulls have L = 2, 4 and 0. Without noise, every alpha is 1.
-SIZE, LAYERS = Size(8, 2, 2, 3, 0.0), [2, 6, 0]
-OPTIONS = {"noise_scale": 0.0, "delta": 0.1}
+# With d = 4, layers of 4, 12 and 0 pulls have L = 4, 8 and 0. Without noise, every alpha is 1.
+SIZE, LAYERS = Size(8, 2, 4, 3, 0.0), [4, 12, 0]
+OPTIONS = {"noise_scale": 0.0, "delta": 0.1, "explore": "widest", "weights": "uniform", "width": 1}
+
+
+def bounds_at(protocol, threshold, **options):
+    return bounds.Bounds("s_lucb", protocol, SIZE, OPTIONS | {"threshold": threshold} | options)
 
 
 def test_exchange_bounds_by_hand():
-    assert bounds.exchange_bound("asynchronous", SIZE, 1, LAYERS) == pytest.approx((3 + 5 + 1) * 5)
-    expected = 2 * (sqrt(4 * 2) + sqrt(4 * 4))
-    assert bounds.exchange_bound("synchronous", SIZE, log(2), LAYERS) == pytest.approx(expected)
-    assert bounds.exchange_bound("synchronous", SIZE, 0, LAYERS) == inf
+    assert bounds_at("asynchronous", 1).on_exchanges(LAYERS) == pytest.approx((5 + 9 + 1) * 5)
+    expected = 2 * (sqrt(4 * 4) + sqrt(4 * 8))
+    assert bounds_at("synchronous", log(2)).on_exchanges(LAYERS) == pytest.approx(expected)
+    assert bounds_at("synchronous", 0).on_exchanges(LAYERS) == inf
+    assert bounds_at("push", 1).on_exchanges(LAYERS) is None
 
 
 def test_regret_bounds_by_hand():
-    found = bounds.regret_bound("asynchronous", SIZE, OPTIONS | {"threshold": e}, LAYERS, 3)
-    layer_0, layer_1 = 4 * sqrt(2 * (5 * e + 4)) + 2 * 3 * 2, 8 * sqrt(6 * (5 * e + 8)) + 2 * 5 * 2
+    found = bounds_at("asynchronous", e).on_regret(LAYERS, 3)
+    layer_0, layer_1 = (
+        4 * sqrt(4 * (5 * e + 8)) + 2 * 5 * 2,
+        8 * sqrt(12 * (5 * e + 16)) + 2 * 9 * 2,
+    )
     assert found == pytest.approx(layer_0 + layer_1)
-    found = bounds.regret_bound("synchronous", SIZE, OPTIONS | {"threshold": log(2)}, LAYERS, 3)
-    assert found == pytest.approx(4 * (sqrt(8) + 2 * 2 * 2) + 8 * (sqrt(48) + 2 * 4 * 2))
+    found = bounds_at("synchronous", log(2)).on_regret(LAYERS, 3)
+    assert found == pytest.approx(4 * (sqrt(32) + 2 * 4 * 2) + 8 * (sqrt(192) + 2 * 8 * 2))
 
 
 @settings(max_examples=150)
@@ -49,15 +57,10 @@ def test_every_run_obeys_them(environment, arrival, rounds, clients, dim, noise,
         del options["sync_layers"]
     problem = fb.Problem.generate(environment, arrival, rounds * clients, clients, dim, noise=noise)
     run = fb.simulate(problem, algorithm, **options)
-    size, used, layers, sent = (
-        problem.size,
-        run.parameters,
-        run.layer_pulls,
-        run.totals["exchanges"],
-    )
+    proved = bounds.Bounds("s_lucb", protocol, problem.size, run.parameters)
     limits = {
-        "exchange_bound": bounds.exchange_bound(protocol, size, used["threshold"], layers),
-        "regret_bound": bounds.regret_bound(protocol, size, used, layers, sent),
+        "exchange_bound": proved.on_exchanges(run.layer_pulls),
+        "regret_bound": proved.on_regret(run.layer_pulls, run.totals["exchanges"]),
     }
     assert bounds.broken_inequality(run.totals | run.audit._asdict() | limits) is None
 

@@ -11,9 +11,11 @@ from scipy import stats
 from studies import gather, simulate_all, tables_of
 
 import fedbandits as fb
-from fedbandits.analysis.naming import series_columns
+from fedbandits.analysis.csv_files import as_csv
+from fedbandits.analysis.grouping import series
+from fedbandits.analysis.labels import series_columns
 from fedbandits.analysis.rows import cell_columns, run_rows
-from fedbandits.analysis.tables import MEASURES, as_csv, series
+from fedbandits.analysis.tables import MEASURES
 from fedbandits.pipeline.plan import Plan
 from fedbandits.simulation.store import load_runs
 
@@ -101,7 +103,7 @@ def flip_a_bit(path, _):
 def test_an_unsound_run_is_named_and_never_averaged_in(spoil):
     plan = Plan(small_study(batch_size=1))
     simulate_all(plan)
-    first, *others = map(Path, plan.jobs)
+    first, *others = map(Path, plan.submission.jobs)
     spoil(first, others)
     with pytest.raises(fb.InputError, match=str(first)):
         gather(plan)
@@ -113,7 +115,7 @@ def test_a_missing_seed_is_named():
     plan = Plan(small_study(batch_size=1))
     simulate_all(plan)
     with pytest.raises(fb.InputError, match="has no stored run for seed 1"):
-        gather(plan, [path for path in plan.jobs if "seeds-1-1" not in path])
+        gather(plan, [path for path in plan.submission.jobs if "seeds-1-1" not in path])
 
 
 def test_a_stored_run_of_format_1_opens_whole():

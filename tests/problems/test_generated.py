@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import fedbandits as fb
-from fedbandits.problems.directions import Directions
+from fedbandits.kernels.directions import Directions
 from fedbandits.study import catalog
 
 

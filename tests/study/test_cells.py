@@ -10,7 +10,7 @@ from fedbandits.errors import InputError
 from fedbandits.pipeline import resources
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.plan import Plan
-from fedbandits.study.batches import cover
+from fedbandits.study.seeds import cover
 
 
 def plan_of(**experiments):
@@ -32,7 +32,7 @@ def test_defaults_are_written_out():
 
 def test_a_cell_is_its_values_however_they_were_given():
     plan = plan_of(a={}, b={"threshold": 0.0025, "rounds": 2000, "seeds": 30}, c={"delta": 0.2})
-    a, b, c = ([cell.id for cell in listing.cells] for listing in plan.listings)
+    a, b, c = ([cell.id for cell in listing.cells] for listing in plan.experiments)
     assert a == b != c
     assert plan.seeds == {a[0]: 30, c[0]: 10}
 

@@ -52,7 +52,7 @@ def test_each_change_reruns_only_what_depends_on_it(checkout, tmp_path):
 
     assert "simulate" not in planned(checkout("-n"))
     assert "gather" in planned(checkout("-n"))
-    append(tmp_path / "src/fedbandits/algorithms/rules.py")
+    append(tmp_path / "src/fedbandits/components/rules/s_lucb.py")
     assert planned(checkout("-n"))["simulate"] == 3
 
 

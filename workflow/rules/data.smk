@@ -11,8 +11,7 @@ rule download:
         mem_mb=500,
         runtime="2h",
     run:
-        options = PLAN.sources[wildcards.dataset].options.model_dump()
-        step("download", log, options=options, output=str(output))
+        RUN.step("download", log, **data_arguments(wildcards, output))
 
 
 rule film_features:
@@ -23,27 +22,25 @@ rule film_features:
     log:
         f"{RESULTS}/logs/data/{{dataset}}-films-{{code}}.log",
     resources:
-        mem_mb=data_memory,
-        runtime=data_minutes,
+        mem_mb=memory,
+        runtime=minutes,
     run:
-        arguments = data_arguments(wildcards, input)
-        step("film_features", log, output=str(output), **arguments)
+        RUN.step("film_features", log, **data_arguments(wildcards, output))
 
 
 rule liked_events:
     input:
         archive=download_of,
-        films=f"{RESULTS}/data/{{dataset}}/{{code}}/films.npz",
+        films=ancient(f"{RESULTS}/data/{{dataset}}/{{code}}/films.npz"),
     output:
         f"{RESULTS}/data/{{dataset}}/{{code}}/ratings.npz",
     log:
         f"{RESULTS}/logs/data/{{dataset}}-ratings-{{code}}.log",
     resources:
-        mem_mb=data_memory,
-        runtime=data_minutes,
+        mem_mb=memory,
+        runtime=minutes,
     run:
-        arguments = data_arguments(wildcards, input)
-        step("liked_events", log, films=input.films, output=str(output), **arguments)
+        RUN.step("liked_events", log, films=str(input.films), **data_arguments(wildcards, output))
 
 
 rule read_table:
@@ -52,7 +49,7 @@ rule read_table:
     log:
         f"{RESULTS}/logs/data/{{dataset}}-table-{{code}}.log",
     resources:
-        mem_mb=data_memory,
-        runtime=data_minutes,
+        mem_mb=memory,
+        runtime=minutes,
     run:
-        step("read_table", log, output=str(output), **data_arguments(wildcards, input))
+        RUN.step("read_table", log, **data_arguments(wildcards, output))

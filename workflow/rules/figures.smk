@@ -1,7 +1,7 @@
 # The executed notebook is a log, since Snakemake deletes a failed job's outputs.
 rule figure:
     input:
-        PLAN.tables(),
+        STUDY.tables(),
     output:
         png=report(
             f"{RESULTS}/figures/{{experiment}}.png",
@@ -15,23 +15,23 @@ rule figure:
         notebook=f"{RESULTS}/notebooks/{{experiment}}.ipynb",
     localrule: True
     resources:
-        mem_mb=table_memory,
-        runtime=table_minutes,
+        mem_mb=memory,
+        runtime=minutes,
     params:
-        signature=figure_signature,
-        kind=lambda wildcards: KINDS[wildcards.experiment],
+        kind=lambda wildcards: figure_kinds(STUDY.outline)[wildcards.experiment],
     message:
         "Drawing {wildcards.experiment}"
     run:
-        step("draw", log, **drawing_arguments(wildcards, input, output, log))
+        arguments = drawing_arguments(STUDY.outline, wildcards, input, output, log)
+        RUN.derive("draw", log, input, output, **arguments)
 
 
 rule redraw:
     input:
         published_tables,
     output:
-        png="results/.redrawn/{study}/{experiment}.png",
-        pdf="results/.redrawn/{study}/{experiment}.pdf",
+        png=temp("results/.redrawn/{study}/{experiment}.png"),
+        pdf=temp("results/.redrawn/{study}/{experiment}.pdf"),
     log:
         "results/.redrawn/{study}/{experiment}.log",
         notebook="results/.redrawn/{study}/{experiment}.ipynb",
@@ -39,12 +39,11 @@ rule redraw:
     resources:
         mem_mb=1500,
         runtime="10m",
-    params:
-        figure_signature,
     message:
         "Redrawing {wildcards.experiment} of {wildcards.study} from the published tables"
     run:
-        step("draw", log, **drawing_arguments(wildcards, input, output, log))
+        outline = publish.published_outline(wildcards.study)
+        RUN.step("draw", log, **drawing_arguments(outline, wildcards, input, output, log))
 
 
 rule figures:
@@ -60,5 +59,5 @@ rule figures:
     message:
         "Putting the figures in place"
     run:
-        if PLAN.study.publish:
-            step("install_redrawn", log, paths=list(input))
+        if STUDY.publish:
+            RUN.step("install_redrawn", log, paths=list(input))

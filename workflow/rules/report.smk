@@ -1,7 +1,7 @@
 rule report:
     input:
-        PLAN.tables(),
-        figure_files(),
+        STUDY.tables(),
+        STUDY.figures(),
         compute=rules.gather.output.compute,
     output:
         markdown=f"{RESULTS}/REPORT.md",
@@ -14,31 +14,29 @@ rule report:
         f"{RESULTS}/logs/report.log",
     localrule: True
     resources:
-        mem_mb=table_memory,
-        runtime=table_minutes,
-    params:
-        PLAN.signature("report"),
+        mem_mb=memory,
+        runtime=minutes,
     message:
         "Writing the report"
     run:
-        step("report", log, results=str(Path(output.page).parent), compute=input.compute)
+        RUN.derive("report", log, input, output, results=RESULTS, compute=input.compute)
 
 
 rule publish:
     input:
-        figure_files(),
+        STUDY.figures(),
         rules.report.output,
-        tables=PLAN.tables(),
+        tables=STUDY.tables(),
     output:
-        receipt=RECEIPT,
+        f"{RESULTS}/published.json",
     log:
         f"{RESULTS}/logs/publish.log",
     localrule: True
     resources:
-        mem_mb=table_memory,
+        mem_mb=memory,
         runtime="5m",
     message:
         "Refreshing figures/ and paper_results/"
     run:
-        files = {"tables": list(input.tables), "receipt": output.receipt}
-        step("publish", log, outline=PLAN.outline, **files)
+        files = {"tables": list(input.tables), "listing": output[0]}
+        RUN.derive("publish", log, input, output, outline=STUDY.outline, **files)

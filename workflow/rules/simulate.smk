@@ -2,15 +2,15 @@
 # depends on.
 rule simulate:
     input:
-        lambda wildcards: PLAN.data_of(wildcards.cell),
+        lambda wildcards: ancient(RUN.data_of(wildcards.cell)),
     output:
         f"{RESULTS}/runs/{{cell}}/{{code}}/seeds-{{first}}-{{last}}.parquet",
     log:
         f"{RESULTS}/logs/simulate/{{cell}}-{{code}}-{{first}}-{{last}}.log",
     resources:
-        mem_mb=simulation_memory,
-        runtime=simulation_minutes,
+        mem_mb=memory,
+        runtime=minutes,
     message:
         "Simulating {wildcards.cell}, seeds {wildcards.first} to {wildcards.last}"
     run:
-        step("simulate", log, **batch_arguments(wildcards, input, output))
+        RUN.step("simulate", log, **batch_arguments(wildcards, output))

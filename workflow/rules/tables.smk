@@ -1,22 +1,20 @@
 rule gather:
     input:
-        lambda wildcards: list(PLAN.jobs),
+        lambda wildcards: RUN.stored_runs(),
     output:
-        tables=PLAN.tables(GATHERED),
+        tables=STUDY.tables(GATHERED),
         compute=f"{RESULTS}/compute.json",
     log:
         f"{RESULTS}/logs/gather.log",
     retries: 0  # it fails on an unsound run, which only a new plan can replace
     resources:
-        mem_mb=table_memory,
-        runtime=table_minutes,
-    params:
-        PLAN.signature("tables", PLAN.outline),
+        mem_mb=memory,
+        runtime=minutes,
     message:
         "Gathering the runs, and checking each against its bounds"
     run:
         places = {"tables": str(Path(output.tables[0]).parent), "compute": output.compute}
-        step("gather", log, study=PLAN.outline, files=list(input), **places)
+        RUN.derive("gather", log, [], output, study=STUDY.outline, files=list(input), **places)
 
 
 rule conclude:
@@ -28,15 +26,13 @@ rule conclude:
             caption="../report/claims.rst",
             category="Verdicts",
         ),
-        PLAN.tables(CONCLUDED[1:]),
+        STUDY.tables(CONCLUDED[1:]),
     log:
         f"{RESULTS}/logs/conclude.log",
     resources:
-        mem_mb=table_memory,
-        runtime=table_minutes,
-    params:
-        PLAN.signature("tables"),
+        mem_mb=memory,
+        runtime=minutes,
     message:
         "Judging the claims, and comparing the algorithms"
     run:
-        step("conclude", log, tables=str(Path(input.tables[0]).parent))
+        RUN.derive("conclude", log, input, output, tables=str(Path(input.tables[0]).parent))

@@ -1,14 +1,13 @@
-"""The explicit bounds of docs/theory.md, and the check that a run obeys them."""
+"""The explicit bounds of docs/theory.md, from what a rule and a protocol declare."""
 
 from collections.abc import Mapping, Sequence
-from math import inf, log, log1p, log2, sqrt
+from math import inf, log2
 from typing import Any
 
-from fedbandits.study.constants import s_lucb_alphas, s_lucb_wbars
-from fedbandits.study.defaults import Size
-
-BOUNDED_PROTOCOLS = ("asynchronous", "synchronous")
-FEDSUPLINUCB = ("async_fedsuplinucb", "sync_fedsuplinucb")
+from fedbandits.declarations.key import Size, Values
+from fedbandits.declarations.protocol import Layer
+from fedbandits.declarations.rule import Rule
+from fedbandits.study import catalog
 
 
 def within(value: Any, bound: Any) -> Any:
@@ -16,38 +15,37 @@ def within(value: Any, bound: Any) -> Any:
     return value <= bound * (1 + 1e-9) + 1e-9
 
 
-def doublings(pulls: float, dim: int) -> float:
-    """`L = d log2(1 + n / d)`: the most times that a layer's determinant can double."""
-    return dim * log2(1 + pulls / dim)
+class Bounds:
+    """Each method takes a run's pulls in each layer, and gives None if nothing is proved."""
 
+    def __init__(self, rule: str, protocol: str, size: Size, values: Values) -> None:
+        declared = catalog.RULES.get(rule, Rule)
+        self.rule = (declared if issubclass(declared, Rule) else Rule)(size, values)
+        self.protocol = catalog.PROTOCOLS[protocol](size, values, self.rule.layers, self.rule.ridge)
 
-def exchange_bound(protocol: str, size: Size, threshold: float, layers: Sequence[float]) -> float:
-    """True of every run, under any choice rule. `layers` holds the pulls in each."""
-    if threshold == 0:
-        return inf
-    M, Ls = size.clients, [doublings(n, size.dim) for n in layers]
-    if protocol == "asynchronous":
-        return sum((1 + L) * (M + 1 + 2 * log(2) / log1p(threshold)) for L in Ls)
-    return M * sum(sqrt(size.horizon / M * L * log(2) / threshold) for L in Ls)
+    def doublings(self, pulls: float, heaviest: float = 1.0) -> float:
+        """`L`: the most times that a layer's determinant can double."""
+        d = self.rule.size.dim
+        return d * log2(1 + heaviest * pulls / (d * self.rule.ridge))
 
+    def on_exchanges(self, layers: Sequence[float], heaviest: float = 1.0) -> float | None:
+        return self.protocol.exchange_bound([self.doublings(n, heaviest) for n in layers])
 
-def regret_bound(
-    protocol: str, size: Size, options: Mapping[str, Any], layers: Sequence[float], N: float
-) -> float:
-    """True of every FedSupLinUCB run, with `N` exchanges, whose confidence intervals held."""
-    M, threshold = size.clients, options["threshold"]
-    alphas = s_lucb_alphas(size, len(layers), options["noise_scale"], options["delta"])
-    rhos = [2.0] + [min(2.0, 8 * wbar) for wbar in s_lucb_wbars(size, len(layers))[1:]]
-    bound = rhos[-1] * layers[-1]
-    for s, n in enumerate(layers[:-1]):
-        if n == 0:
-            continue
-        L, scale = doublings(n, size.dim), (4 if s == 0 else 8) * alphas[s]
-        if protocol == "asynchronous":
-            bound += scale * sqrt(n * (threshold * (N + M) + 2 * L)) + M * (1 + L) * rhos[s]
-        else:
-            bound += scale * (sqrt(2 * n * L) + M * L * (1 + sqrt(threshold / log(2))))
-    return bound
+    def on_regret(self, layers: Sequence[float], exchanges: float) -> float | None:
+        """For a run with so many exchanges, whose confidence intervals held."""
+        if self.rule.is_weighted or not (limits := self.rule.limits()):
+            return None
+        bound = 0.0
+        for n, limit in zip(layers, limits, strict=True):
+            rho = 2.0 if limit.per_width else min(2.0, limit.fixed)
+            if limit.per_norm is None:
+                bound += rho * n
+                continue
+            layer = Layer(n, self.doublings(n), limit.per_norm, rho)
+            if (share := self.protocol.regret_bound(layer, exchanges)) is None:
+                return None
+            bound += share if n else 0
+        return bound
 
 
 def broken_inequality(run: Mapping[str, Any]) -> str | None:

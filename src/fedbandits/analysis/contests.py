@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fedbandits.analysis.labels import describe, varying
-from fedbandits.analysis.tables import PROBLEM, groups
-from fedbandits.study.catalog import GENERATED_ARRIVALS
-
-SEARCH_RIVAL = "fedlinucb"
-_ORDERS = ("recorded", *GENERATED_ARRIVALS)
+from fedbandits.analysis.grouping import PROBLEM, groups
+from fedbandits.analysis.labels import option_counts
+from fedbandits.analysis.phrases import describe, varying
+from fedbandits.study.catalog import ARRIVALS
 
 
 def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -21,7 +19,7 @@ def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str
     telling = varying(cells, PROBLEM)
     for problem in groups(cells.sort_values(list(PROBLEM)), PROBLEM):
         is_swept = problem.groupby("method")["arrival"].transform("nunique") > 1
-        swept = [name for name in _ORDERS if name in set(problem.loc[is_swept, "arrival"])]
+        swept = [name for name in ARRIVALS if name in set(problem.loc[is_swept, "arrival"])]
         if not (by_arrival and swept):
             yield describe(problem.iloc[0], telling or ["task"]), problem
             continue
@@ -34,7 +32,7 @@ def reference_of(contest: pd.DataFrame, algorithm: str) -> pd.Series:
     """That algorithm's plainest cell with the lowest threshold, or else the first cell."""
     ranked = contest.assign(
         other_algorithm=contest["algorithm"] != algorithm,
-        option_count=contest["method"].str.count(" "),
+        option_count=option_counts(contest),
     )
     return ranked.sort_values(["other_algorithm", "option_count", "method", "threshold"]).iloc[0]
 

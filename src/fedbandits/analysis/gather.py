@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.collect import UnsoundRunError, first_seeds, open_batch
-from fedbandits.analysis.naming import series_columns
+from fedbandits.analysis.csv_files import as_csv
+from fedbandits.analysis.labels import series_columns
 from fedbandits.analysis.rows import Row, cell_columns, curve_rows, run_rows, summary_row
-from fedbandits.analysis.tables import as_csv
+from fedbandits.analysis.soundness import UnsoundRunError, first_seeds, open_batch
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path, write_whole
 from fedbandits.simulation.store import Header, StoredRuns
@@ -27,7 +27,10 @@ def gather(*, study: dict[str, Any], files: list[str], tables: str, compute: str
             listed[cell].append(experiment)
 
     gathered, unsound, folder = _Gathered(), [], Path(tables)
-    with atomic_path(folder / "curves.csv") as partial, partial.open("w") as curves:
+    with (
+        atomic_path(folder / "curves.csv") as partial,
+        partial.open("w", encoding="utf-8", newline="") as curves,
+    ):
         for cell in sorted(listed):
             batches = []
             for path in paths[cell]:
@@ -67,13 +70,18 @@ class _Gathered:
 
     def write(self, study: dict[str, Any], folder: Path, compute: Path) -> None:
         listed, names, results, runs = [], [], [], []
+        shown = {
+            key
+            for each in self.headers.values()
+            for key in {*each.problem, *each.options} - {*each.own}
+        }
         for experiment in sorted(study["experiments"], key=lambda each: each["name"]):
             headers = [self.headers[cell] for cell in experiment["cells"]]
             names += series_columns(headers)
             for header in headers:
                 key = {"cell": header.cell, "experiment": experiment["name"]}
                 own = self.runs[header.cell][: experiment["seeds"]]
-                listed.append(cell_columns(header) | key)
+                listed.append(cell_columns(header, shown) | key)
                 results.append(summary_row(own))
                 runs += [key | run for run in own]
         cells = pd.DataFrame(listed).join(pd.DataFrame(names))

@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis import bounds
-from fedbandits.analysis.labels import describe
-from fedbandits.analysis.tables import Tables, series
-from fedbandits.study import catalog
-from fedbandits.study.defaults import Size, default_threshold, layer_count
+from fedbandits.analysis.bounds import Bounds
+from fedbandits.analysis.grouping import series
+from fedbandits.analysis.phrases import describe
+from fedbandits.analysis.subjects import FEDSUPLINUCB, MAIN_TASK
+from fedbandits.analysis.tables import Tables
+from fedbandits.declarations.key import Size
+from fedbandits.study.recipe import Recipe, recipe
+from fedbandits.study.settling import settle
 
 COLUMNS = ["setting", "algorithm", "bound", "longest_run", "measured_from", "guaranteed_from"]
 EXPERIMENTS = ("arrivals", "communication-growth")
@@ -20,8 +23,8 @@ _TRIVIAL = {"regret": ("regret_bound", "random_regret"), "exchanges": ("exchange
 def horizons_table(tables: Tables) -> pd.DataFrame:
     """`measured_from` is among the horizons run. `guaranteed_from` holds for any run."""
     runs = tables.runs
-    runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(bounds.FEDSUPLINUCB)]
-    runs = runs[runs["task"].eq("sphere") & runs["tuned_threshold"].isna()]
+    runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(FEDSUPLINUCB)]
+    runs = runs[runs["task"].eq(MAIN_TASK) & runs["tuned_threshold"].isna()]
     rows = [row for group in series(runs, "horizon", "arrival") for row in _rows(group)]
     return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS[:3])
 
@@ -34,20 +37,21 @@ def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
         last_vacuous = runs.loc[runs[bound] >= runs[trivial], "horizon"].to_numpy().max(initial=0)
         measured = runs.loc[runs["horizon"] > last_vacuous, "horizon"].min()
         per_pull = random_per_pull if name == "regret" else 1.0
-        guaranteed = _crossing(partial(_worst_case, first, name), per_pull, int(first["clients"]))
+        worst = partial(_worst_case, recipe(first["algorithm"], {}), first.to_dict(), name)
+        guaranteed = _crossing(worst, per_pull, int(first["clients"]))
         yield [setting, first["algorithm"], name, runs["horizon"].max(), measured, guaranteed]
 
 
-def _worst_case(cell: Any, name: str, horizon: int) -> float:
+def _worst_case(made: Recipe, cell: Any, name: str, horizon: int) -> Any:
     """Each bound rises with every layer's pulls, so T in each is above any real split."""
-    entry = catalog.algorithm(cell["algorithm"])
+    assert made.rule
+    assert made.protocol
     size = Size(horizon, int(cell["clients"]), int(cell["dim"]), int(cell["arms"]), cell["noise"])
-    options = {**cell, "threshold": default_threshold(entry, size)}
-    protocol, layers = str(entry.protocol), [horizon] * layer_count(entry, size)
-    exchanges = bounds.exchange_bound(protocol, size, options["threshold"], layers)
-    if name == "exchanges":
-        return exchanges
-    return bounds.regret_bound(protocol, size, options, layers, exchanges)
+    values = settle(made.keys, size, {}, {}).built_in
+    bounds = Bounds(made.rule.name, made.protocol.name, size, values)
+    layers = [horizon] * bounds.rule.layers
+    exchanges: Any = bounds.on_exchanges(layers)
+    return exchanges if name == "exchanges" else bounds.on_regret(layers, exchanges)
 
 
 def _crossing(bound: Callable[[int], float], trivial_per_pull: float, clients: int) -> float:

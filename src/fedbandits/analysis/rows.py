@@ -1,25 +1,32 @@
 """Turn one cell's stored runs into its rows of the tidy tables."""
 
 import math
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis import bounds
+from fedbandits.analysis.bounds import Bounds, broken_inequality
+from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.intervals import mean_band
-from fedbandits.analysis.tables import CELL_COLUMNS, MEASURES, rounded
+from fedbandits.analysis.tables import MEASURES
 from fedbandits.errors import BrokenBoundError
 from fedbandits.simulation.store import Header, StoredRuns
-from fedbandits.study.defaults import Size
+from fedbandits.study.vocabulary import LEGACY
 
+CELL_COLUMNS = (
+    *("cell", "experiment", "algorithm", "environment", "arrival", "horizon", "clients", "dim"),
+    *("arms", "noise", "noise_scale", "threshold", "explore"),
+)
 CURVE_POINTS = 100
 _ALSO_AVERAGED = ("random_regret", "random_reward")
 
 Row = dict[str, Any]
 
 
-def cell_columns(header: Header) -> Row:
+def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
+    """A key at its legacy value gets a column only if it is among those `shown`."""
     columns = {
         **dict.fromkeys(CELL_COLUMNS),
         "cell": header.cell,
@@ -28,6 +35,7 @@ def cell_columns(header: Header) -> Row:
         **header.problem,
         **header.options,
     }
+    columns |= {k: v for k, v in header.legacy.items() if k in shown and k not in columns}
     return {name: rounded(value, 10) for name, value in columns.items()}
 
 
@@ -39,11 +47,14 @@ def _measures(stored: StoredRuns) -> dict[str, Any]:
 def run_rows(stored: StoredRuns) -> list[Row]:
     """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
     header, rows = stored.header, []
+    bounds = _bounds_of(header)
     totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored).items()}
     for place, run in enumerate(stored.runs):
         row = {"seed": run["seed"], **{name: totals[name][place] for name in MEASURES}, **run}
-        row |= _bounds(header, run["layer_pulls"], row["exchanges"], "certificate" in run)
-        if fault := bounds.broken_inequality(row):
+        row |= _bounds_on(row, bounds) if bounds else {}
+        if not header.bounds_claimed:
+            row["bounds_claimed"] = False
+        elif fault := broken_inequality(row):
             raise BrokenBoundError(
                 f"cell {header.cell}, seed {run['seed']}: {fault}. This is proved impossible "
                 "(docs/theory.md), so the simulation has a bug."
@@ -53,16 +64,20 @@ def run_rows(stored: StoredRuns) -> list[Row]:
     return rows
 
 
-def _bounds(header: Header, layers: list[int], exchanges: float, audited: bool) -> Row:
-    protocol, size = str(header.protocol), Size.of(header.problem)
+def _bounds_of(header: Header) -> Bounds | None:
     # Nothing is proved about an algorithm that brings its own protocol.
-    if header.rule is None or protocol not in bounds.BOUNDED_PROTOCOLS:
-        return {}
-    threshold = header.options["threshold"]
-    row = {"exchange_bound": bounds.exchange_bound(protocol, size, threshold, layers)}
-    if audited:
-        row["regret_bound"] = bounds.regret_bound(protocol, size, header.options, layers, exchanges)
-    return row
+    if header.rule is None or header.protocol is None or not header.bounds_claimed:
+        return None
+    options = {key: value for key, value in header.options.items() if key not in header.own}
+    return Bounds(header.rule, header.protocol, header.size, LEGACY | options)
+
+
+def _bounds_on(run: Row, bounds: Bounds) -> Row:
+    layers = run["layer_pulls"]
+    found = {"exchange_bound": bounds.on_exchanges(layers, run.get("largest_weight", 1.0))}
+    if "certificate" in run:
+        found["regret_bound"] = bounds.on_regret(layers, run["exchanges"])
+    return {name: bound for name, bound in found.items() if bound is not None}
 
 
 def summary_row(runs: list[Row]) -> Row:

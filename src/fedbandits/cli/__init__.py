@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fedbandits import __version__
-from fedbandits.cli import components, single, studies
+from fedbandits.cli import listing, single, studies
 from fedbandits.errors import FedbanditsError, InputError
 
 app = typer.Typer(
@@ -23,8 +23,8 @@ app.command()(studies.plan)
 app.command()(studies.init)
 app.command()(studies.compare)
 app.command()(studies.schema)
-app.command("list")(components.list_components)
-app.command()(components.check)
+app.command("list")(listing.list_components)
+app.command()(listing.check)
 
 
 def _print_version(wanted: bool) -> None:

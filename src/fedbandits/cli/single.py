@@ -6,57 +6,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from fedbandits.cli.flags import flag_of, with_keys
+from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
 from fedbandits.study import catalog
-from fedbandits.study.keys import TYPES, like_default
+from fedbandits.study.load import pairs
+from fedbandits.study.recipe import Recipe, recipe
+from fedbandits.study.vocabulary import KEYS, LEGACY, OF_ALGORITHMS, SEED, like_default
 
 if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
     from fedbandits.simulation.run import Run
 
-_PLAYING = ("arrival", "horizon", "seed")
-_GENERATING = ("environment", "clients", "dim", "arms", "noise", "gap", "rung", "rank", "leak")
-_READING = ("regroup", "column", "feature", "decimal", "time_format")
-_ALGORITHM = ("threshold", "noise_scale", "delta", "beta", "explore", "sync_layers")
-
-
-def _key(name: str) -> Any:
-    return Option(help=TYPES[name][1].replace("`", ""))
-
-
-def pairs(flag: str, texts: list[str] | None) -> dict[str, str]:
-    for text in texts or []:
-        if "=" not in text:
-            raise InputError(f"{flag}: expected NAME=VALUE, not {text!r}")
-    return dict(text.split("=", 1) for text in texts or [])
+_PLAYING = ("arrival", "horizon", "regroup")
 
 
 def run(
-    algorithm: Annotated[str, _key("algorithm")] = "async_fedsuplinucb",
-    environment: Annotated[str | None, _key("environment")] = None,
-    arrival: Annotated[str | None, _key("arrival")] = None,
-    horizon: Annotated[int | None, _key("horizon")] = None,
-    clients: Annotated[int | None, _key("clients")] = None,
-    dim: Annotated[int | None, _key("dim")] = None,
-    arms: Annotated[int | None, _key("arms")] = None,
-    noise: Annotated[float | None, _key("noise")] = None,
-    gap: Annotated[float | None, _key("gap")] = None,
-    rung: Annotated[int | None, _key("rung")] = None,
-    rank: Annotated[int | None, _key("rank")] = None,
-    leak: Annotated[float | None, _key("leak")] = None,
-    seed: Annotated[int, Option(help="Fixes the problem and the algorithm's draws.")] = 0,
-    threshold: Annotated[float | None, _key("threshold")] = None,
-    noise_scale: Annotated[float | None, _key("noise_scale")] = None,
-    delta: Annotated[float | None, _key("delta")] = None,
-    beta: Annotated[float | None, _key("beta")] = None,
-    explore: Annotated[str | None, Option(help="widest or guided.")] = None,
-    sync_layers: Annotated[str | None, Option(help="all or triggering.")] = None,
+    seed: Annotated[int, Option(help=SEED.help)] = 0,
     parameter: Annotated[
-        list[str] | None, Option(help="NAME=VALUE, for your own algorithm or environment.")
+        list[str] | None, Option(help="NAME=VALUE, for a class of your own.")
     ] = None,
     data: Annotated[Path | None, Option(help="An event table, instead of an environment.")] = None,
-    regroup: Annotated[bool | None, Option("--regroup", help=TYPES["regroup"][1])] = None,
     column: Annotated[list[str] | None, Option(help="ROLE=HEADER, as in client=site.")] = None,
     feature: Annotated[list[str] | None, Option(help="A feature column; repeat it.")] = None,
     decimal: Annotated[str | None, Option(help="The table's decimal mark.")] = None,
@@ -64,55 +35,77 @@ def run(
     curve: Annotated[Path | None, Option(help="Write the checkpoints to this CSV file.")] = None,
     record_pulls: Annotated[Path | None, Option(help="Write every pull to this CSV file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    **keys: Any,
 ) -> None:
     """Run one simulation. What is left out comes from the main setting."""
-    flags = {name: value for name, value in locals().items() if value is not None}
     from fedbandits.simulation.simulate import simulate
 
     _check_files(data, curve, record_pulls)
-    entry, own = catalog.algorithm(algorithm), pairs("--parameter", parameter)
-    problem = _generated(flags, entry, own) if data is None else _from_table(flags)
-    options = _take(own, entry) | _among(flags, _ALGORITHM)
+    keys = {name: value for name, value in keys.items() if value is not None}
+    reading = {"column": column, "feature": feature, "decimal": decimal, "time_format": time_format}
+    reading = {name: value for name, value in reading.items() if value is not None}
+    algorithm, own = (
+        keys.pop("algorithm", KEYS["algorithm"].default),
+        pairs("--parameter", parameter),
+    )
+    made = recipe(algorithm, keys)
+    options = _take(made.parameters, own, keys)
+    if data is None:
+        _refuse_given(reading | _among(keys, ("regroup",)), "needs --data")
+        problem = _generated(made, keys, own, seed)
+    else:
+        problem = _from_table(data, keys, reading, seed)
     if own:
-        raise InputError(f"--parameter: {unknown('parameter', next(iter(own)), entry.parameters)}")
+        raise InputError(f"--parameter: {unknown('parameter', next(iter(own)), made.parameters)}")
+    options |= _among(keys, OF_ALGORITHMS)
     result = simulate(problem, algorithm, record_pulls=record_pulls is not None, **options)
     if curve is not None:
         write_whole(curve, result.curve.to_csv(index=False))
     if record_pulls is not None and result.pulls is not None:
         write_whole(record_pulls, result.pulls.to_csv(index_label="pull"))
-    print(json.dumps(result.totals) if as_json else _in_words(entry.name, problem, result))
+    print(json.dumps(result.totals) if as_json else _in_words(made, problem, result))
 
 
-def _among(flags: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: flags[name] for name in names if name in flags}
+with_keys(run, (name for name in KEYS if name not in ("data", "rounds")))
 
 
-def _generated(flags: dict[str, Any], algorithm: catalog.Entry, own: dict[str, str]) -> "Problem":
+def _among(keys: dict[str, Any], names: Any) -> dict[str, Any]:
+    return {name: value for name, value in keys.items() if name in names}
+
+
+def _take(parameters: dict[str, Any], own: dict[str, str], keys: dict[str, Any]) -> dict[str, Any]:
+    """Remove a plugin's parameters from `own` and `keys`, and return them in their types."""
+    taken = {name: given.pop(name) for given in (keys, own) for name in parameters if name in given}
+    return {name: like_default(name, value, parameters[name]) for name, value in taken.items()}
+
+
+def _generated(made: Recipe, keys: dict[str, Any], own: dict[str, str], seed: int) -> "Problem":
     from fedbandits.problems.problem import Problem
 
-    _refuse_given(_among(flags, _READING), "needs --data")
-    given = _among(flags, (*_PLAYING, *_GENERATING))
-    if algorithm.protocol == "synchronous":
-        given.setdefault("arrival", "round_robin")
-    environment = catalog.environment(given.get("environment", "sphere"))
-    return Problem.generate(**given, **_take(own, environment))
+    environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
+    given = _take(environment.parameters, own, keys) | _among(keys, KEYS.keys() - OF_ALGORITHMS)
+    if made.needs_rounds:
+        given.setdefault("arrival", RoundRobin.name)
+    return Problem.generate(**given, seed=seed)
 
 
-def _from_table(flags: dict[str, Any]) -> "Problem":
+def _from_table(data: Path, keys: dict[str, Any], reading: dict[str, Any], seed: int) -> "Problem":
     from fedbandits.problems.problem import Problem
 
-    reason = "describes a generated problem, and cannot go with --data"
-    _refuse_given(_among(flags, _GENERATING), reason)
-    given = _among(flags, (*_PLAYING, *_READING))
-    columns, features = pairs("--column", given.pop("column", None)), given.pop("feature", None)
-    return Problem.from_table(flags["data"], columns=columns or None, features=features, **given)
+    generating = _among(keys, KEYS.keys() - OF_ALGORITHMS - {*_PLAYING})
+    _refuse_given(generating, "describes a generated problem, and cannot go with --data")
+    reading["columns"] = pairs("--column", reading.pop("column", None)) or None
+    reading["features"] = reading.pop("feature", None)
+    return Problem.from_table(data, **reading, **_among(keys, _PLAYING), seed=seed)
 
 
-def _in_words(algorithm: str, problem: "Problem", result: "Run") -> str:
+def _in_words(made: Recipe, problem: "Problem", result: "Run") -> str:
     used = [
-        f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in result.parameters.items()
+        f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}"
+        for k, v in result.parameters.items()
+        if k not in LEGACY or v != LEGACY[k] or k in made.parameters
     ]
-    lines = [" ".join([algorithm, *used])]
+    lines = [" ".join([made.name, *used])]
     if problem.noise is not None:  # a table has described itself already
         lines.append(problem.description)
     chance = {"regret": result.random_regret, "reward": result.random_reward}
@@ -122,15 +115,9 @@ def _in_words(algorithm: str, problem: "Problem", result: "Run") -> str:
     return "\n".join(lines)
 
 
-def _take(texts: dict[str, str], entry: catalog.Entry) -> dict[str, Any]:
-    """Remove the entry's own parameters from `texts`, and return them in their types."""
-    own = [name for name in entry.parameters if name in texts]
-    return {name: like_default(name, texts.pop(name), entry.parameters[name]) for name in own}
-
-
 def _refuse_given(flags: dict[str, Any], reason: str) -> None:
     if flags:
-        raise InputError(f"--{next(iter(flags)).replace('_', '-')} {reason}")
+        raise InputError(f"{flag_of(next(iter(flags)))} {reason}")
 
 
 def _check_files(*paths: Path | None) -> None:

@@ -4,17 +4,16 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from fedbandits.cli.single import pairs
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline import bundle
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.plan import Plan
-from fedbandits.study.load import parse_yaml
+from fedbandits.study.load import changes_in
 from fedbandits.study.model import DEFAULT_STUDY, Study
 
 ConfigFile = Annotated[
@@ -32,11 +31,7 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) 
         raise InputError(f"give one study file, not {' and '.join(map(str, files))}")
     given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
     path, config = bundle.own_or_bundled(given, "config", ".yaml"), [*(config or []), *more]
-    changes: dict[str, Any] = {}
-    for key, text in pairs("--config", config).items():
-        is_text = key in ("name", "title", "description", "data_path", "folder")
-        changes[key] = text if is_text else parse_yaml(text, f"--config {key}")
-    return Plan.from_files([path], changes)
+    return Plan.from_files([path], changes_in(config))
 
 
 def reproduce(
@@ -56,11 +51,10 @@ def reproduce(
     # Typer drops the --, and joins what follows it to the other words.
     extra = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     planned = _plan(configfile, config, (words or [])[: len(words or []) - len(extra)])
-    if profile is not None:
-        extra += ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
+    own = [] if profile is None else ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
     if cores is not None or profile is None:
-        extra += ["--cores", str(cores or "all")]
-    run_workflow(planned, extra, verbose)
+        own += ["--cores", str(cores or "all")]
+    run_workflow(planned.submission, own, extra, verbose)
 
 
 def plan(
@@ -111,8 +105,8 @@ def compare(
 
     Exits with 0 if identical, 3 if equal within the seeds' intervals, and 1 if different.
     """
-    from fedbandits.analysis.compare import EXIT_STATUS
-    from fedbandits.analysis.compare import compare as compare_folders
+    from fedbandits.analysis.agreement import EXIT_STATUS
+    from fedbandits.analysis.agreement import compare as compare_folders
 
     comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY)
     print(comparison.describe())

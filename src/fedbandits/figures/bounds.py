@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.tables import on_confidence_event
+from fedbandits.analysis.grouping import on_confidence_event
 from fedbandits.figures.canvas import WORDS, finish, grid, scale, styled
 from fedbandits.figures.palette import Palette
 

@@ -12,7 +12,7 @@ from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.labels import shared_noise_scale, shared_setting
+from fedbandits.analysis.phrases import shared_noise_scale, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")

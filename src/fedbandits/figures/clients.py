@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.labels import describe, number, varying
-from fedbandits.analysis.tables import PROBLEM, groups
+from fedbandits.analysis.grouping import PROBLEM, groups
+from fedbandits.analysis.phrases import describe, number, varying
 from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
 from fedbandits.figures.palette import Palette
 

@@ -3,9 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from fedbandits.analysis.grouping import PROBLEM, audited
 from fedbandits.analysis.intervals import proportion
-from fedbandits.analysis.labels import describe, shared_setting, varying
-from fedbandits.analysis.tables import PROBLEM, audited
+from fedbandits.analysis.phrases import describe, shared_setting, varying
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
 

@@ -10,37 +10,24 @@ from typing import Any
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 
-from fedbandits.analysis.labels import describe, shared_noise_scale, varying
-from fedbandits.analysis.tables import groups
+from fedbandits.analysis.grouping import groups
+from fedbandits.analysis.labels import named_in, option_counts
+from fedbandits.analysis.phrases import describe, shared_noise_scale, varying
+from fedbandits.study.catalog import ALGORITHMS, ARRIVALS, RULES
+from fedbandits.study.vocabulary import KEYS
 
-ALGORITHMS = {
-    "async_fedsuplinucb": ("Async FedSupLinUCB", "#0072B2", "o"),
-    "sync_fedsuplinucb": ("Sync FedSupLinUCB", "#D55E00", "s"),
-    "fedlinucb": ("FedLinUCB", "#009E73", "^"),
-    "dislinucb": ("DisLinUCB", "#E69F00", "v"),
-    "async_linucb": ("Async-LinUCB", "#CC79A7", "D"),
-    "linucb": ("LinUCB (central)", "#000000", "*"),
-    "suplinucb": ("SupLinUCB (central)", "#882255", "P"),
-    "independent": ("Independent clients", "#999933", "X"),
-    "random": ("Random play", "#777777", "H"),
-}
-ARRIVALS: dict[str, tuple[str, str, Any]] = {
-    "random": ("#332288", "o", "-"),
-    "round_robin": ("#56B4E9", "<", "--"),
-    "click_leave": ("#117733", ">", ":"),
-    "uniform": ("#AA4499", "p", "-."),
-    "zipf": ("#DDCC77", "h", (0, (5, 1, 1, 1, 1, 1))),
-    "recorded": ("#44AA99", "d", "-"),
-}
 _USERS = [("#6A3D9A", "p"), ("#EE3377", "h"), ("#33BBEE", "d"), ("#663333", "8")]
-_EXTENSIONS = {"guided": ("--", "none"), "triggering": (":", "left")}
 _VARIANTS = [("-", "full"), ("-.", "top"), ((0, (6, 2)), "right"), ((0, (1, 3)), "bottom")]
 
 
-def method_name(method: str) -> str:
-    algorithm, _, options = method.partition(" ")
-    name = ALGORITHMS[algorithm][0] if algorithm in ALGORITHMS else algorithm
-    return f"{name}, {options}" if options else name
+def algorithm_name(algorithm: str) -> str:
+    declared = ALGORITHMS.get(algorithm) or RULES.get(algorithm)
+    return getattr(declared, "label", "") or algorithm
+
+
+def method_name(cell: Any, unsaid: str = "") -> str:
+    options = " ".join(word for word in named_in(cell).values() if word != unsaid)
+    return ", ".join(filter(None, [algorithm_name(cell["algorithm"]), options]))
 
 
 class Palette:
@@ -54,36 +41,37 @@ class Palette:
             known += [key for key in varying(own, keys) if key not in known]
         swept = [method for method, differing in self.telling.items() if "arrival" in differing]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
-        self.users = _users_styles(sorted(set(cells["algorithm"]) - set(ALGORITHMS)))
+        self.marks = {k: (v.colour, v.marker) for k, v in ALGORITHMS.items() if v.colour}
+        self.marks |= _users_styles(sorted(set(cells["algorithm"]) - set(self.marks)))
         self.unsaid = shared_noise_scale(cells)
-        self.variants: dict[tuple[str, str], list[str]] = {}
+        self.variants: dict[Any, list[str]] = {}
 
     def lines(self, cells: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
         """The cells of each line, with its style, in a fixed order."""
         rank = {name: place for place, name in enumerate(ALGORITHMS)}
         ranked = cells.assign(rank=cells["algorithm"].map(rank).fillna(len(rank)))
-        ranked = ranked.assign(option_count=cells["method"].str.count(" "))
+        ranked = ranked.assign(option_count=option_counts(cells))
         ranked = ranked.sort_values(["rank", "option_count", *self.keys], kind="stable")
         return [(line, self.style(line.iloc[0])) for line in groups(ranked, self.keys)]
 
     def style(self, cell: Any) -> dict[str, Any]:
         algorithm, method, telling = cell["algorithm"], cell["method"], self.telling[cell["method"]]
-        colour, marker = self.users.get(algorithm) or ALGORITHMS[algorithm][1:]
-        name = method_name(" ".join(word for word in method.split() if word != self.unsaid))
-        label = ", ".join(filter(None, [name, describe(cell, telling)]))
-        extension = next((word for word in _EXTENSIONS if word in method.split()), "")
+        colour, marker = self.marks[algorithm]
+        label = ", ".join(filter(None, [method_name(cell, self.unsaid), describe(cell, telling)]))
+        looks = [KEYS[key].looks.get(cell[key]) for key in named_in(cell) if key in KEYS]
+        extension = next(filter(None, looks), None)
         arrival = cell["arrival"] if "arrival" in telling else ""
-        seen = self.variants.setdefault((algorithm, extension + arrival), [])
+        seen = self.variants.setdefault((algorithm, extension, arrival), [])
         if label not in seen:
             seen.append(label)
         variant = seen.index(label)
         dashes, fill = _VARIANTS[variant % len(_VARIANTS)]
         if extension:
-            dashes, fill = _EXTENSIONS[extension]
+            dashes, fill = extension
         if arrival:
-            dashes = ARRIVALS[arrival][2]
+            dashes = ARRIVALS[arrival].dashes
             if method in self.coloured_by_arrival:
-                colour, marker = ARRIVALS[arrival][:2]
+                colour, marker = ARRIVALS[arrival].colour, ARRIVALS[arrival].marker
         return {
             "label": label,
             "color": _lighter(colour, 1 - 0.6**variant),

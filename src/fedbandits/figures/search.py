@@ -5,23 +5,24 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.contests import SEARCH_RIVAL, contests, reference_of
-from fedbandits.analysis.labels import describe, number, shared_setting, varying
-from fedbandits.analysis.tables import PROBLEM
+from fedbandits.analysis.contests import contests, reference_of
+from fedbandits.analysis.grouping import PROBLEM
+from fedbandits.analysis.phrases import describe, number, shared_setting, varying
+from fedbandits.analysis.subjects import FEDLINUCB
 from fedbandits.figures.canvas import WORDS, finish, first_few, grid, styled
 from fedbandits.figures.palette import method_name
 
 
 def _name(cell: pd.Series) -> str:
     tuned = describe(cell, ["tuned_threshold"])
-    return ", ".join(filter(None, [method_name(cell["method"]), tuned]))
+    return ", ".join(filter(None, [method_name(cell), tuned]))
 
 
 def _ratios(cells: pd.DataFrame) -> pd.DataFrame:
     """Each cell's mean regret over that of its contest's reference."""
     keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
     keys += ["gap"] if varying(cells, ["tuned_gap"]) else []
-    pairs = [(contest, reference_of(contest, SEARCH_RIVAL)) for _, contest in contests(cells)]
+    pairs = [(contest, reference_of(contest, FEDLINUCB)) for _, contest in contests(cells)]
     if len({reference["arrival"] for _, reference in pairs}) > 1:
         keys.append("arrival")
     rows = [

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests, on_pareto_front
-from fedbandits.analysis.labels import number
+from fedbandits.analysis.phrases import number
 from fedbandits.figures.canvas import (
     WORDS,
     band,
@@ -18,7 +18,7 @@ from fedbandits.figures.canvas import (
     styled,
     wrapped_grid,
 )
-from fedbandits.figures.palette import Palette, method_name
+from fedbandits.figures.palette import Palette, algorithm_name
 
 _ALONG = "Along each line the threshold rises from right to left."
 
@@ -55,7 +55,7 @@ def trade_off(cells: pd.DataFrame) -> Figure:
         scale(panel, "y", WORDS["regret"], log=True)
         panel.set_title(title if len(problems) > 1 else "")
     ranges = [
-        f"from {number(own.min())} to {number(own.max())} for {method_name(str(name))}"
+        f"from {number(own.min())} to {number(own.max())} for {algorithm_name(str(name))}"
         for name, own in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
     ]
     along = f"{_ALONG.removesuffix('.')}: {'; '.join(ranges)}." if ranges else ""

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from fedbandits.code_digests import PACKAGE
+
 ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 REFERENCE = PACKAGE / "reference"
 

@@ -9,22 +9,24 @@ from fedbandits.study import cost
 
 def estimate(plan: Plan) -> dict[str, Any]:
     """A cell that two experiments list is in both their rows, and once in the totals."""
-    seconds = {name: cost.seconds_per_run(cell) for name, cell in plan.cells.items()}
-    jobs = {path: len(seeds) * seconds[cell.id] for path, (cell, seeds) in plan.jobs.items()}
+    study = plan.submission
+    jobs = {path: study.seconds_of(job) for path, job in study.jobs.items()}
     waiting = [job for path, job in jobs.items() if not os.path.exists(path)]
     runs = sum(plan.seeds.values())
-    peaks = [cost.memory_bytes(cell) for cell in plan.cells.values()]
-    peaks += [cost.preparing_bytes(source) for source in plan.sources.values()]
+    peaks = [order["bytes"] for order in study.cells.values()]
+    peaks += [order["bytes"] for order in study.data.values()]
     return {
-        "study": plan.study.name,
+        "study": study.name,
         "experiments": [
             {
-                "name": listing.name,
-                "cells": len(listing.cells),
-                "seeds": listing.seeds,
-                "cpu_hours": listing.seeds * sum(seconds[c.id] for c in listing.cells) / 3600,
+                "name": each.name,
+                "cells": len(each.cells),
+                "seeds": each.seeds,
+                "cpu_hours": each.seeds
+                * sum(study.cells[c.id]["seconds"] for c in each.cells)
+                / 3600,
             }
-            for listing in plan.listings
+            for each in plan.experiments
         ],
         "cells": len(plan.cells),
         "runs": runs,
@@ -34,7 +36,6 @@ def estimate(plan: Plan) -> dict[str, Any]:
         "cpu_hours_left": sum(waiting) / 3600,
         "longest_job_seconds": max(jobs.values()),
         "peak_memory_bytes": max(*peaks, cost.gathering_bytes(runs)),
-        "disk_bytes": cost.disk_bytes(runs, len(plan.listings)),
-        "is_rough": bool(plan.sources)
-        or any(c.algorithm.entry.plugin for c in plan.cells.values()),
+        "disk_bytes": cost.disk_bytes(runs, len(plan.experiments)),
+        "is_rough": bool(study.data) or any(cell.plugins for cell in plan.cells.values()),
     }

@@ -1,42 +1,32 @@
 """Digests of the source that each stage depends on, so that an edit reruns just that stage."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from fedbandits import plugins
-from fedbandits.pipeline.bundle import PACKAGE
-from fedbandits.study.cells import Cell
+from fedbandits.code_digests import component_files, digest_of, files_under
+from fedbandits.study.sources import digest
 
+_PLAYING = ("catalog", "recipe", "scenario", "settling", "vocabulary")
+_ANALYSIS = ("analysis", "components", "declarations")
 _STAGES = {
-    "data": ["data/**/*.py"],
+    "data": ["data"],
+    # Components are not here: each cell adds those that it uses.
     "simulation": [
-        *("compiled/*.py", "problems/*.py", "algorithms/*.py", "simulation/*.py"),
-        *("interfaces.py", "study/catalog.py", "study/constants.py", "study/defaults.py"),
+        *("declarations", "interfaces.py", "kernels", "problems", "simulation"),
+        *(f"study/{name}.py" for name in _PLAYING),
     ],
-    "tables": ["analysis/**/*.py"],
-    "figures": ["figures/*.py", "analysis/*.py"],
-    "report": ["report/*.py", "report/templates/*", "analysis/**/*.py"],
+    "tables": [*_ANALYSIS],
+    "figures": ["figures", *_ANALYSIS],
+    "report": ["report", *_ANALYSIS],
 }
-
-
-def of_files(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:8]
+STAGES = tuple(_STAGES)
 
 
 def of_stage(stage: str) -> str:
-    return of_files(path for pattern in _STAGES[stage] for path in sorted(PACKAGE.glob(pattern)))
+    return digest_of(files_under(*_STAGES[stage]))
 
 
-def plugin_files(cell: Cell) -> tuple[Path, ...]:
-    classes = [each.entry.plugin for each in (cell.algorithm, cell.environment) if each]
-    return tuple(file for each in classes if each for file in plugins.source_files(each))
-
-
-def of_run(plugin_paths: Iterable[Path], on_data: bool) -> str:
+def of_run(modules: Iterable[str], plugin_files: Iterable[str], on_data: bool) -> str:
     """Everything that decides a run, other than its cell and seed."""
-    parts = [of_stage("simulation"), of_files(plugin_paths), of_stage("data") if on_data else ""]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
+    own = digest_of([*component_files(*modules), *map(Path, plugin_files)])
+    return digest([of_stage("simulation"), own, on_data and of_stage("data")])

@@ -11,8 +11,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from fedbandits.pipeline.plan import Plan
-from fedbandits.study.cost import seconds_per_run
+from fedbandits.pipeline.submission import Submission
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -20,11 +19,11 @@ _SECONDS_BETWEEN_LINES = 15
 class Tracker:
     """Jobs are weighted by their estimated cost, so that the time left is not misled by count."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.jobs = len(plan.jobs)
+    def __init__(self, study: Submission) -> None:
+        self.jobs = len(study.jobs)
         self.waiting = {
-            path: len(seeds) * seconds_per_run(cell) + 0.05
-            for path, (cell, seeds) in plan.jobs.items()
+            path: study.seconds_of(job) + 0.05
+            for path, job in study.jobs.items()
             if not os.path.exists(path)
         }
         self.work = sum(self.waiting.values())
@@ -52,9 +51,9 @@ class Tracker:
 
 
 @contextmanager
-def showing_progress(plan: Plan) -> Iterator[None]:
+def showing_progress(study: Submission) -> Iterator[None]:
     """A bar on a terminal, and plain lines in a log."""
-    tracker = Tracker(plan)
+    tracker = Tracker(study)
     if not sys.stderr.isatty():
         with _repeating(lambda: print(tracker.look()[1], file=sys.stderr), _SECONDS_BETWEEN_LINES):
             yield

@@ -1,29 +1,25 @@
 """Copy a study's results into figures/ and paper_results/.
 
 Those folders are committed, so they are never a rule's outputs: a fresh clone would look up to
-date, and a failed job would delete them. A receipt in results/ stands for them.
+date, and a failed job would delete them. A list in results/ stands for them.
 """
 
 import json
 from pathlib import Path
 from typing import Any
 
-from fedbandits.files import sha256_of, write_whole
+from fedbandits.errors import InputError
+from fedbandits.files import write_whole
+from fedbandits.pipeline.dispatch import Answer
+from fedbandits.pipeline.submission import figure_files
 from fedbandits.study.model import DEFAULT_STUDY
 
 FIGURES, TABLES = Path("figures"), Path("paper_results")
-FORMATS = ("png", "pdf")
 _OVER_TIME = ("over-time", "constants")
 
 
 def subfolder(study: str) -> str:
     return "" if study == DEFAULT_STUDY else study
-
-
-def figure_kinds(outline: dict[str, Any]) -> dict[str, str]:
-    """Each figure's name, and the kind of notebook that draws it."""
-    kinds = {each["name"]: each["figure"] for each in outline["experiments"]}
-    return {name: kind for name, kind in kinds.items() if kind != "none"} | {"bounds": "bounds"}
 
 
 def published_outline(study: str) -> dict[str, Any] | None:
@@ -37,8 +33,8 @@ def published_studies() -> list[str]:
     return [DEFAULT_STUDY, *sorted(path.parent.name for path in TABLES.glob("*/study.json"))]
 
 
-def publish(*, outline: dict[str, Any], tables: list[str], receipt: str) -> None:
-    source, place = Path(receipt).parent, subfolder(outline["name"])
+def publish(*, outline: dict[str, Any], tables: list[str], listing: str) -> Answer:
+    source, place = Path(listing).parent, subfolder(outline["name"])
     files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
     curves = TABLES / place / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
@@ -54,11 +50,8 @@ def publish(*, outline: dict[str, Any], tables: list[str], receipt: str) -> None
         write_whole(path, content)
     for name in set(figure_files(earlier)) - set(figure_files(outline)):
         (FIGURES / place / Path(name).name).unlink(missing_ok=True)
-    write_whole(receipt, json.dumps({str(path): sha256_of([path]) for path in files}, indent=1))
-
-
-def figure_files(outline: dict[str, Any]) -> list[str]:
-    return [f"{name}.{form}" for name in figure_kinds(outline) for form in FORMATS]
+    write_whole(listing, json.dumps([*map(str, files)], indent=1))
+    return Answer(files=[*map(str, files)])
 
 
 def _plotted_curves(content: bytes, outline: dict[str, Any]) -> bytes:
@@ -68,15 +61,14 @@ def _plotted_curves(content: bytes, outline: dict[str, Any]) -> bytes:
     return b"".join([header, *(row for row in rows if row.partition(b",")[0] in cells)])
 
 
-def forget_if_altered(receipt: Path) -> None:
-    """After a `git checkout` of the published files, say, publish them again."""
-    try:
-        hashes = json.loads(receipt.read_bytes())
-        is_current = all(sha256_of([Path(path)]) == hashes[path] for path in hashes)
-    except (OSError, ValueError):
-        is_current = False
-    if not is_current:
-        receipt.unlink(missing_ok=True)
+def figures_to_redraw(name: str) -> list[str]:
+    """Every published study's for the default study, and otherwise the study's own."""
+    files = []
+    for study in published_studies() if name == DEFAULT_STUDY else [name]:
+        if (outline := published_outline(study)) is None:
+            raise InputError(f"{TABLES} has no tables of {study}: run the study first")
+        files += [f"results/.redrawn/{study}/{file}" for file in figure_files(outline)]
+    return files
 
 
 def install_redrawn(*, paths: list[str]) -> None:

@@ -1,6 +1,10 @@
 """The memory and time that a job asks a cluster for. Both double with each attempt."""
 
 import math
+from typing import Any, NamedTuple
+
+from fedbandits.pipeline.submission import Submission
+from fedbandits.study import cost
 
 # Nodes can be several times slower than the processor that the estimates come from.
 _SLOWER_NODE = 4
@@ -14,3 +18,26 @@ def megabytes(needed: float, attempt: int) -> int:
 
 def minutes(seconds: float, attempt: int) -> int:
     return math.ceil(_START_MINUTES + _SLOWER_NODE * seconds / 60) << (attempt - 1)
+
+
+class Needs(NamedTuple):
+    """A job's wildcards say whether it simulates, prepares data, or works on the tables."""
+
+    study: Submission
+    runs: int
+
+    def memory(self, wildcards: Any, attempt: int) -> int:
+        return megabytes(self._estimate(dict(wildcards.items()))[0], attempt)
+
+    def time(self, wildcards: Any, attempt: int) -> int:
+        return minutes(self._estimate(dict(wildcards.items()))[1], attempt)
+
+    def _estimate(self, wildcards: dict[str, str]) -> tuple[float, float]:
+        if "first" in wildcards:
+            cell = self.study.cells[wildcards["cell"]]
+            seeds = int(wildcards["last"]) - int(wildcards["first"]) + 1
+            return cell["bytes"], seeds * cell["seconds"]
+        if "dataset" in wildcards:
+            data = self.study.data[wildcards["dataset"]]
+            return data["bytes"], data["seconds"]
+        return cost.gathering_bytes(self.runs), cost.gathering_seconds(self.runs)

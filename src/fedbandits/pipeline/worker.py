@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 from fedbandits.errors import FedbanditsError, InputError
 from fedbandits.pipeline import steps
+from fedbandits.pipeline.dispatch import Answer
 
 
 def main() -> None:
@@ -31,15 +32,15 @@ def _listen(questions: TextIO, jobs: "queue.SimpleQueue[str]") -> None:
     os._exit(0)  # the workflow has ended, or was killed: do not outlive it
 
 
-def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, str]:
-    """The outcome (done, refused or failed), and a text for the user."""
+def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, Answer | str]:
+    """`done` with the answer, or `refused` or `failed` with the cause."""
     try:
         Path(log).parent.mkdir(parents=True, exist_ok=True)
         with open(log, "w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        said = getattr(steps, step)(**arguments) or ""
-        print(said, flush=True)
+        answer = getattr(steps, step)(**arguments) or Answer()
+        print(*answer.notices, sep="\n", flush=True)
     except (Exception, SystemExit) as error:
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
@@ -47,7 +48,7 @@ def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, str]:
         if isinstance(error, OSError):
             message = f"{step}: {error}"
         return "refused" if isinstance(error, InputError) else "failed", message
-    return "done", said
+    return "done", answer
 
 
 if __name__ == "__main__":

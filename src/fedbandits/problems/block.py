@@ -1,12 +1,13 @@
 """The unit in which a problem is streamed, and the random streams that fill it."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
 
-from fedbandits.compiled.arrays import Floats, Ints
+from fedbandits.deferred import Floats, Ints
 
-# Appending is safe; reordering would change every result.
+# Reordering these would change every result. Any other stream is known by its name.
 _STREAMS = ("theta", "contexts", "noise", "arrivals", "algorithm")
 
 
@@ -20,7 +21,15 @@ class Block(NamedTuple):
     clients: Ints  # (pulls,)
 
 
+class Cues(NamedTuple):
+    """What else a learner is told at each pull of a block. An empty array tells nothing."""
+
+    noise_levels: Floats = np.empty(0)
+    ends_round: Ints = np.empty(0, np.int64)  # without it, every M-th pull ends one
+
+
 def stream(seed: int, name: str) -> np.random.Generator:
     """Separate streams, so that cells which differ in one thing share all other draws."""
-    sequence = np.random.SeedSequence(seed, spawn_key=(_STREAMS.index(name),))
+    number = _STREAMS.index(name) if name in _STREAMS else zlib.crc32(name.encode())
+    sequence = np.random.SeedSequence(seed, spawn_key=(number,))
     return np.random.Generator(np.random.SFC64(sequence))

@@ -1,78 +1,72 @@
 """Stream a problem from an environment."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from fedbandits import plugins
-from fedbandits.compiled.arrays import Floats, Ints
-from fedbandits.errors import PluginError
+from fedbandits.declarations.component import Turns
+from fedbandits.deferred import Floats, Ints
 from fedbandits.interfaces import Environment, Setting
-from fedbandits.problems.arrivals import generated_clients
-from fedbandits.problems.block import Block, stream
-from fedbandits.problems.directions import project
-from fedbandits.problems.environments import BUILT_IN
-from fedbandits.study.catalog import Entry
+from fedbandits.kernels import directions
+from fedbandits.problems.block import Block, Cues, stream
+from fedbandits.problems.checked import CheckedEnvironment
+from fedbandits.study.scenario import Scenario
+
+# Orders are drawn in chunks of this fixed size, so that they do not depend on the block size.
+_CHUNK = 1 << 16
 
 
-def generated_blocks(
-    entry: Entry, values: Mapping[str, Any], seed: int, size: int
-) -> Iterator[Block]:
-    horizon, clients, dim, arms = (values[key] for key in ("horizon", "clients", "dim", "arms"))
-    setting = Setting(horizon, clients, dim, arms, stream(seed, "contexts"))
-    parameters = {key: values[key] for key in (*entry.keys, *entry.parameters) if key in values}
-    if entry.plugin is None:
-        environment = BUILT_IN[entry.name](setting, **parameters)
-    else:
-        environment = _Checked(setting, entry.plugin, parameters)
-    theta, noise = environment.theta(stream(seed, "theta")), stream(seed, "noise")
+def generated_blocks(scenario: Scenario, seed: int, size: int) -> Iterator[tuple[Block, Cues]]:
+    values, (_, _, dim, arms, noise) = scenario.values.built_in, scenario.size[:5]
+    environment = _environment(scenario, _setting(scenario, seed, "contexts"))
+    conditions = [each(_setting(scenario, seed, each.name), values) for each in scenario.conditions]
+    theta, noise_rng = environment.theta(stream(seed, "theta")), stream(seed, "noise")
+    for condition in conditions:
+        theta = condition.theta(theta)
+
     start = 0
-    for who in generated_clients(
-        values["arrival"], horizon, clients, stream(seed, "arrivals"), size
-    ):
-        contexts = environment.contexts(np.arange(start, start + len(who)), who).reshape(-1, dim)
-        means = np.empty(len(contexts))
-        project(contexts, theta, means)
-        rewards = np.repeat(values["noise"] * noise.standard_normal(len(who)), arms)
-        rewards += means
-        yield Block(contexts, rewards, means, np.arange(0, len(contexts) + 1, arms), who)
-        start += len(who)
+    for clients, ends_round in _turns(scenario, seed, size):
+        pulls = np.arange(start, start := start + len(clients))
+        contexts = environment.contexts(pulls, clients).reshape(-1, dim)
+        paid = means = _means(contexts, theta, clients)
+        levels = np.full(len(pulls), noise, np.float64)
+        for condition in conditions:
+            levels, paid = condition.noise_levels(pulls, levels), condition.paid(pulls, paid)
+        rewards = paid + (levels * noise_rng.standard_normal(len(pulls)))[:, None]
+        offsets = np.arange(0, len(contexts) + 1, arms)
+        block = Block(contexts, rewards.reshape(-1), means.reshape(-1), offsets, clients)
+        yield block, Cues(levels) if ends_round is None else Cues(levels, ends_round)
 
 
-class _Checked(Environment):
-    """A user's environment, held to the model's assumptions."""
-
-    def __init__(self, setting: Setting, plugin: type, parameters: dict[str, Any]) -> None:
-        super().__init__(setting)
-        self.file = plugins.file_of(plugin)
-        try:
-            self.inner = plugin(setting, **parameters)
-        except Exception as error:
-            raise self._failure(error, "before the first pull") from error
-
-    def theta(self, rng: np.random.Generator) -> Floats:
-        try:
-            return _in_unit_ball("theta", self.inner.theta(rng), (self.setting.dim,))
-        except Exception as error:
-            raise self._failure(error, "before the first pull") from error
-
-    def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        shape = len(pulls), self.setting.arms, self.setting.dim
-        try:
-            return _in_unit_ball("contexts", self.inner.contexts(pulls, clients.copy()), shape)
-        except Exception as error:
-            raise self._failure(error, f"at pulls {pulls[0]} to {pulls[-1]}") from error
-
-    def _failure(self, error: Exception, when: str) -> PluginError:
-        return PluginError(f"{when}: {plugins.describe(error, self.file)}")
+def _setting(scenario: Scenario, seed: int, name: str) -> Setting:
+    return Setting(*scenario.size[:4], stream(seed, name))
 
 
-def _in_unit_ball(name: str, returned: Any, shape: tuple[int, ...]) -> Floats:
-    vectors = np.array(returned, dtype=np.float64, order="C")
-    if vectors.shape != shape:
-        raise ValueError(f"{name}() must return the shape {shape}, not {vectors.shape}")
-    largest = np.sqrt(np.einsum("...i,...i", vectors, vectors).max())
-    if not largest <= 1 + 1e-9:
-        raise ValueError(f"{name}() must return finite norms of at most 1, not {largest:.10g}")
-    return vectors
+def _environment(scenario: Scenario, setting: Setting) -> Environment:
+    part, values = scenario.environment, scenario.values
+    if not part.is_declared:
+        return CheckedEnvironment(setting, part.cls, values.own)
+    taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
+    environment: Environment = part.cls(setting, **taken)
+    return environment
+
+
+def _means(contexts: Floats, theta: Floats, clients: Ints) -> Floats:
+    """A row a pull. `theta` is everyone's, or has a row for each client."""
+    means = np.empty((len(clients), len(contexts) // len(clients)))
+    directions.project(contexts, theta.reshape(-1, contexts.shape[1]), clients, means)
+    return means
+
+
+def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
+    """`size` pulls at a time."""
+    horizon = scenario.size.horizon
+    chunks = (np.arange(start, min(start + _CHUNK, horizon)) for start in range(0, horizon, _CHUNK))
+    waiting = np.empty((1 + scenario.size.gives_rounds, 0), np.int64)
+    for turns in scenario.arrival.turns(chunks, stream(seed, "arrivals")):
+        waiting = np.concatenate([waiting, [part for part in turns if part is not None]], axis=1)
+        while waiting.shape[1] >= size:
+            yield Turns(*waiting[:, :size])
+            waiting = waiting[:, size:]
+    if waiting.size:
+        yield Turns(*waiting)

@@ -10,17 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fedbandits.compiled.arrays import Ints
+from fedbandits.components.arrivals.recorded import Recorded
+from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.records import Events, Ratings
-from fedbandits.errors import InputError, unknown
-from fedbandits.problems.arrivals import event_order, whole_rounds
-from fedbandits.problems.block import Block, stream
+from fedbandits.declarations.key import Size
+from fedbandits.deferred import Ints
+from fedbandits.errors import InputError
+from fedbandits.problems.block import Block, Cues, stream
 from fedbandits.problems.generated import generated_blocks
 from fedbandits.problems.recorded import event_blocks, rating_blocks
 from fedbandits.study import catalog
-from fedbandits.study.defaults import MAIN_SETTING, Size, problem_values, refuse_other_keys
-from fedbandits.study.keys import checked
+from fedbandits.study.scenario import Scenario, keys_of, scenario
+from fedbandits.study.settling import refuse_other_keys
+from fedbandits.study.vocabulary import MAIN_SETTING, checked
 
 # Context entries in a block: enough to hide Python's overhead, few enough to stay in cache.
 _BLOCK_NUMBERS = 1 << 18
@@ -39,16 +42,28 @@ class Problem:
     seed: int
     takes_turns: bool  # whether pull `t` is client `t mod M`
     description: str
-    _blocks: Callable[[int], Iterator[Block]] = field(repr=False)
+    _feed: Callable[[int], Iterator[tuple[Block, Cues]]] = field(repr=False)
+    _scenario: Scenario | None = field(default=None, repr=False)
 
     @property
     def size(self) -> Size:
+        if self._scenario:
+            return self._scenario.size
         return Size(self.horizon, self.clients, self.dim, self.arms, self.noise)
+
+    @property
+    def keeps_bounds(self) -> bool:
+        """Whether the bounds of docs/theory.md speak of this problem."""
+        conditions = self._scenario.conditions if self._scenario else ()
+        return not self.size.gives_rounds and all(each.keeps_bounds for each in conditions)
+
+    def feed(self, pulls: int | None = None) -> Iterator[tuple[Block, Cues]]:
+        fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
+        return self._feed(pulls or fitting)
 
     def blocks(self, pulls: int | None = None) -> Iterator[Block]:
         """The same pulls every time, whatever the number in a block."""
-        fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
-        return self._blocks(pulls or fitting)
+        return (block for block, _ in self.feed(pulls))
 
     @classmethod
     def generate(
@@ -64,22 +79,25 @@ class Problem:
         **parameters: Any,
     ) -> "Problem":
         """A problem drawn as it is played. What is left out comes from the main setting."""
-        entry = catalog.environment(environment)
+        part = catalog.find("environment", environment)
         given = {key: value for key, value in parameters.items() if value is not None}
-        refuse_other_keys(entry, given, also=tuple(MAIN_SETTING))
-        own = {key: given.pop(key) for key in entry.parameters if key in given}
+        valid = [*MAIN_SETTING, *(key.name for key in keys_of(part)), *part.parameters]
+        refuse_other_keys(part.name, given, valid)
+        own = {key: given.pop(key) for key in part.parameters if key in given}
         sizes = {"horizon": horizon, "clients": clients, "dim": dim, "arms": arms, "noise": noise}
         given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
-        values, seed = problem_values(entry, given | own), given.get("seed", 0)
-        size = Size.of(values)
-        if given.get("arms", size.arms) != size.arms:
-            warnings.warn(f"{entry.name} always offers {size.arms} arms", stacklevel=2)
+        made, seed = scenario(part, given | own), given.get("seed", 0)
+        made.values.refuse_objections()
+        if given.get("arms", made.size.arms) != made.size.arms:
+            warnings.warn(f"{part.name} always offers {made.size.arms} arms", stacklevel=2)
+        values = ", ".join(f"{key}={value}" for key, value in made.values.telling.items())
         return cls(
-            *size,
+            *made.size[:5],
             seed=seed,
-            takes_turns=arrival == "round_robin" or size.clients == 1,
-            description=f"{entry.name}: " + ", ".join(f"{k}={v}" for k, v in values.items()),
-            _blocks=partial(generated_blocks, entry, values, seed),
+            takes_turns=made.arrival.takes_turns or made.size.clients == 1,
+            description=f"{part.name}: {values}",
+            _feed=partial(generated_blocks, made, seed),
+            _scenario=made,
         )
 
     @classmethod
@@ -120,7 +138,7 @@ class Problem:
         cls,
         record: Events | Ratings,
         *,
-        arrival: str = "recorded",
+        arrival: str = Recorded.name,
         regroup: bool = False,
         horizon: int | None = None,
         arms: int | None = None,
@@ -148,11 +166,13 @@ class Problem:
 def _order(
     record: Events | Ratings, arrival: str, regroup: bool, horizon: int | None, seed: int
 ) -> tuple[Ints, str]:
-    if arrival not in catalog.DATA_ARRIVALS:
-        raise InputError(unknown("arrival", arrival, catalog.DATA_ARRIVALS))
-    order, note = event_order(arrival, record.clients, stream(seed, "arrivals")), ""
+    ordering, rng = catalog.arrival(arrival, on_data=True)({}), stream(seed, "arrivals")
+    order, note = ordering.order(record.clients, rng), ""
     if regroup:
-        order = order[whole_rounds(record.clients[order])]
+        counts = np.bincount(record.clients)
+        order = order[RoundRobin({}).order(record.clients[order], rng)][
+            : counts.min() * len(counts)
+        ]
         if len(order) == 0:
             raise InputError("regroup: some client has no event, so no round is whole")
         note = (

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fedbandits.compiled.arrays import Floats, Ints
-from fedbandits.compiled.jit import entry, inlined
 from fedbandits.data.records import Events, Ratings
-from fedbandits.problems.block import Block, stream
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels.jit import from_python, inlined
+from fedbandits.problems.block import Block, Cues, stream
 
 
-def event_blocks(events: Events, order: Ints, size: int) -> Iterator[Block]:
+def event_blocks(events: Events, order: Ints, size: int) -> Iterator[tuple[Block, Cues]]:
     means = events.rewards if events.means is None else events.means
     for start in range(0, len(order), size):
         chosen = order[start : start + size]
@@ -25,12 +25,12 @@ def event_blocks(events: Events, order: Ints, size: int) -> Iterator[Block]:
             np.require(part[rows], np.float64, ["C", "A", "W"])
             for part in (events.features, events.rewards, means)
         ]
-        yield Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen])
+        yield Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen]), Cues()
 
 
 def rating_blocks(
     ratings: Ratings, order: Ints, arms: int, seed: int, size: int
-) -> Iterator[Block]:
+) -> Iterator[tuple[Block, Cues]]:
     """The liked item, at a random place among `arms - 1` that the client never rated."""
     rng = stream(seed, "contexts")
     rated, bounds = np.array(ratings.rated), np.array(ratings.offsets)
@@ -46,10 +46,10 @@ def rating_blocks(
         rewards = np.zeros(offered.size)
         rewards[pulls * arms + places] = 1.0
         offsets = np.arange(0, offered.size + 1, arms)
-        yield Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients)
+        yield Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients), Cues()
 
 
-@entry
+@from_python
 def _draw_unrated(
     items: int, rated: Ints, bounds: Ints, clients: Ints, uniforms: Floats, offered: Ints
 ) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.labels import number
-from fedbandits.analysis.tables import Tables, groups
+from fedbandits.analysis.grouping import groups
+from fedbandits.analysis.phrases import number
+from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, table
 
 _VERBS = {

@@ -4,9 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.comparison import NEARLY_ALL
-from fedbandits.analysis.labels import contender, number, with_interval
-from fedbandits.analysis.tables import Tables, groups
+from fedbandits.analysis.grouping import groups
+from fedbandits.analysis.phrases import contender, number, with_interval
+from fedbandits.analysis.standings import NEARLY_ALL
+from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, table
 
 _MOST_PROBLEMS = 12

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from fedbandits.analysis.claims import controls, in_reading_order
 from fedbandits.analysis.claims.registry import VERDICTS
-from fedbandits.analysis.labels import number
+from fedbandits.analysis.phrases import number
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
 from fedbandits.report import findings, rankings

@@ -1,20 +1,22 @@
-"""The compiled loop that every built-in algorithm runs in."""
+"""The loop of pulls, compiled for each built-in rule under each built-in protocol."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fedbandits.algorithms.learner import Learner
-from fedbandits.algorithms.protocols import MESSAGES, SCALARS, learn, view
-from fedbandits.algorithms.rules import choose
-from fedbandits.compiled.arrays import Floats, Ints
-from fedbandits.compiled.jit import entry
-from fedbandits.problems.block import Block
-from fedbandits.simulation.audit import audit_pull
+from fedbandits.deferred import Ints
+from fedbandits.kernels.audit import Auditor, audit_pull
+from fedbandits.kernels.jit import from_python
+from fedbandits.kernels.knowledge import MESSAGES, SCALARS, Knowledge, view
+from fedbandits.kernels.weighing import Scales, weigh
+from fedbandits.kernels.working import Work, offer
+from fedbandits.problems.block import Block, Cues
 
 
 class Moves(NamedTuple):
-    """What a learner did at each pull of a block. The two counts are cumulative."""
+    """What a learner did at each pull of a block. The counts are cumulative."""
 
     arm: Ints
     layer: Ints
@@ -23,20 +25,45 @@ class Moves(NamedTuple):
 
     @classmethod
     def blank(cls, pulls: int) -> "Moves":
-        return cls(*np.zeros((4, pulls), np.int64))
+        return cls(*np.zeros((len(cls._fields), pulls), np.int64))
 
 
-@entry
-def play(learner: Learner, block: Block, moves: Moves, audited: bool, findings: Floats) -> None:
-    rule, work, protocol, network = learner
-    for t in range(len(block.clients)):
-        client, first, stop = block.clients[t], block.offsets[t], block.offsets[t + 1]
-        contexts = block.contexts[first:stop]
+class Learner(NamedTuple):
+    constants: Any  # the rule's
+    work: Work
+    scales: Scales
+    state: Any  # the protocol's
+    known: Knowledge
+    turn: Ints  # the pulls so far in this round, and how many a whole round has
 
-        arm, layer = choose(rule, network.pool, view(protocol, client), contexts, work)
-        learn(protocol, network, client, layer, contexts[arm], block.rewards[first + arm])
 
-        moves.arm[t], moves.layer[t] = arm, layer
-        moves.messages[t], moves.scalars[t] = protocol.sent[MESSAGES], protocol.sent[SCALARS]
-        if audited:
-            audit_pull(findings, rule, work, block.means[first:stop], arm, layer)
+@cache
+def loop_for(
+    choose: Any, holder: Any, learn: Any, end_round: Any, *types: Any
+) -> Callable[..., None]:
+    """The arguments are a rule's kernel, a protocol's, and the types of their own tuples."""
+
+    @from_python
+    def play(learner: Learner, block: Block, cues: Cues, moves: Moves, auditor: Auditor) -> None:
+        constants, work, scales, state, known, turn = learner
+        for t in range(len(block.clients)):
+            client, first, stop = block.clients[t], block.offsets[t], block.offsets[t + 1]
+            contexts, seen = block.contexts[first:stop], view(known, holder(client))
+
+            offer(work, contexts)
+            arm, layer = choose(constants, seen, work)
+
+            level = cues.noise_levels[t] if len(cues.noise_levels) else 0.0
+            x, root = weigh(scales, seen, layer, contexts[arm], level)
+            learn(state, known, client, max(layer, 0), x, root * block.rewards[first + arm])
+            turn[0] += 1
+            if cues.ends_round[t] > 0 if len(cues.ends_round) else turn[0] == turn[1]:
+                end_round(state, known)
+                turn[0] = 0
+
+            moves.arm[t], moves.layer[t] = arm, layer
+            moves.messages[t], moves.scalars[t] = known.sent[MESSAGES], known.sent[SCALARS]
+            if len(auditor.fixed):
+                audit_pull(auditor, work, block.means[first:stop], arm, layer)
+
+    return play

@@ -1,65 +1,97 @@
 """One way to play a block for each kind of algorithm: compiled, random, or a user's."""
 
 import operator
-from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from fedbandits import plugins
-from fedbandits.algorithms import protocols
-from fedbandits.algorithms.learner import new_federation, new_learner
-from fedbandits.algorithms.network import Network
-from fedbandits.compiled.arrays import Floats
+from fedbandits.declarations.key import Size
+from fedbandits.declarations.protocol import Protocol
+from fedbandits.declarations.rule import Rule
+from fedbandits.deferred import Floats, Generator
 from fedbandits.errors import PluginError
 from fedbandits.interfaces import Algorithm, ChoiceRule, Setting, Statistics
-from fedbandits.problems.block import Block
-from fedbandits.simulation.audit import FINDINGS, Audit
-from fedbandits.simulation.loop import Moves, play
-from fedbandits.study.catalog import Entry
-from fedbandits.study.defaults import Size
+from fedbandits.kernels.audit import FINDINGS, Auditor
+from fedbandits.kernels.jit import from_python
+from fedbandits.kernels.knowledge import Knowledge, new_knowledge
+from fedbandits.kernels.weighing import new_scales
+from fedbandits.kernels.working import new_work
+from fedbandits.problems.block import Block, Cues
+from fedbandits.simulation.loop import Learner, Moves, loop_for
+from fedbandits.simulation.run import Audit
+from fedbandits.study.recipe import Recipe
+from fedbandits.study.settling import Settled
+
+
+def with_arrays(declared: Any) -> Any:
+    """A component's NamedTuple, as compiled code takes it."""
+    fields = [np.array(field) if isinstance(field, list) else field for field in declared]
+    return type(declared)(*fields)
+
+
+def _state_and_knowledge(protocol: type[Protocol], rule: Rule) -> tuple[Any, Knowledge]:
+    size, layers = rule.size, rule.layers
+    state = protocol(size, rule.values, layers, rule.ridge).state()
+    clients = 1 if protocol.is_one_learner else size.clients
+    return with_arrays(state), new_knowledge(clients, layers, size.dim, rule.ridge)
 
 
 class CompiledPlayer:
-    def __init__(self, algorithm: Entry, size: Size, values: Mapping[str, Any]) -> None:
-        self.learner = new_learner(algorithm, size, values)
+    def __init__(self, rule: Rule, protocol: type[Protocol]) -> None:
+        size, self.rule = rule.size, rule
+        self.learner = Learner(
+            with_arrays(rule.constants()),
+            new_work(rule.layers, size.arms, size.dim),
+            new_scales(np.array(rule.weight_caps, float), rule.least_noise_level, size.dim),
+            *_state_and_knowledge(protocol, rule),
+            np.array([0, size.clients]),
+        )
+        types: Any = type(self.learner.constants), type(self.learner.state)
+        self.loop = loop_for(rule.choose, *protocol.kernels(), *types)
         # Only a generated problem is known to have linear means.
-        self.audited = algorithm.rule == "s_lucb" and size.noise is not None
-        self.findings = np.zeros(FINDINGS)
+        limits = rule.limits() if size.noise is not None else []
+        per_width, fixed = np.array([limit[:2] for limit in limits], float).reshape(-1, 2).T
+        self.auditor = Auditor(per_width.copy(), fixed.copy(), np.zeros(FINDINGS))
 
-    def play(self, block: Block, moves: Moves) -> None:
-        play(self.learner, block, moves, self.audited, self.findings)
+    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
+        self.loop(self.learner, block, cues, moves, self.auditor)
+
+    @property
+    def largest_weight(self) -> float | None:
+        return float(self.learner.scales.largest[0]) if self.rule.is_weighted else None
 
     @property
     def audit(self) -> Audit | None:
-        return Audit.of(self.findings) if self.audited else None
+        failed, eliminated, over_limit, *sums = self.auditor.findings.tolist()
+        audit = Audit(not failed, bool(eliminated), int(over_limit), *sums)
+        return audit if len(self.auditor.fixed) else None
 
 
-class RandomPlayer:
-    audit = None
+class BlindPlayer:
+    audit = largest_weight = None
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.rng = rng
+    def __init__(self, rule: Rule, rng: Generator) -> None:
+        self.rule, self.rng = rule, rng
 
-    def play(self, block: Block, moves: Moves) -> None:
-        moves.arm[:] = self.rng.random(len(block.clients)) * np.diff(block.offsets)
+    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
+        moves.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))
 
 
 class PluginPlayer:
     """Shows a user's algorithm only what it may see, and holds it to its contract."""
 
-    audit = None
+    audit = largest_weight = None
 
-    def __init__(
-        self, algorithm: Entry, size: Size, values: Mapping[str, Any], rng: np.random.Generator
-    ) -> None:
-        assert algorithm.plugin is not None
-        self.file, self.pull, self.counts = plugins.file_of(algorithm.plugin), 0, (0, 0)
-        setting = Setting(*size[:4], rng, values["noise_scale"], values["delta"])
+    def __init__(self, recipe: Recipe, size: Size, values: Settled, rng: Generator) -> None:
+        (part,), rule = recipe.parts, Rule(size, values.built_in)
+        self.file, self.pull, self.counts = plugins.file_of(part.cls), 0, (0, 0)
+        setting = Setting(*size[:4], rng, rule.sigma, values.built_in["delta"])
         try:
-            made = algorithm.plugin(setting, **{key: values[key] for key in algorithm.parameters})
-            if isinstance(made, ChoiceRule):
-                made = _UnderProtocol(setting, made, *new_federation(algorithm, size, values))
+            made = part.cls(setting, **{key: values.used[key] for key in part.parameters})
+            if isinstance(made, ChoiceRule) and recipe.protocol:
+                made = _UnderProtocol(setting, made, recipe.protocol, rule)
             elif not hasattr(made, "ledger"):
                 raise TypeError("__init__ must call super().__init__(setting)")
         except Exception as error:
@@ -67,7 +99,7 @@ class PluginPlayer:
             raise PluginError(f"before the first pull: {where}") from error
         self.algorithm: Algorithm = made
 
-    def play(self, block: Block, moves: Moves) -> None:
+    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
         offsets = block.offsets.tolist()
         for t, client in enumerate(block.clients.tolist()):
             rows = slice(offsets[t], offsets[t + 1])
@@ -93,20 +125,40 @@ class PluginPlayer:
         return arm
 
 
+@cache
+def _steps_of(holder: Any, learn: Any, end_round: Any) -> tuple[Any, Any]:
+    @from_python
+    def holder_of(client: int) -> int:
+        return int(holder(client))
+
+    @from_python
+    def learn_one(
+        state: Any, known: Knowledge, client: int, x: Floats, reward: float, ends_round: bool
+    ) -> None:
+        learn(state, known, client, 0, x, reward)
+        if ends_round:
+            end_round(state, known)
+
+    return holder_of, learn_one
+
+
 class _UnderProtocol(Algorithm):
     """A user's choice rule under a compiled protocol."""
 
     def __init__(
-        self, setting: Setting, rule: ChoiceRule, protocol: protocols.Protocol, network: Network
+        self, setting: Setting, chooser: ChoiceRule, protocol: type[Protocol], rule: Rule
     ) -> None:
         super().__init__(setting)
-        self.rule, self.federation, self.pool = rule, (protocol, network), network.pool
+        self.chooser, (self.holder_of, self.learn) = chooser, _steps_of(*protocol.kernels())
+        self.state, self.known = _state_and_knowledge(protocol, rule)
 
     def choose(self, client: int, contexts: Floats) -> int:
-        slot, d = protocols.slot_in_view(*self.federation, client), self.setting.dim
-        gram, inverse = self.pool.gram[slot, :, :d].copy(), self.pool.inverse[slot, :, :d].copy()
-        return self.rule.choose(contexts, Statistics(gram[:d], inverse[:d], gram[d], inverse[d]))
+        pool, d = self.known.pool, self.setting.dim
+        slot = pool.slot[self.holder_of(client), 0]
+        gram, inverse = pool.gram[slot, :, :d].copy(), pool.inverse[slot, :, :d].copy()
+        return self.chooser.choose(contexts, Statistics(gram[:d], inverse[:d], gram[d], inverse[d]))
 
     def update(self, client: int, context: Floats, reward: float) -> None:
-        protocols.learn_one(*self.federation, client, context, reward)
-        self.ledger.messages, self.ledger.scalars = self.federation[0].sent.tolist()
+        is_last = client == self.setting.clients - 1
+        self.learn(self.state, self.known, client, context, reward, is_last)
+        self.ledger.messages, self.ledger.scalars = self.known.sent.tolist()

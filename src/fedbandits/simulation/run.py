@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
-
-from fedbandits.simulation.audit import Audit
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Columns = dict[str, NDArray[Any]]
+
+
+class Audit(NamedTuple):
+    confidence_held: bool  # every interval that a decision used held its mean
+    best_eliminated: bool
+    pulls_over_limit: int
+    certificate: float  # the sum of the pulls' limits
+    worst_pull: float  # the largest regret of a pull, as a share of its limit
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Run:
     audit: Audit | None  # for S-LUCB on generated problems
     checkpoints: Columns = field(repr=False)
     recorded: Columns | None = field(repr=False)
+    largest_weight: float | None = None  # if pulls were weighted
 
     @property
     def totals(self) -> dict[str, int | float]:

@@ -7,13 +7,13 @@ from typing import Any
 from fedbandits.errors import InputError
 from fedbandits.problems.block import stream
 from fedbandits.problems.problem import Problem
-from fedbandits.simulation.books import Books
 from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import CompiledPlayer, PluginPlayer, RandomPlayer
+from fedbandits.simulation.players import BlindPlayer, CompiledPlayer, PluginPlayer
 from fedbandits.simulation.run import Run
-from fedbandits.study import catalog
-from fedbandits.study.defaults import algorithm_values, layer_count, refuse_other_keys
-from fedbandits.study.keys import checked
+from fedbandits.simulation.scorekeeper import Scorekeeper
+from fedbandits.study.recipe import Recipe, recipe
+from fedbandits.study.settling import refuse_other_keys
+from fedbandits.study.vocabulary import PARTS, checked
 
 
 def simulate(
@@ -35,55 +35,59 @@ def simulate(
     """
     if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
         raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
-    entry = catalog.algorithm(algorithm)
+    made = recipe(algorithm, parameters)
     given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
-    given = _checked_for(entry, {key: value for key, value in given.items() if value is not None})
-    if entry.protocol == "synchronous":
-        _require_turns(entry, problem)
-    values = algorithm_values(entry, problem.size, given)
+    given = _checked_for(made, {key: value for key, value in given.items() if value is not None})
+    if made.needs_rounds:
+        _require_turns(made, problem)
+    values = made.settle(problem.size, given)
+    values.refuse_objections()
 
+    rule = made.rule_type(problem.size, values.built_in)
     rng = stream(given.get("seed", problem.seed), "algorithm")
-    player: CompiledPlayer | PluginPlayer | RandomPlayer
-    if entry.plugin is not None:
-        player = PluginPlayer(entry, problem.size, values, rng)
-    elif entry.rule == "uniform":
-        player = RandomPlayer(rng)
+    player: CompiledPlayer | PluginPlayer | BlindPlayer
+    if not (made.rule and made.rule.is_declared and made.protocol):
+        player = PluginPlayer(made, problem.size, values, rng)
+    elif rule.is_blind:
+        player = BlindPlayer(rule, rng)
     else:
-        player = CompiledPlayer(entry, problem.size, values)
+        player = CompiledPlayer(rule, made.protocol)
 
-    books = Books(problem.horizon, layer_count(entry, problem.size), record_pulls)
-    for block in problem.blocks(block_size):
+    score = Scorekeeper(problem.horizon, rule.layers, record_pulls)
+    for block, cues in problem.feed(block_size):
         moves = Moves.blank(len(block.clients))
-        player.play(block, moves)
-        books.add(block, moves)
+        player.play(block, cues, moves)
+        score.add(block, moves)
     return Run(
-        values,
-        books.layer_pulls.tolist(),
-        *books.random_play,
+        values.used,
+        score.layer_pulls.tolist(),
+        *score.random_play,
         player.audit,
-        books.checkpoints(),
-        books.recorded(),
+        score.checkpoints(),
+        score.recorded(),
+        player.largest_weight,
     )
 
 
-def _checked_for(entry: catalog.Entry, given: dict[str, Any]) -> dict[str, Any]:
+def _checked_for(made: Recipe, given: dict[str, Any]) -> dict[str, Any]:
+    keys, parts = [key.name for key in made.keys], [key.name for key in PARTS if made.rule]
     # These few are taken by every algorithm, so that one call can loop over them all.
-    refuse_other_keys(entry, given, also=("noise_scale", "delta", "threshold", "seed"))
-    own = {key: given.pop(key) for key in set(entry.parameters) - {"threshold"} if key in given}
-    given = checked(given)
-    if "threshold" in given and "threshold" not in entry.keys:
-        warnings.warn(f"{entry.name} has no threshold, so it is ignored", stacklevel=3)
-    return given | own
+    always = ("noise_scale", "delta", "threshold", "seed")
+    refuse_other_keys(made.name, given, [*keys, *parts, *made.parameters, *always])
+    if "threshold" in given and "threshold" not in keys:
+        warnings.warn(f"{made.name} has no threshold, so it is ignored", stacklevel=3)
+    own = {key: given[key] for key in made.own_defaults if key in given}
+    return checked({k: v for k, v in given.items() if k not in own and k not in parts}) | own
 
 
-def _require_turns(entry: catalog.Entry, problem: Problem) -> None:
-    if not problem.takes_turns:
+def _require_turns(made: Recipe, problem: Problem) -> None:
+    if not (problem.takes_turns or (problem.size.gives_rounds and made.rule)):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python)"
             if problem.noise is None
             else "use the arrival round_robin"
         )
         raise InputError(
-            f"arrival: {entry.name} needs the clients to take turns (0, 1, ..., "
+            f"arrival: {made.name} needs the clients to take turns (0, 1, ..., "
             f"{problem.clients - 1}, 0, ...), and these do not; {remedy}"
         )

@@ -6,7 +6,7 @@ must open every earlier format, so a change here needs a new `FORMAT` and a migr
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fedbandits.declarations.key import Size
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path
 from fedbandits.simulation.run import Run
 
-FORMAT = 1
+FORMAT = 2
 _KEY = b"fedbandits"
 CURVES = {
     "pull": np.int64,
@@ -39,11 +40,22 @@ class Header:
     rule: str | None
     protocol: str | None
     problem: dict[str, Any]  # every value used
-    options: dict[str, Any]  # every value that the algorithm used
+    options: dict[str, Any]  # every value that the algorithm used, other than `legacy`
     defaults: dict[str, Any]  # what each option would have been, had it been left out
     description: str  # of the data, if any
     processor: str
     cpu_seconds: float
+    # Since format 2. A run of format 1 opens with these defaults.
+    legacy: dict[str, Any] = field(default_factory=dict)  # the keys left at their legacy values
+    own: list[str] = field(default_factory=list)  # which values are plugins' parameters
+    told: dict[str, Any] = field(
+        default_factory=dict
+    )  # what else the algorithm knew of the problem
+    bounds_claimed: bool = True
+
+    @property
+    def size(self) -> Size:
+        return Size(*(self.problem[name] for name in Size._fields[:5]))._replace(**self.told)
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,7 @@ def save_runs(path: Path, header: Header, runs: Mapping[int, Run]) -> None:
                 "random_regret": run.random_regret,
                 "random_reward": run.random_reward,
                 **(run.audit._asdict() if run.audit else {}),
+                **({} if run.largest_weight is None else {"largest_weight": run.largest_weight}),
             }
             for seed, run in runs.items()
         ]

@@ -1,160 +1,122 @@
-"""Every algorithm, environment and arrival pattern by name, with the keys that each takes."""
+"""Find every component by its folder, and a user's class by its file or entry point."""
 
-import re
-from dataclasses import dataclass, field
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from fedbandits import plugins
+from fedbandits.declarations.component import Arrival, Component, Condition, NamedAlgorithm
+from fedbandits.declarations.key import Key
+from fedbandits.declarations.protocol import Protocol
+from fedbandits.declarations.rule import Rule
 from fedbandits.errors import InputError, unknown
 from fedbandits.interfaces import Algorithm, ChoiceRule, Environment
-from fedbandits.study.keys import Values
+from fedbandits.study import released
 
-PROTOCOLS = ("asynchronous", "synchronous", "push", "centralised", "none")
-TRIGGERED = PROTOCOLS[:3]
+Reference = str | Path | type
+
+
+def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
+    package, found = import_module(f"fedbandits.components.{folder}"), {}
+    for _, name, _ in pkgutil.iter_modules(package.__path__):
+        if not name.startswith("_"):
+            module = import_module(f"{package.__name__}.{name}")
+            found[name] = plugins.only_class(
+                str(module.__file__), plugins.defined_in(module), bases
+            )
+    return dict(sorted(found.items(), key=lambda item: getattr(item[1], "place", Component.place)))
+
+
+ALGORITHMS: dict[str, type[NamedAlgorithm]] = _in_folder("algorithms", NamedAlgorithm)
+RULES: dict[str, type] = _in_folder("rules", Rule, ChoiceRule)
+PROTOCOLS: dict[str, type[Protocol]] = _in_folder("protocols", Protocol)
+ENVIRONMENTS: dict[str, type[Environment]] = _in_folder("environments", Environment)
+ARRIVALS: dict[str, type[Arrival]] = _in_folder("arrivals", Arrival)
+CONDITIONS: dict[str, type[Condition]] = _in_folder("conditions", Condition)
+
+BUILT_IN: dict[str, Mapping[str, type]] = {
+    "algorithm": ALGORITHMS,
+    "rule": RULES,
+    "protocol": PROTOCOLS,
+    "environment": ENVIRONMENTS,
+    "arrival": ARRIVALS,
+    "condition": CONDITIONS,
+}
+# What a user's class extends, for each key that may name one.
+INTERFACES: dict[str, tuple[type, ...]] = {
+    "algorithm": (Algorithm, ChoiceRule),
+    "rule": (ChoiceRule,),
+    "environment": (Environment,),
+}
 
 
 @dataclass(frozen=True)
-class Entry:
+class Part:
+    """A class, and the text that finds it again in another process."""
+
     name: str
-    summary: str
-    keys: tuple[str, ...] = ()
-    rule: str | None = None
-    protocol: str | None = None
-    plugin: type | None = None
-    parameters: dict[str, Any] = field(default_factory=dict)  # a plugin's own, with defaults
+    cls: type[Any]
+    reference: str
+    is_users: bool = False
+
+    @property
+    def is_declared(self) -> bool:
+        """Otherwise it is plain Python, and the arguments of its `__init__` are its parameters."""
+        return issubclass(self.cls, Component)
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return self.cls.keys if self.is_declared else ()
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        return {} if self.is_declared else plugins.parameters_of(self.cls)
+
+    @property
+    def summary(self) -> str:
+        return plugins.summary_of(self.cls)
 
 
-def _by_name(*entries: Entry) -> dict[str, Entry]:
-    return {entry.name: entry for entry in entries}
+def built_in_part(kind: str, name: str) -> Part:
+    return Part(name, BUILT_IN[kind][name], name)
 
 
-_CONFIDENCE = ("noise_scale", "delta")
-ALGORITHMS = _by_name(
-    Entry(
-        "async_fedsuplinucb",
-        "Asynchronous FedSupLinUCB (Fan et al. 2023)",
-        (*_CONFIDENCE, "threshold", "explore", "sync_layers"),
-        "s_lucb",
-        "asynchronous",
-    ),
-    Entry(
-        "sync_fedsuplinucb",
-        "Synchronous FedSupLinUCB (Fan et al. 2023)",
-        (*_CONFIDENCE, "threshold", "explore"),
-        "s_lucb",
-        "synchronous",
-    ),
-    Entry(
-        "fedlinucb",
-        "FedLinUCB (He et al. 2022)",
-        (*_CONFIDENCE, "threshold", "beta"),
-        "ucb",
-        "asynchronous",
-    ),
-    Entry(
-        "dislinucb",
-        "DisLinUCB (Wang et al. 2019)",
-        (*_CONFIDENCE, "threshold", "beta"),
-        "ucb",
-        "synchronous",
-    ),
-    Entry(
-        "async_linucb",
-        "Async-LinUCB (Li and Wang 2022)",
-        (*_CONFIDENCE, "threshold", "beta"),
-        "ucb",
-        "push",
-    ),
-    Entry(
-        "linucb",
-        "One LinUCB that sees every pull (Abbasi-Yadkori et al. 2011)",
-        (*_CONFIDENCE, "beta"),
-        "ucb",
-        "centralised",
-    ),
-    Entry(
-        "suplinucb",
-        "One SupLinUCB that sees every pull (Chu et al. 2011)",
-        ("delta",),
-        "suplinucb",
-        "centralised",
-    ),
-    Entry(
-        "independent", "Each client runs S-LUCB alone", (*_CONFIDENCE, "explore"), "s_lucb", "none"
-    ),
-    Entry("random", "A uniformly random arm", (), "uniform", "none"),
-)
-
-ENVIRONMENTS = _by_name(
-    Entry("sphere", "theta and contexts uniform on the unit sphere"),
-    Entry("cube", "Contexts uniform on a cube, and a flat theta (He et al. 2022)"),
-    Entry("hard", "Two opposite arms on one axis at a time, a small gap apart", ("gap", "rung")),
-    Entry("drifting", "Contexts in a small subspace that moves to unseen axes", ("rank",)),
-    Entry("siloed", "Each client mostly sees its own few axes", ("rank", "leak")),
-)
-
-ARRIVALS = _by_name(
-    Entry("random", "A uniform shuffle of round_robin"),
-    Entry("round_robin", "The clients take turns"),
-    Entry("click_leave", "All of one client's pulls, then the next client's"),
-    Entry("uniform", "Each pull's client drawn uniformly (generated problems only)"),
-    Entry("zipf", "Each pull's client drawn with weight 1 / rank (generated problems only)"),
-    Entry("recorded", "The data's own order (data only)"),
-)
-GENERATED_ARRIVALS = ("random", "round_robin", "click_leave", "uniform", "zipf")
-DATA_ARRIVALS = ("recorded", "random", "round_robin", "click_leave")
-
-
-def algorithm(name: str | type) -> Entry:
+def find(kind: str, reference: Reference) -> Part:
     """A built-in name, a file, an entry point or a class."""
-    if isinstance(name, str) and name in ALGORITHMS:
-        return ALGORITHMS[name]
-    found = _plugin("algorithm", name, ALGORITHMS, (Algorithm, ChoiceRule))
-    parameters = plugins.parameters_of(found)
-    protocol = getattr(found, "protocol", None)
-    if issubclass(found, ChoiceRule) and protocol not in PROTOCOLS:
-        raise InputError(f"{found.__name__}: {unknown('protocol', protocol, PROTOCOLS)}")
-    has_threshold = "threshold" in parameters or (
-        issubclass(found, ChoiceRule) and protocol in TRIGGERED
-    )
-    keys = (*_CONFIDENCE, "threshold") if has_threshold else _CONFIDENCE
-    _refuse_taken_names(found, set(parameters) - {"threshold"})
-    rule = "custom" if issubclass(found, ChoiceRule) else None
-    return Entry(found.__name__, plugins.summary_of(found), keys, rule, protocol, found, parameters)
-
-
-def environment(name: str | type) -> Entry:
-    if isinstance(name, str) and name in ENVIRONMENTS:
-        return ENVIRONMENTS[name]
-    found = _plugin("environment", name, ENVIRONMENTS, (Environment,))
-    parameters = plugins.parameters_of(found)
-    _refuse_taken_names(found, set(parameters))
-    return Entry(found.__name__, plugins.summary_of(found), plugin=found, parameters=parameters)
-
-
-def _plugin(
-    kind: str, name: str | type, built_in: dict[str, Entry], bases: tuple[type, ...]
-) -> type:
-    found = plugins.find(kind, name, bases)
-    if found is None:
+    built_in, taken = BUILT_IN.get(kind, {}), released.NAMES.get(kind, set())
+    if kind not in INTERFACES or reference in taken:
+        if reference not in built_in:
+            raise InputError(unknown(kind, reference, built_in))
+    elif (found := plugins.find(kind, reference, INTERFACES[kind])) is not None:
+        if found.__name__ in taken:
+            raise InputError(
+                f"{reference}: the class {found.__name__} has a built-in's name; rename it"
+            )
+        return _with_free_names(Part(found.__name__, found, str(reference), is_users=True))
+    elif kind == "algorithm" and reference not in built_in and reference in RULES:
+        return built_in_part("rule", str(reference))  # under its usual protocol
+    elif reference not in built_in:
         choices = [*built_in, *plugins.installed(kind)]
-        raise InputError(f"{unknown(kind, name, choices)} Or give the path of a .py file.")
-    if found.__name__ in built_in:
-        raise InputError(f"{name}: the class {found.__name__} has a built-in's name; rename it")
-    return found
+        raise InputError(f"{unknown(kind, reference, choices)} Or give the path of a .py file.")
+    return built_in_part(kind, str(reference))
 
 
-_TAKEN = re.compile(
-    r"cell|experiment|seeds|pull|method|task|protocol|layer_pulls|certificate|worst_pull"
-    r"|confidence_held|best_eliminated|pulls_over_limit|exchange_bound|regret_bound"
-    r"|(default|tuned)_(threshold|gap)"
-    r"|(random_)?(regret|reward|exchanges|messages|scalars)(_mean|_low|_high)?"
-)
+def _with_free_names(part: Part) -> Part:
+    for name in sorted(part.parameters.keys() - {"threshold"}):
+        if name in released.KEYS or released.COLUMNS.fullmatch(name):
+            raise InputError(
+                f"{part.name}: the parameter name {name!r} is already a column of the "
+                "tables; rename it (built-in values are in `setting`)"
+            )
+    return part
 
 
-def _refuse_taken_names(plugin: type, names: set[str]) -> None:
-    if taken := sorted(n for n in names if n in Values.model_fields or _TAKEN.fullmatch(n)):
-        raise InputError(
-            f"{plugin.__name__}: the parameter name {taken[0]!r} is already a column of the "
-            "tables; rename it (built-in values are in `setting`)"
-        )
+def arrival(name: str, on_data: bool) -> type[Arrival]:
+    suitable = {name: each for name, each in ARRIVALS.items() if each.suits(on_data)}
+    if name not in suitable:
+        raise InputError(unknown("arrival for data" if on_data else "arrival", name, suitable))
+    return suitable[name]

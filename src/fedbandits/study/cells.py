@@ -1,71 +1,78 @@
 """A cell: one algorithm on one kind of problem, with every value fixed except the seed."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fedbandits.errors import InputError, unknown
-from fedbandits.study.catalog import ARRIVALS, DATA_ARRIVALS, Entry
-from fedbandits.study.defaults import (
-    MAIN_SETTING,
-    Size,
-    algorithm_values,
-    problem_values,
-)
-from fedbandits.study.keys import checked
+from fedbandits.components.arrivals.recorded import Recorded
+from fedbandits.components.arrivals.round_robin import RoundRobin
+from fedbandits.declarations.key import Size, Values
+from fedbandits.study import catalog
+from fedbandits.study.catalog import Part
+from fedbandits.study.recipe import Recipe
+from fedbandits.study.scenario import Scenario, scenario
+from fedbandits.study.settling import Settled
 from fedbandits.study.sources import Source, digest
+from fedbandits.study.vocabulary import KEYS, MAIN_SETTING, checked
 
 _IN_NAME = {"T": "horizon", "M": "clients"}
-_NEED_SIZE = ("threshold", "beta")
-
-
-@dataclass(frozen=True)
-class Component:
-    """An algorithm or environment, and the text that finds it again in another process."""
-
-    entry: Entry
-    reference: str
 
 
 @dataclass(frozen=True)
 class Cell:
     id: str
-    algorithm: Component
-    environment: Component | None
+    recipe: Recipe
+    scenario: Scenario | None
     source: Source | None
     problem: dict[str, Any]
-    # On data, whose size is not known yet, only the values that the study gave.
+    # On data, whose size is not known yet, without the defaults that depend on it.
     options: dict[str, Any]
+    settled: Settled  # the algorithm's values; on data, those defaults are made up
+
+    @property
+    def plugins(self) -> list[Part]:
+        parts = [*self.recipe.parts, *([self.scenario.environment] if self.scenario else [])]
+        return [part for part in parts if part.is_users]
+
+    @property
+    def modules(self) -> list[str]:
+        """Those of all its components."""
+        if self.scenario:
+            return [*self.recipe.modules, *self.scenario.modules]
+        return [*self.recipe.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
+
+    def takes(self, key: str, value: Any) -> bool:
+        """Whether this cell is one that a study's `key: value` asked for."""
+        values = self.problem | self.options | self.settled.legacy
+        declared = self.recipe.keys
+        if self.scenario:
+            values |= self.scenario.values.legacy
+            declared += (KEYS["rounds"], *self.scenario.environment.keys)
+        return values.get(key) == value or any(k.name == key and k.sets for k in declared)
 
 
-def make_cell(
-    algorithm: Component, played: Component | Source, given: Mapping[str, Any]
-) -> tuple[Cell, set[str]]:
-    """The cell, and those of the given keys that apply to it."""
-    entry = algorithm.entry
-    if given.get("arrival", "random") not in ARRIVALS:
-        raise InputError(unknown("arrival", given["arrival"], ARRIVALS))
+def make_cell(recipe: Recipe, played: Part | Source, given: Values) -> Cell:
+    if "arrival" in given:
+        catalog.find("arrival", given["arrival"])
+    # One part's own parameter is no key of the other's.
+    for_problem = {k: v for k, v in given.items() if k not in recipe.parameters}
     if isinstance(played, Source):
-        problem, options = _on_data(entry, played, given)
-        name, identity = played.name, played.identity
+        generated, source, problem = None, played, _on_data(played, for_problem)
+        # Any size shows a missing noise_scale now, and gives the defaults that need no size.
+        settled = recipe.settle(Size(1, 1, 1, 1, None, played.tells_noise), given)
+        moving = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
+        options = {k: v for k, v in settled.telling.items() if k not in moving or v is None}
     else:
-        problem, options = _on_environment(entry, played.entry, given)
-        name, identity = played.entry.name, None
+        generated, source = _generated(recipe, played, for_problem), None
+        problem = generated.values.telling
+        for_recipe = {k: v for k, v in given.items() if k not in played.parameters}
+        settled = recipe.settle(generated.size, for_recipe)
+        options = settled.telling
     values = {key: _portable(value) for key, value in {**problem, **options}.items()}
     sizes = [f"{letter}{problem[key]}" for letter, key in _IN_NAME.items() if key in problem]
-    label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([entry.name[:40], name[:40], *sizes]))
-    cell = Cell(
-        id=f"{label}-{digest([entry.name, name, identity, values])}",
-        algorithm=algorithm,
-        environment=played if isinstance(played, Component) else None,
-        source=played if isinstance(played, Source) else None,
-        problem=problem,
-        options=options,
-    )
-    used = {key for key, value in given.items() if {**problem, **options}.get(key) == value}
-    stand_ins = {"rounds": "clients", "rung": "gap"}
-    return cell, used | {key for key, needs in stand_ins.items() if needs in problem}
+    label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([recipe.name[:40], played.name[:40], *sizes]))
+    identity = digest([recipe.name, played.name, source and source.identity, values])
+    return Cell(f"{label}-{identity}", recipe, generated, source, problem, options, settled)
 
 
 def _portable(value: Any) -> Any:
@@ -73,29 +80,20 @@ def _portable(value: Any) -> Any:
     return f"{value:.12g}" if isinstance(value, float) else value
 
 
-def _on_environment(
-    algorithm: Entry, environment: Entry, given: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    given = dict(given)
+def _generated(recipe: Recipe, environment: Part, given: dict[str, Any]) -> Scenario:
     if "rounds" in given:
         given["horizon"] = given["rounds"] * given.get("clients", MAIN_SETTING["clients"])
         checked({"horizon": given["horizon"]})
-    if algorithm.protocol == "synchronous":
-        given["arrival"] = "round_robin"
-    problem = problem_values(environment, given)
-    return problem, algorithm_values(algorithm, Size.of(problem), given)
+    if recipe.needs_rounds:
+        given["arrival"] = RoundRobin.name
+    return scenario(environment, given)
 
 
-def _on_data(
-    algorithm: Entry, source: Source, given: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    problem = {"arrival": given.get("arrival", "recorded"), "regroup": given.get("regroup", False)}
-    if problem["arrival"] not in DATA_ARRIVALS:
-        raise InputError(unknown("arrival for data", problem["arrival"], DATA_ARRIVALS))
+def _on_data(source: Source, given: Values) -> dict[str, Any]:
+    arrival = catalog.arrival(given.get("arrival", Recorded.name), on_data=True)
+    problem = {"arrival": arrival.name, "regroup": given.get("regroup", False)}
     if "horizon" in given:
         problem["horizon"] = given["horizon"]
     if source.options.movielens:
         problem["arms"] = given.get("arms", MAIN_SETTING["arms"])
-    # Any size shows a missing noise_scale now, and gives the defaults that need no size.
-    options = algorithm_values(algorithm, Size(1, 1, 1, 1, None), given)
-    return problem, {k: v for k, v in options.items() if k in given or k not in _NEED_SIZE}
+    return problem

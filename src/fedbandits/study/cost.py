@@ -3,8 +3,9 @@
 The coefficients are fitted to the default study's stored times by `benchmarks/estimates.py`.
 """
 
+from fedbandits.declarations.key import Size
+from fedbandits.declarations.rule import Rule
 from fedbandits.study.cells import Cell
-from fedbandits.study.defaults import Size, layer_count, statistics_bytes
 from fedbandits.study.sources import Source
 
 # Nanoseconds for each unit of `work_per_pull`.
@@ -18,8 +19,9 @@ _SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 
 def expected_size(cell: Cell) -> Size:
     """For data that has not been read yet, a guess from the size of its file."""
-    if cell.source is None:
-        return Size.of(cell.problem)
+    if cell.scenario:
+        return cell.scenario.size
+    assert cell.source is not None
     events = cell.problem.get("horizon", max(_data_bytes(cell.source) // 150, 1))
     return Size(events, 50, cell.source.options.dim, cell.problem.get("arms", 5), None)
 
@@ -35,30 +37,34 @@ def _data_bytes(source: Source | None) -> int:
     return path.stat().st_size * (1 if is_plain else 4)
 
 
+def _rule_of(cell: Cell) -> Rule:
+    return cell.recipe.rule_type(expected_size(cell), cell.settled.built_in)
+
+
 def work_per_pull(cell: Cell) -> dict[str, float]:
-    entry, size = cell.algorithm.entry, expected_size(cell)
-    learns = entry.rule != "uniform"
-    layers = min(layer_count(entry, size), 4) * learns
+    rule, protocol = _rule_of(cell), cell.recipe.protocol
+    size, learns = rule.size, not rule.is_blind
+    layers = min(rule.layers, 4) * learns
     return {
         "pull": 1,
         "draw": size.arms * size.dim,
         "arm": (size.arms + 4) * layers,
         "score": (size.arms + 2) * size.dim**2 * layers,
         "update": size.dim**2 * learns,
-        "push": size.clients * (entry.protocol == "push"),
+        "push": size.clients * bool(protocol and protocol.visits_every_client),
     }
 
 
 def seconds_per_run(cell: Cell) -> float:
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
-    if cell.algorithm.entry.plugin is not None:
+    if not all(part.is_declared for part in cell.recipe.parts):
         nanoseconds += _PYTHON_NANOSECONDS
     return expected_size(cell).horizon * nanoseconds / 1e9
 
 
 def memory_bytes(cell: Cell) -> int:
     size = expected_size(cell)
-    held = statistics_bytes(cell.algorithm.entry, size) + 32 * size.arms * size.dim
+    held = cell.recipe.statistics_bytes(_rule_of(cell)) + 32 * size.arms * size.dim
     return _PROCESS_BYTES + held + 4 * _data_bytes(cell.source)
 
 

@@ -1,7 +1,7 @@
 """Read a study file, and say exactly where it is wrong."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from ruamel.yaml.resolver import VersionedResolver
 
 from fedbandits.data.decoding import decoded
 from fedbandits.errors import InputError, unknown
-from fedbandits.study.keys import explain
 from fedbandits.study.model import Dataset, Experiment, Study, Sweep
+from fedbandits.study.vocabulary import explain
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 1_000_000
@@ -23,6 +23,7 @@ _TRUTH = re.compile(r"yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF")
 _PLAIN_NUMBER = re.compile(
     r"[-+]?(0(_?[0-7])*|[1-9](_?\d)*|\.(?i:inf|nan))|([-+]?\d[\d_]*\.|\.\d)[\d_]*([eE][-+]\d+)?"
 )
+_TEXT_KEYS = ("name", "title", "description", "data_path", "folder")
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -114,6 +115,21 @@ def _settle_keys(mapping: MappingNode) -> None:
             own[key.value] = (ScalarNode(f"{_TAG}str", key.value), value)
     merge = ScalarNode(f"{_TAG}merge", "<<"), SequenceNode(f"{_TAG}seq", bases)
     mapping.value = [merge, *own.values()]
+
+
+def changes_in(texts: Iterable[str]) -> dict[str, Any]:
+    """The keys that `--config KEY=VALUE` replaces."""
+    return {
+        key: text if key in _TEXT_KEYS else parse_yaml(text, f"--config {key}")
+        for key, text in pairs("--config", texts).items()
+    }
+
+
+def pairs(flag: str, texts: Iterable[str] | None) -> dict[str, str]:
+    for text in texts or []:
+        if "=" not in text:
+            raise InputError(f"{flag}: expected NAME=VALUE, not {text!r}")
+    return dict(text.split("=", 1) for text in texts or [])
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

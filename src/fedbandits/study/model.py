@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, create_model, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
-from fedbandits.study.keys import TYPES, Strict, as_number
+from fedbandits.declarations.key import as_number
+from fedbandits.study.vocabulary import KEYS, kind_of
 
 DEFAULT_STUDY = "paper"
 MAX_SEEDS = 100_000
@@ -28,6 +29,10 @@ FigureKind = Literal[
 ]
 
 
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
 def _as_list(given: Any) -> Any:
     values = given if isinstance(given, list | tuple) else [given]
     return [None if value == "default" else value for value in values]
@@ -49,8 +54,8 @@ Sweep: type[BaseModel] = create_model(
         Field(default={}, description="Parameters of the user's own algorithms and environments."),
     ),
     **{  # type: ignore[call-overload]
-        key: (_swept(kind), Field(default=None, description=text))
-        for key, (kind, text) in TYPES.items()
+        name: (_swept(kind_of(name)), Field(default=None, description=key.help))
+        for name, key in KEYS.items()
     },
 )
 

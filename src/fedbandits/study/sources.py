@@ -11,6 +11,7 @@ from fedbandits.data.movielens.layouts import source_files
 from fedbandits.data.movielens.releases import NAMES
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import sha256_of
+from fedbandits.study import released
 from fedbandits.study.model import Dataset, Study
 
 
@@ -41,10 +42,16 @@ class Source:
     origin: str  # a digest of the content or, for a download, of the address and checksum
 
     @property
+    def tells_noise(self) -> bool:
+        return "noise" in (self.options.columns or {})
+
+    @property
     def identity(self) -> str:
         """Changes with the data, or with how it is read."""
         reading = self.options.model_dump(exclude={"table", "path", "url", "md5"})
-        return digest([self.origin, reading])
+        # An option that came later counts only where it is set.
+        later = reading.keys() - released.DATA_KEYS - self.options.model_fields_set
+        return digest([self.origin, {k: v for k, v in reading.items() if k not in later}])
 
 
 def sources_of(study: Study, folder: Path) -> dict[str, Source]:

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from fedbandits.analysis.claims import controls, experiments, extensions, field, rates
+from fedbandits.analysis.claims import controls, experiments, extensions, rates, rivals
 from fedbandits.analysis.claims.registry import CLAIMS
-from fedbandits.analysis.tables import Tables, rounded
+from fedbandits.analysis.csv_files import rounded
+from fedbandits.analysis.tables import Tables
 
-GROUPS = [module.GROUP for module in (rates, experiments, controls, extensions, field)]
+GROUPS = [module.GROUP for module in (rates, experiments, controls, extensions, rivals)]
 COLUMNS = [
     *("claim", "verdict", "measured", "criterion", "statement"),
     *("estimate", "low", "high", "group", "experiment"),

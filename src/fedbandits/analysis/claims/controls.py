@@ -7,6 +7,9 @@ import pandas as pd
 from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, coverage
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import Finding, claim
+from fedbandits.analysis.subjects import (
+    BLIND,
+)
 
 GROUP = "Controls, which should fail"
 
@@ -16,7 +19,7 @@ claim(
     "regret-rate",
     "Random play's worst-case regret grows like sqrt(T).",
     RATE_CRITERION,
-)(partial(regret_rate, ("random",)))
+)(partial(regret_rate, BLIND))
 
 
 @claim(

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from fedbandits.analysis.bounds import FEDSUPLINUCB
 from fedbandits.analysis.claims.registry import (
     ABOVE_ZERO,
     BELOW_ZERO,
@@ -12,10 +11,14 @@ from fedbandits.analysis.claims.registry import (
     verdict,
     worst,
 )
-from fedbandits.analysis.claims.statistics import ASYNC, at_defaults, over, spread
+from fedbandits.analysis.claims.statistics import at_defaults, over, spread
+from fedbandits.analysis.grouping import by_seed, groups, series
 from fedbandits.analysis.intervals import exponent, mean_interval
-from fedbandits.analysis.labels import with_interval
-from fedbandits.analysis.tables import by_seed, groups, series
+from fedbandits.analysis.phrases import with_interval
+from fedbandits.analysis.subjects import (
+    ASYNC,
+    FEDSUPLINUCB,
+)
 
 GROUP = "The paper's experiments"
 _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."

@@ -7,11 +7,16 @@ import pandas as pd
 from fedbandits.analysis.claims.inequalities import certificate
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import Finding, claim, judged, together
-from fedbandits.analysis.claims.statistics import ASYNC, SYNC, ratios
+from fedbandits.analysis.claims.statistics import ratios
+from fedbandits.analysis.subjects import (
+    ASYNC,
+    FEDSUPLINUCB,
+    method,
+)
 
 GROUP = "This project's extensions"
-_GUIDED = (f"{ASYNC} guided", f"{SYNC} guided")
-_TRIGGERING = f"{ASYNC} triggering"
+_GUIDED = tuple(method(base, explore="guided") for base in FEDSUPLINUCB)
+_TRIGGERING = method(ASYNC, sync_layers="triggering")
 
 
 @claim(
@@ -22,7 +27,9 @@ _TRIGGERING = f"{ASYNC} triggering"
     "Its mean regret is at most 0.125 of the slides' rule's.",
 )
 def guided_regret(runs: pd.DataFrame) -> Finding | None:
-    parts = [p for base in (ASYNC, SYNC) for p in ratios(runs, f"{base} guided", base, "regret")]
+    parts = [
+        p for pair in zip(_GUIDED, FEDSUPLINUCB, strict=True) for p in ratios(runs, *pair, "regret")
+    ]
     return judged("ratio", parts, most=0.125)
 
 

@@ -6,13 +6,13 @@ import pandas as pd
 
 from fedbandits.analysis.bounds import within
 from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict, worst
-from fedbandits.analysis.claims.statistics import (
+from fedbandits.analysis.grouping import audited, groups, on_confidence_event
+from fedbandits.analysis.intervals import proportion
+from fedbandits.analysis.phrases import number
+from fedbandits.analysis.subjects import (
     ASYNC,
     SYNC,
 )
-from fedbandits.analysis.intervals import proportion
-from fedbandits.analysis.labels import number
-from fedbandits.analysis.tables import audited, groups, on_confidence_event
 
 GROUP = "The paper's theorems"
 COVERAGE_CRITERION = (

@@ -9,15 +9,17 @@ import pandas as pd
 from fedbandits.analysis.claims.inequalities import GROUP, KINDS
 from fedbandits.analysis.claims.registry import Finding, claim, judged
 from fedbandits.analysis.claims.statistics import (
-    ASYNC,
-    SYNC,
     at_defaults,
     over,
     worst_case_exponents,
     worst_case_remarks,
 )
+from fedbandits.analysis.grouping import series
 from fedbandits.analysis.intervals import exponent, slope
-from fedbandits.analysis.tables import series
+from fedbandits.analysis.subjects import (
+    ASYNC,
+    SYNC,
+)
 
 RATE_LIMIT = 0.65
 RATE_CRITERION = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from fedbandits.analysis.intervals import Estimate
-from fedbandits.analysis.labels import PHRASES, describe, varying, with_interval
+from fedbandits.analysis.phrases import PHRASES, describe, varying, with_interval
 
 # From best to worst: a claim with several parts takes the worst of their verdicts.
 VERDICTS = ("holds", "vacuous", "inconclusive", "fails")

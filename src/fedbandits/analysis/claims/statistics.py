@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.bounds import FEDSUPLINUCB
+from fedbandits.analysis.grouping import by_seed, series
 from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, ratio
-from fedbandits.analysis.tables import by_seed, series
 
-ASYNC, SYNC = FEDSUPLINUCB
 Parts = list[tuple[pd.DataFrame, Estimate]]
 
 

@@ -1,1 +1,0 @@
-"""An algorithm is a choice rule under a protocol; both work on shared ridge statistics."""

@@ -1,0 +1,45 @@
+"""How the tables are rounded, written and read."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.errors import InputError
+
+_TEXTS = ("cell", "experiment", "algorithm", "environment", "data", "task", "method", "measured")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_csv(table: pd.DataFrame, header: bool = True) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    table = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_inert)
+    return table.to_csv(index=False, header=header, float_format="%.15g", lineterminator="\n")
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def rounded(value: Any, digits: int = 7) -> Any:
+    """To significant digits, which hides the last bits that processors may differ in."""
+    if not isinstance(value, float) or value.is_integer():
+        return value
+    return float(f"{value:.{digits}g}")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_csv(
+            path,
+            dtype=dict.fromkeys(_TEXTS, str),
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+        )
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not a table of results: {error}") from None

@@ -1,0 +1,25 @@
+"""The algorithms and the problem that the claims and comparisons are about."""
+
+from typing import Any
+
+from fedbandits.analysis.labels import label
+from fedbandits.components.algorithms import async_fedsuplinucb, fedlinucb, sync_fedsuplinucb
+from fedbandits.components.environments.sphere import Sphere
+from fedbandits.declarations.rule import Rule
+from fedbandits.study import catalog
+
+ASYNC = async_fedsuplinucb.AsyncFedSupLinUCB.name
+SYNC = sync_fedsuplinucb.SyncFedSupLinUCB.name
+FEDSUPLINUCB = ASYNC, SYNC
+FEDLINUCB = fedlinucb.FedLinUCB.name
+MAIN_TASK = Sphere.name
+BLIND = tuple(
+    name
+    for name, each in catalog.ALGORITHMS.items()
+    if issubclass(each.rule, Rule) and each.rule.is_blind
+)
+
+
+def method(algorithm: str, **options: Any) -> str:
+    """The label of that algorithm with these options, in the order of their declarations."""
+    return label(algorithm, options)

@@ -1,1 +1,0 @@
-"""How the inner loops are compiled: numba's settings, its cache, and vector instructions."""

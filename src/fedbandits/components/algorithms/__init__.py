@@ -1,0 +1,1 @@
+"""Named algorithms: a rule, a protocol, and how figures show them."""

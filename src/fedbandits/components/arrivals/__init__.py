@@ -1,0 +1,1 @@
+"""Arrivals: the order in which clients pull."""

@@ -1,0 +1,8 @@
+from fedbandits.declarations.key import Values
+from fedbandits.deferred import Ints, np
+
+
+def equal_shares(values: Values) -> Ints:
+    """Each client's pulls, if they took turns."""
+    each, extra = divmod(int(values["horizon"]), int(values["clients"]))
+    return each + (np.arange(values["clients"]) < extra)

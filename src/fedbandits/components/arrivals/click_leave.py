@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from fedbandits.components.arrivals._shares import equal_shares
+from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.deferred import Generator, Ints, np
+
+
+class ClickLeave(Arrival):
+    """All of one client's pulls, then the next client's."""
+
+    place, colour, marker, dashes = 3, "#117733", ">", ":"
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        ends = np.cumsum(equal_shares(self.values))
+        return (Turns(np.searchsorted(ends, pulls, side="right")) for pulls in chunks)
+
+    def order(self, clients: Ints, rng: Generator) -> Ints:
+        return np.argsort(clients, kind="stable")

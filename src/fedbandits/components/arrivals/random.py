@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from fedbandits.components.arrivals._shares import equal_shares
+from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.deferred import Generator, Ints, np
+
+
+class Shuffled(Arrival):
+    """A uniform shuffle of `round_robin`."""
+
+    place, colour, marker, dashes = 1, "#332288", "o", "-"
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        left = equal_shares(self.values)
+        for pulls in chunks:
+            # The next stretch of a uniform shuffle is a draw without replacement.
+            drawn = rng.multivariate_hypergeometric(left, len(pulls))
+            left = left - drawn
+            yield Turns(rng.permutation(np.repeat(np.arange(len(left)), drawn)))
+
+    def order(self, clients: Ints, rng: Generator) -> Ints:
+        return rng.permutation(len(clients))

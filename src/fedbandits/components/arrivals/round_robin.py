@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.declarations.key import Key, real
+from fedbandits.deferred import Generator, Ints, np
+
+PARTICIPATION = Key(
+    "participation",
+    real(gt=0, le=1),
+    "The chance that a client joins a round: the slides' `I_t`.",
+    default=1.0,
+    legacy=1.0,
+)
+
+
+class RoundRobin(Arrival):
+    """The clients take turns."""
+
+    place, colour, marker, dashes = 2, "#56B4E9", "<", "--"
+    keys = (PARTICIPATION,)
+
+    @property
+    def takes_turns(self) -> bool:
+        return not self.gives_rounds
+
+    @property
+    def gives_rounds(self) -> bool:
+        return bool(self.values["participation"] < 1)
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        if self.gives_rounds:
+            return self._partial_rounds(chunks, rng)
+        return (Turns(pulls % self.values["clients"]) for pulls in chunks)
+
+    def _partial_rounds(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        """Step from one turn that is taken to the next, however many are passed over."""
+        M, chance = self.values["clients"], self.values["participation"]
+        first = (rng.geometric(chance) - 1) % M
+        for pulls in chunks:
+            steps = rng.geometric(chance, len(pulls))
+            steps = np.where(steps > M, M + steps % M, steps)  # empty rounds are skipped
+            rounds, clients = np.divmod(first + np.concatenate([[0], np.cumsum(steps)]), M)
+            is_last = pulls == self.values["horizon"] - 1
+            yield Turns(clients[:-1], ((np.diff(rounds) > 0) | is_last).astype(np.int64))
+            first = clients[-1]
+
+    def order(self, clients: Ints, rng: Generator) -> Ints:
+        """Each client's first event, then each one's second, and so on."""
+        by_client = np.argsort(clients, kind="stable")
+        grouped = clients[by_client]
+        earlier = np.empty_like(by_client)
+        earlier[by_client] = np.arange(len(clients)) - np.searchsorted(grouped, grouped)
+        return np.lexsort((clients, earlier))

@@ -1,0 +1,13 @@
+from collections.abc import Iterator
+
+from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.deferred import Generator, Ints
+
+
+class UniformDraws(Arrival):
+    """Each pull's client is drawn uniformly."""
+
+    place, colour, marker, dashes = 4, "#AA4499", "p", "-."
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        return (Turns(rng.integers(self.values["clients"], size=len(pulls))) for pulls in chunks)

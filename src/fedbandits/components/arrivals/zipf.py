@@ -1,0 +1,15 @@
+from collections.abc import Iterator
+
+from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.deferred import Generator, Ints, np
+
+
+class Zipf(Arrival):
+    """Each pull's client is drawn with weight `1 / rank`."""
+
+    place, colour, marker, dashes = 5, "#DDCC77", "h", (0, (5, 1, 1, 1, 1, 1))
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        weights = 1 / (np.arange(self.values["clients"]) + 1)
+        for pulls in chunks:
+            yield Turns(rng.choice(len(weights), size=len(pulls), p=weights / weights.sum()))

@@ -1,0 +1,1 @@
+"""Conditions: changes that any generated problem takes."""

@@ -1,0 +1,1 @@
+"""Environments: `theta` and the contexts of a generated problem."""

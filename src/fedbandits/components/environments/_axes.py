@@ -1,0 +1,52 @@
+"""Environments that are `d` two-armed bandits in a row, one on each axis."""
+
+from collections.abc import Callable
+from math import sqrt
+from typing import ClassVar
+
+from fedbandits.declarations.component import BuiltInEnvironment
+from fedbandits.declarations.key import Key, Size, Values, real, whole
+from fedbandits.deferred import Ints
+from fedbandits.errors import InputError
+from fedbandits.interfaces import Setting
+
+_GAP, _RUNG = real(gt=0, le=2), whole(0, 60)
+
+
+def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tuple[Key, Key]:
+    """`gap`, which is at most `span / sqrt(d)`, and `rung`, its place on a ladder from there."""
+    gap = Key(
+        "gap",
+        _GAP,
+        "The difference between the two arms' means.",
+        default=lambda size, _: default(size),
+        default_in_words=in_words,
+    )
+    rung = Key(
+        "rung",
+        _RUNG,
+        "Instead of `gap`: the widest gap, halved so many times.",
+        sets=("gap", lambda size, rung: span / sqrt(size.dim) / 2**rung),
+    )
+    return gap, rung
+
+
+class OnAxes(BuiltInEnvironment):
+    arms = 2
+    span: ClassVar[int]  # the distance between the two arms
+
+    def __init__(self, setting: Setting, gap: float) -> None:
+        super().__init__(setting)
+        self.gap = gap
+
+    @classmethod
+    def check(cls, size: Size, values: Values) -> None:
+        if values["gap"] > (widest := cls.span / sqrt(size.dim)) * (1 + 1e-9):
+            raise InputError(
+                f"gap: {values['gap']} is above {cls.span} / sqrt(dim) = {widest:.4g}, "
+                "so |theta| > 1"
+            )
+
+    def axes(self, pulls: Ints) -> Ints:
+        """The axis moves on every `T / d` pulls."""
+        return pulls * self.setting.dim // self.setting.horizon

@@ -1,0 +1,16 @@
+from math import ceil
+
+from fedbandits.components.environments._subspaces import RANK, InSubspaces
+from fedbandits.deferred import Floats, Ints
+
+
+class Drifting(InSubspaces):
+    """Contexts in a small subspace that moves to unseen axes."""
+
+    place = 4
+    keys = (RANK,)
+
+    def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        """Phases of equal length, just enough of them to visit every axis."""
+        phases = ceil(self.setting.dim / self.rank)
+        return self.draw_in(pulls * phases // self.setting.horizon)

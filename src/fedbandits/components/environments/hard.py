@@ -1,0 +1,28 @@
+from math import sqrt
+
+from fedbandits.components.environments._axes import OnAxes, gap_keys
+from fedbandits.declarations.key import Size
+from fedbandits.deferred import Floats, Generator, Ints, np
+
+
+def _default_gap(size: Size) -> float:
+    return min(sqrt(size.dim / size.horizon), 2 / sqrt(size.dim))
+
+
+class Hard(OnAxes):
+    """Two opposite arms on one axis at a time, a small gap apart."""
+
+    place, span = 3, 2
+    keys = gap_keys(span, _default_gap, "`min(sqrt(d/T), 2/sqrt(d))`")
+
+    def theta(self, rng: Generator) -> Floats:
+        return np.where(rng.random(self.setting.dim) < 0.5, -self.gap / 2, self.gap / 2)
+
+    def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        """`+e_j` and `-e_j`, in random order."""
+        dim = self.setting.dim
+        signs = np.copysign(1.0, self.setting.rng.random(len(pulls)) - 0.5)
+        first_arm = np.arange(len(pulls)) * 2 * dim + self.axes(pulls)
+        contexts = np.zeros(len(pulls) * 2 * dim)
+        contexts[first_arm], contexts[first_arm + dim] = signs, -signs
+        return contexts.reshape(len(pulls), 2, dim)

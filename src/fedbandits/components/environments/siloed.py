@@ -1,0 +1,22 @@
+from fedbandits.components.environments._subspaces import RANK, InSubspaces
+from fedbandits.declarations.key import Key, real
+from fedbandits.deferred import Floats, Ints, np
+from fedbandits.interfaces import Setting
+
+LEAK = Key("leak", real(ge=0, le=1), "The chance of seeing another client's subspace.", 0.05)
+
+
+class Siloed(InSubspaces):
+    """Each client mostly sees its own few axes."""
+
+    place = 5
+    keys = (RANK, LEAK)
+
+    def __init__(self, setting: Setting, rank: int, leak: float) -> None:
+        super().__init__(setting, rank)
+        self.leak = leak
+
+    def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        leaks, places = self.setting.rng.random((len(pulls), 2)).T
+        others = clients + 1 + (places * (self.setting.clients - 1)).astype(np.int64)
+        return self.draw_in(np.where(leaks < self.leak, others % self.setting.clients, clients))

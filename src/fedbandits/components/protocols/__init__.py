@@ -1,0 +1,1 @@
+"""Protocols: whose statistics a client decides from, and when they are exchanged."""

@@ -1,0 +1,1 @@
+"""Choice rules: from statistics and the contexts on offer to an arm and a layer."""

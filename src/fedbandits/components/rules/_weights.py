@@ -1,0 +1,115 @@
+"""The weights of the paper's variance-adaptive and corruption-robust theorems."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from fedbandits.declarations.key import Key, Look, Size, Values, real
+from fedbandits.declarations.rule import Rule
+from fedbandits.errors import InputError
+
+
+def _needs_levels(size: Size, values: Values) -> str | None:
+    if values["weights"] == "variance" and not size.tells_noise:
+        return (
+            "variance needs each pull's noise level: noise_levels for arrays, or in a table a "
+            "noise column named through columns"
+        )
+    return None
+
+
+def _needs_robust(_: Size, values: Values) -> str | None:
+    return None if values["weights"] == "robust" else "it goes with weights: robust"
+
+
+WEIGHT_KEYS = (
+    Key(
+        "weights",
+        Literal["uniform", "variance", "robust"],
+        "Weigh each pull by its noise level, or cap its weight against corruption.",
+        default="uniform",
+        legacy="uniform",
+        objection=_needs_levels,
+        looks={"variance": Look((0, (4, 1, 1, 1)), "top"), "robust": Look((0, (6, 2)), "bottom")},
+    ),
+    Key(
+        "corruption_bound",
+        real(ge=0, le=1e15),
+        "For robust weights: `C_p`, the most that the rewards are corrupted in all.",
+        default=lambda size, _: size.corruption,
+        default_in_words="`2 flipped`; required on data",
+        objection=_needs_robust,
+    ),
+    Key(
+        "weight_cap",
+        real(gt=0, le=1e9),
+        "For robust weights: the largest weighted norm of a pull.",
+        default_in_words="`alpha_s / C_p`",
+        legacy=None,
+        objection=_needs_robust,
+    ),
+)
+
+
+class WeightedRule(Rule):
+    """A rule whose widths follow its weights."""
+
+    def plain_alphas(self) -> Sequence[float]:
+        """Each layer's multiplier, before it allows for corruption and before `width`."""
+        raise NotImplementedError
+
+    @property
+    def by_variance(self) -> bool:
+        return bool(self.values["weights"] == "variance")
+
+    @property
+    def corruption(self) -> float:
+        """`C_p`, in the learner's units."""
+        return float(self.values.get("corruption_bound") or 0) / self.size.reward_unit
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.by_variance or min(self.weight_caps) < math.inf
+
+    @property
+    def sigma(self) -> float:
+        return 1.0 if self.by_variance else super().sigma  # weighted noise has level 1
+
+    @property
+    def noise_bound(self) -> float:
+        """`R`, which no noise level is above."""
+        return max(super().sigma, self.least_noise_level)
+
+    @property
+    def least_noise_level(self) -> float:
+        return 1 / math.sqrt(self.size.horizon) if self.by_variance else 0.0
+
+    @property
+    def heaviest(self) -> float:
+        return float(self.size.horizon) if self.by_variance else 1.0
+
+    @property
+    def weight_caps(self) -> Sequence[float]:
+        """`cap_s = alpha_s / C_p`, unless it is given."""
+        if (given := self.values.get("weight_cap")) is not None:
+            return [given] * self.layers
+        if not self.corruption:
+            return super().weight_caps
+        return [alpha / self.corruption for alpha in self.plain_alphas()]
+
+    def grown_alphas(self) -> list[float]:
+        """Corruption moves an estimate by at most `cap_s C_p |x|`."""
+        pairs = zip(self.plain_alphas(), self.weight_caps, strict=True)
+        return [alpha + (cap * self.corruption if self.corruption else 0) for alpha, cap in pairs]
+
+    @property
+    def needs_corruption_bound(self) -> bool:
+        return "corruption_bound" in self.values
+
+    @classmethod
+    def check(cls, size: Size, values: Values) -> None:
+        super().check(size, values)
+        if cls(size, values).needs_corruption_bound and values["corruption_bound"] is None:
+            raise InputError(
+                "corruption_bound: robust weights need it, as the corruption in data is unknown"
+            )

@@ -1,0 +1,101 @@
+"""S-LUCB: Algorithm 2 of Fan, Zhou, Tian and Shen, with its constants."""
+
+from __future__ import annotations
+
+from math import ceil, log, log2, sqrt
+from typing import Any, Literal, NamedTuple
+
+from fedbandits.components.rules._weights import WEIGHT_KEYS, WeightedRule
+from fedbandits.declarations.key import Key, Look
+from fedbandits.declarations.rule import DELTA, NOISE_SCALE, RIDGE, WIDTH, Limit
+from fedbandits.kernels import arm_sets, working
+from fedbandits.kernels.jit import inlined
+
+EXPLORE = Key(
+    "explore",
+    Literal["widest", "guided", "lenient"],
+    "Which arm S-LUCB pulls in a layer that has a wide one.",
+    default="widest",
+    looks={"widest": None, "guided": Look("--", "none"), "lenient": Look("-.", "right")},
+)
+# Without noise a width can equal wbar exactly, and rounding must not make that arm wide.
+_ROUNDING = 1 + 1e-12
+
+
+class Constants(NamedTuple):
+    alpha: Any  # for each layer, the widths' multiplier
+    wbar: Any  # for each layer, the width above which an arm is wide
+    widest: bool
+    candidacy: float  # otherwise, the share of wbar above which an arm may be pulled
+
+
+class SLUCB(WeightedRule):
+    """Screen the arms layer by layer, and pull one that is still uncertain (Fan et al. 2023)."""
+
+    label, place, is_layered = "S-LUCB", 1, True
+    keys = (NOISE_SCALE, DELTA, EXPLORE, *WEIGHT_KEYS, RIDGE, WIDTH)
+
+    @property
+    def layers(self) -> int:
+        """Line 1: the layers 0 to `S`."""
+        span = self.noise_bound**2 * self.size.horizon if self.by_variance else self.size.dim
+        return 1 + max(1, ceil(log2(span)))
+
+    def wbars(self) -> list[float]:
+        """Line 1: `wbar_s = wbar_0 / 2^s`."""
+        T, d = self.size.horizon, self.size.dim
+        first = d * self.noise_bound**2 if self.by_variance else d**1.5 / sqrt(T)
+        return [first / 2**s for s in range(self.layers)]
+
+    def plain_alphas(self) -> list[float]:
+        """Line 2, with the noise level before each root."""
+        (T, M, d, K), delta = self.size[:4], self.values["delta"]
+        sigma, ridge, W = self.sigma, self.ridge, self.heaviest
+        first = sqrt(d * (log(2 * M**2 * T * W) - log(delta) - log(min(ridge, 1))))
+        others = sqrt(2 * (log(2 * K * M * T * log(max(d, 2))) - log(delta)))
+        return [sqrt(ridge) + sigma * root for root in [first] + [others] * (self.layers - 1)]
+
+    def constants(self) -> Constants:
+        alphas = [alpha * self.values["width"] for alpha in self.grown_alphas()]
+        explore = self.values["explore"]
+        candidacy = 0.5 if explore == "lenient" else 1.0
+        return Constants(alphas, self.wbars(), explore == "widest", candidacy)
+
+    @staticmethod
+    @inlined
+    def choose(rule: Constants, view: working.View, work: working.Work) -> tuple[int, int]:
+        """Lines 5 to 15. A layer is scored only when it is reached."""
+        r, w, kept, wide, wbar = work.r, work.w, work.kept, work.wide, rule.wbar
+
+        # Initial screening: keep the arms with r_0 + w_0 >= max(r_0 - w_0).
+        s = 0
+        working.score(work, view, s, rule.alpha[s], work.offered)
+        working.bracket(work, s)
+        floor = arm_sets.largest(work.lower, work.offered)
+        arm_sets.select_at_least(work.upper, floor, work.offered, kept[s])
+
+        while True:
+            # In the last layer any kept arm will do.
+            if s == len(wbar) - 1:
+                return arm_sets.highest(r[s - 1], kept[s]), s
+            if s > 0:
+                working.score(work, view, s, rule.alpha[s], kept[s])
+
+            # If no arm is wide, keep those within 2 wbar_s of the best and go a layer down.
+            if not arm_sets.select_above(w[s], wbar[s] * _ROUNDING, kept[s], wide):
+                floor = arm_sets.largest(r[s], kept[s]) - 2 * wbar[s]
+                arm_sets.select_at_least(r[s], floor, kept[s], kept[s + 1])
+                s += 1
+
+            # Otherwise pull the widest arm; or, guided or lenient, the most promising candidate.
+            elif rule.widest:
+                return arm_sets.highest(w[s], wide), s
+            else:
+                arm_sets.select_above(w[s], rule.candidacy * wbar[s] * _ROUNDING, kept[s], wide)
+                return arm_sets.highest(r[s - 1] if s > 0 else work.upper, wide), s
+
+    def limits(self) -> list[Limit]:
+        """docs/theory.md derives these. The last layer's pulls need not be wide."""
+        alpha, wbar, _, candidacy = self.constants()
+        middle = [Limit(0, 8 * wbar[s], 8 / candidacy * alpha[s]) for s in range(1, len(wbar) - 1)]
+        return [Limit(4, 0, 4 * alpha[0]), *middle, Limit(0, 8 * wbar[-1], None)]

@@ -1,0 +1,49 @@
+"""SupLinUCB's rule."""
+
+from __future__ import annotations
+
+from math import ceil, log, sqrt
+from typing import Any, NamedTuple
+
+from fedbandits.declarations.rule import DELTA, UNRECORDED, WIDTH, Rule
+from fedbandits.kernels import arm_sets, working
+from fedbandits.kernels.jit import inlined
+
+
+class Constants(NamedTuple):
+    alpha: float
+    wbar: Any  # for each layer
+    accurate: float  # exploring stops at this width
+
+
+class SupLinUCB(Rule):
+    """Screen the arms in layers of halving width (Chu et al. 2011)."""
+
+    label, place, is_layered = "SupLinUCB", 3, True
+    keys = (DELTA, WIDTH)
+
+    @property
+    def layers(self) -> int:
+        """They count from 1; the last one's `wbar` is below `accurate`."""
+        return 1 + max(1, ceil(log(self.size.horizon)))
+
+    def constants(self) -> Constants:
+        T, K = self.size.horizon, self.size.arms
+        alpha = sqrt(log(2 * T * K / self.values["delta"]) / 2) * self.values["width"]
+        return Constants(alpha, [2.0**-s for s in range(self.layers)], 1 / sqrt(T))
+
+    @staticmethod
+    @inlined
+    def choose(rule: Constants, view: working.View, work: working.Work) -> tuple[int, int]:
+        kept = work.offered
+        for s in range(1, len(rule.wbar)):
+            working.score(work, view, s, rule.alpha, kept)
+            working.bracket(work, s)
+            if arm_sets.largest(work.w[s], kept) <= rule.accurate:
+                break
+            if arm_sets.select_above(work.w[s], rule.wbar[s], kept, work.wide):
+                return arm_sets.highest(work.w[s], work.wide), s
+            floor = arm_sets.largest(work.upper, kept) - 2 * rule.wbar[s]
+            arm_sets.select_at_least(work.upper, floor, kept, work.kept[s])
+            kept = work.kept[s]
+        return arm_sets.highest(work.upper, kept), UNRECORDED

@@ -1,0 +1,14 @@
+"""Random play."""
+
+from fedbandits.declarations.rule import Rule
+from fedbandits.deferred import Generator, Ints, np
+
+
+class Uniform(Rule):
+    """Pull a uniformly random arm."""
+
+    label, place, is_blind = "Random play", 4, True
+    keys = ()
+
+    def draw(self, rng: Generator, offered: Ints) -> Ints:
+        return (rng.random(len(offered)) * offered).astype(np.int64)

@@ -1,0 +1,1 @@
+"""What a file in `components/` declares. Nothing here loads NumPy."""

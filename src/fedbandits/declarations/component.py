@@ -1,0 +1,104 @@
+"""What every component declares, and the kinds that need little more."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.deferred import Floats, Generator, Ints
+from fedbandits.interfaces import Environment, Setting
+
+
+class Component:
+    """Its name is its file's, and its summary the first line of its docstring."""
+
+    name: ClassVar[str]
+    keys: ClassVar[tuple[Key, ...]] = ()
+    label: ClassVar[str] = ""  # in figures; by default, its name
+    place: ClassVar[int] = 100  # in lists and legends
+
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.__module__.rpartition(".")[2]
+
+    @classmethod
+    def check(cls, size: Size, values: Values) -> None:
+        """Raise `InputError` if it cannot run with these values."""
+
+
+class NamedAlgorithm(Component):
+    """A rule under a protocol."""
+
+    rule: ClassVar[type[Any]]
+    protocol: ClassVar[type[Any]]
+    # Defaults that this pair has instead of its parts', as functions of (size, values).
+    defaults: ClassVar[Mapping[str, Callable[[Size, Values], Any]]] = {}
+    colour: ClassVar[str] = ""  # by default, figures choose this and the marker
+    marker: ClassVar[str] = "o"
+
+
+class BuiltInEnvironment(Component, Environment):
+    """An environment whose keyword arguments are its `keys`."""
+
+    arms: ClassVar[int | None] = None  # if it always offers the same number
+
+
+class Turns(NamedTuple):
+    clients: Ints
+    ends_round: Ints | None = None  # 1 at a round's last pull, if rounds may be partial
+
+
+class Arrival(Component):
+    """An order of the clients. It defines `turns`, `order` or both."""
+
+    colour: ClassVar[str] = "#555555"
+    marker: ClassVar[str] = "o"
+    dashes: ClassVar[Any] = "-"
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+
+    def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        """For a generated problem: the clients of each chunk of pulls."""
+        raise NotImplementedError
+
+    def order(self, clients: Ints, rng: Generator) -> Ints:
+        """For data: the events in the order of play, given their clients."""
+        raise NotImplementedError
+
+    @classmethod
+    def suits(cls, on_data: bool) -> bool:
+        return cls.order is not Arrival.order if on_data else cls.turns is not Arrival.turns
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether a generated problem's pull `t` is client `t mod M`."""
+        return False
+
+    @property
+    def gives_rounds(self) -> bool:
+        return False
+
+
+class Condition(Component):
+    """A change to any generated problem, which is off while its keys have their legacy values."""
+
+    # Whether the bounds of docs/theory.md are still claimed.
+    keeps_bounds: ClassVar[bool] = True
+
+    def __init__(self, setting: Setting, values: Values) -> None:
+        self.setting, self.values = setting, values
+
+    @classmethod
+    def corruption(cls, values: Values) -> float:
+        """The most that it moves all the rewards, added up."""
+        return 0.0
+
+    def theta(self, theta: Floats) -> Floats:
+        """One for everyone, or a row for each client."""
+        return theta
+
+    def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
+        return levels
+
+    def paid(self, pulls: Ints, means: Floats) -> Floats:
+        """What each arm of these pulls pays before noise. Regret stays on the true `means`."""
+        return means

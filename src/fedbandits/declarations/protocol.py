@@ -1,0 +1,79 @@
+"""What a protocol declares."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from fedbandits.declarations.component import Component
+from fedbandits.declarations.key import Key, Size, Values, real
+from fedbandits.declarations.rule import Rule
+from fedbandits.kernels import knowledge
+from fedbandits.kernels.jit import inlined
+
+THRESHOLD = Key(
+    "threshold",
+    real(ge=0),
+    "The communication threshold: C, or D if synchronous.",
+    default=lambda size, _: 1 / size.clients**2,
+    default_in_words="the algorithm's own",
+)
+
+
+def gain_limit(threshold: float) -> float:
+    """`ln(1 + C)`, with a margin for exact ties such as the first unit vector at `C = 1`."""
+    return math.log1p(threshold) + 1e-9
+
+
+class Layer(NamedTuple):
+    """One layer of a finished run, in the symbols of docs/theory.md."""
+
+    n: float  # its pulls
+    L: float  # the most times that its determinant can double
+    scale: float  # c_s alpha_s
+    rho: float  # the most that a pull costs
+
+
+class Protocol(Component):
+    """A protocol with its values, for a rule of so many layers on a problem of one size."""
+
+    needs_rounds: ClassVar[bool] = False
+    communicates: ClassVar[bool] = True
+    is_one_learner: ClassVar[bool] = False  # so that clients hold nothing
+    visits_every_client: ClassVar[bool] = False  # at a trigger, which costs time
+
+    def __init__(self, size: Size, values: Values, layers: int, ridge: float) -> None:
+        self.size, self.values, self.layers, self.ridge = size, values, layers, ridge
+
+    @classmethod
+    def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
+        return cls.keys
+
+    def state(self) -> Any:
+        """A NamedTuple for the kernels below. Its lists become arrays."""
+        return ()
+
+    @staticmethod
+    @inlined
+    def holder(client: int) -> int:
+        """Whose statistics the client decides from: by default its own `A + dA`."""
+        return knowledge.local(client)
+
+    # A kernel of (state, known, client, layer, x, reward): add a pull, and communicate if due.
+    learn: ClassVar[Any]
+
+    @staticmethod
+    @inlined
+    def end_round(state: Any, known: Any) -> None:
+        pass
+
+    @classmethod
+    def kernels(cls) -> tuple[Any, Any, Any]:
+        return cls.holder, cls.learn, cls.end_round
+
+    def exchange_bound(self, doublings: Sequence[float]) -> float | None:
+        """True of every run, under any choice rule; None if nothing is proved."""
+        return None
+
+    def regret_bound(self, layer: Layer, exchanges: float) -> float | None:
+        """A layer's share, in every run whose confidence intervals held."""
+        return None

@@ -1,0 +1,128 @@
+"""What a choice rule declares, and the keys that rules share."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+from pydantic import WrapValidator
+
+from fedbandits.declarations.component import Component
+from fedbandits.declarations.key import Key, Size, Values, real
+from fedbandits.deferred import Generator, Ints
+from fedbandits.errors import InputError
+
+UNRECORDED = -1  # the layer of a pull that is added to none
+# Beyond this ratio of T W to the ridge, contexts of low rank make A singular in float64.
+MAX_CONDITION = 1e12
+
+
+def _number_or_noise(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValueError:
+        raise ValueError("should be a number from 1e-8 to 1e6, or noise") from None
+
+
+NOISE_SCALE = Key(
+    "noise_scale",
+    real(ge=0, le=1e6),
+    "The noise level that confidence widths assume.",
+    default=lambda size, _: size.noise,
+    default_in_words="`noise`; required on data",
+)
+DELTA = Key("delta", real(gt=0, lt=1), "The allowed chance that a confidence interval fails.", 0.1)
+RIDGE = Key(
+    "ridge",
+    Annotated[real(ge=1e-8, le=1e6) | Literal["noise"], WrapValidator(_number_or_noise)],
+    "Every `A` starts at `ridge I`. `noise` stands for `max(noise_scale^2, 1/T)`.",
+    default=1.0,
+    legacy=1.0,
+)
+WIDTH = Key(
+    "width",
+    real(ge=0, le=1e6),
+    "Multiplies every confidence width. Below 1 nothing is guaranteed.",
+    default=1.0,
+    legacy=1.0,
+)
+
+
+class Limit(NamedTuple):
+    """What a pull in one layer costs at most, while the confidence intervals hold."""
+
+    per_width: float  # the audit's limit is min(2, per_width * w_0 + fixed)
+    fixed: float
+    per_norm: float | None  # it is also at most this times |x|, for the closed form
+
+
+class Rule(Component):
+    """A rule with its values, on a problem of one size."""
+
+    keys: ClassVar[tuple[Key, ...]] = (NOISE_SCALE, DELTA, RIDGE)
+    is_layered: ClassVar[bool] = False
+
+    # A kernel of (constants, view, work), which returns the arm to pull and the pull's layer.
+    choose: ClassVar[Any]
+    # A rule that reads nothing sets this, and defines `draw` instead.
+    is_blind: ClassVar[bool] = False
+
+    def __init__(self, size: Size, values: Values) -> None:
+        self.size, self.values = size, values
+
+    @property
+    def layers(self) -> int:
+        return 1
+
+    def constants(self) -> Any:
+        """A NamedTuple for `choose`. Its lists become arrays."""
+        raise NotImplementedError
+
+    def draw(self, rng: Generator, offered: Ints) -> Ints:
+        """The arm for each pull, given how many it offers."""
+        raise NotImplementedError
+
+    def limits(self) -> Sequence[Limit]:
+        """One a layer, for a rule that screens arms as S-LUCB does. Its runs are then audited."""
+        return ()
+
+    @property
+    def sigma(self) -> float:
+        """The noise level, in the learner's units."""
+        return float(self.values.get("noise_scale") or 0) / self.size.reward_unit
+
+    @cached_property
+    def ridge(self) -> float:
+        given = self.values.get("ridge", 1.0)
+        return max(self.sigma**2, 1 / self.size.horizon) if given == "noise" else float(given)
+
+    @property
+    def is_weighted(self) -> bool:
+        return False
+
+    @property
+    def heaviest(self) -> float:
+        """`W`: no weight is above it."""
+        return 1.0
+
+    @property
+    def weight_caps(self) -> Sequence[float]:
+        return [math.inf] * self.layers
+
+    @property
+    def least_noise_level(self) -> float:
+        """Above 0 if pulls are weighted by their noise levels."""
+        return 0.0
+
+    @property
+    def needs_noise_scale(self) -> bool:
+        return "noise_scale" in self.values
+
+    @classmethod
+    def check(cls, size: Size, values: Values) -> None:
+        rule = cls(size, values)
+        if (condition := size.horizon * rule.heaviest / rule.ridge) > MAX_CONDITION * (1 + 1e-9):
+            raise InputError(
+                f"ridge: the horizon times the largest weight is {condition:.3g} times the ridge, "
+                f"and beyond {MAX_CONDITION:.0e} float64 loses it; raise ridge, or lower horizon"
+            )

@@ -1,0 +1,21 @@
+"""Arrays that suit vector instructions."""
+
+import math
+
+import numpy as np
+
+from fedbandits.deferred import Floats
+from fedbandits.kernels.lanes import LANES
+
+
+def padded(length: int) -> int:
+    """The least whole number of vectors that holds `length` numbers, in numbers."""
+    return -(-length // LANES) * LANES
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    memory = np.zeros(size + LANES)
+    start = -(memory.ctypes.data // memory.itemsize) % LANES
+    return memory[start : start + size].reshape(shape)

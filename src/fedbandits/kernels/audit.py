@@ -1,0 +1,56 @@
+"""Check each decision of a screening rule against the true means, which the learner never sees."""
+
+import math
+from typing import NamedTuple
+
+from fedbandits.deferred import Floats
+from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.lanes import (
+    LANES,
+    above,
+    greatest,
+    load,
+    load_first,
+    maximum,
+    splat,
+    where,
+)
+from fedbandits.kernels.working import Work
+
+_SLACK = 1e-9
+FINDINGS = 5
+_FAILED, _ELIMINATED, _OVER_LIMIT, _CERTIFICATE, _WORST = range(FINDINGS)
+
+
+class Auditor(NamedTuple):
+    """A pull in layer `s` may cost `min(2, per_width[s] w_0 + fixed[s])`. Empty if not audited."""
+
+    per_width: Floats
+    fixed: Floats
+    findings: Floats
+
+
+@inlined
+def audit_pull(audit: Auditor, work: Work, means: Floats, arm: int, layer: int) -> None:
+    findings = audit.findings
+    scored_layers = min(layer + 1, len(audit.fixed) - 1)
+    best_offered = best_kept = splat(-math.inf)
+    missed = 0
+    for first in range(0, len(means), LANES):
+        mean, group = load_first(means, first, len(means) - first), first // LANES
+        for s in range(scored_layers):
+            error, width = load(work.r[s], first) - mean, load(work.w[s], first)
+            allowed = width * splat(1 + _SLACK) + splat(_SLACK)
+            used = work.kept[s, group] if s > 0 else work.offered[group]
+            missed |= used & above(maximum(error, splat(0.0) - error), allowed)
+        best_offered = where(work.offered[group], maximum(mean, best_offered), best_offered)
+        best_kept = where(work.kept[layer, group], maximum(mean, best_kept), best_kept)
+    best = greatest(best_offered)
+    findings[_FAILED] += missed != 0
+    findings[_ELIMINATED] += greatest(best_kept) < best - _SLACK
+
+    limit = min(2.0, audit.per_width[layer] * work.w[0, arm] + audit.fixed[layer])
+    regret = best - means[arm]
+    findings[_OVER_LIMIT] += regret > limit * (1 + _SLACK) + _SLACK
+    findings[_CERTIFICATE] += limit
+    findings[_WORST] = max(findings[_WORST], regret / limit)

@@ -1,0 +1,138 @@
+"""Uniform unit vectors, about ten times faster than through NumPy's normal sampler.
+
+SplitMix64 makes each word from a counter, and Box and Muller's transform has no rejection step.
+So, with series in place of the library's logarithm and sine, both compile to vector instructions.
+The series are good to about 1e-11, which is finer than the 32 bits that each is given.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels.alignment import aligned_zeros
+from fedbandits.kernels.jit import from_python, inlined, kernel
+from fedbandits.kernels.lanes import (
+    LANES,
+    broadcast,
+    fma,
+    load,
+    load_first,
+    scalar_fma,
+    splat,
+    store,
+    total,
+)
+
+# Coefficients in x^2, highest first, of 2 atanh(x) / x, sin(x) / x and cos(x).
+_ATANH = tuple(2 / (2 * k + 1) for k in reversed(range(7)))
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(6)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(7)))
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_CHUNK = 64  # vectors whose normals stay in the first-level cache
+
+
+class Directions:
+    """One stream of unit vectors, the same however it is cut into calls."""
+
+    def __init__(self, rng: np.random.Generator, dim: int) -> None:
+        self.state = rng.bit_generator.random_raw(1)
+        self.dim = dim
+        self.scratch = aligned_zeros(3, _CHUNK * (dim + dim % 2) + LANES)
+
+    def draw(self, pulls: int, arms: int) -> Floats:
+        size = pulls * arms * self.dim
+        # Vectors are written in whole lanes, so the last one needs room to spill.
+        vectors = np.empty(size + LANES)[:size].reshape(pulls * arms, self.dim)
+        _fill(self.state, self.scratch, vectors)
+        return vectors.reshape(pulls, arms, self.dim)
+
+
+@inlined
+def _series(coefficients: tuple[float, ...], square: float) -> float:
+    value = coefficients[0]
+    for place in range(1, len(coefficients)):
+        value = scalar_fma(value, square, coefficients[place])
+    return value
+
+
+@inlined
+def _log(value: float) -> float:
+    bits = np.float64(value).view(np.int64)
+    exponent = (bits - _ROOT_HALF_BITS) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)  # within sqrt(2) of 1
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    return float(np.int32(exponent) * math.log(2.0) + ratio * _series(_ATANH, ratio * ratio))
+
+
+@inlined
+def _split_mix(word: np.uint64) -> np.int64:
+    word = (word ^ (word >> np.uint64(30))) * _MIXERS[0]
+    word = (word ^ (word >> np.uint64(27))) * _MIXERS[1]
+    return np.int64(word ^ (word >> np.uint64(31)))
+
+
+@kernel
+def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats) -> None:
+    """Two standard normals from each word: half its bits for the radius, half for the angle.
+
+    Several short loops are faster than one: the processor can overlap more of their turns.
+    """
+    for pair in range(len(radii)):
+        bits = _split_mix(state + np.uint64(pair + 1) * _GOLDEN)
+        radii[pair] = (np.int32(bits >> 32) + (2.0**31 + 0.5)) * 2.0**-32
+        angles[pair] = (np.int32(bits) + 0.5) * (math.pi / 2.0**33)
+    for pair in range(len(radii)):
+        radii[pair] = -2.0 * _log(radii[pair])
+    for pair in range(len(radii)):
+        radius, quarter = math.sqrt(radii[pair]), angles[pair]
+        square = quarter * quarter
+        sine, cosine = quarter * _series(_SINE, square), _series(_COSINE, square)
+        for _ in range(2):
+            sine, cosine = 2.0 * sine * cosine, (cosine - sine) * (cosine + sine)
+        normals[2 * pair] = radius * cosine
+        normals[2 * pair + 1] = radius * sine
+
+
+@inlined
+def _dot(left: Floats, left_start: int, right: Floats, right_start: int, length: int) -> float:
+    products = splat(0.0)
+    for column in range(0, length, LANES):
+        factor = load_first(left, left_start + column, length - column)
+        products = fma(factor, load_first(right, right_start + column, length - column), products)
+    return float(total(products))
+
+
+@from_python
+def _fill(state: Any, scratch: Floats, vectors: Floats) -> None:
+    d, normals, scales = vectors.shape[1], scratch[2], scratch[0]
+    stride = d + d % 2
+    for first in range(0, len(vectors), _CHUNK):
+        rows = min(_CHUNK, len(vectors) - first)
+        pairs = rows * stride // 2
+        _box_muller(state[0], scratch[0, :pairs], scratch[1, :pairs], normals)
+        state[0] += np.uint64(pairs) * _GOLDEN
+        for row in range(rows):
+            scales[row] = _dot(normals, row * stride, normals, row * stride, d)
+        for row in range(rows):
+            scales[row] = 1.0 / math.sqrt(scales[row])
+        for row in range(rows):
+            for column in range(0, d, LANES):
+                part = load(normals, row * stride + column) * broadcast(scales, row)
+                store(vectors, (first + row) * d + column, part)
+
+
+@from_python
+def project(vectors: Floats, thetas: Floats, clients: Ints, means: Floats) -> None:
+    """`x . theta`, summed in an order that no BLAS library or block size can change.
+
+    `means` has a row a pull, and `thetas` a row for everyone or for each client.
+    """
+    (pulls, arms), d = means.shape, vectors.shape[1]
+    for t in range(pulls):
+        theta = clients[t] * d if len(thetas) > 1 else 0
+        for arm in range(arms):
+            means[t, arm] = _dot(vectors, (t * arms + arm) * d, thetas, theta, d)

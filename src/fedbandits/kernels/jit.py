@@ -1,0 +1,64 @@
+"""Decorators that mark a function for numba, which is loaded only when one is first called."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime nothing can allocate, so no reference is ever counted.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class Kernel:
+    """A function that only compiled code calls."""
+
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        self.function, self.inline = function, inline
+        self.__module__, self.name = function.__module__, function.__qualname__
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        from fedbandits.kernels.linking import KernelCompiler
+
+        # Left unset, forceinline is inherited from the caller.
+        options = {"no_cpython_wrapper": True, "forceinline": self.inline, **OPTIONS}
+        return numba.njit(self.function, pipeline_class=KernelCompiler, **options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._dispatcher._numba_type_
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """numba's cache knows a closure by the pickle of what it holds."""
+        return str, (self.name,)
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, Kernel(function, inline=False))
+
+
+def inlined(function: Function) -> Function:
+    """A kernel too small to be worth a call."""
+    return cast(Function, Kernel(function, inline=True))
+
+
+def from_python(function: Function) -> Function:
+    """Compile a function that Python calls, always with the types of its first call.
+
+    It may be a closure over components' kernels. Its machine code is kept on disk.
+    """
+    compiled = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            from fedbandits.kernels.machine_code import load_or_compile
+
+            compiled = load_or_compile(function, arguments)
+        return compiled(*arguments)
+
+    return cast(Function, call)

@@ -1,0 +1,108 @@
+"""Arithmetic on several float64 lanes at once, for compiled code.
+
+LLVM maps the lanes to whatever vector registers the processor has. The order of every sum is
+fixed here, so a result does not depend on that width. An index counts the elements of a
+C-contiguous array from its start, whatever its shape, and is not checked.
+
+A value is one vector of `LANES` lanes, or a wide one of `WIDE`. Lane-by-lane operations take
+either; an optional last argument, `like`, gives the kind where nothing else does.
+"""
+
+import inspect
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from fedbandits.kernels import instructions
+
+LANES = instructions.LANES
+WIDE = 3 * LANES
+Lanes = Any  # exists only in compiled code
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, vectors: int) -> None:
+        super().__init__(name=f"Lanes{vectors}")
+        self.vectors = vectors
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        # LLVM takes a vector of 24 apart lane by lane, so a wide value is an array of three.
+        several = ir.ArrayType(instructions.VECTOR, kind.vectors)
+        super().__init__(manager, kind, several if kind.vectors > 1 else instructions.VECTOR)
+
+
+register_model(_LanesType)(_LanesModel)
+_ONE, _WIDE = _LanesType(1), _LanesType(WIDE // LANES)
+
+
+def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
+    """An intrinsic whose code is `emit(builder, *arguments)`, with arrays given as pointers."""
+    taken = len(inspect.signature(emit).parameters) - 1
+
+    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+        kinds, values = signature.args[0], cgutils.unpack_tuple(builder, packed[0])[:taken]
+        for place, kind in enumerate(kinds):
+            if isinstance(kind, types.Array):
+                values[place] = context.make_array(kind)(context, builder, values[place]).data
+        if _WIDE in (*kinds, returns):
+            parts = [emit(builder, *_part(builder, emit, values, k)) for k in range(_WIDE.vectors)]
+            result = None if returns is types.none else cgutils.pack_array(builder, parts)
+        else:
+            result = emit(builder, *values)
+        return context.get_dummy_value() if returns is types.none else result
+
+    def infer(typing_context: Any, *arguments: Any) -> Any:
+        result = returns if returns is not None else _WIDE if _WIDE in arguments else _ONE
+        return result(types.StarArgTuple.from_types(arguments)), generate
+
+    return intrinsic(infer)
+
+
+def _part(builder: Any, emit: Callable[..., Any], values: list[Any], k: int) -> list[Any]:
+    """The arguments for the `k`th vector of a wide operation."""
+    part = [builder.extract_value(v, k) if isinstance(v.type, ir.ArrayType) else v for v in values]
+    if emit in (instructions.load, instructions.store):
+        part[1] = builder.add(part[1], part[1].type(k * LANES))
+    return part
+
+
+splat = _operation(instructions.splat)  # (number[, like]): that number in every lane
+wide_splat = _operation(instructions.splat, _WIDE)
+broadcast = _operation(instructions.broadcast)  # (array, index[, like]): that element in each
+load = _operation(instructions.load)  # (array, index[, like])
+load_first = _operation(instructions.load_first)  # (array, index, count): then zeros
+store = _operation(instructions.store, types.none)  # (array, index, lanes)
+prefetch = _operation(instructions.prefetch, types.none)  # (array, any index): only a hint
+fma = _operation(instructions.fma)  # (a, b, c): a * b + c
+scalar_fma = _operation(instructions.fma, types.float64)  # the same on numbers
+maximum = _operation(instructions.maximum)  # (a, b)
+roots = _operation(instructions.roots)  # (lanes): square roots, and 0 for a negative lane
+total = _operation(instructions.total, types.float64)  # (lanes): their sum
+greatest = _operation(instructions.greatest, types.float64)  # (lanes): their maximum
+above = _operation(partial(instructions.comparison, ">"), types.int64)  # (a, b): a bit a lane
+at_least = _operation(partial(instructions.comparison, ">="), types.int64)
+where = _operation(instructions.where)  # (bits, a, b): a where the bit is set, else b
+# (array, index, stride, rows, columns): the columns of up to LANES x LANES elements, zero-padded
+transposed = _operation(instructions.transpose, types.UniTuple(_ONE, LANES))
+
+
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
+    apply = _operation(lambda builder, a, b: getattr(builder, instruction)(a, b))
+
+    def implementation(a, b):  # type: ignore[no-untyped-def]
+        return (lambda a, b: apply(a, b)) if isinstance(a, _LanesType) and a == b else None
+
+    overload(symbol, jit_options={"forceinline": True})(implementation)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

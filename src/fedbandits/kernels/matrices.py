@@ -1,0 +1,94 @@
+"""Vectorised linear algebra on one ridge regression.
+
+A regression is two arrays of `d + 1` rows, each row padded with zeros to whole vectors:
+`gram` holds `A` above `b`, and `inverse` holds `A^-1` above the estimate `A^-1 b`.
+"""
+
+import math
+
+from fedbandits.deferred import Floats
+from fedbandits.kernels.jit import kernel
+from fedbandits.kernels.lanes import LANES, broadcast, fma, load, load_first, splat, store, total
+
+
+@kernel
+def solve(inverse: Floats, x: Floats, u: Floats) -> float:
+    """Set `u = A^-1 x`, and return `x . A^-1 x`."""
+    d, stride = len(x), inverse.shape[1]
+    square = splat(0.0)
+    for column in range(0, d, LANES):
+        y = splat(0.0)
+        for row in range(d):
+            y = fma(load(inverse, row * stride + column), broadcast(x, row), y)
+        store(u, column, y)
+        square = fma(y, load_first(x, column, d - column), square)
+    return max(float(total(square)), 0.0)
+
+
+@kernel
+def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
+    """`A + x x^T` and `b + reward x`, written to `new`, which may be `old`."""
+    d, stride = len(x), old.shape[1]
+    for column in range(0, d, LANES):
+        part = load_first(x, column, d - column)
+        for row in range(d):
+            place = row * stride + column
+            store(new, place, fma(broadcast(x, row), part, load(old, place)))
+        place = d * stride + column
+        store(new, place, fma(splat(reward), part, load(old, place)))
+
+
+@kernel
+def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats) -> float:
+    """Sherman and Morrison's update, written to `new`. Returns the rise in `logdet A`."""
+    d, stride = len(x), old.shape[1]
+    square = solve(old, x, u)
+    # Scaling both factors alike keeps the inverse exactly symmetric.
+    scale = 1.0 / math.sqrt(1.0 + square)
+    estimate = splat(0.0)
+    for column in range(0, d, LANES):
+        store(u, column, load(u, column) * splat(scale))
+        estimate = fma(load(old, d * stride + column), load_first(x, column, d - column), estimate)
+    excess = splat((total(estimate) - reward) * scale)
+    for column in range(0, d, LANES):
+        part = splat(0.0) - load(u, column)
+        for row in range(d):
+            place = row * stride + column
+            store(new, place, fma(broadcast(u, row), part, load(old, place)))
+        place = d * stride + column
+        store(new, place, fma(excess, part, load(old, place)))
+    return math.log1p(square)
+
+
+@kernel
+def add_difference(old: Floats, new: Floats, plus: Floats, minus: Floats) -> None:
+    for place in range(0, old.size, LANES):
+        store(new, place, load(old, place) + (load(plus, place) - load(minus, place)))
+
+
+@kernel
+def invert(gram: Floats, inverse: Floats, ridge: float, u: Floats) -> float:
+    """Compute `inverse` afresh by the symmetric sweep operator, and return `logdet A`."""
+    d, stride = gram.shape[0] - 1, gram.shape[1]
+    for place in range(0, gram.size, LANES):
+        store(inverse, place, load(gram, place))
+    logdet = 0.0
+    for k in range(d):
+        pivot = max(inverse[k, k], ridge / 2)  # only rounding puts a pivot below the ridge
+        logdet += math.log(pivot)
+        scale = 1.0 / math.sqrt(pivot)
+        for column in range(0, d, LANES):
+            store(u, column, load(inverse, k * stride + column) * splat(scale))
+        for row in range(d + 1):
+            factor = inverse[row, k] * scale
+            for column in range(0, d, LANES):
+                place = row * stride + column
+                store(inverse, place, fma(splat(-factor), load(u, column), load(inverse, place)))
+            inverse[row, k] = factor * scale
+        for column in range(0, d, LANES):
+            store(inverse, k * stride + column, load(u, column) * splat(scale))
+        inverse[k, k] = -1.0 / pivot
+    # The sweep leaves minus the inverse above the estimate.
+    for place in range(0, d * stride, LANES):
+        store(inverse, place, splat(0.0) - load(inverse, place))
+    return logdet

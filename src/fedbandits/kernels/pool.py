@@ -1,0 +1,111 @@
+"""Every ridge regression of a run, shared until one of its holders changes it.
+
+A holder is the server, or one of a client's two views. For each layer it points at a slot of the
+pool, so taking the server's statistics copies a number and not a matrix.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels import matrices
+from fedbandits.kernels.alignment import aligned_zeros, padded
+from fedbandits.kernels.jit import inlined, kernel
+
+# Rank-one updates between fresh inversions, which keep rounding errors from building up.
+REFRESH_EVERY = 512
+
+
+class Pool(NamedTuple):
+    slot: Ints  # (holders, layers)
+    holders: Ints  # (slots,): how many point at each
+    free: Ints  # a stack of unused slots; its first entry is its height
+    gram: Floats  # (slots, d + 1, padded d)
+    inverse: Floats
+    logdet: Floats
+    age: Ints  # rank-one updates since the last inversion
+    scratch: Floats
+    ridge: float
+
+
+def new_pool(holders: int, layers: int, dim: int, ridge: float) -> Pool:
+    """All holders start at slot 0: `A = ridge I`, `b = 0`. Slots never used are never paged in."""
+    slots = holders * layers + 1
+    pool = Pool(
+        slot=np.zeros((holders, layers), np.int64),
+        holders=np.zeros(slots, np.int64),
+        free=np.concatenate([[slots - 1], np.arange(slots - 1, 0, -1)]).astype(np.int64),
+        gram=aligned_zeros(slots, dim + 1, padded(dim)),
+        inverse=aligned_zeros(slots, dim + 1, padded(dim)),
+        logdet=np.zeros(slots),
+        age=np.zeros(slots, np.int64),
+        scratch=aligned_zeros(padded(dim)),
+        ridge=float(ridge),
+    )
+    pool.holders[0] = holders * layers
+    pool.gram[0, :dim, :dim] = np.eye(dim) * ridge
+    pool.inverse[0, :dim, :dim] = np.eye(dim) / ridge
+    pool.logdet[0] = dim * math.log(ridge)
+    return pool
+
+
+@inlined
+def share(pool: Pool, holder: int, source: int, layer: int) -> None:
+    """Give `holder` the statistics that `source` has."""
+    old, new = pool.slot[holder, layer], pool.slot[source, layer]
+    if old != new:
+        pool.slot[holder, layer] = new
+        pool.holders[new] += 1
+        pool.holders[old] -= 1
+        if pool.holders[old] == 0:
+            pool.free[0] += 1
+            pool.free[pool.free[0]] = old
+
+
+@inlined
+def _writable(pool: Pool, holder: int, layer: int) -> tuple[int, int]:
+    """The slot to read, and the slot to write: a new one if others hold the first."""
+    old = new = pool.slot[holder, layer]
+    if pool.holders[old] > 1:
+        new = pool.free[pool.free[0]]
+        pool.free[0] -= 1
+        pool.holders[old] -= 1
+        pool.holders[new] = 1
+        pool.slot[holder, layer] = new
+    return old, new
+
+
+@inlined
+def _refresh(pool: Pool, slot: int) -> None:
+    gram, inverse = pool.gram[slot], pool.inverse[slot]
+    pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge, pool.scratch)
+    pool.age[slot] = 0
+
+
+@kernel
+def add_pull(pool: Pool, holder: int, layer: int, x: Floats, reward: float) -> None:
+    """`A += x x^T` and `b += reward x`."""
+    old, new = _writable(pool, holder, layer)
+    matrices.add_to_gram(pool.gram[old], pool.gram[new], x, reward)
+    if pool.age[old] >= REFRESH_EVERY:
+        _refresh(pool, new)
+        return
+    rise = matrices.add_to_inverse(pool.inverse[old], pool.inverse[new], x, reward, pool.scratch)
+    pool.logdet[new] = pool.logdet[old] + rise
+    pool.age[new] = pool.age[old] + 1
+
+
+@kernel
+def add_difference(pool: Pool, holder: int, layer: int, plus: int, minus: int) -> None:
+    """Add what the holder `plus` knows and the holder `minus` does not."""
+    more, less = pool.gram[pool.slot[plus, layer]], pool.gram[pool.slot[minus, layer]]
+    old, new = _writable(pool, holder, layer)
+    matrices.add_difference(pool.gram[old], pool.gram[new], more, less)
+    _refresh(pool, new)
+
+
+@inlined
+def logdet(pool: Pool, holder: int, layer: int) -> float:
+    return float(pool.logdet[pool.slot[holder, layer]])

@@ -1,0 +1,81 @@
+"""Estimates and widths for many arms in one pass over a matrix, with an arm in each lane."""
+
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels.jit import inlined, kernel
+from fedbandits.kernels.lanes import (
+    LANES,
+    WIDE,
+    Lanes,
+    broadcast,
+    fma,
+    load,
+    prefetch,
+    roots,
+    splat,
+    store,
+    transposed,
+    wide_splat,
+)
+
+_PREFETCHED = 1024  # numbers; more would push the matrices out of the first-level cache
+
+
+@kernel
+def lay_out(contexts: Floats, columns: Floats) -> None:
+    """Transpose the contexts into `columns`, whose sides are padded to whole vectors."""
+    (arms, d), stride = contexts.shape, columns.shape[1]
+    for arm in range(0, arms, LANES):
+        for row in range(0, d, LANES):
+            block = transposed(contexts, arm * d + row, d, arms - arm, d - row)
+            for offset in range(LANES):
+                store(columns, (row + offset) * stride + arm, block[offset])
+    # The next pull's contexts follow these in memory, and can arrive while these are scored.
+    for place in range(0, min(contexts.size, _PREFETCHED), LANES):
+        prefetch(contexts, contexts.size + place)
+
+
+@kernel
+def score(inverse: Floats, columns: Floats, arms: Ints, alpha: float, r: Floats, w: Floats) -> None:
+    """`r = x . A^-1 b` and `w = alpha sqrt(x . A^-1 x)` for `arms`, and for others in passing."""
+    group = 0
+    while group < len(arms):
+        if arms[group] == 0:
+            group += 1
+        elif group + 2 < len(arms) and arms[group + 1] | arms[group + 2]:
+            _score_lanes(inverse, columns, group * LANES, alpha, r, w, wide_splat(0.0))
+            group += WIDE // LANES
+        else:
+            _score_lanes(inverse, columns, group * LANES, alpha, r, w, splat(0.0))
+            group += 1
+
+
+@inlined
+def _score_lanes(
+    inverse: Floats, columns: Floats, first: int, alpha: float, r: Floats, w: Floats, zero: Lanes
+) -> None:
+    """With `P = A^-1`: `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`.
+
+    Four values of `i` share each load of `x_j`, which keeps the multipliers busy.
+    """
+    d, stride, step = inverse.shape[0] - 1, inverse.shape[1], columns.shape[1]
+    half_square = estimate = zero
+    for start in range(0, d, 4):
+        y0 = y1 = y2 = y3 = zero
+        for j in range(start + 4, d):
+            x, place = load(columns, j * step + first, zero), j * stride + start
+            y0 = fma(broadcast(inverse, place, zero), x, y0)
+            y1 = fma(broadcast(inverse, place + 1, zero), x, y1)
+            y2 = fma(broadcast(inverse, place + 2, zero), x, y2)
+            y3 = fma(broadcast(inverse, place + 3, zero), x, y3)
+        for offset in range(4):
+            i, y = start + offset, (y0, y1, y2, y3)[offset]
+            if i < d:
+                for later in range(offset + 1, 4):
+                    x = load(columns, (start + later) * step + first, zero)
+                    y = fma(broadcast(inverse, i * stride + start + later, zero), x, y)
+                x = load(columns, i * step + first, zero)
+                y = fma(broadcast(inverse, i * stride + i, zero) * splat(0.5, zero), x, y)
+                half_square = fma(y, x, half_square)
+                estimate = fma(broadcast(inverse, d * stride + i, zero), x, estimate)
+    store(r, first, estimate)
+    store(w, first, roots(half_square + half_square) * splat(alpha, zero))

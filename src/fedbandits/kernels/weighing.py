@@ -1,0 +1,43 @@
+"""The weight `u` of a pull. Adding `u x x^T` and `u r x` is adding `sqrt(u) x` and `sqrt(u) r`."""
+
+import math
+from typing import NamedTuple
+
+from fedbandits.deferred import Floats
+from fedbandits.kernels.alignment import aligned_zeros, padded
+from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.matrices import solve
+from fedbandits.kernels.working import View
+
+
+class Scales(NamedTuple):
+    caps: Floats  # (layers,): a weight is at most cap_s / |x|
+    least_level: float  # if above 0, a weight is 1 / max(noise level, this)^2
+    weighted: Floats  # room for sqrt(u) x
+    largest: Floats  # one number: the largest weight so far
+
+
+def new_scales(caps: Floats, least_level: float, dim: int) -> Scales:
+    return Scales(caps, float(least_level), aligned_zeros(padded(dim)), aligned_zeros(1))
+
+
+@inlined
+def weigh(
+    scales: Scales, view: View, layer: int, x: Floats, noise_level: float
+) -> tuple[Floats, float]:
+    """`sqrt(u) x` and `sqrt(u)`. A pull that belongs to no layer weighs nothing."""
+    weight, weighted = 1.0, scales.weighted
+    if layer < 0:
+        weight = 0.0
+    elif scales.least_level > 0:
+        weight = 1.0 / max(noise_level, scales.least_level) ** 2
+    elif scales.caps[layer] < math.inf:
+        norm = math.sqrt(solve(view.inverses[view.places[layer]], x, weighted))
+        weight = scales.caps[layer] / norm if norm > scales.caps[layer] else 1.0
+    scales.largest[0] = max(scales.largest[0], weight)
+    if weight == 1.0:
+        return x, 1.0
+    root = math.sqrt(weight)
+    for i in range(len(x)):
+        weighted[i] = root * x[i]
+    return weighted[: len(x)], root

@@ -1,0 +1,45 @@
+"""Which study a Snakefile is to run."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fedbandits.errors import InputError
+from fedbandits.pipeline.submission import Submission
+
+# `fedbandits reproduce` has planned the study already, and leaves it here.
+handed_over: list[Submission] = []
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Snakemake would bury the message under a traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> Submission:
+    if handed_over:
+        return handed_over[0]
+    from fedbandits.study.model import DEFAULT_STUDY
+
+    if not workflow.is_main_process:
+        return Submission.saved(config.get("name", DEFAULT_STUDY))
+    from fedbandits.pipeline.plan import Plan
+    from fedbandits.study.load import changes_in
+
+    with refusing():
+        if is_module:
+            plan = Plan(config) if config else Plan.from_files([], {"publish": False}, root)
+        else:
+            # Both are read again: Snakemake lets repeated keys pass, and reads 2026_01 as a number.
+            # The default study is not a `configfile:`, or it would be merged into every other.
+            given = workflow.config_settings
+            typed = [text for text in given.config_args if text in sys.argv]
+            plan = Plan.from_files(given.configfiles, {**given.config, **changes_in(typed)}, root)
+        return plan.submission

@@ -1,0 +1,144 @@
+"""An algorithm put together from its parts, and the values that it takes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from fedbandits.declarations.component import NamedAlgorithm
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.declarations.protocol import THRESHOLD, Protocol
+from fedbandits.declarations.rule import DELTA, NOISE_SCALE, Rule
+from fedbandits.errors import InputError, unknown
+from fedbandits.interfaces import Algorithm, ChoiceRule
+from fedbandits.study import catalog
+from fedbandits.study.catalog import Part, Reference
+from fedbandits.study.settling import Settled, refuse_above_memory, settle
+from fedbandits.study.vocabulary import PARTS
+
+
+@dataclass(frozen=True)
+class Recipe:
+    algorithm: Part
+    rule: Part | None  # None for a user's whole algorithm, which is its own rule and protocol
+    protocol: type[Protocol] | None
+    replaced: dict[str, Part]  # by key, the parts that are not the named algorithm's
+
+    @property
+    def name(self) -> str:
+        return self.algorithm.name
+
+    @property
+    def parts(self) -> list[Part]:
+        """The classes that are played, other than the protocol."""
+        return [self.rule or self.algorithm]
+
+    @property
+    def modules(self) -> list[str]:
+        classes = [self.algorithm.cls, self.protocol, *(part.cls for part in self.parts)]
+        return [each.__module__ for each in classes if each]
+
+    @property
+    def needs_rounds(self) -> bool:
+        return self.protocol is not None and self.protocol.needs_rounds
+
+    @property
+    def rule_type(self) -> type[Rule]:
+        """A rule in plain Python declares nothing, and gets what every rule has."""
+        return self.rule.cls if self.rule and self.rule.is_declared else Rule
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The parts' own, with their defaults."""
+        return own_parameters(self.parts)
+
+    @property
+    def own_defaults(self) -> dict[str, Any]:
+        """`threshold` is the one parameter that a plugin shares with the study's key."""
+        return {name: value for name, value in self.parameters.items() if name != "threshold"}
+
+    @property
+    def usual_parts(self) -> dict[str, str]:
+        """The names of the parts that were not replaced."""
+        parts = {"rule": self.rule, "protocol": self.protocol}
+        return {key: part.name for key, part in parts.items() if part and key not in self.replaced}
+
+    @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        keys = {key.name: key for key in (NOISE_SCALE, DELTA)}
+        if self.rule and self.protocol:
+            declared = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
+            keys = {key.name: key for key in declared}
+            for named in catalog.ALGORITHMS.values():
+                if (named.rule, named.protocol) == (self.rule.cls, self.protocol):
+                    keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
+        if "threshold" in self.parameters:
+            default = float(self.parameters["threshold"])
+            keys["threshold"] = replace(THRESHOLD, default=lambda size, values: default)
+        return tuple(keys.values())
+
+    def settle(self, size: Size, given: Values) -> Settled:
+        """Every value that it uses on a problem of this size."""
+        if self.needs_rounds and not size.gives_rounds:
+            self._require_whole_rounds(size)
+        values = settle(self.keys, size, given, self.own_defaults)
+        rule = self.rule_type(size, values.built_in)
+        if rule.needs_noise_scale and values.built_in["noise_scale"] is None:
+            raise InputError(
+                f"noise_scale: {self.name} needs it, as the noise in data is unknown; "
+                "give the standard deviation of a reward around its mean, roughly"
+            )
+        self.rule_type.check(size, values.built_in)
+        refuse_above_memory(f"the statistics of {self.name}", self.statistics_bytes(rule))
+        names = {key: part.name for key, part in self.replaced.items()}
+        return replace(values, built_in=names | values.built_in)
+
+    def statistics_bytes(self, rule: Rule) -> int:
+        """At most: two views a client and layer, each of two matrices, and its unsent pulls."""
+        if self.rule is None or self.protocol is None or rule.is_blind:
+            return 0
+        size = rule.size
+        clients = 1 if self.protocol.is_one_learner else size.clients
+        return 8 * (size.dim + 1) * (4 * (size.dim + 7) + 8) * (clients + 1) * rule.layers
+
+    def _require_whole_rounds(self, size: Size) -> None:
+        if extra := size.horizon % size.clients:
+            below, above = size.horizon - extra, size.horizon - extra + size.clients
+            raise InputError(
+                f"horizon: {self.name} plays whole rounds, so it needs a multiple of the "
+                f"{size.clients} clients, such as {f'{below} or ' if below else ''}{above}, "
+                f"not {size.horizon}"
+            )
+
+
+def recipe(
+    algorithm: Reference, given: Values, find: Callable[[str, Any], Part] = catalog.find
+) -> Recipe:
+    """`given` may replace parts of the algorithm. Those that it cannot take are left out."""
+    named = find("algorithm", algorithm)
+    if issubclass(named.cls, Algorithm):
+        return Recipe(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
+    if issubclass(named.cls, NamedAlgorithm):
+        rule, protocol = catalog.built_in_part("rule", named.cls.rule.name), named.cls.protocol.name
+    else:
+        rule, protocol = named, getattr(named.cls, "protocol", ChoiceRule.protocol)
+        if protocol not in catalog.PROTOCOLS:
+            raise InputError(f"{named.name}: {unknown('protocol', protocol, catalog.PROTOCOLS)}")
+    parts = {"rule": rule, "protocol": catalog.built_in_part("protocol", protocol)}
+    replaced = {}
+    for kind in (key.name for key in PARTS):
+        is_a_parameter = any(kind in part.parameters for part in parts.values())
+        if given.get(kind) is not None and not is_a_parameter:
+            part = find(kind, given[kind])
+            if kind not in parts or part.cls is not parts[kind].cls:
+                parts[kind] = replaced[kind] = part
+    return Recipe(named, parts["rule"], parts["protocol"].cls, replaced)
+
+
+def own_parameters(parts: list[Part]) -> dict[str, Any]:
+    owners: dict[str, Part] = {}
+    for part in parts:
+        for name in part.parameters:
+            if owners.setdefault(name, part) is not part:
+                raise InputError(f"{owners[name].name} and {part.name} both take {name!r}")
+    return {name: part.parameters[name] for name, part in owners.items()}

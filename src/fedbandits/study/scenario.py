@@ -1,0 +1,65 @@
+"""A generated problem put together from an environment, an arrival and conditions."""
+
+from dataclasses import dataclass, replace
+
+from fedbandits.declarations.component import Arrival, Condition
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.study import catalog
+from fedbandits.study.catalog import Part
+from fedbandits.study.settling import Settled, refuse_above_memory, settle
+from fedbandits.study.vocabulary import KEYS, MAIN_SETTING
+
+_CONDITION_KEYS = tuple(key for each in catalog.CONDITIONS.values() for key in each.keys)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    environment: Part
+    arrival: Arrival
+    conditions: tuple[type[Condition], ...]  # those that are on
+    values: Settled
+    size: Size
+
+    @property
+    def modules(self) -> list[str]:
+        return [each.__module__ for each in (self.environment.cls, self.arrival, *self.conditions)]
+
+
+def keys_of(environment: Part) -> tuple[Key, ...]:
+    """With those of every arrival, which then object to any other."""
+    of_arrivals = [key for each in catalog.ARRIVALS.values() for key in each.keys]
+    return *environment.keys, *of_arrivals, *_CONDITION_KEYS
+
+
+def scenario(environment: Part, given: Values) -> Scenario:
+    sizes = {name: given.get(name, default) for name, default in MAIN_SETTING.items()}
+    if environment.is_declared:
+        sizes["arms"] = environment.cls.arms or sizes["arms"]
+    refuse_above_memory("one pull's contexts", 32 * sizes["arms"] * sizes["dim"])
+    size = Size(**sizes)
+    order = catalog.arrival(given.get("arrival", KEYS["arrival"].default), on_data=False)
+    keys = *environment.keys, *order.keys, *_CONDITION_KEYS
+    values = settle(keys, size, given, environment.parameters)
+    if environment.is_declared:
+        environment.cls.check(size, values.built_in)
+
+    objections = {
+        key.name: f"it goes with the arrival {other.name}, not {order.name}"
+        for other in catalog.ARRIVALS.values()
+        for key in other.keys
+        if key.name in given and key.name not in values.used
+    }
+    built_in = sizes | {"arrival": order.name} | values.built_in
+    conditions = tuple(
+        each
+        for each in catalog.CONDITIONS.values()
+        if any(key.name not in values.legacy for key in each.keys)
+    )
+    arrival = order(built_in)
+    size = size._replace(
+        tells_noise=True,
+        corruption=float(sum(each.corruption(built_in) for each in conditions)),
+        gives_rounds=arrival.gives_rounds,
+    )
+    values = replace(values, built_in=built_in, objections=values.objections | objections)
+    return Scenario(environment, arrival, conditions, values, size)

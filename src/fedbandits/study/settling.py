@@ -1,0 +1,77 @@
+"""Fill in the values that a user left out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.errors import InputError, unknown
+from fedbandits.study.vocabulary import checked_for
+
+MAX_MEMORY = 64 * 2**30
+
+
+@dataclass(frozen=True)
+class Settled:
+    built_in: dict[str, Any]  # what the components read
+    legacy: dict[str, Any]  # those of them that are at their legacy values
+    own: dict[str, Any]  # plugins' parameters
+    objections: dict[str, str]  # why a given key was not taken
+
+    @property
+    def used(self) -> dict[str, Any]:
+        return self.built_in | self.own
+
+    @property
+    def telling(self) -> dict[str, Any]:
+        """What identifies a cell."""
+        return {k: v for k, v in self.built_in.items() if k not in self.legacy} | self.own
+
+    def refuse_objections(self) -> None:
+        for name, objection in self.objections.items():
+            raise InputError(f"{name}: {objection}")
+
+
+def settle(keys: Sequence[Key], size: Size, given: Values, parameters: Values) -> Settled:
+    """`parameters` are plugins' own, with their defaults. They win over keys of the same name."""
+    own = {name: given.get(name, default) for name, default in parameters.items()}
+    given = {name: value for name, value in given.items() if name not in own}
+    for key in keys:
+        if key.sets and key.name in given:
+            target, convert = key.sets
+            if target in given:
+                raise InputError(f"give {target} or {key.name}, not both")
+            given[target] = convert(size, given[key.name])
+
+    values: dict[str, Any] = {}
+    objections = {}
+    for key in (key for key in keys if not key.sets):
+        if key.name in given:
+            value = checked_for(key, given[key.name])
+            if (objection := key.objection(size, values | {key.name: value})) is None:
+                values[key.name] = value
+                continue
+            objections[key.name] = objection
+        default = key.default_at(size, values)
+        if key.objection(size, values | {key.name: default}) is None:
+            values[key.name] = default
+    legacy = {k.name: k.legacy for k in keys if k.name in values and values[k.name] == k.legacy}
+    return Settled(values, legacy, own, objections)
+
+
+def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str, Any]:
+    """What each key would have been, had it alone been left out."""
+    return {key.name: key.default_at(size, values) for key in keys if key.name in values}
+
+
+def refuse_other_keys(name: str, given: Mapping[str, Any], valid: Iterable[str]) -> None:
+    for key in given.keys() - (valid := set(valid)):
+        raise InputError(f"{name}: {unknown('parameter', key, valid)}")
+
+
+def refuse_above_memory(what: str, estimate: int) -> None:
+    if estimate > MAX_MEMORY:
+        raise InputError(
+            f"{what} would take about {estimate / 2**30:,.0f} GiB, and the limit is "
+            f"{MAX_MEMORY // 2**30} GiB: lower clients, dim or arms"
+        )

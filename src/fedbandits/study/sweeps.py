@@ -1,0 +1,72 @@
+"""The sweeps of a study, with its defaults and each experiment's keys laid under them."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from fedbandits.errors import InputError
+from fedbandits.study import released
+from fedbandits.study.model import Experiment, Study
+from fedbandits.study.vocabulary import KEYS
+
+MAX_CELLS = 100_000
+MAX_RUNS = 2_000_000
+_RIVALS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
+_RIVALS.append(("environment", "data"))
+
+
+class Axis(NamedTuple):
+    place: str  # in the study file
+    name: str
+    values: list[Any]
+    is_parameter: bool  # set under `parameters`, and so for plugins alone
+
+
+class Cross(NamedTuple):
+    place: str
+    axes: dict[str, Axis]
+
+
+def crosses(study: Study, name: str) -> Iterator[Cross]:
+    experiment: Experiment = study.experiments[name]
+    place = f"experiments.{name}"
+    shared = _overlaid(_overlaid({}, "defaults", study.defaults), place, experiment)
+    if not experiment.sweeps:
+        yield Cross(place, shared)
+    for number, sweep in enumerate(experiment.sweeps):
+        own = f"{place}.sweeps[{number}]"
+        yield Cross(own, _overlaid(shared, own, sweep))
+
+
+def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, Axis]:
+    keys = dict(sweep)
+    given = {key: Axis(f"{place}.{key}", key, keys[key], False) for key in KEYS if keys[key]}
+    for key, values in keys["parameters"].items():
+        if key in released.KEYS:
+            raise InputError(f"{place}.parameters: {key} is a key of its own, beside parameters")
+        given[f"parameters.{key}"] = Axis(f"{place}.parameters.{key}", key, values, True)
+    for pair in _RIVALS:
+        if all(key in given for key in pair):
+            raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")
+        if any(key in given for key in pair):
+            axes = {key: axis for key, axis in axes.items() if key not in pair}
+    return axes | given
+
+
+def refuse_if_huge(crossed: dict[str, list[Cross]], seeds: dict[str, int]) -> None:
+    counts = {
+        name: sum(math.prod(len(axis.values) for axis in axes.values()) for _, axes in listed)
+        for name, listed in crossed.items()
+    }
+    runs = sum(count * seeds[name] for name, count in counts.items())
+    for what, count, limit in (
+        ("cells", sum(counts.values()), MAX_CELLS),
+        ("runs", runs, MAX_RUNS),
+    ):
+        if count > limit:
+            raise InputError(
+                f"experiments: the sweeps cross to {count:,} {what}, and the limit is {limit:,}; "
+                "split the study"
+            )

@@ -1,0 +1,131 @@
+"""Every key of one simulation: those that describe any problem, and those of the components.
+
+Study files, Python calls and the command line are all checked against these.
+"""
+
+import operator
+from functools import cache, reduce
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from fedbandits.components.algorithms.async_fedsuplinucb import AsyncFedSupLinUCB
+from fedbandits.components.arrivals.random import Shuffled
+from fedbandits.components.arrivals.recorded import Recorded
+from fedbandits.components.environments.sphere import Sphere
+from fedbandits.declarations.key import NO_LEGACY, Key, real, whole
+from fedbandits.errors import InputError, unknown
+from fedbandits.study import catalog
+
+MAX_HORIZON = 999_999_999  # NumPy's hypergeometric sampler stops here
+MAX_SEED = 2**63 - 1
+_NAMED = "A name from `fedbandits list`, a `.py` file, or an entry point."
+
+# Their defaults are the main setting.
+SIZES = (
+    Key("horizon", whole(1, MAX_HORIZON), "T, the number of pulls in all.", 40_000),
+    Key("clients", whole(1, 1_000_000), "M, the number of clients.", 20),
+    Key("dim", whole(1, 10_000), "d, the length of a context.", 25),
+    Key("arms", whole(1, 1_000_000), "K, the number of arms on offer at each pull.", 20),
+    Key("noise", real(ge=0, le=1e6), "The standard deviation of the reward noise.", 0.01),
+)
+MAIN_SETTING = {key.name: key.default for key in SIZES}
+# Each replaces that part of the named algorithm.
+PARTS = (
+    Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
+    Key("protocol", str, "Replaces the algorithm's protocol."),
+)
+GENERAL = (
+    Key("algorithm", str, _NAMED, AsyncFedSupLinUCB.name),
+    *PARTS,
+    Key("environment", str, _NAMED, Sphere.name),
+    Key("data", str, "A data set from the study's `datasets`, played instead of an environment."),
+    Key(
+        "arrival",
+        str,
+        "The order of the clients.",
+        Shuffled.name,
+        f"`{Shuffled.name}`; on data `{Recorded.name}`",
+    ),
+    Key("regroup", bool, "Regroup data into rounds, for synchronous algorithms.", False, "false"),
+    *SIZES,
+    Key(
+        "rounds",
+        whole(1, MAX_HORIZON),
+        "Instead of `horizon`: T_c, the pulls per client.",
+        sets=("horizon", lambda size, rounds: rounds * size.clients),
+    ),
+)
+SEED = Key("seed", whole(0, MAX_SEED), "Fixes the problem and the algorithm's draws.", 0)
+
+
+def _keys_of(kind: str) -> list[Key]:
+    return [
+        key for name in catalog.BUILT_IN[kind] for key in catalog.built_in_part(kind, name).keys
+    ]
+
+
+def _declarations() -> dict[str, list[Key]]:
+    declared = {key.name: [key] for key in GENERAL}
+    for kind in ("environment", "arrival", "condition", "protocol", "rule"):
+        for key in _keys_of(kind):
+            declared.setdefault(key.name, []).append(key)
+    return declared
+
+
+DECLARATIONS = _declarations()  # several components may declare one name
+KEYS = {name: declared[0] for name, declared in DECLARATIONS.items()}
+LEGACY = {name: key.legacy for name, key in KEYS.items() if key.legacy is not NO_LEGACY}
+OF_ALGORITHMS = {key.name for key in PARTS} | {
+    key.name for kind in ("rule", "protocol") for key in _keys_of(kind)
+}
+
+
+def kind_of(name: str) -> Any:
+    """A type that admits the values of every component that declares the key."""
+    kinds = {id(key.kind): key.kind for key in DECLARATIONS.get(name, [SEED])}
+    return reduce(operator.or_, kinds.values())
+
+
+def checked(values: dict[str, Any]) -> dict[str, Any]:
+    """The values in their proper types, without those that are None."""
+    for name in values.keys() - {*KEYS, SEED.name}:
+        raise InputError(unknown("key", name, KEYS))
+    return {k: _valid(k, v, _adapter(k)) for k, v in values.items() if v is not None}
+
+
+def checked_for(key: Key, value: Any) -> Any:
+    """Against one component's own type, which may be narrower than the key's."""
+    is_shared = any(other.kind is not key.kind for other in DECLARATIONS.get(key.name, []))
+    return _valid(key.name, value, TypeAdapter(key.kind)) if is_shared else value
+
+
+@cache
+def _adapter(name: str) -> TypeAdapter[Any]:
+    return TypeAdapter(kind_of(name))
+
+
+def _valid(name: str, value: Any, adapter: TypeAdapter[Any]) -> Any:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{name}: {explain(error.errors()[0])}") from None
+
+
+def explain(fault: Any) -> str:
+    """One of pydantic's errors, as a clause."""
+    reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{reason[0].lower()}{reason[1:]}, but is {fault['input']!r:.80}"
+
+
+_TRUTH, _NUMBER = TypeAdapter(bool), TypeAdapter(real())
+
+
+def like_default(name: str, value: Any, default: Any) -> Any:
+    """A plugin's parameter, in the type of its default. A whole default allows fractions."""
+    if isinstance(default, str):
+        return str(value)
+    if isinstance(default, bool):
+        return _valid(name, value, _TRUTH)
+    number = _valid(name, value, _NUMBER)
+    return int(number) if isinstance(default, int) and number.is_integer() else number
