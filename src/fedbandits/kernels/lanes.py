@@ -14,7 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
@@ -23,6 +23,8 @@ from fedbandits.kernels import instructions
 
 LANES = instructions.LANES
 WIDE = 3 * LANES
+# Four wide values need twelve registers of 512 bits. With smaller ones they would spill.
+WIDE_FITS = bool(binding.get_host_cpu_features().get("avx512f"))
 Lanes = Any  # exists only in compiled code
 
 

@@ -5,6 +5,7 @@ from fedbandits.kernels.jit import inlined, kernel
 from fedbandits.kernels.lanes import (
     LANES,
     WIDE,
+    WIDE_FITS,
     Lanes,
     broadcast,
     fma,
@@ -41,7 +42,7 @@ def score(inverse: Floats, columns: Floats, arms: Ints, alpha: float, r: Floats,
     while group < len(arms):
         if arms[group] == 0:
             group += 1
-        elif group + 2 < len(arms) and arms[group + 1] | arms[group + 2]:
+        elif WIDE_FITS and group + 2 < len(arms) and arms[group + 1] | arms[group + 2]:
             _score_lanes(inverse, columns, group * LANES, alpha, r, w, wide_splat(0.0))
             group += WIDE // LANES
         else:
