@@ -5,13 +5,18 @@ from fedbandits.errors import InputError
 
 
 @pytest.fixture
-def read(tmp_path):
+def reader():
+    return read_events
+
+
+@pytest.fixture
+def read(reader, tmp_path):
     """Save text or bytes as `events.csv`, and read that."""
 
     def read(content, **options):
         path = tmp_path / "events.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_events(path, **options)
+        return reader(path, **options)
 
     return read
 

@@ -35,6 +35,14 @@ def test_lists_are_accepted_and_clients_keep_their_numbers():
     assert "6 clients" in events.description
 
 
+def test_noise_levels_and_rounds_are_kept_and_arrays_are_never_rescaled():
+    given = arrays() | {"rewards": np.full((4, 3), 500)}
+    events = check_arrays(**given, noise_levels=[0, 1, 2, 3], rounds=[0.0, 1, 1, 2])
+    assert (events.noise_levels.tolist(), events.rounds.tolist()) == ([0, 1, 2, 3], [0, 1, 1, 2])
+    assert (events.noise_levels.dtype, events.rounds.dtype) == (np.float64, np.int64)
+    assert (events.reward_unit, events.ties_by_seed) == (1, False)
+
+
 def test_contiguous_float64_is_not_copied_and_other_layouts_are_made_contiguous():
     given = arrays()
     assert np.shares_memory(check_arrays(**given).features, given["contexts"])
@@ -87,6 +95,14 @@ def test_a_value_that_is_not_finite_is_refused_naming_its_place(name, value):
         ("clients", [0, -1, 0, 0], r"clients\[1\] is -1"),
         ("clients", [0, 0, 0.5, 0], r"clients\[2\] is 0.5"),
         ("clients", [0, 0, 0, np.nan], r"clients\[3\] is nan"),
+        ("noise_levels", [0, 0, 0], r"shape \(4,\)"),
+        ("noise_levels", [0, -1, 0, 0], r"noise_levels\[1\] is -1"),
+        ("noise_levels", [0, 0, np.inf, 0], r"noise_levels\[2\] is inf"),
+        ("rounds", [0, 0, 1], r"shape \(4,\)"),
+        ("rounds", [0, 0.5, 1, 1], r"rounds\[1\] is 0.5"),
+        ("rounds", [1, 1, 2, 2], r"rounds\[0\] is 1. Rounds start at 0"),
+        ("rounds", [0, 1, 2, 1], r"rounds\[3\] is 1.* never fall"),
+        ("rounds", [0, 1, 1, 1], r"rounds\[3\] is 1, a round in which client 1 has already"),
         ("clients", list("abab"), "real numbers"),
     ],
 )

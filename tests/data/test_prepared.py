@@ -7,13 +7,17 @@ import pytest
 from data.tables import assert_same_arrays
 
 from fedbandits.data import prepared
-from fedbandits.data.records import Events, Films, Ratings
+from fedbandits.data.records import Decisions, Events, Films, Ratings
 from fedbandits.errors import InputError
 
 MATRIX, NUMBERS = np.eye(2), np.arange(2)
+SITUATIONS = (MATRIX, np.empty((2, 0), np.uint16), MATRIX[0], MATRIX[1])
 RECORDS = [
     Events(MATRIX, MATRIX[0], None, NUMBERS, NUMBERS, "São Paulo\nsecond line"),
     Events(MATRIX, MATRIX[0], MATRIX[1], NUMBERS, NUMBERS, ""),
+    Events(MATRIX, MATRIX[0], None, NUMBERS, NUMBERS, "", 5.0, MATRIX[1], NUMBERS, True),
+    Decisions(*SITUATIONS, NUMBERS, 2, None, None, None, False, 1.0, "labelled rows"),
+    Decisions(*SITUATIONS, NUMBERS, 2, MATRIX[0], MATRIX[1], NUMBERS, True, 9.0, "a log"),
     Ratings(MATRIX, NUMBERS, NUMBERS + 1, NUMBERS + 2, NUMBERS + 3, "ratings"),
     Films(NUMBERS, MATRIX, "films"),
 ]
@@ -32,6 +36,13 @@ def test_a_record_comes_back_as_it_was(path, record):
     assert_same_arrays(loaded, record)
     assert loaded.description == record.description
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_events_that_the_first_release_stored_still_open(tmp_path):
+    names = ("features", "rewards", "offsets", "clients", "description")
+    entries = {name: getattr(RECORDS[0], name) for name in names}
+    np.savez(tmp_path / "old.npz", fedbandits_format=1, kind="Events", **entries)
+    assert_same_arrays(prepared.load(tmp_path / "old.npz"), RECORDS[0])
 
 
 def test_the_bytes_do_not_depend_on_the_clock(path, monkeypatch):

@@ -26,6 +26,8 @@ ARRAYS = {
     "rewards": np.arange(6.0).reshape(3, 2),
     "clients": np.array([4, 0, 4]),
     "means": np.ones((3, 2)),
+    "noise_levels": np.array([0.1, 0, 0.3]),
+    "rounds": np.array([0, 0, 1]),
 }
 
 
@@ -125,6 +127,7 @@ def test_an_npz_keeps_its_client_numbers_and_lists_what_is_not_used(read, refusa
     assert_same_arrays(events, check_arrays(**ARRAYS))
     assert "Not used: 'theta'" in events.description
     assert "are for tables" in refusal(npz(**ARRAYS), features=["x"])
+    assert "are for tables" in refusal(npz(**ARRAYS), reward_unit=5)
 
 
 FRAMES = {

@@ -82,7 +82,7 @@ def test_events_agree_with_a_plain_grouping_of_the_rows(frame):
     features = ordered.filter(like="x").to_numpy()
     clients = pd.Series([rows["client"].iloc[0] for rows in groups])
 
-    events = read_events(frame)
+    events = read_events(frame, scale_columns=False)
     assert events.rewards.tolist() == ordered["reward"].tolist()
     assert np.diff(events.offsets).tolist() == [len(rows) for rows in groups]
     assert events.clients.tolist() == pd.factorize(clients)[0].tolist()

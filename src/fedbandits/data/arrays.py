@@ -1,4 +1,4 @@
-"""Events given as arrays: contexts (T, K, d), rewards (T, K), clients (T,) and means (T, K)."""
+"""Events given as arrays: contexts (T, K, d), rewards and means (T, K), and the rest (T,)."""
 
 from typing import Any
 
@@ -15,7 +15,12 @@ NORM_TOLERANCE = 1e-3
 
 
 def check_arrays(
-    contexts: ArrayLike, rewards: ArrayLike, clients: ArrayLike, means: ArrayLike | None = None
+    contexts: ArrayLike,
+    rewards: ArrayLike,
+    clients: ArrayLike,
+    means: ArrayLike | None = None,
+    noise_levels: ArrayLike | None = None,
+    rounds: ArrayLike | None = None,
 ) -> Events:
     """Check the arrays, and change nothing: no scaling, and clients keep their numbers.
 
@@ -30,9 +35,13 @@ def check_arrays(
     horizon, arms, dim = contexts.shape
     check_size("contexts", horizon * arms, dim)
     rewards = _shaped("rewards", rewards, (horizon, arms))
-    clients = _client_numbers(_shaped("clients", clients, (horizon,)))
+    clients = _counted_from_0("clients", _shaped("clients", clients, (horizon,)))
     if means is not None:
         means = _finite("means", _shaped("means", means, (horizon, arms))).reshape(-1)
+    if noise_levels is not None:
+        noise_levels = _noise_levels(_shaped("noise_levels", noise_levels, (horizon,)))
+    if rounds is not None:
+        rounds = _rounds(_shaped("rounds", rounds, (horizon,)), clients)
     return Events(
         features=_within_unit_ball(contexts).reshape(-1, dim),
         rewards=_finite("rewards", rewards).reshape(-1),
@@ -44,6 +53,8 @@ def check_arrays(
             f"{counted(dim, 'feature')}, {counted(arms, 'arm')} per event, "
             "played in the order given."
         ),
+        noise_levels=noise_levels,
+        rounds=rounds,
     )
 
 
@@ -98,16 +109,40 @@ def _within_unit_ball(values: NDArray[Any]) -> NDArray[np.float64]:
     return contexts
 
 
-def _client_numbers(clients: NDArray[Any]) -> NDArray[np.int64]:
+def _counted_from_0(name: str, values: NDArray[Any]) -> NDArray[np.int64]:
     with np.errstate(invalid="ignore"):
-        numbers = np.ascontiguousarray(clients, dtype=np.int64)
-    bad = (numbers != clients) | (numbers < 0)
+        numbers = np.ascontiguousarray(values, dtype=np.int64)
+    bad = (numbers != values) | (numbers < 0)
     if bad.any():
         raise InputError(
-            f"{_place('clients', bad)} is {clients[bad.argmax()]}. "
-            "Clients are whole numbers, counted from 0."
+            f"{_place(name, bad)} is {values[bad.argmax()]}. "
+            f"{name.capitalize()} are whole numbers, counted from 0."
         )
     return numbers
+
+
+def _noise_levels(values: NDArray[Any]) -> NDArray[np.float64]:
+    levels = _finite("noise_levels", values)
+    if (bad := levels < 0).any():
+        raise InputError(f"{_place('noise_levels', bad)} is {levels[bad.argmax()]}, below 0.")
+    return levels
+
+
+def _rounds(values: NDArray[Any], clients: NDArray[np.int64]) -> NDArray[np.int64]:
+    rounds = _counted_from_0("rounds", values)
+    if (bad := np.r_[rounds[0] != 0, np.diff(rounds) < 0]).any():
+        raise InputError(
+            f"{_place('rounds', bad)} is {rounds[bad.argmax()]}. Rounds start at 0 and never fall."
+        )
+    order = np.lexsort((clients, rounds))
+    again = order[1:][(np.diff(rounds[order]) == 0) & (np.diff(clients[order]) == 0)]
+    if len(again):
+        pull = again.min()
+        raise InputError(
+            f"rounds[{pull}] is {rounds[pull]}, a round in which client {clients[pull]} has "
+            "already pulled. A client pulls at most once in a round."
+        )
+    return rounds
 
 
 def _place(name: str, flags: NDArray[np.bool_]) -> str:

@@ -6,6 +6,11 @@ MAX_ROWS = 200_000_000
 MAX_COLUMNS = 20_000
 MAX_VALUES = 2_000_000_000
 MAX_BYTES = 20_000_000_000
+MAX_DIMENSION = 10_000  # the learner's, for labelled rows and logs
+
+
+class TooLargeError(InputError):
+    """Data beyond a limit. More rows cannot mend it, so a file's first ones may raise it."""
 
 
 def check_size(label: str, rows: int, columns: int) -> None:
@@ -23,7 +28,33 @@ def check_bytes(label: str, size: int) -> None:
         raise _too_large(label, f"{size:,} bytes, uncompressed", MAX_BYTES)
 
 
-def _too_large(label: str, estimate: str, limit: int) -> InputError:
-    return InputError(
+def check_dimension(label: str, features: int, arms: int) -> None:
+    if (dimension := (features + 1) * arms) <= MAX_DIMENSION:
+        return
+    most = MAX_DIMENSION // arms - 1
+    advice = (
+        f"Reduce the features with the `components` option (--components), to at most {most:,}, "
+        "or leave columns out with `ignore`."
+        if most > 0
+        else "The `components` option cannot make room for so many arms: use fewer."
+    )
+    raise TooLargeError(
+        f"{label}: is too wide. At least {features:,} features and a leading 1, for each of "
+        f"{arms:,} arms, give d = {dimension:,}, and the limit is {MAX_DIMENSION:,}. {advice}"
+    )
+
+
+def check_reducible(label: str, rows: int, features: int, components: int) -> None:
+    """PCA holds a square matrix of the features, as the learner would."""
+    if features > MAX_DIMENSION:
+        raise TooLargeError(
+            f"{label}: has {features:,} features, and `components` can reduce at most "
+            f"{MAX_DIMENSION:,}. Leave columns out with `ignore`."
+        )
+    check_size(label, rows, min(features, components))
+
+
+def _too_large(label: str, estimate: str, limit: int) -> TooLargeError:
+    return TooLargeError(
         f"{label}: holds about {estimate}, and the limit is {limit:,}. Use a part of the data."
     )

@@ -1,21 +1,21 @@
 """Keep a reader's result in one versioned file: an uncompressed `.npz`, with no pickle."""
 
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
 
 from fedbandits.data.damage import DAMAGE
-from fedbandits.data.records import Events, Films, Ratings
+from fedbandits.data.records import Decisions, Events, Films, Ratings
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path
 
 FORMAT = 1
 
-Record = Events | Ratings | Films
+Record = Events | Decisions | Ratings | Films
 Kind = TypeVar("Kind", bound=Record)
-_KINDS: dict[str, type[Record]] = {"Events": Events, "Ratings": Ratings, "Films": Films}
+_KINDS: dict[str, type[Record]] = {kind.__name__: kind for kind in get_args(Record)}
 
 
 def save(record: Record, path: str | Path) -> None:
@@ -54,9 +54,11 @@ def load(path: str | Path, kind: type[Any] | None = None) -> Record:
 
 def _record_in(entries: Any) -> Record:
     kind = _KINDS[str(entries["kind"])]
-    values = {
-        field.name: entries.get("means") if field.name == "means" else entries[field.name]
-        for field in fields(kind)
-    }
-    values["description"] = str(values["description"])
-    return kind(**values)
+    values: dict[str, Any] = {}
+    for field in fields(kind):
+        if field.name in entries:
+            value = entries[field.name]
+            values[field.name] = value if value.ndim else value.item()
+        elif field.default is MISSING and type(None) in get_args(field.type):
+            values[field.name] = None
+    return kind(**values)  # fields that are newer than the file take their defaults

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+LEAVE_IT_OUT = "If this column is no feature, leave it out with the `ignore` option (--ignore)."
+READ_IT_AS_A_LOG = (
+    "For the log of a policy, with one row for each decision, use --logged (`from_log` in Python)."
+)
 NEEDS_EVERY_REWARD = (
     "Only one reward is filled in per event, as in the log of a single policy. "
-    "Every arm needs a reward, because a simulation may pull any of them."
+    f"Every arm needs a reward, because a simulation may pull any of them. {READ_IT_AS_A_LOG}"
 )
 
 

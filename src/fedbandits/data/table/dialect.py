@@ -1,13 +1,15 @@
 """Work out how a text table was saved: its separator, and where its header is."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from fedbandits.data.table.delimited import lines_of
+from fedbandits.data.table.foreign import refuse_other_text
 from fedbandits.data.table.headers import folded, no_such_column
-from fedbandits.data.table.options import REQUIRED_ROLES, Options
+from fedbandits.data.table.options import Options
 from fedbandits.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -27,7 +29,7 @@ def find_header(label: str, text: bytes, options: Options) -> Dialect:
     lines = list(islice(lines_of(text), MAX_TITLE_LINES + 1))
     if not any(line.strip() for line in lines):
         raise InputError(f"{label}: is empty.")
-    wanted = {role: folded(options.header_of(role)) for role in REQUIRED_ROLES}
+    wanted = {role: folded(options.header_of(role)) for role in options.required}
 
     def missing(dialect: Dialect) -> list[str]:
         present = set(map(folded, dialect.headers))
@@ -38,11 +40,21 @@ def find_header(label: str, text: bytes, options: Options) -> Dialect:
         if not missing(dialect):
             return dialect
         candidates.append(dialect)
+    refuse_other_text(label, "".join(lines))
     if not candidates or "\0" in "".join(lines):
         raise InputError(
             f"{label}: is not a CSV, TSV, Parquet or `.npz` file, or is truncated or damaged text."
         )
-    best = min(candidates, key=lambda dialect: (len(missing(dialect)), -len(dialect.headers)))
+    # The likeliest header is the first of the most lines that split into as many fields.
+    alike = Counter((each.separator, len(each.headers)) for each in candidates)
+    best = min(
+        candidates,
+        key=lambda each: (
+            len(missing(each)),
+            len(each.headers) == 1,
+            -alike[each.separator, len(each.headers)],
+        ),
+    )
     role = missing(best)[0]
     message = no_such_column(role, options.header_of(role), best.headers)
     if len(best.headers) == 1:

@@ -9,9 +9,10 @@ from difflib import get_close_matches
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fedbandits.data.table.options import REQUIRED_ROLES, ROLES, Options
+from fedbandits.data.limits import check_size
+from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet
-from fedbandits.data.wording import listed, quoted
+from fedbandits.data.wording import READ_IT_AS_A_LOG, listed, quoted
 from fedbandits.errors import InputError
 
 # What pandas calls a column that had no name.
@@ -30,45 +31,74 @@ def folded(header: str) -> str:
 
 
 def assign_columns(sheet: Sheet, options: Options) -> Assignment:
-    wanted = [(role, options.header_of(role)) for role in ROLES if role in options.columns]
-    wanted += [(role, role) for role in REQUIRED_ROLES if role not in options.columns]
-    if options.features is not None:
-        wanted += [("feature", str(header)) for header in options.features]
+    uses = _named_uses(sheet, options)
+    for role in options.roles.optional:
+        if role not in uses.values() and (position := _position_of(sheet, role)) is not None:
+            uses.setdefault(position, role)
+    if "cost" in options.columns and (position := _position_of(sheet, "reward")) is not None:
+        uses.setdefault(position, "ignored")  # as a feature, it would give the answer away
+    if options.time_format and "time" not in uses.values():
+        raise InputError(
+            f"{sheet.label}: time_format is set, but there is no time column. "
+            "The `columns` option says which header holds the time."
+        )
+    if not (rows := len(sheet.columns[0].cells)):
+        raise InputError(f"{sheet.label}: has a header but no rows.")
+    check_size(sheet.label, rows, len(sheet.columns))
+
+    for position in range(len(sheet.columns)):
+        if position not in uses and options.features is not None:
+            uses[position] = "ignored"
+        elif position not in uses and _is_feature(sheet, position):
+            uses[position] = "feature"
+    used = [(use, sheet.columns[position]) for position, use in uses.items()]
+    if ignored := [column.header for use, column in used if use == "ignored"]:
+        sheet.notes.append(f"Not used: {listed(ignored)}.")
+    features = [column for use, column in used if use == "feature"]
+    _refuse_repeated_headers(sheet, features)
+    return Assignment({use: column for use, column in used if use in options.roles.names}, features)
+
+
+def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
+    """The use of each column that the table must have, by its position."""
+    roles = [role for role in options.roles.names if role in options.columns]
+    roles += [role for role in options.required if role not in options.columns]
+    wanted = [(role, options.header_of(role)) for role in roles]
+    for use, headers in (("feature", options.features), ("ignored", options.ignore)):
+        wanted += [] if headers is None else [(use, str(header)) for header in headers]
     uses: dict[int, str] = {}
     for use, header in wanted:
         position = _position_of(sheet, header)
         if position is None:
-            headers = [column.header for column in sheet.columns]
-            raise InputError(f"{sheet.label}: {no_such_column(use, header, headers)}")
-        if position in uses:
+            present = [column.header for column in sheet.columns]
+            raise InputError(f"{sheet.label}: {no_such_column(use, header, present)}")
+        if position in uses and (uses[position], use) != ("ignored", "ignored"):
             raise InputError(
                 f"{sheet.label}: column {quoted(header)} is named twice, "
                 f"as {uses[position]} and as {use}."
             )
         uses[position] = use
-    for role in ROLES:
-        if role not in uses.values() and (position := _position_of(sheet, role)) is not None:
-            uses.setdefault(position, role)
-
-    others = [position for position in range(len(sheet.columns)) if position not in uses]
-    if options.features is None:
-        uses |= {position: "feature" for position in others if _is_feature(sheet, position)}
-    elif others:
-        sheet.notes.append(f"Not used: {listed([sheet.columns[i].header for i in others])}.")
-    features = [sheet.columns[position] for position, use in uses.items() if use == "feature"]
-    _check_features(sheet, features)
-    roles = {use: sheet.columns[position] for position, use in uses.items() if use != "feature"}
-    return Assignment(roles, features)
+    return uses
 
 
 def no_such_column(use: str, header: str, headers: Sequence[str]) -> str:
     by_fold = {folded(name): name for name in headers}
     nearest = get_close_matches(folded(header), by_fold, n=1, cutoff=0.7)
-    message = f"there is no {use} column {quoted(header)}. The columns are {listed(headers)}."
+    what = (
+        f"column {quoted(header)} to ignore"
+        if use == "ignored"
+        else f"{use} column {quoted(header)}"
+    )
+    message = f"there is no {what}. The columns are {listed(headers)}."
     if nearest:
         message += f" Did you mean {quoted(by_fold[nearest[0]])}?"
-    if use != "feature":
-        message += f" The `columns` option says which header holds the {use}."
+    if use not in ("feature", "ignored"):
+        option = "label" if use == "label" else "columns"
+        message += f" The `{option}` option says which header holds the {use}."
+    if use == "reward":
+        message += " It can name a `cost` instead."
+    if use == "event":
+        message += f" {READ_IT_AS_A_LOG} For labelled rows, use --label (`from_labels`)."
     return message
 
 
@@ -109,9 +139,7 @@ def _numbers_rows(column: Column) -> bool:
     return len(pc.unique(numbers)) == len(numbers)
 
 
-def _check_features(sheet: Sheet, features: list[Column]) -> None:
-    if not features:
-        raise InputError(f"{sheet.label}: has no feature column. Each arm needs at least one.")
+def _refuse_repeated_headers(sheet: Sheet, features: list[Column]) -> None:
     seen = set()
     for column in features:
         if column.header in seen:

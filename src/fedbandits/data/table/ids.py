@@ -1,6 +1,7 @@
 """Read cells as ids: any text, compared as written."""
 
 import unicodedata
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +14,30 @@ from fedbandits.errors import InputError
 
 
 def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
-    """Each row's id, numbered in order of first appearance.
+    """Each row's id, numbered in order of first appearance."""
+    sheet.refuse_empty_cells(column)
+    return _distinct_ids(sheet, column)[0]
 
-    Differences that nobody can see (spaces around an id, the Unicode form of its accents)
-    do not make a second id.
-    """
+
+def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's value, numbered in sorted order, and the values. An empty cell is one too."""
+    codes, distinct = _distinct_ids(sheet, column)
+    names = ["" if name is None else str(name) for name in distinct.to_pylist()]
+    order = sorted(range(len(names)), key=names.__getitem__)
+    with suppress(ValueError):  # 9 comes before 10, in a text file as in a DataFrame
+        order = sorted(order, key=lambda position: float(names[position]))
+    return np.argsort(order).astype(np.int32)[codes], [names[position] for position in order]
+
+
+def _distinct_ids(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], pa.Array]:
+    """Differences that nobody can see (spaces around an id, accents' Unicode form) do not count."""
     if pa.types.is_nested(column.cells.type):
         raise InputError(
             f"{sheet.label}, column {quoted(column.header)}: holds {column.cells.type}, not ids."
         )
-    sheet.refuse_empty_cells(column)
-    codes, distinct = encoded(column.cells)
     if not column.is_text:
-        return codes
+        return encoded(column.cells)
+    codes, distinct = encoded(column.cells.fill_null(""))
     visible = pc.utf8_trim_whitespace(distinct)
     if not pc.all(pc.string_is_ascii(visible)).as_py():
         composed = [unicodedata.normalize("NFC", name) for name in visible.to_pylist()]
@@ -40,7 +52,7 @@ def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
                 f"how an accent is encoded count as one, such as {quoted(example)}."
             )
     _note_lookalikes(sheet, column, visible)
-    return codes
+    return codes, visible
 
 
 def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
@@ -60,5 +72,5 @@ def encoded(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
     """The distinct values in order of first appearance, and each cell's position among them."""
     if pa.types.is_string(cells.type):
         cells = cells.cast(pa.large_string())  # the distinct values may pass 2 GB
-    chunks = pc.dictionary_encode(cells).chunks
+    chunks = pc.dictionary_encode(cells, null_encoding="encode").chunks
     return np.concatenate([chunk.indices.to_numpy() for chunk in chunks]), chunks[-1].dictionary

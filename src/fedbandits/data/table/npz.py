@@ -11,20 +11,25 @@ from numpy.lib import format as npy
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.limits import check_size
 from fedbandits.data.records import Events
-from fedbandits.data.table.options import Options
+from fedbandits.data.table.options import EVENT_ROLES, Options
 from fedbandits.data.table.unpack import Content
 from fedbandits.data.wording import listed
 from fedbandits.errors import InputError
 
 REQUIRED = ("contexts", "rewards", "clients")
-ARRAYS = (*REQUIRED, "means")
+ARRAYS = (*REQUIRED, "means", "noise_levels", "rounds")
 
 
 def read_npz(content: Content, options: Options) -> Events:
     label = content.label
-    if options.columns or options.features is not None or options.decimal or options.time_format:
+    if options.roles is not EVENT_ROLES:
+        raise InputError(f"{label}: an `.npz` holds events. Labelled rows and logs are tables.")
+    settings = (options.features, options.reward_unit, options.scale_columns, options.decimal)
+    has_lists = options.columns or (options.ignore is not None and len(options.ignore))
+    if has_lists or options.time_format or any(value is not None for value in settings):
         raise InputError(
-            f"{label}: columns, features, decimal and time_format are for tables, not `.npz`."
+            f"{label}: columns, features, ignore, reward_unit, scale_columns, decimal and "
+            "time_format are for tables, not `.npz`."
         )
     with np.load(content.plain_path or io.BytesIO(content.read())) as archive:
         names = archive.files

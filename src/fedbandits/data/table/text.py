@@ -1,9 +1,9 @@
 """Read a text table, however it was saved."""
 
-from contextlib import suppress
+from collections.abc import Callable
 
 from fedbandits.data.decoding import decoded
-from fedbandits.data.limits import check_size
+from fedbandits.data.limits import TooLargeError, check_size
 from fedbandits.data.table.delimited import Delimited
 from fedbandits.data.table.dialect import find_header
 from fedbandits.data.table.options import Options
@@ -13,10 +13,16 @@ from fedbandits.data.wording import counted
 from fedbandits.errors import InputError
 
 
-def read_text(content: Content, options: Options) -> Sheet:
-    label = content.label
-    _check_estimated_size(content, options)
-    text, guessed_encoding = _utf8(content.read())
+def read_text(
+    content: Content, options: Options, rehearse: Callable[[Sheet], object] | None = None
+) -> Sheet:
+    """`rehearse` gets a long file's first rows, from which it may refuse it as too large."""
+    if content.size > len(content.head):
+        _check_head(content, options, rehearse)
+    return _sheet(content.label, *_utf8(content.read()), options)
+
+
+def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Options) -> Sheet:
     dialect = find_header(label, text, options)
     check_size(label, 0, len(dialect.headers))
     lines_above = dialect.title_lines + dialect.header_lines
@@ -33,14 +39,18 @@ def _utf8(data: bytes) -> tuple[bytes, str | None]:
     return text.encode(), guessed_encoding
 
 
-def _check_estimated_size(content: Content, options: Options) -> None:
+def _check_head(
+    content: Content, options: Options, rehearse: Callable[[Sheet], object] | None
+) -> None:
     """Judge the whole file by its first few megabytes, before the rest is read."""
-    head = content.head
-    if content.size <= len(head):
-        return
-    sample, _ = _utf8(head)
-    columns = 1
-    with suppress(InputError):  # the sample may end within a character: the whole file decides
-        columns = len(find_header(content.label, sample, options).headers)
-    lines = max(sample.count(b"\n"), sample.count(b"\r"))
-    check_size(content.label, lines * content.size // len(head), columns)
+    label, (sample, _) = content.label, _utf8(content.head)
+    rows = max(sample.count(b"\n"), sample.count(b"\r")) * content.size // len(content.head)
+    check_size(label, rows, 1)
+    try:
+        check_size(label, rows, len(find_header(label, sample, options).headers))
+        if rehearse:
+            rehearse(_sheet(label, sample[: max(map(sample.rfind, b"\r\n"))], None, options))
+    except TooLargeError:
+        raise
+    except InputError:
+        pass  # the sample may end within a character or a quote: the whole file decides

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fedbandits.data.table.decimals import are_numbers, read_numbers
 from fedbandits.data.table.ids import encoded
-from fedbandits.data.table.numbers import looks_numeric, read_numbers
 from fedbandits.data.table.sheet import Column, Sheet, first_true
 from fedbandits.data.wording import quoted
 from fedbandits.errors import InputError
@@ -47,7 +47,21 @@ _SET_FORMAT = "Set the `time_format` option"
 def holds_dates(column: Column, time_format: str | None) -> bool:
     if time_format:
         return column.is_text or pa.types.is_integer(column.cells.type)
-    return column.is_text and not looks_numeric(column)
+    return column.is_text and not are_numbers(column.cells[:1])[0].as_py()
+
+
+def looks_like_times(column: Column) -> bool:
+    if not column.is_text:
+        return bool(pa.types.is_temporal(column.cells.type))
+    first = column.cells.filter(pc.invert(column.empty()))[0].as_py().strip()
+    return bool(re.match(r"\d{4}-\d\d-\d\d\b", first) or any(_formats_of(first)))
+
+
+def _formats_of(text: str) -> Iterator[str]:
+    for form in _FORMATS:
+        with suppress(ValueError):
+            datetime.strptime(text, form)
+            yield form
 
 
 def read_times(sheet: Sheet, column: Column, decimal: str, time_format: str | None) -> NDArray[Any]:
@@ -81,7 +95,7 @@ class _Dates:
                 return np.asarray(self.texts.cast(kind).cast(pa.int64()))
             readings = {ISO: self._parsed(ISO)}
         else:
-            readings = {form: self._parsed(form) for form in self._formats_of_first()}
+            readings = {form: self._parsed(form) for form in _formats_of(self.texts[0].as_py())}
         complete = {form: times for form, times in readings.items() if not np.isnat(times).any()}
         if not complete:
             raise self._unreadable(readings)
@@ -91,12 +105,6 @@ class _Dates:
             forms = " or ".join(map(repr, complete))
             self.sheet.notes.append(f"Read {quoted(self.column.header)} as {forms}{alike}.")
         return next(iter(complete.values()))
-
-    def _formats_of_first(self) -> Iterator[str]:
-        for form in _FORMATS:
-            with suppress(ValueError):
-                datetime.strptime(self.texts[0].as_py(), form)
-                yield form
 
     def _parsed(self, form: str) -> NDArray[np.datetime64]:
         if form != ISO and "%" not in form:

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from fedbandits.data.damage import reading, refuse_web_page
 from fedbandits.data.limits import check_bytes
+from fedbandits.data.table.foreign import other_format, refuse_other_binary
 from fedbandits.data.wording import counted, listed
 from fedbandits.errors import InputError
 
@@ -86,7 +87,7 @@ def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
     if names and all(name.endswith(".npy") for name in names):
         return None
     if {"[Content_Types].xml", "content.xml"} & set(names):
-        raise _other_format(label, "a workbook")
+        raise other_format(label, "a workbook")
     if len(members) != 1:
         raise InputError(
             f"{label}: a zip must hold one table, and this holds {counted(len(names), 'file')} "
@@ -105,14 +106,5 @@ def _kind_of(label: str, head: bytes) -> Literal["text", "parquet", "npz"]:
         return "parquet"
     if _packing(head) == "zip":
         return "npz"
-    # Text can begin as other formats do (BMI as a bitmap), but has no zero bytes.
-    if b"\0" in head[:512] and (other := filetype.guess_extension(head)):
-        raise _other_format(label, f"a .{other} file")
+    refuse_other_binary(label, head)
     return "text"
-
-
-def _other_format(label: str, what: str) -> InputError:
-    return InputError(
-        f"{label}: is not a CSV, TSV, Parquet or `.npz` file, but {what}. "
-        "Save the sheet as CSV if it is a workbook, or unpack it if it is an archive."
-    )

@@ -1,0 +1,47 @@
+"""Read rewards or costs, and choose the unit in which the learner sees them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fedbandits.data.table.decimals import read_numbers
+from fedbandits.data.table.options import Options
+from fedbandits.data.table.sheet import Column, Sheet
+from fedbandits.data.wording import quoted
+
+# The algorithms assume rewards of size about 1. A largest one in this range is left alone.
+USUAL_SIZES = (0.25, 2.0)
+
+
+def read_rewards(
+    sheet: Sheet, column: Column, decimal: str, options: Options
+) -> NDArray[np.float64]:
+    """Rewards or their means. Where the table holds costs, minus those."""
+    values = read_numbers(sheet, column, decimal)
+    return 0.0 - values if "cost" in options.columns else values
+
+
+def settle_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) -> float:
+    largest = float(max(rewards.max(), -rewards.min()))
+    is_usual = largest == 0 or USUAL_SIZES[0] <= largest <= USUAL_SIZES[1]
+    unit = float(options.reward_unit or (1 if is_usual else largest))
+    if unit != 1:
+        why = "as `reward_unit` says" if options.reward_unit else "the largest in size"
+        sheet.notes.append(
+            f"The learner sees rewards, and all else in their units, divided by {unit:.7g}, {why}. "
+            "Totals stay in your units. A `reward_unit` of 1 turns this off."
+        )
+    return unit
+
+
+def describe_rewards(roles: dict[str, Column], rewards: NDArray[np.float64]) -> str:
+    means = f", with their means in {quoted(roles['mean'].header)}" if "mean" in roles else ""
+    line = f"Rewards run from {rewards.min():.4g} to {rewards.max():.4g}{means}."
+    if "cost" in roles:
+        header = quoted(roles["cost"].header)
+        return f"{line} They are minus {header}: more reward is better, so the cost is minimised."
+    if roles["reward"].header.casefold() != "reward":
+        return (
+            f"{line} They are {quoted(roles['reward'].header)}, and more reward is better. "
+            "To minimise a column, name it as the `cost` in `columns`."
+        )
+    return line

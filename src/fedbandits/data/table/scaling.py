@@ -1,0 +1,44 @@
+"""Bring an event table's features to like sizes, and into the unit ball."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fedbandits.data.table.sheet import Column, Sheet
+from fedbandits.data.wording import quoted
+from fedbandits.errors import InputError
+
+# Unit vectors stored as float32 are not worth rescaling.
+ROUNDING = 1e-6
+MOST_UNLIKE = 30
+
+
+def scale_features(
+    sheet: Sheet,
+    features: NDArray[np.float64],
+    peaks: NDArray[np.float64],
+    columns: list[Column],
+    by_column: bool | None,
+) -> None:
+    """Scale in place. `peaks` are the columns' largest sizes. A linear reward stays linear."""
+    high, low = int(peaks.argmax()), int(np.where(peaks > 0, peaks, np.inf).argmin())
+    header = quoted(columns[high].header)
+    are_unlike = float(peaks[high]) > MOST_UNLIKE * float(peaks[low])
+    by_column = are_unlike if by_column is None else by_column
+    if by_column:
+        features /= np.where(peaks > 0, peaks, 1)
+        sheet.notes.append(
+            f"Scaled each feature by its own largest size, from {peaks[low]:.4g} in "
+            f"{quoted(columns[low].header)} to {peaks[high]:.4g} in {header}. "
+            "The `scale_columns` option turns this off."
+        )
+    largest = np.sqrt(np.einsum("ij,ij->i", features, features).max())
+    if np.isinf(largest):
+        raise InputError(
+            f"{sheet.label}, column {header}: reaches {peaks[high]:.6g}, too large to square."
+        )
+    if largest > 1 + ROUNDING:
+        features /= largest
+        sheet.notes.append(
+            f"Scaled all features by one factor, 1/{largest:.7g}, so that the largest norm is 1."
+            + ("" if by_column else f" The largest values were in {header}.")
+        )
