@@ -1,4 +1,4 @@
-"""Time and peak memory of reading generated event tables, each in a fresh process.
+"""Time and peak memory of reading generated tables, each in a fresh process.
 
 Run it as `python benchmarks/loading.py [--rows N ...] [--forms FORM ...]`.
 """
@@ -18,13 +18,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from fedbandits.data.table import read_events
+from fedbandits.data.table import read_events, read_labels, read_log
 
 ARMS, CLIENTS, FEATURES = 5, 100, 8
-FORMS = ("csv", "decimal-comma", "parquet")
+TEXT_COLUMNS, TEXT_VALUES = 8, 25
+DECISION_FORMS = ("labels", "labels-pca", "log")
+FORMS = ("csv", "decimal-comma", "parquet", *DECISION_FORMS)
 
 
-def write_table(path: Path, rows: int, form: str) -> None:
+def write_events(path: Path, rows: int, form: str) -> None:
     rng = np.random.default_rng(0)
     event = np.arange(rows) // ARMS
     sites = pa.array([f"site-{number}" for number in range(CLIENTS)])
@@ -45,11 +47,27 @@ def write_table(path: Path, rows: int, form: str) -> None:
         csv.write_csv(pa.table(columns), path, options)
 
 
-def measure(path: Path, rows: int) -> tuple[float, int]:
+def write_decisions(path: Path, rows: int, form: str) -> None:
+    rng = np.random.default_rng(0)
+    words = pa.array([f"kind-{number}" for number in range(TEXT_VALUES)])
+    columns = {"arm" if form == "log" else "label": rng.integers(ARMS, size=rows)}
+    if form == "log":
+        columns |= {"reward": rng.integers(2, size=rows), "propensity": np.full(rows, 1 / ARMS)}
+    for number in range(FEATURES):
+        columns[f"x{number}"] = rng.normal(size=rows).round(4)
+    for number in range(TEXT_COLUMNS):
+        columns[f"text{number}"] = words.take(rng.integers(TEXT_VALUES, size=rows))
+    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
+
+
+def measure(path: Path, rows: int, form: str) -> tuple[float, int]:
     start = time.perf_counter()
-    events = read_events(path)
+    if form in DECISION_FORMS:
+        read = read_log if form == "log" else read_labels
+        assert len(read(path, components=10 if form == "labels-pca" else None).arms) == rows
+    else:
+        assert read_events(path).features.shape == (rows, FEATURES)
     seconds = time.perf_counter() - start
-    assert events.features.shape == (rows, FEATURES)
     unit = 1 if sys.platform == "darwin" else 1024
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
@@ -69,8 +87,9 @@ def main() -> None:
         for rows in arguments.rows:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "events")
-                in_fresh_process(write_table, path, rows, form)
-                seconds, peak = in_fresh_process(measure, path, rows)
+                write = write_decisions if form in DECISION_FORMS else write_events
+                in_fresh_process(write, path, rows, form)
+                seconds, peak = in_fresh_process(measure, path, rows, form)
                 size = path.stat().st_size
             print(f"| {form} | {rows:,} | {size / 1e6:,.0f} | {seconds:.1f} | {peak / 1e6:,.0f} |")
 
