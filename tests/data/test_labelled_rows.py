@@ -40,7 +40,7 @@ def plants(rows=ROWS):
 
 
 def standardised(frame):
-    features = frame.drop(columns="label").fillna("")
+    features = frame.drop(columns="label").fillna({"soil": ""})
     features = pd.get_dummies(features).astype(float)
     features = features.loc[:, features.nunique() > 1]
     return ((features - features.mean()) / features.std(ddof=0)).to_numpy()
@@ -138,6 +138,17 @@ def test_text_with_too_many_values_is_refused_until_it_is_ignored():
     with pytest.raises(InputError, match=r"column 'name': has 60 different texts.*`ignore`"):
         read_labels(frame)
     assert_same_arrays(read_labels(frame, ignore=["name"]), read_labels(plants()))
+
+
+def test_a_no_break_space_makes_no_new_client_class_or_category(read):
+    found = read("client,city,label\na b,a b,a b\na\xa0b,a\xa0b,a\xa0b\nc,c,c\n")
+    assert (found.clients.tolist(), found.arms.tolist(), found.width) == ([0, 0, 1], [0, 0, 1], 3)
+
+
+@pytest.mark.parametrize("twin", ["RED", "red.", "\uff52\uff45\uff44"])
+def test_values_that_look_alike_stay_apart_and_the_user_is_told(read, twin):
+    found = read(f"colour,label\nred,a\n{twin},b\n")
+    assert f"'red' and '{twin}' in 'colour' are different" in found.description
 
 
 def test_a_scale_that_ends_in_a_word_is_text():

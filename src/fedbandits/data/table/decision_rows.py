@@ -10,7 +10,7 @@ from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Decisions, Situations
 from fedbandits.data.table.feature_kinds import FEW, holds_numbers
 from fedbandits.data.table.headers import assign_columns
-from fedbandits.data.table.ids import read_categories, read_ids
+from fedbandits.data.table.ids import read_categories
 from fedbandits.data.table.marks import decimal_mark
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.propensities import describe_replay, read_propensities
@@ -50,7 +50,8 @@ def build_decisions(sheet: Sheet, options: Options) -> Decisions:
         order = np.argsort(times, kind="stable")
     clients = rewards = propensities = None
     if "client" in roles:
-        clients = by_first_appearance(read_ids(sheet, roles["client"])[order])
+        sheet.refuse_empty_cells(roles["client"])
+        clients = by_first_appearance(read_categories(sheet, roles["client"])[0][order])
     if is_log:
         paid = roles.get("cost") or roles["reward"]
         rewards = read_rewards(sheet, paid, decimal, options)[order]

@@ -12,6 +12,8 @@ from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import quoted
 from fedbandits.errors import InputError
 
+_NO_BREAK_SPACE = "\xa0"
+
 
 def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
     """Each row's id, numbered in order of first appearance."""
@@ -21,7 +23,7 @@ def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
 
 def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], list[str]]:
     """Each row's value, numbered in sorted order, and the values. An empty cell is one too."""
-    codes, distinct = _distinct_ids(sheet, column)
+    codes, distinct = _distinct_ids(sheet, column, space=" ")
     names = ["" if name is None else str(name) for name in distinct.to_pylist()]
     order = sorted(range(len(names)), key=names.__getitem__)
     with suppress(ValueError):  # 9 comes before 10, in a text file as in a DataFrame
@@ -29,8 +31,13 @@ def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], li
     return np.argsort(order).astype(np.int32)[codes], [names[position] for position in order]
 
 
-def _distinct_ids(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], pa.Array]:
-    """Differences that nobody can see (spaces around an id, accents' Unicode form) do not count."""
+def _distinct_ids(
+    sheet: Sheet, column: Column, space: str = _NO_BREAK_SPACE
+) -> tuple[NDArray[np.int32], pa.Array]:
+    """Differences that nobody can see (spaces around an id, accents' Unicode form) do not count.
+
+    `space` replaces no-break spaces. Event tables keep them, as their results depend on it.
+    """
     if pa.types.is_nested(column.cells.type):
         raise InputError(
             f"{sheet.label}, column {quoted(column.header)}: holds {column.cells.type}, not ids."
@@ -41,14 +48,14 @@ def _distinct_ids(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], pa.A
     visible = pc.utf8_trim_whitespace(distinct)
     if not pc.all(pc.string_is_ascii(visible)).as_py():
         composed = [unicodedata.normalize("NFC", name) for name in visible.to_pylist()]
-        visible = pa.array(composed, distinct.type)
+        visible = pc.replace_substring(pa.array(composed, distinct.type), _NO_BREAK_SPACE, space)
     if not visible.equals(distinct):
         merged, visible = encoded(pa.chunked_array([visible]))
         codes = merged[codes]
         if len(visible) < len(distinct):
             example = visible[int(np.bincount(merged).argmax())]
             sheet.notes.append(
-                f"Ids in {quoted(column.header)} that differ only in surrounding spaces or in "
+                f"Ids in {quoted(column.header)} that differ only in spaces or in "
                 f"how an accent is encoded count as one, such as {quoted(example)}."
             )
     _note_lookalikes(sheet, column, visible)
@@ -56,8 +63,9 @@ def _distinct_ids(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], pa.A
 
 
 def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
-    """Say so if the ids include both `Paris` and `paris`, or `007` or `7.0` and `7`."""
-    plain = pc.utf8_ltrim(pc.replace_substring_regex(pc.utf8_lower(ids), r"\.0*$", ""), "0")
+    """Say so if the ids include both `Paris` and `paris` or `Paris.`, or `7` and `007` or `7.0`."""
+    plain = ids if pc.all(pc.string_is_ascii(ids)).as_py() else pc.utf8_normalize(ids, "NFKC")
+    plain = pc.utf8_ltrim(pc.replace_substring_regex(pc.utf8_lower(plain), r"\.0*$", ""), "0")
     if plain.equals(ids):
         return
     codes, distinct = encoded(pa.chunked_array([plain]))
