@@ -1,8 +1,9 @@
 """Peak memory of building features and events from generated files the size of `ml-20m`.
 
-Run it as `python benchmarks/movielens_memory.py`. It fails if the peak passes 4 GB.
+Run it as `python benchmarks/movielens_memory.py [--ratings N]`. It fails if the peak passes 4 GB.
 """
 
+import argparse
 import multiprocessing
 import resource
 import sys
@@ -22,7 +23,7 @@ DIM = 25
 LIMIT_BYTES = 4e9
 
 
-def write_data_set(folder: Path) -> None:
+def write_data_set(folder: Path, ratings: int) -> None:
     rng = np.random.default_rng(0)
     activity = rng.lognormal(sigma=1.2, size=USERS)
     ids = np.arange(1, FILMS + 1)
@@ -36,10 +37,10 @@ def write_data_set(folder: Path) -> None:
             "timestamp": rng.integers(10**9, 14 * 10**8, size=TAGGINGS),
         },
         "ratings.csv": {
-            "userId": np.arange(USERS).repeat(rng.multinomial(RATINGS, activity / activity.sum())),
-            "movieId": rng.choice(ids, RATINGS),
-            "rating": rng.integers(4, 11, size=RATINGS) / 2,
-            "timestamp": rng.integers(10**9, 14 * 10**8, size=RATINGS),
+            "userId": np.arange(USERS).repeat(rng.multinomial(ratings, activity / activity.sum())),
+            "movieId": rng.choice(ids, ratings),
+            "rating": rng.integers(4, 11, size=ratings) / 2,
+            "timestamp": rng.integers(10**9, 14 * 10**8, size=ratings),
         },
     }
     for name, columns in tables.items():
@@ -57,10 +58,13 @@ def measure(folder: Path, min_ratings: int) -> tuple[int, int, float, int]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ratings", type=int, default=RATINGS)
+    ratings = parser.parse_args().ratings
     print("| `min_ratings` | clients | events | seconds | peak memory, MB |\n|--:|--:|--:|--:|--:|")
     fresh_processes = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
     with tempfile.TemporaryDirectory() as folder, fresh_processes as pool:
-        pool.apply(write_data_set, (Path(folder),))
+        pool.apply(write_data_set, (Path(folder), ratings))
         for min_ratings in (3000, 500, 0):
             clients, events, seconds, peak = pool.apply(measure, (Path(folder), min_ratings))
             print(

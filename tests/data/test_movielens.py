@@ -186,6 +186,6 @@ def test_impossible_settings_are_refused(tmp_path, settings, expected):
 
 
 def test_the_manual_gives_the_terms_of_use_and_how_the_task_differs_from_its_source():
-    manual = " ".join((Path(__file__).parents[2] / "docs/own-data.md").read_text().split())
+    manual = " ".join((Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8").split())
     for fact in ("commercial use", "shared research results", "every rating as a like"):
         assert fact in manual
