@@ -6,27 +6,34 @@ frees it exactly when its owner dies.
 
 import os
 import socket
+import sys
 from functools import cache
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from fedbandits.errors import InputError
+from fedbandits.files import lock
 
 _OWNER = Path("results/.owner")
 
 
 @cache
-def hold_folder() -> BaseFileLock:
+def hold_folder() -> object:
     """Take the lock for the rest of this process's life, or refuse."""
     _OWNER.parent.mkdir(exist_ok=True)
-    lock = FileLock(_OWNER.with_name(".lock"), thread_local=False)
+    _OWNER.touch()  # so that a folder which cannot be written is not blamed on the lock
     try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        owner = _OWNER.read_text() if _OWNER.exists() else "starting"
+        held = lock(_OWNER.with_name(".lock"), wait=False)
+    except BlockingIOError:
+        owner = _OWNER.read_text("utf-8") or "starting"
         raise InputError(
             f"another run is working in this folder ({owner}); wait for it, or use another folder"
         ) from None
-    _OWNER.write_text(f"process {os.getpid()} on {socket.gethostname()}")
-    return lock
+    except OSError as error:
+        print(
+            f"Warning: this file system has no flock ({error.strerror}), so nothing stops a second "
+            "run in this folder. Start none, or work on one that is mounted with flock.",
+            file=sys.stderr,
+        )
+        return None
+    _OWNER.write_text(f"process {os.getpid()} on {socket.gethostname()}", "utf-8")
+    return held
