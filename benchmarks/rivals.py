@@ -22,7 +22,8 @@ def literal_simulation(algorithm, T, M, d, K, noise):
             contexts /= np.linalg.norm(contexts, axis=2, keepdims=True)
             rewards = contexts @ theta + noise * rng.standard_normal((len(contexts), 1))
             clients = np.arange(start, start + len(contexts)) % M
-            yield from zip(clients.tolist(), contexts, rewards, strict=True)
+            for i, X, paid in zip(clients.tolist(), contexts, rewards, strict=True):
+                yield i, X, paid, noise, i == M - 1
 
     return literal.play(algorithm, pulls(), T, M, d, K, noise_scale=noise)
 

@@ -47,7 +47,7 @@ experiments:
     rung: &ladder [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
     sweeps:
       - algorithm: [async_fedsuplinucb, sync_fedsuplinucb, fedlinucb, random]
-        explore: [widest, guided]
+        explore: [widest, guided, lenient]
       - {algorithm: async_fedsuplinucb, sync_layers: triggering}
 
   regret-dimension:
@@ -83,11 +83,11 @@ experiments:
     arrival: round_robin
     horizon: 400000
     noise: [0.01, 0.3]
-    explore: [widest, guided]
+    explore: [widest, guided, lenient]
     sweeps:
       - algorithm: [async_fedsuplinucb, fedlinucb, async_linucb]
         sync_layers: [all, triggering]
         threshold: [default, 0.01, 0.1, 0.3, 1, 3, 10, 100]
       - algorithm: [sync_fedsuplinucb, dislinucb]
         threshold: [0.1, default, 10, 100, 1000, 10000]
-      - algorithm: [linucb, suplinucb, independent, random]
+      - algorithm: [linucb, suplinucb, independent_linucb, independent, random]

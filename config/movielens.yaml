@@ -11,7 +11,8 @@ seeds: 10
 datasets:
   ml-latest-small: {movielens: ml-latest-small, dim: 25, min_ratings: 500}
 
-defaults: {data: ml-latest-small, arms: 20, noise_scale: 0.25}
+# Users arrive late, and Async-LinUCB should not push to those who have yet to come.
+defaults: {data: ml-latest-small, arms: 20, noise_scale: 0.25, push_to: seen}
 
 experiments:
   reward:
@@ -19,9 +20,9 @@ experiments:
     figure: reward
     sweeps: &field
       - algorithm: [async_fedsuplinucb, fedlinucb, async_linucb]
-        explore: [widest, guided]
+        explore: [widest, guided, lenient]
         threshold: [default, 0.01, 0.1, 1, 10, 100]
-      - algorithm: [linucb, suplinucb, independent, random]
+      - algorithm: [linucb, suplinucb, independent_linucb, independent, random]
 
   other-orders:
     description: The same events, shuffled, with the users taking turns, or one user after another.
@@ -33,8 +34,8 @@ experiments:
     description: The real order again, with confidence widths that assume almost no noise.
     figure: reward
     noise_scale: 0.01
-    algorithm: [async_fedsuplinucb, fedlinucb, linucb, independent, random]
-    explore: [widest, guided]
+    algorithm: [async_fedsuplinucb, fedlinucb, linucb, independent_linucb, independent, random]
+    explore: [widest, guided, lenient]
     threshold: [default, 0.01, 0.1, 1, 10, 100]
 
   rounds:
@@ -43,8 +44,8 @@ experiments:
       as the least active client has events.
     figure: reward
     regroup: true
-    explore: [widest, guided]
+    explore: [widest, guided, lenient]
     sweeps:
       - {algorithm: [sync_fedsuplinucb, dislinucb], threshold: [default, 0.1, 1, 10, 100]}
       - {algorithm: [async_fedsuplinucb, fedlinucb], threshold: [default, 0.1, 1, 10, 100]}
-      - {algorithm: [linucb, random]}
+      - {algorithm: [linucb, independent_linucb, random]}

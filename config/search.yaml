@@ -4,8 +4,9 @@ title: A search for settings in which FedSupLinUCB wins
 description: >-
   FedSupLinUCB's widths grow with the logarithm of the number of arms, and FedLinUCB's with the
   dimension, so the theory favours it when the dimension is high, the arms are few, the noise is
-  strong and the horizon is long. This study crosses those four, with both algorithms under the
-  same protocol and threshold, and each with the constants of its own theory.
+  strong and the horizon is long. This study crosses those four, on an easy problem and on one
+  that makes optimism pay. Both algorithms have the same protocol, threshold and ridge, and each
+  has the widths of its own theory.
 publish: true
 seeds: 10
 
@@ -14,9 +15,11 @@ experiments:
     figure: search
     algorithm: [async_fedsuplinucb, fedlinucb]
     explore: [widest, guided]
-    environment: sphere
+    ridge: [1, noise]
     clients: 4
     dim: [4, 16, 64]
-    arms: [2, 20]
     noise: [0.01, 0.1, 1]
     horizon: [4000, 32000, 256000]
+    sweeps:
+      - {environment: sphere, arms: [2, 20]}
+      - {environment: risky, rung: [0, 4]}

@@ -28,7 +28,7 @@ experiments:
 
   constants:
     figure: constants
-    algorithm: [async_fedsuplinucb, random]
+    algorithm: [async_fedsuplinucb, independent_linucb, random]
     noise_scale: [default, 1]
 
   regret-rate:

@@ -9,7 +9,7 @@ seeds: 10  # raise it later: only the new seeds are simulated
 
 # Every experiment starts from these.
 defaults:
-  environment: sphere  # or cube, hard, drifting, siloed, or your own .py file
+  environment: sphere  # or cube, hard, risky, drifting, siloed, or your own .py file
   horizon: 10000  # T, pulls in all; a multiple of clients for synchronous algorithms
   clients: 10  # M
   dim: 10  # d
@@ -20,8 +20,8 @@ defaults:
 experiments:
   thresholds:
     description: How regret and communication move with the threshold.
-    algorithm: [async_fedsuplinucb, fedlinucb, linucb]  # or your own .py file
-    explore: [widest, guided]
+    algorithm: [async_fedsuplinucb, fedlinucb, independent_linucb]  # or your own .py file
+    explore: [widest, lenient]
     threshold: [default, 0.1, 1, 10]
 
   arrivals:
@@ -33,7 +33,7 @@ experiments:
 #  on-my-data:
 #    data: sites
 #    horizon: default  # all the events, and not the horizon above
-#    algorithm: [fedlinucb, linucb, random]
+#    algorithm: [fedlinucb, linucb, independent_linucb, random]
 #    noise_scale: 0.1  # the noise in data is unknown, so it must be given
 #    threshold: [0.01, 0.1, 1, 10]
 #

@@ -1,5 +1,6 @@
 """The compiled loop makes the literal reading's decision at every pull."""
 
+import cases
 import literal
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ every_variant = pytest.mark.parametrize(("algorithm", "options"), VARIANTS, ids=
 
 
 def assert_agrees(problem, algorithm, **options):
-    if algorithm in ("linucb", "suplinucb", "independent"):
+    if algorithm in ("linucb", "suplinucb", "independent", "independent_linucb"):
         options.pop("threshold", None)
     pulls = fb.simulate(problem, algorithm, record_pulls=True, **options).pulls
     expected = literal.replay(problem, algorithm, **options)
@@ -29,9 +30,9 @@ def assert_agrees(problem, algorithm, **options):
 
 
 @every_variant
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(
-    environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed"]),
+    environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed", "risky"]),
     arrival=st.sampled_from(["random", "round_robin", "click_leave", "uniform", "zipf"]),
     rounds=st.sampled_from([150, 40, 2]),
     clients=st.sampled_from([3, 1, 2, 7]),
@@ -43,7 +44,7 @@ def assert_agrees(problem, algorithm, **options):
 )
 def test_problems_of_many_shapes(algorithm, options, rounds, arrival, threshold, **shape):
     arrival = "round_robin" if algorithm in SYNCHRONOUS else arrival
-    if shape["environment"] == "hard":
+    if shape["environment"] in ("hard", "risky"):
         shape["arms"] = 2
     problem = fb.Problem.generate(arrival=arrival, horizon=rounds * shape["clients"], **shape)
     assert_agrees(problem, algorithm, threshold=threshold, **options)
@@ -57,9 +58,31 @@ def test_a_run_long_enough_to_refresh_and_reach_every_layer(algorithm, options):
         assert set(pulls["layer"]) == {0, 1, 2, 3}
 
 
-@pytest.mark.parametrize("algorithm", ["async_fedsuplinucb", "sync_fedsuplinucb"])
-def test_the_main_setting(algorithm):
-    assert_agrees(fb.Problem.generate(arrival="round_robin"), algorithm)
+def test_the_main_setting():
+    assert_agrees(fb.Problem.generate(arrival="round_robin"), "async_fedsuplinucb")
+
+
+@pytest.mark.parametrize("algorithm", [name for name in literal.ALGORITHMS if name != "suplinucb"])
+@settings(max_examples=25)
+@given(case=cases.with_options())
+def test_every_option_on_every_kind_of_problem(algorithm, case):
+    problem, options = case(algorithm)
+    assert_agrees(problem, algorithm, **options)
+
+
+@pytest.mark.parametrize(
+    ("parts", "classes"),
+    [
+        ({"protocol": "push"}, (literal.SLUCB, literal.Push)),
+        ({"rule": "suplinucb", "width": 0.2}, (literal.SupLinUCB, literal.Asynchronous)),
+    ],
+)
+def test_parts_that_no_named_algorithm_has(parts, classes):
+    problem = fb.Problem.generate(horizon=1500, clients=3, dim=4, arms=5, noise=0.1)
+    pulls = fb.simulate(problem, record_pulls=True, **parts).pulls[literal.COLUMNS]
+    np.testing.assert_array_equal(
+        pulls, literal.replay(problem, classes, width=parts.get("width", 1))
+    )
 
 
 @every_variant

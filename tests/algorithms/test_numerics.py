@@ -80,3 +80,22 @@ def test_the_first_unit_vector_does_not_trigger_at_a_threshold_of_one():
     problem = fb.Problem.from_arrays(np.ones((2, 1, 1)), np.ones((2, 1)), [0, 0])
     run = fb.simulate(problem, "fedlinucb", threshold=1, noise_scale=1)
     assert run.curve["exchanges"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("rank", [1, 2, 6])
+@pytest.mark.parametrize("options", [{"ridge": 1e-6}, {"weights": "variance"}], ids=str)
+def test_a_million_pulls_at_the_limit_of_the_ridge(rank, options):
+    """T W / ridge is 1e12, and the contexts span a subspace that no axis lies in."""
+    rng, T = np.random.default_rng(0), 10**6
+    basis, theta = np.linalg.qr(rng.standard_normal((6, 6)))[0][:rank], np.full(6, 6**-0.5)
+    offered = rng.standard_normal((1000, 2, rank)) @ basis
+    contexts = np.tile(offered / np.linalg.norm(offered, axis=2, keepdims=True), (1000, 1, 1))
+    levels = np.zeros(T)
+    problem = fb.Problem.from_arrays(
+        contexts, contexts @ theta, np.arange(T) % 4, noise_levels=levels
+    )
+    run = fb.simulate(problem, "fedlinucb", threshold=1, noise_scale=1e-3, **options)
+    regret = run.curve["regret"]
+    assert regret.iloc[-1] - regret.iloc[0] < 1e-6 * run.random_regret
+    # A determinant of that rank doubles about 40 times an axis, and each client then reports.
+    assert run.totals["exchanges"] < 4 * 40 * rank

@@ -38,16 +38,29 @@ def test_regret_bounds_by_hand():
     assert found == pytest.approx(4 * (sqrt(32) + 2 * 4 * 2) + 8 * (sqrt(192) + 2 * 8 * 2))
 
 
+def test_what_a_small_ridge_and_lenience_add_by_hand():
+    """With ridge 1/3, L = 8 and 4 log2(10), and alpha = sqrt(1/3)."""
+    L, alpha, options = (8, 4 * log(10, 2)), sqrt(1 / 3), {"ridge": 1 / 3, "explore": "lenient"}
+    found = bounds_at("asynchronous", 0, **options).on_regret(LAYERS, 3)
+    roots = 4 * alpha * sqrt(4 * 2 * L[0]) + 16 * alpha * sqrt(12 * 2 * L[1])
+    assert found == pytest.approx(roots + sum(2 * (2 * (1 + each) + each) for each in L))
+    found = bounds_at("synchronous", 0, **options, width=0.1).on_regret(LAYERS, 3)
+    assert found == pytest.approx(0.1 * roots + 2 * 2 * sum(L))
+
+
 @settings(max_examples=150)
 @given(
-    environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed"]),
+    environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed", "risky"]),
     arrival=st.sampled_from(["random", "click_leave", "zipf", "synchronous"]),
     rounds=st.sampled_from([1, 30, 5000]),
     clients=st.integers(1, 8),
     dim=st.integers(1, 9),
     noise=st.sampled_from([0, 0.1, 1]),
     threshold=st.sampled_from([None, 0.001, 1, 1000]),
-    explore=st.sampled_from(["widest", "guided"]),
+    explore=st.sampled_from(["widest", "guided", "lenient"]),
+    ridge=st.sampled_from([1, "noise", 0.002, 30]),
+    weights=st.sampled_from(["uniform", "uniform", "variance"]),
+    width=st.sampled_from([1, 0.5]),
     sync_layers=st.sampled_from(["all", "triggering"]),
 )
 def test_every_run_obeys_them(environment, arrival, rounds, clients, dim, noise, **options):
@@ -59,8 +72,8 @@ def test_every_run_obeys_them(environment, arrival, rounds, clients, dim, noise,
     run = fb.simulate(problem, algorithm, **options)
     proved = bounds.Bounds("s_lucb", protocol, problem.size, run.parameters)
     limits = {
-        "exchange_bound": proved.on_exchanges(run.layer_pulls),
-        "regret_bound": proved.on_regret(run.layer_pulls, run.totals["exchanges"]),
+        "exchange_bound": proved.on_exchanges(run.layer_pulls, run.largest_weight or 1),
+        "regret_bound": proved.on_regret(run.layer_pulls, run.totals["exchanges"]) or inf,
     }
     assert bounds.broken_inequality(run.totals | run.audit._asdict() | limits) is None
 

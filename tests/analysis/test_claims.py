@@ -1,6 +1,7 @@
 """Each claim on made-up runs whose answer is known, on both sides of its line."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"
 BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
 BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "tuned_threshold": np.nan}
 BASE |= {"noise_scale": 0.1, "delta": 0.1, "random_regret": 100.0, "confidence_held": True}
+BASE |= {"explore": "widest", "weights": "uniform", "ridge": 1, "flipped": 0, "participation": 1}
 HORIZONS = [10**3, 10**4, 10**5, 10**6]
 
 
@@ -29,12 +31,13 @@ def runs_where(sweep, seeds=10, **formulas):
     return runs.assign(threshold=runs["tuned_threshold"], tuned_gap=runs["gap"])
 
 
-def ladder(method, along, power):
+def ladder(method, along, power, **more):
     """The worst gap moves with the size, so only the maximum has this exponent."""
     sizes = [4, 16, 64]
     return runs_where(
         {"method": [method], along: sizes, "gap": [1 / size for size in sizes]},
         regret=lambda r: np.where(r.gap * r[along] == 1, r[along] ** power, 0.5),
+        **more,
     )
 
 
@@ -47,14 +50,19 @@ def two_methods(first, second, ratio, **more):
     return runs_where(sweep, regret=lambda r: np.where(r.method == first, ratio, 1), **more)
 
 
-def covered(share, noise_scale):
-    return runs_where({"noise_scale": [noise_scale]}, 100, confidence_held=lambda r: r.seed < share)
+def covered(share, noise_scale, **more):
+    return runs_where(
+        {"noise_scale": [noise_scale]}, 100, confidence_held=lambda r: r.seed < share, **more
+    )
 
 
 def audited(regret, **columns):
     sound = {"pulls_over_limit": int(regret > 10), "best_eliminated": False, "worst_pull": 0.5}
     limits = {"regret_bound": 10, "exchange_bound": 10, "certificate": 10}
-    options = {"explore": "guided", "sync_layers": "triggering"}
+    options = {
+        "explore": lambda r: np.where(r.seed % 2, "guided", "lenient"),
+        "sync_layers": "triggering",
+    }
     values = {"regret": regret, "exchanges": regret, **sound, **limits, **options, **columns}
     return runs_where({"method": [ASYNC, SYNC]}, **values)
 
@@ -75,12 +83,28 @@ def he_et_al(messages):
     )
 
 
+def advantage(ours, theirs, ratio):
+    """Ours is the worse at small d and at one gap, so only the right reading finds the ratio."""
+    return runs_where(
+        {"method": [ours, theirs], "dim": [2, 8], "gap": [0.1, 0.2]},
+        regret=lambda r: np.where(
+            r.method == ours, np.where(r.dim == 8, ratio, 9), 10 * r.gap - 0.99
+        ),
+    )
+
+
+def cw_oful(regret):
+    setting = {"task": "cube flipped=100", "horizon": 10_000, "dim": 5, "arms": 20}
+    return runs_where({"method": ["linucb beta=1"]}, regret=regret, **setting)
+
+
 BOUNDS = [f"{kind}-{what}-bound" for kind in ("async", "sync") for what in ("regret", "comm")]
-BOUNDS += ["regret-certificate", "guided-audit", "triggering-audit"]
+BOUNDS += ["regret-certificate", "guided-audit", "lenient-audit", "triggering-audit"]
 RATES = {
     "async-regret-rate": ASYNC,
     "sync-regret-rate": SYNC,
     "guided-regret-rate": f"{ASYNC} guided",
+    "lenient-regret-rate": f"{ASYNC} lenient",
     "triggering-regret-rate": f"{ASYNC} triggering",
     "control-random-rate": "random",
 }
@@ -138,6 +162,48 @@ CASES = {
         0.4,
         0.6,
     ),
+    **{
+        name: (partial(advantage, ASYNC + ridge, "fedlinucb" + ridge + beta), 0.45, 0.55)
+        for name, ridge, beta in (
+            ("finite-actions-advantage", " ridge=noise", ""),
+            ("advantage-survives-tuning", " ridge=noise", " beta=0.3"),
+            ("advantage-at-ridge-one", "", ""),
+        )
+    },
+    **{
+        name: (partial(ladder, ASYNC, "noise", weights=weights), 1.2, 0.6)
+        for name, weights in (
+            ("variance-regret-rate", "variance"),
+            ("control-variance-rate", "uniform"),
+        )
+    },
+    **{
+        name: (partial(covered, noise_scale=0.1, weights=weights, flipped=5), 97, 80)
+        for name, weights in (
+            ("robust-coverage", "robust"),
+            ("control-attacked-coverage", "uniform"),
+        )
+    },
+    "robust-regret-rate": (
+        lambda p: runs_where({"flipped": [5, 50]}, regret=lambda r: r.flipped**p, weights="robust"),
+        1.1,
+        1.2,
+    ),
+    "partial-rounds": (
+        lambda p: runs_where(
+            {"method": [SYNC], "participation": [1, 0.5]}, regret=lambda r: r.participation**-p
+        ),
+        0.3,
+        0.4,
+    ),
+    "lenient-regret": (partial(two_methods, f"{ASYNC} lenient", "fedlinucb"), 1.9, 2.1),
+    "lenient-beats-alone": (
+        partial(two_methods, f"{ASYNC} lenient", "independent_linucb"),
+        0.9,
+        1.1,
+    ),
+    "federation-beats-alone": (partial(two_methods, ASYNC, "independent_linucb"), 0.9, 1.1),
+    "cw-oful-logs": (cw_oful, 289, 292),
     "he-et-al-logs": (he_et_al, 392, 370),
     "linucb-wins-on-sphere": (lambda x: two_methods("fedlinucb", ASYNC, x), 0.9, 1.1),
     "fedsuplinucb-wins-somewhere": (lambda x: two_methods(ASYNC, "fedlinucb", x), 0.9, 1.1),
@@ -162,6 +228,15 @@ def test_a_claim_is_left_out_where_nothing_tests_it(claim):
 def test_a_bound_above_the_trivial_one_is_vacuous():
     runs = audited(1, random_regret=5, horizon=5)
     assert {c.measure(runs).verdict for c in CLAIMS if c.id in BOUNDS} == {"vacuous"}
+
+
+def test_a_verdict_says_what_it_hides():
+    claims = {claim.id: claim.measure for claim in CLAIMS}
+    runs = audited(1, random_regret=lambda r: np.where(r.seed == 0, 99, 5))
+    assert claims["async-regret-bound"](runs).remark == "says anything in 10% of the runs: 1 of 10"
+    runs = ladder(ASYNC, "dim", 0.5)
+    runs.loc[runs["dim"] == 4, "regret"] /= 4
+    assert claims["regret-dimension-rate"](runs).remark.endswith("from d = 4 to 16 (slope 1.50)")
 
 
 def test_an_interval_that_straddles_or_is_missing_is_inconclusive():

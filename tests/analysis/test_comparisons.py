@@ -8,6 +8,7 @@ from studies import tables_of
 
 from fedbandits.analysis.contests import on_pareto_front
 from fedbandits.figures.search import search
+from fedbandits.report.alone import federation_answers
 
 FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
 FIELD |= {"threshold": [0.1, 10]}
@@ -102,3 +103,24 @@ def test_did_i_get_the_same(change, status, words):
         change(pd.read_csv("other/summary.csv")).to_csv("other/summary.csv", index=False)
     done = fedbandits("compare", "results/s", "other", status=status)
     assert words in done.stdout + done.stderr
+
+
+def test_only_the_common_cells_can_be_compared():
+    tables_of(small_study({"algorithm": ["fedlinucb", "random"]}))
+    tables_of(small_study({"algorithm": "fedlinucb", "ridge": [1, "noise"]}, name="t"))
+    assert (
+        "of 1 cells, 1 identical"
+        in fedbandits("compare", "--common", "results/s", "results/t").stdout
+    )
+    assert "no cell in common" in fedbandits("compare", "--common", "results/s", status=2).stderr
+
+
+def test_the_report_says_where_not_to_federate():
+    sweep = {
+        "algorithm": ["fedlinucb", "independent_linucb"],
+        "heterogeneity": [0, 3],
+        "clients": 10,
+    }
+    alike, unlike = federation_answers(tables_of(small_study(sweep)), "e")
+    assert alike.startswith("sphere: federate.")
+    assert unlike.startswith("sphere heterogeneity=3: do not federate.")

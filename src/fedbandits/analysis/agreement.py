@@ -63,11 +63,17 @@ def summary_in(folder: Path) -> pd.DataFrame:
     return summary
 
 
-def compare(first: Path, second: Path, names: tuple[str, str] | None = None) -> Comparison:
+def compare(
+    first: Path, second: Path, names: tuple[str, str] | None = None, common: bool = False
+) -> Comparison:
     """Cells are matched by their parameters, as one data set can come under two names."""
     left, right = _by_parameters(first), _by_parameters(second)
+    if common and not left.keys() & right.keys():
+        raise InputError(f"{first} and {second} have no cell in common")
     cells = []
     for key, row in (right | left).items():
+        if common and not (key in left and key in right):
+            continue
         if key not in left or key not in right:
             cells.append(
                 (row["cell"], DIFFERENT, f"only in {(names or (first, second))[key in right]}")

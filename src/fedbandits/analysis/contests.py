@@ -28,6 +28,14 @@ def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str
             yield describe({**problem.iloc[0], "arrival": arrival}, [*telling, "arrival"]), contest
 
 
+def like_for_like(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Contests in which all have the same ridge."""
+    for same in groups(cells, ["ridge"]):
+        for title, contest in contests(same):
+            ridge = describe(same.iloc[0], varying(cells, ["ridge"]))
+            yield ", ".join(filter(None, [title, ridge])), contest
+
+
 def reference_of(contest: pd.DataFrame, algorithm: str) -> pd.Series:
     """That algorithm's plainest cell with the lowest threshold, or else the first cell."""
     ranked = contest.assign(

@@ -7,7 +7,8 @@ import pandas as pd
 
 from fedbandits.errors import InputError
 
-_TEXTS = ("cell", "experiment", "algorithm", "environment", "data", "task", "method", "measured")
+_TEXTS = ["cell", "experiment", "algorithm", "environment", "data", "task", "method"]
+_TEXTS += ["measured", "remark"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

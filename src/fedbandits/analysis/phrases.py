@@ -18,6 +18,7 @@ PHRASES = {
     "noise": "noise {}",
     "gap": "gap {}",
     "arrival": "{} arrival",
+    "ridge": "ridge {}",
     "method": "{}",
     "tuned_gap": "gap {}",
     "tuned_threshold": "threshold {}",

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.contests import contests, on_pareto_front, reference_of
+from fedbandits.analysis.contests import contests, like_for_like, on_pareto_front, reference_of
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.grouping import by_seed, groups
 from fedbandits.analysis.intervals import bootstrap, mean_interval, ratio
@@ -18,7 +18,7 @@ NEARLY_ALL = 0.95
 _WHO = ["cell", "method", "threshold", "default_threshold"]
 _MEANS = ["regret_mean", "exchanges_mean", "scalars_mean"]
 _SPENT = ["horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
-_COMPARED = ("comparison", "search", "reward", "trade-off")
+_COMPARED = ("comparison", "search", "reward", "trade-off", "sweep")
 
 
 def _contests(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str], Any, Any]]:
@@ -28,7 +28,8 @@ def _contests(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str]
         if on_data:
             cells = cells[cells["data"].notna()]
         if len(cells) and (on_data or experiment["figure"] in _COMPARED):
-            for title, contest in contests(cells):
+            split = like_for_like if experiment["figure"] == "search" else contests
+            for title, contest in split(cells):
                 yield [experiment["name"], title], contest, runs[runs["cell"].isin(contest["cell"])]
 
 

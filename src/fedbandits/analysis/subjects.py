@@ -4,6 +4,7 @@ from typing import Any
 
 from fedbandits.analysis.labels import label
 from fedbandits.components.algorithms import async_fedsuplinucb, fedlinucb, sync_fedsuplinucb
+from fedbandits.components.algorithms.independent_linucb import IndependentLinUCB
 from fedbandits.components.environments.sphere import Sphere
 from fedbandits.declarations.rule import Rule
 from fedbandits.study import catalog
@@ -12,6 +13,7 @@ ASYNC = async_fedsuplinucb.AsyncFedSupLinUCB.name
 SYNC = sync_fedsuplinucb.SyncFedSupLinUCB.name
 FEDSUPLINUCB = ASYNC, SYNC
 FEDLINUCB = fedlinucb.FedLinUCB.name
+ALONE = IndependentLinUCB.name
 MAIN_TASK = Sphere.name
 BLIND = tuple(
     name

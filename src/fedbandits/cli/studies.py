@@ -17,7 +17,8 @@ from fedbandits.study.load import changes_in
 from fedbandits.study.model import DEFAULT_STUDY, Study
 
 ConfigFile = Annotated[
-    Path | None, Option(help="A study file, or a packaged one: smoke, large, search, movielens.")
+    Path | None,
+    Option(help="A study file, or a packaged one: smoke, field, large, search, movielens."),
 ]
 Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --configfile.")]
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
@@ -100,6 +101,7 @@ def compare(
     second: Annotated[
         Path | None, Argument(help="By default, the default study's published results.")
     ] = None,
+    common: Annotated[bool, Option("--common", help="Only the cells that both have.")] = False,
 ) -> None:
     """Compare two result folders, cell by cell.
 
@@ -108,7 +110,7 @@ def compare(
     from fedbandits.analysis.agreement import EXIT_STATUS
     from fedbandits.analysis.agreement import compare as compare_folders
 
-    comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY)
+    comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY, common=common)
     print(comparison.describe())
     raise Exit(EXIT_STATUS[comparison.outcome])
 

@@ -22,6 +22,11 @@ class Size(NamedTuple):
     gives_rounds: bool = False  # whether the problem says where rounds end, so any may be partial
     reward_unit: float = 1.0  # the learner sees rewards divided by this
 
+    @property
+    def told(self) -> dict[str, Any]:
+        """All but the five sizes."""
+        return dict(zip(self._fields[5:], self[5:], strict=True))
+
 
 class Look(NamedTuple):
     """How a line shows one value of a key, in matplotlib's words."""

@@ -24,9 +24,21 @@ WORDS = {
     "clients": "Clients M",
     "dim": "Dimension d",
     "gap": "Gap between the arms",
+    "noise": "Noise level",
+    "flipped": "Pulls with flipped rewards",
     "regret": "Regret",
+    "messages": "Messages",
     "exchanges": "Exchanges with the server",
     "scalars": "Scalars sent",
+}
+PUBLISHED: dict[str, Any] = {
+    "label": "Published value",
+    "color": "black",
+    "marker": "o",
+    "markersize": 10,
+    "fillstyle": "none",
+    "linestyle": "none",
+    "clip_on": False,
 }
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -44,6 +56,18 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "text.parse_math": False,  # names come from users, and `$` must stay text
 }
+
+
+def words_for(name: str) -> str:
+    return WORDS.get(name) or name.replace("_", " ").capitalize()
+
+
+def spans_decades(values: Any, factor: float = 30) -> bool:
+    values = np.asarray(values, float)
+    positive = values[values > 0]
+    return bool(
+        len(positive) and positive.max() > factor * positive.min() and not (values < 0).any()
+    )
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:

@@ -6,7 +6,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests
-from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
+from fedbandits.analysis.published import matches
+from fedbandits.figures.canvas import (
+    PUBLISHED,
+    WORDS,
+    band,
+    finish,
+    first_few,
+    grid,
+    scale,
+    spans_decades,
+    styled,
+)
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")
@@ -19,10 +30,14 @@ def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palet
         step = max(1, len(curve) // 5)
         every = (step * (place + 1) // (len(lines) + 1), step)
         band(panel, curve["pull"], curve, measure, markevery=every, **look)
-    finals = np.array([curve[f"{measure}_mean"].iloc[-1] for curve, _ in lines])
-    finals = finals[finals > 0]
+    for each, rows in matches(curves):
+        # Their logs count messages, of which an exchange has two.
+        ours, factor = ("exchanges", 0.5) if each.measure == "messages" else (each.measure, 1)
+        if ours == measure:
+            panel.plot(rows["pull"].max(), each.mean * factor, **PUBLISHED)
+    finals = [curve[f"{measure}_mean"].iloc[-1] for curve, _ in lines]
     scale(panel, "x", WORDS["pull"])
-    scale(panel, "y", WORDS[measure], log=len(finals) > 0 and finals.max() > 30 * finals.min())
+    scale(panel, "y", WORDS[measure], log=spans_decades(finals))
 
 
 @styled

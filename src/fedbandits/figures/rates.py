@@ -22,7 +22,7 @@ def _swept_size(cells: pd.DataFrame) -> str:
     """At fixed pulls per client the horizon varies too, but only because the clients do."""
     fixed_rounds = (cells["horizon"] / cells["clients"]).nunique() == 1
     order = ("clients", "dim") if fixed_rounds else ("horizon", "dim", "clients")
-    return (varying(cells, order) or ["horizon"])[0]
+    return (varying(cells, (*order, "noise")) or ["horizon"])[0]
 
 
 def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -47,7 +47,8 @@ def worst_case(cells: pd.DataFrame) -> Figure:
             band(right, ladder["gap"], ladder, "regret", **look)
         sizes = np.array([sweep[along].min(), largest])
         start = 0.8 * min(np.asarray(line.get_ydata())[0] for line in left.lines)
-        left.plot(sizes, start * np.sqrt(sizes / sizes[0]), label="Slope 1/2", **_GUIDE)
+        power, words = (1, "Slope 1") if along == "noise" else (0.5, "Slope 1/2")
+        left.plot(sizes, start * (sizes / sizes[0]) ** power, label=words, **_GUIDE)
         scale(left, "x", WORDS[along], log=True, ticks=sweep[along])
         scale(left, "y", "Largest regret over the gaps", log=True)
         scale(right, "x", WORDS["gap"], log=True)
@@ -57,7 +58,7 @@ def worst_case(cells: pd.DataFrame) -> Figure:
             left.set_ylabel(WORDS["regret"])
             right.clear()
             right.set_axis_off()
-            right.set_title("Only the environment hard has a gap.")
+            right.set_title("This environment has no gap.")
     return finish(figure, cells, f"Worst-case regret; each point is a separate set of runs.{note}")
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.contests import contests, reference_of
+from fedbandits.analysis.contests import like_for_like, reference_of
 from fedbandits.analysis.grouping import PROBLEM
 from fedbandits.analysis.phrases import describe, number, shared_setting, varying
 from fedbandits.analysis.subjects import FEDLINUCB
@@ -21,8 +21,8 @@ def _name(cell: pd.Series) -> str:
 def _ratios(cells: pd.DataFrame) -> pd.DataFrame:
     """Each cell's mean regret over that of its contest's reference."""
     keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
-    keys += ["gap"] if varying(cells, ["tuned_gap"]) else []
-    pairs = [(contest, reference_of(contest, FEDLINUCB)) for _, contest in contests(cells)]
+    keys += ["tuned_gap"] if varying(cells, ["tuned_gap"]) else []
+    pairs = [(contest, reference_of(contest, FEDLINUCB)) for _, contest in like_for_like(cells)]
     if len({reference["arrival"] for _, reference in pairs}) > 1:
         keys.append("arrival")
     rows = [
@@ -46,8 +46,8 @@ def search(cells: pd.DataFrame) -> Figure:
     ratios = _ratios(cells)
     settings, horizons = ratios["setting"].unique(), sorted(ratios["horizon"].unique())
     contenders, note = first_few(ratios.groupby("contender"))
-    figure, (panels,) = grid(1, len(contenders), height=0.8 + 0.26 * len(settings))
-    figure.set_figwidth(max(9.6, 2.4 + 2.8 * len(contenders)))
+    figure, (panels,) = grid(1, len(contenders), height=0.8 + 0.22 * len(settings))
+    figure.set_figwidth(max(9.6, 3.4 + 1.9 * len(contenders)))
     for panel, (name, own) in zip(panels, contenders, strict=True):
         ratio = own.pivot(index="setting", columns="horizon", values="ratio")
         ratio = ratio.reindex(index=settings, columns=horizons)
@@ -64,7 +64,7 @@ def search(cells: pd.DataFrame) -> Figure:
             yticklabels=panel is panels[0],
             ax=panel,
         )
-        panel.set(title=name, xlabel=WORDS["horizon"], ylabel="")
+        panel.set(title=str(name).replace(", ", "\n"), xlabel=WORDS["horizon"], ylabel="")
         panel.tick_params(length=0, labelrotation=0)
         panel.grid(False)
     caption = (

@@ -17,7 +17,9 @@ def closing_message(study: Submission) -> str:
     claims = in_reading_order(tables.table("claims"))
     for group, listed in claims.groupby("group", sort=False):
         lines += ["", str(group)]
-        lines += [f"  {row.verdict!s:<13}{row.claim}" for row in listed.itertuples()]
+        for _, row in listed.iterrows():
+            remark = f"  ({row['remark']})" if isinstance(row["remark"], str) else ""
+            lines.append(f"  {row['verdict']:<13}{row['claim']}{remark}")
     if answers := savings_answers(tables):
         lines += ["", *answers]
     lines += ["", f"Report: {study.results}/report.html (and REPORT.md beside it)"]

@@ -21,7 +21,7 @@ from fedbandits.problems.block import Block, Cues, stream
 from fedbandits.problems.generated import generated_blocks
 from fedbandits.problems.recorded import event_blocks, rating_blocks
 from fedbandits.study import catalog
-from fedbandits.study.scenario import Scenario, keys_of, scenario
+from fedbandits.study.scenario import keys_of, scenario
 from fedbandits.study.settling import refuse_other_keys
 from fedbandits.study.vocabulary import MAIN_SETTING, checked
 
@@ -43,19 +43,12 @@ class Problem:
     takes_turns: bool  # whether pull `t` is client `t mod M`
     description: str
     _feed: Callable[[int], Iterator[tuple[Block, Cues]]] = field(repr=False)
-    _scenario: Scenario | None = field(default=None, repr=False)
+    _told: dict[str, Any] = field(default_factory=dict, repr=False)  # the rest of its size
+    keeps_bounds: bool = True  # whether the bounds of docs/theory.md speak of it
 
     @property
     def size(self) -> Size:
-        if self._scenario:
-            return self._scenario.size
-        return Size(self.horizon, self.clients, self.dim, self.arms, self.noise)
-
-    @property
-    def keeps_bounds(self) -> bool:
-        """Whether the bounds of docs/theory.md speak of this problem."""
-        conditions = self._scenario.conditions if self._scenario else ()
-        return not self.size.gives_rounds and all(each.keeps_bounds for each in conditions)
+        return Size(self.horizon, self.clients, self.dim, self.arms, self.noise, **self._told)
 
     def feed(self, pulls: int | None = None) -> Iterator[tuple[Block, Cues]]:
         fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
@@ -97,7 +90,8 @@ class Problem:
             takes_turns=made.arrival.takes_turns or made.size.clients == 1,
             description=f"{part.name}: {values}",
             _feed=partial(generated_blocks, made, seed),
-            _scenario=made,
+            _told=made.size.told,
+            keeps_bounds=made.keeps_bounds,
         )
 
     @classmethod
@@ -107,10 +101,16 @@ class Problem:
         rewards: ArrayLike,
         clients: ArrayLike,
         means: ArrayLike | None = None,
+        noise_levels: ArrayLike | None = None,
+        rounds: ArrayLike | None = None,
         **options: Any,
     ) -> "Problem":
-        """Shapes (T, K, d), (T, K), (T,) and (T, K). The options are those of `from_record`."""
-        return cls.from_record(check_arrays(contexts, rewards, clients, means), **options)
+        """Shapes (T, K, d), (T, K), (T,), (T, K), (T,) and (T,); rounds count from 0.
+
+        The options are those of `from_record`.
+        """
+        events = check_arrays(contexts, rewards, clients, means, noise_levels, rounds)
+        return cls.from_record(events, **options)
 
     @classmethod
     def from_table(
@@ -148,6 +148,7 @@ class Problem:
         given = checked({"horizon": horizon, "arms": arms, "seed": seed, "regroup": regroup})
         seed, clients = given.get("seed", 0), int(record.clients.max()) + 1
         order, note = _order(record, arrival, regroup, given.get("horizon"), seed)
+        turns, cues = np.array_equal(record.clients[order], np.arange(len(order)) % clients), Cues()
         if isinstance(record, Ratings):
             arms, dim = given.get("arms", int(MAIN_SETTING["arms"])), record.items.shape[1]
             _require_unrated(record, arms)
@@ -156,11 +157,24 @@ class Problem:
             raise InputError("arms: an event table has its own arms")
         else:
             arms, dim = int(np.diff(record.offsets).max()), record.features.shape[1]
-            blocks = partial(event_blocks, record, order)
-        turns = np.array_equal(record.clients[order], np.arange(len(order)) % clients)
+            cues = _cues(record, order, clients if turns else 0)
+            blocks = partial(event_blocks, record, order, cues)
+        is_partial = len(cues.ends_round) > 0
+        told = {"tells_noise": len(cues.noise_levels) > 0, "gives_rounds": is_partial}
+        sizes, description = (len(order), clients, dim, arms), record.description + note
         return cls(
-            len(order), clients, dim, arms, None, seed, turns, record.description + note, blocks
+            *sizes, None, seed, turns and not is_partial, description, blocks, told, not is_partial
         )
+
+
+def _cues(events: Events, order: Ints, in_turn: int) -> Cues:
+    """`in_turn` is the number of clients, if they take turns."""
+    cues = Cues() if events.noise_levels is None else Cues(events.noise_levels[order])
+    if events.rounds is None or not np.array_equal(order, np.arange(len(order))):
+        return cues  # another order of play has no use for the recorded rounds
+    ends = np.append(np.diff(events.rounds[order]) > 0, True)
+    is_whole = in_turn and np.array_equal(ends, (order + 1) % in_turn == 0)
+    return cues if is_whole else cues._replace(ends_round=ends.astype(np.int64))
 
 
 def _order(

@@ -10,7 +10,10 @@ from fedbandits.kernels.jit import from_python, inlined
 from fedbandits.problems.block import Block, Cues, stream
 
 
-def event_blocks(events: Events, order: Ints, size: int) -> Iterator[tuple[Block, Cues]]:
+def event_blocks(
+    events: Events, order: Ints, cues: Cues, size: int
+) -> Iterator[tuple[Block, Cues]]:
+    """`cues` are those of all the pulls."""
     means = events.rewards if events.means is None else events.means
     for start in range(0, len(order), size):
         chosen = order[start : start + size]
@@ -25,7 +28,10 @@ def event_blocks(events: Events, order: Ints, size: int) -> Iterator[tuple[Block
             np.require(part[rows], np.float64, ["C", "A", "W"])
             for part in (events.features, events.rewards, means)
         ]
-        yield Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen]), Cues()
+        yield (
+            Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen]),
+            Cues._make(each[start : start + size] for each in cues),
+        )
 
 
 def rating_blocks(

@@ -8,7 +8,7 @@ import pandas as pd
 from fedbandits.analysis.grouping import groups
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.tables import Tables
-from fedbandits.report.markdown import Markdown, table
+from fedbandits.report.markdown import Markdown, escaped, table
 
 _VERBS = {
     "holds": ("holds", "hold"),
@@ -39,7 +39,11 @@ def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
 
 def verdict_table(claims: pd.DataFrame) -> Markdown:
     rows = [
-        [Markdown(f"[{row.claim}](#{row.claim})"), Markdown(f"**{row.verdict}**"), row.statement]
+        [
+            Markdown(f"[{row.claim}](#{row.claim})"),
+            Markdown(f"**{row.verdict}** {escaped(row.remark)}".strip()),
+            row.statement,
+        ]
         for row in claims.itertuples()
     ]
     return table(["Claim", "Verdict", "Statement"], rows)

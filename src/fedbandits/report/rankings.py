@@ -65,7 +65,12 @@ def savings_answers(tables: Tables) -> list[str]:
         best = contender({"method": row["best_method"], "threshold": row["best_threshold"]})
         where = f"In {row['experiment']} ({row['problem']})"
         spent = f"{number(row['exchanges_mean'])} exchanges for {number(row['horizon'])} events"
-        if contender(row) == best:
+        if row["exchanges_mean"] == 0:
+            answers.append(
+                f"{where}, do not federate: {contender(row)} never communicates, and keeps "
+                f"{_share(row)} of the best gain over random play."
+            )
+        elif contender(row) == best:
             answers.append(
                 f"{where}, {best} earns the most, with {spent}. Nothing that was tried keeps "
                 f"{NEARLY_ALL:.0%} of its gain over random play with fewer."

@@ -17,7 +17,7 @@ from fedbandits.analysis.claims.registry import VERDICTS
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
-from fedbandits.report import findings, rankings
+from fedbandits.report import alone, findings, rankings
 from fedbandits.report.markdown import escaped
 
 _LIBRARIES = ("fedbandits", "numpy", "numba", "scipy", "pandas", "matplotlib", "snakemake")
@@ -33,7 +33,7 @@ def write_report(*, results: str, compute: str) -> None:
 
 
 def _markdown(tables: Tables, cpu_seconds: dict[str, float]) -> str:
-    claims = in_reading_order(tables.table("claims"))
+    claims = in_reading_order(tables.table("claims")).fillna({"remark": ""})
     tested = claims[claims["group"] != controls.GROUP]
     environment = jinja2.Environment(
         loader=_TEMPLATES,
@@ -47,6 +47,7 @@ def _markdown(tables: Tables, cpu_seconds: dict[str, float]) -> str:
         tables=tables,
         findings=findings,
         rankings=rankings,
+        alone=alone,
         number=number,
         groups=[(group, rows) for group, rows in claims.groupby("group", sort=False)],
         claims=claims.to_dict("records"),

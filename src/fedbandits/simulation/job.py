@@ -19,6 +19,7 @@ from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
 from fedbandits.study.scenario import scenario
 from fedbandits.study.settling import defaults_beside
+from fedbandits.study.vocabulary import MAIN_SETTING
 
 
 def simulate_batch(
@@ -60,7 +61,7 @@ def simulate_batch(
             raise type(error)(f"cell {cell}, seed {seed}, {error}") from error.__cause__
 
     made, size = recipe(algorithm, options), instance.size
-    values, known = made.settle(size, options), [*size._asdict().items()]
+    values = made.settle(size, options)
     header = Header(
         format=FORMAT,
         version=__version__,
@@ -69,7 +70,7 @@ def simulate_batch(
         algorithm=made.name,
         rule=("custom" if made.rule.is_users else made.rule.name) if made.rule else None,
         protocol=made.protocol.name if made.protocol else None,
-        problem={**named, **problem, **dict(known[:5])},
+        problem={**named, **problem, **{key: getattr(size, key) for key in MAIN_SETTING}},
         options=values.telling,
         defaults=defaults_beside(made.keys, size, values.built_in) | made.own_defaults,
         description="" if data is None else instance.description,
@@ -77,7 +78,7 @@ def simulate_batch(
         cpu_seconds=time.process_time() - started,
         legacy=made.usual_parts | legacy | values.legacy,
         own=[*own, *values.own],
-        told=dict(known[5:]),
+        told=size.told,
         bounds_claimed=instance.keeps_bounds,
     )
     save_runs(Path(output), header, runs)

@@ -1,6 +1,7 @@
 """One way to play a block for each kind of algorithm: compiled, random, or a user's."""
 
 import operator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -101,6 +102,8 @@ class PluginPlayer:
 
     def play(self, block: Block, cues: Cues, moves: Moves) -> None:
         offsets = block.offsets.tolist()
+        if isinstance(self.algorithm, _UnderProtocol):
+            self.algorithm.ends_round = iter(cues.ends_round.tolist())
         for t, client in enumerate(block.clients.tolist()):
             rows = slice(offsets[t], offsets[t + 1])
             try:
@@ -150,6 +153,7 @@ class _UnderProtocol(Algorithm):
     ) -> None:
         super().__init__(setting)
         self.chooser, (self.holder_of, self.learn) = chooser, _steps_of(*protocol.kernels())
+        self.ends_round: Iterator[int] = iter(())
         self.state, self.known = _state_and_knowledge(protocol, rule)
 
     def choose(self, client: int, contexts: Floats) -> int:
@@ -159,6 +163,6 @@ class _UnderProtocol(Algorithm):
         return self.chooser.choose(contexts, Statistics(gram[:d], inverse[:d], gram[d], inverse[d]))
 
     def update(self, client: int, context: Floats, reward: float) -> None:
-        is_last = client == self.setting.clients - 1
+        is_last = bool(next(self.ends_round, client == self.setting.clients - 1))
         self.learn(self.state, self.known, client, context, reward, is_last)
         self.ledger.messages, self.ledger.scalars = self.known.sent.tolist()

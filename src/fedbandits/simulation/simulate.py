@@ -81,7 +81,7 @@ def _checked_for(made: Recipe, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _require_turns(made: Recipe, problem: Problem) -> None:
-    if not (problem.takes_turns or (problem.size.gives_rounds and made.rule)):
+    if not (problem.takes_turns or problem.size.gives_rounds):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python)"
             if problem.noise is None

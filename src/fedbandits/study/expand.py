@@ -14,7 +14,7 @@ from fedbandits.study.model import Study
 from fedbandits.study.recipe import own_parameters, recipe
 from fedbandits.study.sources import Source, located_plugin, sources_of
 from fedbandits.study.sweeps import Axis, Cross, crosses, refuse_if_huge
-from fedbandits.study.vocabulary import KEYS, PARTS, like_default
+from fedbandits.study.vocabulary import KEYS, LEGACY, PARTS, like_default
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ def _suitable_figure(cells: list[Cell], crossed: list[Cross]) -> str:
         return "comparison"
     if "horizon" in swept:
         return "worst-case" if swept & {"rung", "gap"} else "growth"
-    return "clients" if "clients" in swept else "over-time"
+    if "clients" in swept:
+        return "clients"
+    numbers = {name for name, value in LEGACY.items() if isinstance(value, int | float)}
+    return "sweep" if swept & numbers else "over-time"
 
 
 class _Maker:

@@ -25,6 +25,7 @@ FigureKind = Literal[
     "comparison",
     "search",
     "reward",
+    "sweep",
     "none",
 ]
 
@@ -77,9 +78,9 @@ class Dataset(Strict):
     """An event table, or a MovieLens release."""
 
     table: str | None = Field(default=None, description="The path of an event table.")
-    columns: dict[Literal["event", "client", "reward", "arm", "time", "mean"], str] | None = Field(
-        default=None, description="The table's own header for a role."
-    )
+    columns: (
+        dict[Literal["event", "client", "reward", "arm", "time", "mean", "noise"], str] | None
+    ) = Field(default=None, description="The table's own header for a role.")
     features: list[str] | None = Field(default=None, description="By default, all other columns.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     time_format: str | None = Field(default=None, description="As for strptime.")

@@ -81,6 +81,8 @@ class Recipe:
         """Every value that it uses on a problem of this size."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
+        elif self.needs_rounds and self.rule is None:
+            raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
         values = settle(self.keys, size, given, self.own_defaults)
         rule = self.rule_type(size, values.built_in)
         if rule.needs_noise_scale and values.built_in["noise_scale"] is None:

@@ -21,6 +21,10 @@ class Scenario:
     size: Size
 
     @property
+    def keeps_bounds(self) -> bool:
+        return not self.size.gives_rounds and all(each.keeps_bounds for each in self.conditions)
+
+    @property
     def modules(self) -> list[str]:
         return [each.__module__ for each in (self.environment.cls, self.arrival, *self.conditions)]
 

@@ -1,16 +1,31 @@
-"""Claims as data. To add one, decorate a function with `claim` in one of these modules."""
+"""Claims as data. To add one, decorate a function with `claim` in any module here."""
+
+import pkgutil
+from importlib import import_module
 
 import pandas as pd
 
-from fedbandits.analysis.claims import controls, experiments, extensions, rates, rivals
+from fedbandits.analysis.claims import (
+    controls,
+    experiments,
+    extensions,
+    rates,
+    reproductions,
+    rivals,
+)
 from fedbandits.analysis.claims.registry import CLAIMS
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.tables import Tables
 
-GROUPS = [module.GROUP for module in (rates, experiments, controls, extensions, rivals)]
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+GROUPS = [
+    module.GROUP for module in (rates, experiments, extensions, rivals, reproductions, controls)
+]
 COLUMNS = [
     *("claim", "verdict", "measured", "criterion", "statement"),
-    *("estimate", "low", "high", "group", "experiment"),
+    *("estimate", "low", "high", "group", "experiment", "remark"),
 ]
 
 
@@ -26,7 +41,9 @@ def claims_table(tables: Tables) -> pd.DataFrame:
         if not runs.empty and (finding := claim.measure(runs)) is not None:
             said = claim.id, finding.verdict, finding.measured, claim.criterion, claim.statement
             numbers = (rounded(value, 5) for value in finding.estimate)
-            rows.append([*said, *numbers, claim.group, claim.experiment or "bounds"])
+            rows.append(
+                [*said, *numbers, claim.group, claim.experiment or "bounds", finding.remark]
+            )
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("claim")
 
 

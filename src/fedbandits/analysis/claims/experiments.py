@@ -4,6 +4,7 @@ import pandas as pd
 
 from fedbandits.analysis.claims.registry import (
     ABOVE_ZERO,
+    AFTER_PILOTS,
     BELOW_ZERO,
     Finding,
     claim,
@@ -18,6 +19,7 @@ from fedbandits.analysis.phrases import with_interval
 from fedbandits.analysis.subjects import (
     ASYNC,
     FEDSUPLINUCB,
+    SYNC,
 )
 
 GROUP = "The paper's experiments"
@@ -34,6 +36,18 @@ _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
 def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
     parts = over(series(at_defaults(runs, ASYNC), "arrival"), "arrival", "regret", spread)
     return judged("ratio", parts, most=1.25)
+
+
+@claim(
+    "partial-rounds",
+    GROUP,
+    "partial-rounds",
+    "The synchronous algorithm's regret hardly depends on how many clients join each round.",
+    f"{_SPREAD_CRITERION} {AFTER_PILOTS}",
+)
+def partial_rounds(runs: pd.DataFrame) -> Finding | None:
+    sweeps = series(at_defaults(runs, SYNC), "participation")
+    return judged("ratio", over(sweeps, "participation", "regret", spread), most=1.25)
 
 
 @claim(

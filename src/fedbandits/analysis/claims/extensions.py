@@ -1,4 +1,4 @@
-"""This project's two extensions of FedSupLinUCB."""
+"""This project's extensions of FedSupLinUCB."""
 
 from functools import partial
 
@@ -6,16 +6,18 @@ import pandas as pd
 
 from fedbandits.analysis.claims.inequalities import certificate
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
-from fedbandits.analysis.claims.registry import Finding, claim, judged, together
-from fedbandits.analysis.claims.statistics import ratios
+from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged, together
+from fedbandits.analysis.claims.statistics import against_alone, ratios
 from fedbandits.analysis.subjects import (
     ASYNC,
+    FEDLINUCB,
     FEDSUPLINUCB,
     method,
 )
 
 GROUP = "This project's extensions"
 _GUIDED = tuple(method(base, explore="guided") for base in FEDSUPLINUCB)
+_LENIENT = tuple(method(base, explore="lenient") for base in FEDSUPLINUCB)
 _TRIGGERING = method(ASYNC, sync_layers="triggering")
 
 
@@ -31,6 +33,26 @@ def guided_regret(runs: pd.DataFrame) -> Finding | None:
         p for pair in zip(_GUIDED, FEDSUPLINUCB, strict=True) for p in ratios(runs, *pair, "regret")
     ]
     return judged("ratio", parts, most=0.125)
+
+
+@claim(
+    "lenient-regret",
+    GROUP,
+    "extensions",
+    "Lenient exploration has about FedLinUCB's regret.",
+    f"Its mean regret is at most twice FedLinUCB's. {AFTER_PILOTS}",
+)
+def lenient_regret(runs: pd.DataFrame) -> Finding | None:
+    return judged("ratio", ratios(runs, _LENIENT[0], FEDLINUCB, "regret"), most=2)
+
+
+claim(
+    "lenient-beats-alone",
+    GROUP,
+    "extensions",
+    "Lenient exploration has less regret than LinUCB clients that never talk.",
+    f"The paired difference is below 0. {AFTER_PILOTS}",
+)(partial(against_alone, _LENIENT[0]))
 
 
 @claim(
@@ -54,6 +76,7 @@ def _audit(column: str, name: str, runs: pd.DataFrame) -> Finding | None:
 
 for name, column, methods in (
     ("guided", "explore", _GUIDED),
+    ("lenient", "explore", _LENIENT),
     ("triggering", "sync_layers", (_TRIGGERING,)),
 ):
     claim(

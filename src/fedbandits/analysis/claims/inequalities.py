@@ -23,8 +23,13 @@ KINDS = (("async", "asynchronous", ASYNC), ("sync", "synchronous", SYNC))
 _ROUNDING = 1 + 1e-6
 
 
+def _says_anything(informative: int, runs: int) -> str:
+    percent = number(100 * informative / runs, 2)
+    return f"says anything in {percent}% of the runs: {informative:,} of {runs:,}"
+
+
 def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> Finding | None:
-    if runs.empty:
+    if bound not in runs or (runs := runs.dropna(subset=bound)).empty:
         return None
     under = within(runs[measure], runs[bound] * _ROUNDING)
     informative = int((runs[bound] < runs[trivial]).sum())
@@ -33,6 +38,7 @@ def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> 
         f"under it in {under.sum():,} of {len(runs):,} runs, at most "
         f"{number((runs[measure] / runs[bound]).max(), 2)} of it; the bound is vacuous in "
         f"{len(runs) - informative:,} of them",
+        remark=_says_anything(informative, len(runs)),
     )
 
 
@@ -84,6 +90,7 @@ def certificate(runs: pd.DataFrame) -> Finding | None:
         f"true in {sound.sum():,} of {len(runs):,} runs; the worst pull cost "
         f"{number(runs['worst_pull'].max())} of its limit; the limits' sum is vacuous in "
         f"{len(runs) - informative:,} runs",
+        remark=_says_anything(informative, len(runs)),
     )
 
 

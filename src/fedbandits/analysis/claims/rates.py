@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.claims.inequalities import GROUP, KINDS
-from fedbandits.analysis.claims.registry import Finding, claim, judged
+from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict
 from fedbandits.analysis.claims.statistics import (
     at_defaults,
     over,
     worst_case_exponents,
-    worst_case_remarks,
+    worst_case_steps,
 )
 from fedbandits.analysis.grouping import series
 from fedbandits.analysis.intervals import exponent, slope
+from fedbandits.analysis.phrases import describe, number
 from fedbandits.analysis.subjects import (
     ASYNC,
     SYNC,
@@ -28,14 +29,43 @@ RATE_CRITERION = (
 
 
 def regret_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
-    return _worst_case_rate(at_defaults(runs, *methods), "horizon", most=RATE_LIMIT)
+    return worst_case_rate(at_defaults(runs, *methods), "horizon", most=RATE_LIMIT)
 
 
-def _worst_case_rate(runs: pd.DataFrame, along: str, **limits: float) -> Finding | None:
-    parts = worst_case_exponents(runs, along)
-    if (finding := judged("exponent", parts, **limits)) is None:
+def worst_case_rate(
+    runs: pd.DataFrame, along: str, most: float, least: float = -np.inf, power: int = 1
+) -> Finding | None:
+    """The exponent is in `along` to that `power`."""
+    parts = worst_case_exponents(runs, along, power)
+    if (finding := judged("exponent", parts, least, most)) is None:
         return None
-    return finding._replace(measured=finding.measured + worst_case_remarks(parts, along))
+    # What one exponent hides: a slope that changes, or a ladder that ends too soon.
+    steps = [worst_case_steps(group, along, power) for group, _ in parts]
+    slopes = " and ".join(
+        ", ".join(f"{slope:.2f}" for slope in each["slope"][1:]) for each in steps
+    )
+    measured = f"{finding.measured}; from each size to the next, the slopes are {slopes}"
+    if at_the_end := sum(each["is_narrowest"].sum() for each in steps):
+        measured += f"; at {at_the_end} of the sizes the worst gap is the ladder's narrowest"
+    failing = [
+        each
+        for each, (_, estimate) in zip(steps, parts, strict=True)
+        if verdict(estimate, least, most) == "fails"
+    ]
+    remark = _steps_outside(failing[0], along, least, most) if failing else ""
+    return finding._replace(measured=measured, remark=remark)
+
+
+def _steps_outside(steps: pd.DataFrame, along: str, least: float, most: float) -> str:
+    """If only some of the steps fail, which."""
+    steps = steps.assign(start=steps[along].shift()).iloc[1:]
+    outside = steps[~steps["slope"].between(least, most)]
+    named = [
+        f"from {describe({along: step['start']}, [along])} to {number(step[along])} "
+        f"(slope {step['slope']:.2f})"
+        for _, step in outside.iterrows()
+    ]
+    return f"only on the step {' and '.join(named)}" if 0 < len(outside) < len(steps) else ""
 
 
 def _exchange_exponent(method: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
@@ -61,7 +91,7 @@ for short, word, algorithm in KINDS:
     "The exponent in d of the largest regret over a ladder of gaps is between 0.25 and 0.75.",
 )
 def dimension_rate(runs: pd.DataFrame) -> Finding | None:
-    return _worst_case_rate(at_defaults(runs, ASYNC, SYNC), "dim", least=0.25, most=0.75)
+    return worst_case_rate(at_defaults(runs, ASYNC, SYNC), "dim", least=0.25, most=0.75)
 
 
 @claim(

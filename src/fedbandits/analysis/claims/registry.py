@@ -12,12 +12,14 @@ from fedbandits.analysis.phrases import PHRASES, describe, varying, with_interva
 
 # From best to worst: a claim with several parts takes the worst of their verdicts.
 VERDICTS = ("holds", "vacuous", "inconclusive", "fails")
+AFTER_PILOTS = "This criterion was set after pilot runs of one to four seeds."
 
 
 class Finding(NamedTuple):
     verdict: str
     measured: str
     estimate: Estimate = Estimate(math.nan, math.nan, math.nan)
+    remark: str = ""  # a few words that must be shown beside the verdict
 
 
 # Given an experiment's runs, a finding; or None, if they cannot test the claim.
@@ -77,7 +79,7 @@ def judged(
     fixed = [
         key
         for key in PHRASES
-        if key != "tuned_gap" and not any(varying(runs, [key]) for runs, _ in parts)
+        if key not in ("tuned_gap", "ridge") and not any(varying(runs, [key]) for runs, _ in parts)
     ]
     telling = varying(pd.concat([runs.head(1) for runs, _ in parts]), fixed)
     if "method" in telling:

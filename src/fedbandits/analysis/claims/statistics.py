@@ -1,14 +1,17 @@
 """The measurements that several claims share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fedbandits.analysis.claims.registry import BELOW_ZERO, Finding, judged
 from fedbandits.analysis.grouping import by_seed, series
-from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, ratio
+from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, mean_interval, ratio
+from fedbandits.analysis.phrases import number
+from fedbandits.analysis.subjects import ALONE
 
 Parts = list[tuple[pd.DataFrame, Estimate]]
 
@@ -34,7 +37,7 @@ def spread(_: Any, means: Any) -> Any:
     return means.max(axis=-1) / means.min(axis=-1)
 
 
-def worst_case_exponents(runs: pd.DataFrame, along: str) -> Parts:
+def worst_case_exponents(runs: pd.DataFrame, along: str, power: int) -> Parts:
     """The exponent of the largest mean regret over a ladder of gaps.
 
     One gap tuned to the horizon would give every policy, even random play, the rate sqrt(T).
@@ -44,25 +47,19 @@ def worst_case_exponents(runs: pd.DataFrame, along: str) -> Parts:
         rungs = group.groupby(along)["gap"].nunique()
         if len(rungs) > 1 and rungs.min() > 1:
             matrix = by_seed(group, [along, "gap"], "regret")
-            x = matrix.columns.get_level_values(along).to_numpy()
+            x = matrix.columns.get_level_values(along).to_numpy() ** power
             parts.append((group, bootstrap(matrix, partial(_exponent_of_largest, x))))
     return parts
 
 
-def worst_case_remarks(parts: Parts, along: str) -> str:
-    """What one exponent hides: a slope that changes, or a ladder that ends too soon."""
-    slopes, at_the_end = [], 0
-    for runs, _ in parts:
-        means = runs.groupby([along, "gap"], as_index=False)[["regret"]].mean()
-        worst = means.loc[means.groupby(along)["regret"].idxmax()]
-        at_the_end += (worst["gap"].to_numpy() == means.groupby(along)["gap"].min()).sum()
-        with np.errstate(all="ignore"):
-            steps = np.diff(np.log(worst["regret"])) / np.diff(np.log(worst[along]))
-        slopes.append(", ".join(f"{step:.2f}" for step in steps))
-    remarks = f"; from each size to the next, the slopes are {' and '.join(slopes)}"
-    if at_the_end:
-        remarks += f"; at {at_the_end} of the sizes the worst gap is the ladder's narrowest"
-    return remarks
+def worst_case_steps(runs: pd.DataFrame, along: str, power: int) -> pd.DataFrame:
+    """A row a size: its worst gap and regret, and the slope from the size before."""
+    means = runs.groupby([along, "gap"], as_index=False)[["regret"]].mean()
+    worst = means.loc[means.groupby(along)["regret"].idxmax()].reset_index(drop=True)
+    with np.errstate(all="ignore"):
+        slopes = np.diff(np.log(worst["regret"])) / np.diff(np.log(worst[along])) / power
+    narrowest = means.groupby(along)["gap"].min().to_numpy()
+    return worst.assign(slope=[np.nan, *slopes], is_narrowest=worst["gap"] == narrowest)
 
 
 def _exponent_of_largest(x: Any, means: Any) -> Any:
@@ -70,12 +67,23 @@ def _exponent_of_largest(x: Any, means: Any) -> Any:
     return exponent(np.unique(x), np.stack(largest, axis=-1))
 
 
-def ratios(runs: pd.DataFrame, method: str, reference: str, measure: str) -> Parts:
-    """One method's mean over another's, on each problem that both played."""
-    parts = []
+def _pairs(
+    runs: pd.DataFrame, method: str, reference: str, measure: str
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """On each problem that both played: the first method's runs, and both by seed."""
     for group in series(at_defaults(runs, method, reference), "method"):
         matrix = by_seed(group, "method", measure)
         if matrix.shape[1] == 2:
-            estimate = bootstrap(matrix[[method, reference]], ratio)
-            parts.append((group[group["method"] == method], estimate))
-    return parts
+            yield group[group["method"] == method], matrix[[method, reference]]
+
+
+def ratios(runs: pd.DataFrame, method: str, reference: str, measure: str) -> Parts:
+    return [(own, bootstrap(both, ratio)) for own, both in _pairs(runs, method, reference, measure)]
+
+
+def against_alone(method: str, runs: pd.DataFrame) -> Finding | None:
+    """Is its regret below that of LinUCB clients that never talk?"""
+    pairs = list(_pairs(runs, method, ALONE, "regret"))
+    parts = [(own, mean_interval(both[method] - both[ALONE])) for own, both in pairs]
+    means = "; ".join(" against ".join(map(number, both.mean())) for _, both in pairs)
+    return judged(f"regret {means}, a difference of", parts, most=BELOW_ZERO)

@@ -7,4 +7,4 @@ class Independent(NamedAlgorithm):
     """Each client runs S-LUCB alone."""
 
     rule, protocol = SLUCB, Alone
-    label, place, colour, marker = "Independent clients", 80, "#999933", "X"
+    label, place, colour, marker = "S-LUCB alone", 80, "#999933", "X"

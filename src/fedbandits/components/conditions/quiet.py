@@ -1,0 +1,21 @@
+from fedbandits.declarations.component import Condition
+from fedbandits.declarations.key import Key, real
+from fedbandits.deferred import Floats, Ints, np
+
+QUIET_SHARE = Key(
+    "quiet_share",
+    real(ge=0, le=1),
+    "The chance that a pull's noise level is `noise / 100`.",
+    default=0.0,
+    legacy=0.0,
+)
+
+
+class Quiet(Condition):
+    """Some pulls have a hundredth of the noise."""
+
+    keys = (QUIET_SHARE,)
+
+    def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
+        is_quiet = self.setting.rng.random(len(pulls)) < self.values["quiet_share"]
+        return np.where(is_quiet, levels / 100, levels)

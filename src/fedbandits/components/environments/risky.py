@@ -1,0 +1,23 @@
+from math import sqrt
+
+from fedbandits.components.environments._axes import OnAxes, gap_keys
+from fedbandits.deferred import Floats, Generator, Ints, np
+
+
+class Risky(OnAxes):
+    """One axis at a time against an arm that pays nothing, so optimism has a price."""
+
+    place, span = 6, 1
+    keys = gap_keys(span, lambda size: 1 / sqrt(size.dim), "on `risky`, `1/sqrt(d)`")
+
+    def theta(self, rng: Generator) -> Floats:
+        """Half of the axes, rounded down, are worth pulling."""
+        dim = self.setting.dim
+        return rng.permutation(np.where(np.arange(dim) < dim // 2, self.gap, -self.gap))
+
+    def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        """`e_j` and the zero vector, in random order."""
+        places = (self.setting.rng.random(len(pulls)) < 0.5).astype(np.int64)
+        contexts = np.zeros((len(pulls), 2, self.setting.dim))
+        contexts[np.arange(len(pulls)), places, self.axes(pulls)] = 1.0
+        return contexts
