@@ -3,11 +3,35 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fedbandits.errors import BrokenBoundError, FedbanditsError, InputError, PluginError
-from fedbandits.interfaces import Algorithm, ChoiceRule, Environment, Ledger, Setting, Statistics
+from fedbandits.errors import (
+    BrokenBoundError,
+    FedbanditsError,
+    InputError,
+    MessageError,
+    PluginError,
+)
+from fedbandits.federation.message import Message
+from fedbandits.interfaces import (
+    Algorithm,
+    Channel,
+    ChoiceRule,
+    Environment,
+    LayeredRule,
+    Ledger,
+    Setting,
+    Statistics,
+    Trigger,
+    TriggerState,
+)
 
 if TYPE_CHECKING:
+    from fedbandits.analysis.claims.registry import Finding, claim, judged
+    from fedbandits.analysis.intervals import mean_interval
+    from fedbandits.analysis.tables import Tables
+    from fedbandits.figures.paper import figure
     from fedbandits.problems.problem import Problem
+    from fedbandits.report.paper_table import table
+    from fedbandits.simulation.federate import federate
     from fedbandits.simulation.run import Run
     from fedbandits.simulation.simulate import simulate
 
@@ -15,21 +39,45 @@ __version__ = "1.0.0"
 __all__ = [
     "Algorithm",
     "BrokenBoundError",
+    "Channel",
     "ChoiceRule",
     "Environment",
     "FedbanditsError",
+    "Finding",
     "InputError",
+    "LayeredRule",
     "Ledger",
+    "Message",
+    "MessageError",
     "PluginError",
     "Problem",
     "Run",
     "Setting",
     "Statistics",
+    "Tables",
+    "Trigger",
+    "TriggerState",
+    "claim",
+    "federate",
+    "figure",
+    "judged",
+    "mean_interval",
     "simulate",
+    "table",
 ]
 
 # Loaded on first use, so that planning a study does not wait for NumPy and numba.
-_LAZY = {"Problem": "problems.problem", "Run": "simulation.run", "simulate": "simulation.simulate"}
+_LAZY = {
+    "Problem": "problems.problem",
+    **dict.fromkeys(("Finding", "claim", "judged"), "analysis.claims.registry"),
+    "mean_interval": "analysis.intervals",
+    "Tables": "analysis.tables",
+    "figure": "figures.paper",
+    "table": "report.paper_table",
+    "Run": "simulation.run",
+    "simulate": "simulation.simulate",
+    "federate": "simulation.federate",
+}
 
 
 def __getattr__(name: str) -> Any:

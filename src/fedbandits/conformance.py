@@ -1,6 +1,6 @@
-"""What every algorithm and environment must do, built in or not."""
+"""What every algorithm, part and environment must do, built in or not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,16 +8,18 @@ import numpy as np
 
 from fedbandits.errors import PluginError
 from fedbandits.problems.problem import Problem
-from fedbandits.simulation.run import Columns
+from fedbandits.simulation.run import Columns, Run
 from fedbandits.simulation.simulate import simulate
 from fedbandits.study import catalog
+from fedbandits.study.recipe import recipe
 
-_COUNTS = ("exchanges", "messages", "scalars")
+_COUNTS = ("exchanges", "messages", "scalars", "bits")
 # Clients, dimension and arms.
 _SHAPES = ((3, 4, 5), (1, 1, 1), (2, 3, 7), (2, 7, 3))
 _ROUNDS = 60
 
 Outcome = tuple[str, str | None]  # a check, and its fault if it failed
+Play = Callable[..., Run]  # `simulate`, with an algorithm
 
 
 class _NonconformanceError(Exception):
@@ -36,8 +38,10 @@ def _arrays(clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
     return block.contexts.reshape(*shape, dim), block.rewards.reshape(shape), block.clients
 
 
-def _pulls(algorithm: str | type, *arrays: Any) -> Columns:
-    run = simulate(Problem.from_arrays(*arrays), algorithm, noise_scale=0.1, record_pulls=True)
+def _pulls(play: Play, contexts: Any, rewards: Any, clients: Any) -> Columns:
+    levels = np.full(len(clients), 0.1)
+    problem = Problem.from_arrays(contexts, rewards, clients, noise_levels=levels)
+    run = play(problem, noise_scale=0.1, record_pulls=True)
     assert run.recorded is not None
     return run.recorded
 
@@ -50,39 +54,46 @@ def _require_same(first: Columns, second: Columns, advice: str) -> None:
         )
 
 
-def _repeatable(algorithm: str | type) -> None:
-    runs = [_pulls(algorithm, *_arrays(*_SHAPES[0])) for _ in range(2)]
+def _repeatable(play: Play) -> None:
+    runs = [_pulls(play, *_arrays(*_SHAPES[0])) for _ in range(2)]
     _require_same(runs[0], runs[1], "draw only from setting.rng, and keep no state on the class")
 
 
-def _valid_arms(algorithm: str | type) -> None:
+def _valid_arms(play: Play) -> None:
     for clients, dim, arms in _SHAPES:
         contexts, rewards, who = _arrays(clients, dim, arms)
         contexts[5] = 0.0
-        pulled = _pulls(algorithm, contexts, rewards, who)["arm"]
+        pulled = _pulls(play, contexts, rewards, who)["arm"]
         _require(((pulled >= 0) & (pulled < arms)).all(), f"an arm is not among the {arms} offered")
 
 
-def _rising_counts(algorithm: str | type) -> None:
-    pulls = _pulls(algorithm, *_arrays(*_SHAPES[0]))
+def _rising_counts(play: Play) -> None:
+    pulls = _pulls(play, *_arrays(*_SHAPES[0]))
     for name in _COUNTS:
         _require((np.diff(pulls[name], prepend=0) >= 0).all(), f"the count of {name} fell")
 
 
-def _blind_to_unpulled(algorithm: str | type) -> None:
+def _blind_to_unpulled(play: Play) -> None:
     contexts, rewards, clients = _arrays(*_SHAPES[0])
-    first = _pulls(algorithm, contexts, rewards, clients)
+    first = _pulls(play, contexts, rewards, clients)
     was_pulled = np.arange(rewards.shape[1]) == first["arm"][:, None]
-    second = _pulls(algorithm, contexts, np.where(was_pulled, rewards, 9 - rewards), clients)
+    second = _pulls(play, contexts, np.where(was_pulled, rewards, 9 - rewards), clients)
     _require_same(first, second, "only rewards that were never pulled were changed")
 
 
 def _draws(environment: str | type, seed: int, clients: int, dim: int, arms: int) -> Any:
-    arms_taken = getattr(catalog.ENVIRONMENTS.get(str(environment)), "arms", None) or arms
+    """Its contexts and means, as random play meets them, since it may react."""
+    arms = getattr(catalog.ENVIRONMENTS.get(str(environment)), "arms", None) or arms
     problem = Problem.generate(
-        environment, "random", clients * _ROUNDS, clients, dim, arms_taken, 0.1, seed
+        environment, "random", clients * _ROUNDS, clients, dim, arms, 0.1, seed
     )
-    return np.concatenate([np.column_stack([b.contexts, b.means]) for b in problem.blocks()])
+    rng, draws = np.random.default_rng(seed), []
+    for block, _, observe in problem.stretches():
+        draws.append(np.column_stack([block.contexts, block.means, block.rewards]))
+        if observe:
+            arm = int(rng.integers(arms))
+            observe(int(block.clients[0]), arm, float(block.rewards[arm]))
+    return np.concatenate(draws)
 
 
 def _repeatable_problem(environment: str | type) -> None:
@@ -93,33 +104,45 @@ def _repeatable_problem(environment: str | type) -> None:
 def _within_unit_ball(environment: str | type) -> None:
     for shape in _SHAPES:
         draws = _draws(environment, 1, *shape)
-        _require(np.linalg.norm(draws[:, :-1], axis=1).max() <= 1 + 1e-9, "a norm is above 1")
-        _require(np.abs(draws[:, -1]).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
+        _require(np.linalg.norm(draws[:, :-2], axis=1).max() <= 1 + 1e-9, "a norm is above 1")
+        _require(np.abs(draws[:, -2]).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
 
 
-def _outcomes(checks: dict[str, Callable[[Any], None]], subject: Any) -> Iterator[Outcome]:
+def _outcomes(
+    checks: Mapping[str, Callable[[Any], None]], subjects: list[Any]
+) -> Iterator[Outcome]:
     for name, check in checks.items():
         try:
-            check(subject)
+            for subject in subjects:
+                check(subject)
         except (_NonconformanceError, PluginError) as error:
             yield name, str(error)
         else:
             yield name, None
 
 
-check_algorithm = partial(
-    _outcomes,
-    {
-        "the same seed gives the same run": _repeatable,
-        "arms are valid, on problems of many shapes": _valid_arms,
-        "counts never fall": _rising_counts,
-        "unpulled rewards do not matter": _blind_to_unpulled,
-    },
-)
-check_environment = partial(
-    _outcomes,
-    {
-        "the same seed gives the same problem": _repeatable_problem,
-        "shapes are right and norms are at most 1": _within_unit_ball,
-    },
-)
+_OF_PLAY = {
+    "the same seed gives the same run": _repeatable,
+    "arms are valid, on problems of many shapes": _valid_arms,
+    "counts never fall": _rising_counts,
+    "unpulled rewards do not matter": _blind_to_unpulled,
+}
+_OF_ENVIRONMENTS = {
+    "the same seed gives the same problem": _repeatable_problem,
+    "shapes are right and norms are at most 1": _within_unit_ball,
+}
+
+
+def check_algorithm(algorithm: str | type) -> Iterator[Outcome]:
+    return _outcomes(_OF_PLAY, [partial(simulate, algorithm=algorithm)])
+
+
+def check_part(kind: str, part: str | type) -> Iterator[Outcome]:
+    """A trigger or a channel, in every built-in algorithm that takes one."""
+    takers = [name for name in catalog.ALGORITHMS if kind in recipe(name, {}).replaceable]
+    given: dict[str, Any] = {kind: part}
+    return _outcomes(_OF_PLAY, [partial(simulate, algorithm=name, **given) for name in takers])
+
+
+def check_environment(environment: str | type) -> Iterator[Outcome]:
+    return _outcomes(_OF_ENVIRONMENTS, [environment])

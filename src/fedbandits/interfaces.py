@@ -1,4 +1,4 @@
-"""The classes that a user's own algorithm or environment extends.
+"""The classes that a user's own code extends.
 
 Keyword arguments of a subclass's `__init__`, with defaults, are its parameters: a study can
 sweep them, and they become columns of the tables.
@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.random import Generator
-    from numpy.typing import NDArray
+    from fedbandits.deferred import Floats, Generator, Ints
+    from fedbandits.federation.message import Message
 
-    Floats = NDArray[np.float64]
-    Ints = NDArray[np.int64]
+SCALAR_BITS = 64
 
 
 @dataclass
@@ -26,13 +25,16 @@ class Ledger:
 
     messages: int = 0
     scalars: int = 0
+    bits_saved: int = 0  # against 64 a scalar
 
-    def send(self, scalars: int) -> None:
+    def send(self, scalars: int, bits: int | None = None) -> None:
         """Count one message, to or from the server, that carries this many numbers."""
-        if scalars < 0 or scalars != int(scalars):
-            raise ValueError(f"a message carries a whole number of scalars, not {scalars!r}")
+        for unit, count in (("scalars", scalars), ("bits", bits or 0)):
+            if count < 0 or count != int(count):
+                raise ValueError(f"a message carries a whole number of {unit}, not {count!r}")
         self.messages += 1
         self.scalars += int(scalars)
+        self.bits_saved += 0 if bits is None else SCALAR_BITS * int(scalars) - int(bits)
 
     def exchange(self, up: int, down: int) -> None:
         """Count an upload with its download."""
@@ -56,7 +58,7 @@ class Setting:
 class Statistics(NamedTuple):
     """The ridge regression that a client decides from. The arrays are copies."""
 
-    gram: Floats  # A = I + sum of x x^T
+    gram: Floats  # A = ridge I + sum of x x^T
     inverse: Floats
     b: Floats  # sum of reward * x
     theta: Floats  # A^-1 b
@@ -95,6 +97,54 @@ class ChoiceRule(ABC):
         """The row of `contexts`, of shape (arms, dim), to pull."""
 
 
+class LayeredRule(ChoiceRule):
+    """A choice rule that keeps several regressions, or weights its pulls, or both."""
+
+    layers: int = 1  # may be set in __init__
+
+    @abstractmethod
+    def choose(self, contexts: Floats, statistics: Sequence[Statistics]) -> tuple[int, int]:  # type: ignore[override]
+        """The row of `contexts` to pull, and the layer that the pull is added to."""
+
+    def weight(self, context: Floats, statistics: Statistics, noise_level: float | None) -> float:
+        """The pull adds so many times `x x^T` and `reward x`. `statistics` are its layer's."""
+        return 1.0
+
+
+class TriggerState(NamedTuple):
+    """What a client knows just after a pull."""
+
+    client: int
+    pull: int  # from 0: anyone's pulls in a simulation, and otherwise this client's
+    layer: int
+    gain: float  # logdet(A + dA) - logdet(A), in that layer
+    unsent: int  # that layer's pulls since its last upload, this one included
+    round: int  # from 1; under a protocol without rounds, each of the client's pulls is one
+    rounds_since_sync: int  # of that layer, this round included
+
+
+class Trigger(ABC):
+    """Replaces a protocol's determinant test. One object serves all the clients."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+
+    @abstractmethod
+    def fires(self, state: TriggerState) -> bool:
+        """Whether the client is to communicate."""
+
+
+class Channel(ABC):
+    """Stands between the clients and the server, and sees every upload and download."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+
+    @abstractmethod
+    def carry(self, message: Message) -> Message | None:
+        """What arrives: `message`, or `message.changed(A=..., b=..., bits=...)`, or None."""
+
+
 class Environment(ABC):
     """Draws `theta` and the contexts, each of norm at most 1. The simulator adds the noise."""
 
@@ -102,10 +152,21 @@ class Environment(ABC):
         self.setting = setting
 
     def theta(self, rng: Generator) -> Floats:
-        """By default, uniform on the unit sphere."""
+        """By default, uniform on the unit sphere. It may have a row for each client."""
         direction = rng.standard_normal(self.setting.dim)
         return direction / math.sqrt(math.fsum(direction**2))
 
     @abstractmethod
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
         """An array (len(pulls), arms, dim) for these consecutive pulls, counted from 0."""
+
+    def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
+        """Each pull's noise level, which its client is told. `levels` are the usual ones."""
+        return levels
+
+    def pull_rewards(self, pulls: Ints, clients: Ints, means: Floats, noise: Floats) -> Floats:
+        """What each arm pays, of shape (len(pulls), arms). Regret stays on `means`."""
+        return means + noise
+
+    def observe(self, client: int, arm: int, reward: float) -> None:  # noqa: B027
+        """If you define this, you hear of each pull before you are asked for the next."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from fedbandits.declarations.component import Component
-from fedbandits.declarations.key import Key, Size, Values, real
+from fedbandits.declarations.key import Key, Size, Values, real, whole
 from fedbandits.declarations.rule import Rule
 from fedbandits.kernels import knowledge
 from fedbandits.kernels.jit import inlined
@@ -16,6 +16,22 @@ THRESHOLD = Key(
     "The communication threshold: C, or D if synchronous.",
     default=lambda size, _: 1 / size.clients**2,
     default_in_words="the algorithm's own",
+)
+NETWORK = (
+    Key(
+        "loss",
+        real(ge=0, le=1),
+        "The chance that an exchange fails whole, or under `push` a message.",
+        default=0.0,
+        legacy=0.0,
+    ),
+    Key(
+        "delay",
+        whole(0, 999_999_999),
+        "How many pulls, anyone's, pass before a download can be used.",
+        default=0,
+        legacy=0,
+    ),
 )
 
 
@@ -40,6 +56,12 @@ class Protocol(Component):
     communicates: ClassVar[bool] = True
     is_one_learner: ClassVar[bool] = False  # so that clients hold nothing
     visits_every_client: ClassVar[bool] = False  # at a trigger, which costs time
+    threshold_is_for_trigger: ClassVar[bool] = (
+        True  # alone, so that a user's trigger has no use for it
+    )
+    # The same protocol as messages: its subclasses of those in `federation`.
+    client_type: ClassVar[Any]
+    server_type: ClassVar[Any]
 
     def __init__(self, size: Size, values: Values, layers: int, ridge: float) -> None:
         self.size, self.values, self.layers, self.ridge = size, values, layers, ridge

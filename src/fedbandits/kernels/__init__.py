@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from fedbandits.deferred import DeferredModule
 
-__all__ = ["arm_sets", "directions", "knowledge", "working"]
+__all__ = ["arm_sets", "directions", "holdings", "knowledge", "weighing", "working"]
 
 if TYPE_CHECKING:
-    from fedbandits.kernels import arm_sets, directions, knowledge, working
+    from fedbandits.kernels import arm_sets, directions, holdings, knowledge, weighing, working
 else:
     globals().update({name: DeferredModule(f"{__name__}.{name}") for name in __all__})

@@ -1,10 +1,13 @@
 """Check each decision of a screening rule against the true means, which the learner never sees."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fedbandits.deferred import Floats
-from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.jit import from_python, inlined
 from fedbandits.kernels.lanes import (
     LANES,
     above,
@@ -28,6 +31,16 @@ class Auditor(NamedTuple):
     per_width: Floats
     fixed: Floats
     findings: Floats
+
+
+def new_auditor(limits: Sequence[Sequence[Any]]) -> Auditor:
+    per_width, fixed = np.array([limit[:2] for limit in limits], float).reshape(-1, 2).T
+    return Auditor(per_width.copy(), fixed.copy(), np.zeros(FINDINGS))
+
+
+@from_python
+def audit_one(audit: Auditor, work: Work, means: Floats, arm: int, layer: int) -> None:
+    audit_pull(audit, work, means, arm, layer)
 
 
 @inlined

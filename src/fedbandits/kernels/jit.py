@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from fedbandits.deferred import np
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime nothing can allocate, so no reference is ever counted.
@@ -62,3 +64,9 @@ def from_python(function: Function) -> Function:
         return compiled(*arguments)
 
     return cast(Function, call)
+
+
+def with_arrays(declared: Any) -> Any:
+    """A component's NamedTuple, as compiled code takes it."""
+    fields = [np.array(field) if isinstance(field, list) else field for field in declared]
+    return type(declared)(*fields)

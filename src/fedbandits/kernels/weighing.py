@@ -1,11 +1,14 @@
 """The weight `u` of a pull. Adding `u x x^T` and `u r x` is adding `sqrt(u) x` and `sqrt(u) r`."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from fedbandits.deferred import Floats
 from fedbandits.kernels.alignment import aligned_zeros, padded
-from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.jit import from_python, inlined
 from fedbandits.kernels.matrices import solve
 from fedbandits.kernels.working import View
 
@@ -17,8 +20,10 @@ class Scales(NamedTuple):
     largest: Floats  # one number: the largest weight so far
 
 
-def new_scales(caps: Floats, least_level: float, dim: int) -> Scales:
-    return Scales(caps, float(least_level), aligned_zeros(padded(dim)), aligned_zeros(1))
+def new_scales(caps: Sequence[float], least_level: float, dim: int) -> Scales:
+    return Scales(
+        np.array(caps, float), float(least_level), aligned_zeros(padded(dim)), aligned_zeros(1)
+    )
 
 
 @inlined
@@ -41,3 +46,8 @@ def weigh(
     for i in range(len(x)):
         weighted[i] = root * x[i]
     return weighted[: len(x)], root
+
+
+@from_python
+def root_of_weight(scales: Scales, view: View, layer: int, x: Floats, noise_level: float) -> float:
+    return weigh(scales, view, layer, x, noise_level)[1]

@@ -19,6 +19,14 @@ class View(NamedTuple):
     places: Ints
 
 
+class Seen(NamedTuple):
+    """The same with the matrices themselves, for code in Python."""
+
+    grams: Floats
+    inverses: Floats
+    places: Ints
+
+
 class Work(NamedTuple):
     """The audit reads this after the rule has chosen."""
 

@@ -1,47 +1,80 @@
 """A user's environment, held to the model's assumptions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fedbandits import plugins
 from fedbandits.deferred import Floats, Generator, Ints
 from fedbandits.errors import PluginError
 from fedbandits.interfaces import Environment, Setting
+from fedbandits.plugins import Guard
 
 
 class CheckedEnvironment(Environment):
+    """It is given copies, and what it returns is copied."""
+
     def __init__(self, setting: Setting, plugin: type, parameters: dict[str, Any]) -> None:
         super().__init__(setting)
-        self.file = plugins.file_of(plugin)
-        try:
-            self.inner = plugin(setting, **parameters)
-        except Exception as error:
-            raise self._failure(error, "before the first pull") from error
+        self.guard, self.when = Guard.of(plugin), "before the first pull"
+        self.inner = self._call(lambda: plugin(setting, **parameters))
 
     def theta(self, rng: Generator) -> Floats:
-        try:
-            return _in_unit_ball("theta", self.inner.theta(rng), (self.setting.dim,))
-        except Exception as error:
-            raise self._failure(error, "before the first pull") from error
+        d = self.setting.dim
+        return self._ask("theta", [rng], [(d,), (self.setting.clients, d)], _within_unit_ball)
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        self.when = (
+            f"at pulls {pulls[0]} to {pulls[-1]}" if len(pulls) > 1 else f"at pull {pulls[0]}"
+        )
         shape = len(pulls), self.setting.arms, self.setting.dim
+        return self._ask("contexts", [pulls.copy(), clients.copy()], [shape], _within_unit_ball)
+
+    def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
+        return self._ask(
+            "pull_noise", [pulls.copy(), clients.copy(), levels], [pulls.shape], _levels
+        )
+
+    def pull_rewards(self, pulls: Ints, clients: Ints, means: Floats, noise: Floats) -> Floats:
+        given = [pulls.copy(), clients.copy(), means.copy(), noise]
+        return self._ask("pull_rewards", given, [means.shape], _finite)
+
+    def observe(self, client: int, arm: int, reward: float) -> None:
+        self._call(lambda: self.inner.observe(client, arm, reward))
+
+    def _ask(
+        self,
+        method: str,
+        arguments: list[Any],
+        shapes: list[tuple[int, ...]],
+        fault_in: Callable[[Floats], str | None],
+    ) -> Floats:
+        def checked() -> Floats:
+            values = np.array(getattr(self.inner, method)(*arguments), np.float64, order="C")
+            if values.shape not in shapes:
+                wanted = " or ".join(map(str, shapes))
+                raise ValueError(f"{method}() must return the shape {wanted}, not {values.shape}")
+            if fault := fault_in(values):
+                raise ValueError(f"{method}() must return {fault}")
+            return values
+
+        return np.asarray(self._call(checked))
+
+    def _call(self, function: Callable[[], Any]) -> Any:
         try:
-            drawn = self.inner.contexts(pulls.copy(), clients.copy())
-            return _in_unit_ball("contexts", drawn, shape)
-        except Exception as error:
-            raise self._failure(error, f"at pulls {pulls[0]} to {pulls[-1]}") from error
-
-    def _failure(self, error: Exception, when: str) -> PluginError:
-        return PluginError(f"{when}: {plugins.describe(error, self.file)}")
+            return self.guard(function)
+        except PluginError as error:
+            raise PluginError(f"{self.when}: {error}") from error.__cause__
 
 
-def _in_unit_ball(name: str, returned: Any, shape: tuple[int, ...]) -> Floats:
-    vectors = np.array(returned, dtype=np.float64, order="C")
-    if vectors.shape != shape:
-        raise ValueError(f"{name}() must return the shape {shape}, not {vectors.shape}")
+def _within_unit_ball(vectors: Floats) -> str | None:
     largest = np.sqrt(np.einsum("...i,...i", vectors, vectors).max())
-    if not largest <= 1 + 1e-9:
-        raise ValueError(f"{name}() must return finite norms of at most 1, not {largest:.10g}")
-    return vectors
+    return None if largest <= 1 + 1e-9 else f"finite norms of at most 1, not {largest:.10g}"
+
+
+def _finite(values: Floats) -> str | None:
+    return None if np.isfinite(values).all() else "finite numbers"
+
+
+def _levels(values: Floats) -> str | None:
+    return _finite(values) or (None if values.min() >= 0 else "levels of at least 0")

@@ -8,7 +8,7 @@ from fedbandits.declarations.component import Turns
 from fedbandits.deferred import Floats, Ints
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
-from fedbandits.problems.block import Block, Cues, stream
+from fedbandits.problems.block import Block, Cues, Stretch, stream
 from fedbandits.problems.checked import CheckedEnvironment
 from fedbandits.study.scenario import Scenario
 
@@ -16,26 +16,39 @@ from fedbandits.study.scenario import Scenario
 _CHUNK = 1 << 16
 
 
-def generated_blocks(scenario: Scenario, seed: int, size: int) -> Iterator[tuple[Block, Cues]]:
+def generated_stretches(scenario: Scenario, seed: int, size: int) -> Iterator[Stretch]:
     values, (_, _, dim, arms, noise) = scenario.values.built_in, scenario.size[:5]
     environment = _environment(scenario, _setting(scenario, seed, "contexts"))
     conditions = [each(_setting(scenario, seed, each.name), values) for each in scenario.conditions]
     theta, noise_rng = environment.theta(stream(seed, "theta")), stream(seed, "noise")
     for condition in conditions:
         theta = condition.theta(theta)
+    observe = environment.observe if scenario.defines("observe") else None
 
     start = 0
-    for clients, ends_round in _turns(scenario, seed, size):
+    for clients, ends_round in _turns(scenario, seed, 1 if observe else size):
         pulls = np.arange(start, start := start + len(clients))
         contexts = environment.contexts(pulls, clients).reshape(-1, dim)
         paid = means = _means(contexts, theta, clients)
-        levels = np.full(len(pulls), noise, np.float64)
+        levels = environment.pull_noise(pulls, clients, np.full(len(pulls), noise, np.float64))
         for condition in conditions:
             levels, paid = condition.noise_levels(pulls, levels), condition.paid(pulls, paid)
-        rewards = paid + (levels * noise_rng.standard_normal(len(pulls)))[:, None]
+        errors = (levels * noise_rng.standard_normal(len(pulls)))[:, None]
+        rewards = environment.pull_rewards(pulls, clients, paid, errors)
         offsets = np.arange(0, len(contexts) + 1, arms)
         block = Block(contexts, rewards.reshape(-1), means.reshape(-1), offsets, clients)
-        yield block, Cues(levels) if ends_round is None else Cues(levels, ends_round)
+        yield Stretch(
+            block, Cues(levels) if ends_round is None else Cues(levels, ends_round), observe
+        )
+
+
+def keeps_bounds(scenario: Scenario, seed: int) -> bool:
+    """The bounds are for whole rounds, one `theta`, and an adversary that does not watch."""
+    if scenario.size.gives_rounds or scenario.defines("observe"):
+        return False
+    environment = _environment(scenario, _setting(scenario, seed, "contexts"))
+    is_shared = environment.theta(stream(seed, "theta")).ndim == 1
+    return is_shared and all(each.keeps_bounds for each in scenario.conditions)
 
 
 def _setting(scenario: Scenario, seed: int, name: str) -> Setting:

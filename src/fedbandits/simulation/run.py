@@ -30,10 +30,12 @@ class Run:
     checkpoints: Columns = field(repr=False)
     recorded: Columns | None = field(repr=False)
     largest_weight: float | None = None  # if pulls were weighted
+    # The estimate from all that the server has at the end; None for a user's whole algorithm.
+    theta: NDArray[Any] | None = field(default=None, repr=False)
 
     @property
     def totals(self) -> dict[str, int | float]:
-        """`pulls, regret, reward, exchanges, messages, scalars` at the end."""
+        """`pulls, regret, reward, exchanges, messages, scalars, bits`. On a log, regret is NaN."""
         last = {name: column[-1].item() for name, column in self.checkpoints.items()}
         return {"pulls": last.pop("pull"), **last}
 

@@ -1,40 +1,52 @@
 """Regret and reward, kept outside the learner."""
 
+import math
+
 import numpy as np
 
 from fedbandits.deferred import Floats, Ints
+from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.kernels.jit import from_python
-from fedbandits.problems.block import Block
+from fedbandits.problems.block import IN_TURN, Block
+from fedbandits.problems.problem import Problem
 from fedbandits.simulation.loop import Moves
 from fedbandits.simulation.run import Columns
 
 CHECKPOINTS = 200
-_REGRET, _REWARD, _RANDOM_REGRET, _RANDOM_REWARD = range(4)
+_PULLS, _REGRET, _REWARD, _RANDOM_REGRET, _RANDOM_REWARD = range(5)
 
 
 class Scorekeeper:
-    def __init__(self, horizon: int, layers: int, record_pulls: bool) -> None:
-        self.marks = np.unique(-(-horizon * np.arange(1, CHECKPOINTS + 1) // CHECKPOINTS))
-        self.played = 0
-        self.sums = np.zeros(4)
+    """Its checkpoints are spread over the rows offered, of which in a log only some count."""
+
+    def __init__(self, problem: Problem, layers: int, record_pulls: bool) -> None:
+        rows, count = problem.feed.log_rows or problem.horizon, min(problem.horizon, CHECKPOINTS)
+        self.marks = -(-rows * np.arange(1, count + 1) // count)
+        self.offered, self.clients = 0, problem.clients
+        self.sums = np.zeros(5)
+        self.sums[[_REGRET, _RANDOM_REGRET]] = math.nan if problem.feed.log_rows else 0
         self.layer_pulls = np.zeros(layers, np.int64)
         self.at_marks: list[Columns] = []
         self.every_pull: list[Columns] | None = [] if record_pulls else None
 
     def add(self, block: Block, moves: Moves) -> None:
-        count = len(block.clients)
-        regret, reward = np.empty(count), np.empty(count)
-        _tally(block, moves, self.sums, self.layer_pulls, regret, reward)
-        measures: Columns = {"regret": regret, "reward": reward}
-        measures |= {"messages": moves.messages, "scalars": moves.scalars}
-        first, stop = self.marks.searchsorted([self.played, self.played + count], side="right")
+        count, before = len(block.clients), self.sums[_PULLS]
+        running = np.empty((3, count))
+        _tally(block, moves, self.sums, self.layer_pulls, running)
+        measures: Columns = {"regret": running[_REGRET], "reward": running[_REWARD]}
+        measures |= {"messages": moves.messages, "scalars": moves.scalars, "bits": moves.bits_saved}
+        first, stop = self.marks.searchsorted([self.offered, self.offered + count], side="right")
         if first < stop:
-            places = self.marks[first:stop] - self.played - 1
+            places = self.marks[first:stop] - self.offered - 1
+            measures = {"pull": running[_PULLS].astype(np.int64), **measures}
             self.at_marks.append({name: column[places] for name, column in measures.items()})
         if self.every_pull is not None:
-            who = {"client": block.clients, "arm": moves.arm, "layer": moves.layer}
-            self.every_pull.append({**who, **measures})
-        self.played += count
+            turns = (running[_PULLS].astype(np.int64) - 1) % self.clients
+            who = np.where(block.clients == IN_TURN, turns, block.clients)
+            columns = {"client": who, "arm": moves.arm, "layer": moves.layer, **measures}
+            counted = np.diff(running[_PULLS], prepend=before) > 0
+            self.every_pull.append({k: v[counted] for k, v in columns.items() if k != "pull"})
+        self.offered += count
 
     @property
     def random_play(self) -> tuple[float, float]:
@@ -42,7 +54,7 @@ class Scorekeeper:
         return float(self.sums[_RANDOM_REGRET]), float(self.sums[_RANDOM_REWARD])
 
     def checkpoints(self) -> Columns:
-        return {"pull": self.marks, **_joined(self.at_marks)}
+        return _joined(self.at_marks)
 
     def recorded(self) -> Columns | None:
         return None if self.every_pull is None else _joined(self.every_pull)
@@ -50,16 +62,15 @@ class Scorekeeper:
 
 def _joined(parts: list[Columns]) -> Columns:
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    messages, scalars = columns.pop("messages"), columns.pop("scalars")
+    messages, scalars, saved = (columns.pop(name) for name in ("messages", "scalars", "bits"))
     # Half an exchange is left over when an upload has no download.
     exchanges = messages / 2 if (messages % 2).any() else messages // 2
-    return {**columns, "exchanges": exchanges, "messages": messages, "scalars": scalars}
+    sent = {"exchanges": exchanges, "messages": messages, "scalars": scalars}
+    return {**columns, **sent, "bits": SCALAR_BITS * scalars - saved}
 
 
 @from_python
-def _tally(
-    block: Block, moves: Moves, sums: Floats, layer_pulls: Ints, regret: Floats, reward: Floats
-) -> None:
+def _tally(block: Block, moves: Moves, sums: Floats, layer_pulls: Ints, running: Floats) -> None:
     for t in range(len(block.clients)):
         first, stop = block.offsets[t], block.offsets[t + 1]
         means, rewards = block.means[first:stop], block.rewards[first:stop]
@@ -67,11 +78,14 @@ def _tally(
         for arm in range(len(means)):
             best = max(best, means[arm])
             all_means += means[arm]
-            all_rewards += rewards[arm]
-        sums[_REGRET] += best - means[moves.arm[t]]
-        sums[_REWARD] += rewards[moves.arm[t]]
+            all_rewards += 0.0 if math.isnan(rewards[arm]) else rewards[arm]
         sums[_RANDOM_REGRET] += best - all_means / len(means)
         sums[_RANDOM_REWARD] += all_rewards / len(means)
-        regret[t], reward[t] = sums[_REGRET], sums[_REWARD]
-        if moves.layer[t] >= 0:
-            layer_pulls[moves.layer[t]] += 1
+        if not math.isnan(rewards[moves.arm[t]]):
+            sums[_PULLS] += 1
+            sums[_REGRET] += best - means[moves.arm[t]]
+            sums[_REWARD] += rewards[moves.arm[t]]
+            if moves.layer[t] >= 0:
+                layer_pulls[moves.layer[t]] += 1
+        for total in range(len(running)):
+            running[total, t] = sums[total]

@@ -1,19 +1,18 @@
 """Run one algorithm on one problem."""
 
-import warnings
 from numbers import Integral
 from typing import Any
 
 from fedbandits.errors import InputError
-from fedbandits.problems.block import stream
 from fedbandits.problems.problem import Problem
+from fedbandits.simulation.assembly import Assembly, checked_recipe
 from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import BlindPlayer, CompiledPlayer, PluginPlayer
+from fedbandits.simulation.players import BlindPlayer, CompiledPlayer, Player
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.scorekeeper import Scorekeeper
-from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.settling import refuse_other_keys
-from fedbandits.study.vocabulary import PARTS, checked
+from fedbandits.simulation.showing import Showing
+from fedbandits.simulation.stepping import ByMessages, UnderCompiledProtocol, WholeAlgorithm
+from fedbandits.study.recipe import Recipe
 
 
 def simulate(
@@ -35,29 +34,25 @@ def simulate(
     """
     if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
         raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
-    made = recipe(algorithm, parameters)
     given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
-    given = _checked_for(made, {key: value for key, value in given.items() if value is not None})
+    made, given = checked_recipe(algorithm, given)
     if made.needs_rounds:
         _require_turns(made, problem)
     values = made.settle(problem.size, given)
     values.refuse_objections()
 
-    rule = made.rule_type(problem.size, values.built_in)
-    rng = stream(given.get("seed", problem.seed), "algorithm")
-    player: CompiledPlayer | PluginPlayer | BlindPlayer
-    if not (made.rule and made.rule.is_declared and made.protocol):
-        player = PluginPlayer(made, problem.size, values, rng)
-    elif rule.is_blind:
-        player = BlindPlayer(rule, rng)
-    else:
-        player = CompiledPlayer(rule, made.protocol)
-
-    score = Scorekeeper(problem.horizon, rule.layers, record_pulls)
-    for block, cues in problem.feed(block_size):
+    parts = Assembly(made, problem.size, values, given.get("seed", problem.seed))
+    player = _player_for(parts)
+    showing, score = (
+        Showing(problem, parts, player),
+        Scorekeeper(problem, player.layers, record_pulls),
+    )
+    for block, cues, observe in problem.stretches(block_size):
         moves = Moves.blank(len(block.clients))
-        player.play(block, cues, moves)
+        showing.play(block, cues, moves)
         score.add(block, moves)
+        if observe:
+            observe(int(block.clients[0]), int(moves.arm[0]), float(block.rewards[moves.arm[0]]))
     return Run(
         values.used,
         score.layer_pulls.tolist(),
@@ -66,26 +61,29 @@ def simulate(
         score.checkpoints(),
         score.recorded(),
         player.largest_weight,
+        None if (theta := player.theta) is None else theta * problem.size.reward_unit,
     )
 
 
-def _checked_for(made: Recipe, given: dict[str, Any]) -> dict[str, Any]:
-    keys, parts = [key.name for key in made.keys], [key.name for key in PARTS if made.rule]
-    # These few are taken by every algorithm, so that one call can loop over them all.
-    always = ("noise_scale", "delta", "threshold", "seed")
-    refuse_other_keys(made.name, given, [*keys, *parts, *made.parameters, *always])
-    if "threshold" in given and "threshold" not in keys:
-        warnings.warn(f"{made.name} has no threshold, so it is ignored", stacklevel=3)
-    own = {key: given[key] for key in made.own_defaults if key in given}
-    return checked({k: v for k, v in given.items() if k not in own and k not in parts}) | own
+def _player_for(parts: Assembly) -> Player:
+    """The quickest that can play these parts. All give the same result."""
+    made = parts.recipe
+    if made.rule is None or made.protocol is None:
+        return WholeAlgorithm(parts)
+    if not made.is_ideal(parts.values.built_in):
+        return ByMessages(parts)
+    if parts.rule.is_blind and not made.protocol.communicates:
+        return BlindPlayer(parts)
+    is_compiled = made.rule.is_declared and not parts.rule.is_blind
+    return CompiledPlayer(parts) if is_compiled else UnderCompiledProtocol(parts)
 
 
 def _require_turns(made: Recipe, problem: Problem) -> None:
-    if not (problem.takes_turns or problem.size.gives_rounds):
+    if not (problem.takes_turns or (problem.size.gives_rounds and made.rule)):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python)"
             if problem.noise is None
-            else "use the arrival round_robin"
+            else "use the arrival round_robin, with full participation"
         )
         raise InputError(
             f"arrival: {made.name} needs the clients to take turns (0, 1, ..., "

@@ -5,7 +5,8 @@ must open every earlier format, so a change here needs a new `FORMAT` and a migr
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ import pyarrow.parquet as pq
 from fedbandits.declarations.key import Size
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path
+from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.simulation.run import Run
 
 FORMAT = 2
@@ -27,7 +29,9 @@ CURVES = {
     "reward": np.float64,
     "messages": np.int64,
     "scalars": np.int64,
+    "bits": np.int64,
 }
+SIMULATING_LIBRARIES = ("numpy", "numba")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,14 @@ class Header:
         default_factory=dict
     )  # what else the algorithm knew of the problem
     bounds_claimed: bool = True
+    is_too_small: bool = False  # a log with too few rewards to tell algorithms apart
+    tuned: list[str] = field(default_factory=list)  # the keys whose values tuning chose
+    metrics: list[str] = field(default_factory=list)  # further columns of the runs
+    package: str = ""  # a digest of the package's source, with these components
+    modules: list[str] = field(default_factory=list)
+    inputs: dict[str, str | None] = field(default_factory=dict)  # all that plugins read, by digest
+    libraries: dict[str, str] = field(default_factory=dict)  # versions
+    data_digest: str = ""
 
     @property
     def size(self) -> Size:
@@ -65,7 +77,9 @@ class StoredRuns:
     curves: dict[str, Any]  # for each of CURVES, an array (runs, checkpoints)
 
 
-def save_runs(path: Path, header: Header, runs: Mapping[int, Run]) -> None:
+def save_runs(
+    path: Path, header: Header, runs: Mapping[int, Run], metrics: Mapping[int, Any]
+) -> None:
     table = pa.Table.from_pylist(
         [
             {
@@ -75,6 +89,7 @@ def save_runs(path: Path, header: Header, runs: Mapping[int, Run]) -> None:
                 "random_reward": run.random_reward,
                 **(run.audit._asdict() if run.audit else {}),
                 **({} if run.largest_weight is None else {"largest_weight": run.largest_weight}),
+                **metrics[seed],
             }
             for seed, run in runs.items()
         ]
@@ -92,21 +107,34 @@ def save_runs(path: Path, header: Header, runs: Mapping[int, Run]) -> None:
 
 def load_runs(path: str | Path) -> StoredRuns:
     """Open a stored batch of any format so far."""
+    with _opened(path) as (header, parquet):
+        table = parquet.read(use_threads=False)
+        stored = [name for name in CURVES if name != "bits" or header.format > 1]
+        curves = {
+            name: table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+            for name in stored
+        }
+        curves.setdefault("bits", SCALAR_BITS * curves["scalars"])
+        return StoredRuns(header, table.drop_columns(stored).to_pylist(), curves)
+
+
+def load_header(path: str | Path) -> Header:
+    with _opened(path) as (header, _):
+        return header
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[tuple[Header, Any]]:
     try:
         with open(path, "rb") as file:
             parquet = pq.ParquetFile(pa.BufferReader(file.read()), page_checksum_verification=True)
-        table = parquet.read(use_threads=False)
-        fields = json.loads(table.schema.metadata[_KEY])
+        fields = json.loads(parquet.schema_arrow.metadata[_KEY])
         if fields["format"] > FORMAT:
             raise NewerFormatError(
                 f"{path} has format {fields['format']}, from fedbandits {fields['version']}; "
                 f"this release reads up to format {FORMAT}, so upgrade it"
             )
-        curves = {
-            name: table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-            for name in CURVES
-        }
-        return StoredRuns(Header(**fields), table.drop_columns(list(CURVES)).to_pylist(), curves)
+        yield Header(**fields), parquet
     except NewerFormatError:
         raise
     except (FileNotFoundError, PermissionError) as error:

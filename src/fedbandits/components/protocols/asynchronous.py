@@ -1,4 +1,4 @@
-"""The asynchronous protocol: Algorithm 3, and its bounds."""
+"""The asynchronous protocol: Algorithm 3 as messages, the same compiled, and its bounds."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from math import inf, log, log1p, sqrt
 from typing import Literal, NamedTuple
 
 from fedbandits.declarations.key import Key, Look
-from fedbandits.declarations.protocol import THRESHOLD, Layer, Protocol, gain_limit
+from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol, gain_limit
 from fedbandits.declarations.rule import Rule
 from fedbandits.deferred import Floats
+from fedbandits.federation.client import Client
+from fedbandits.federation.message import Message
+from fedbandits.federation.server import Server
 from fedbandits.kernels import knowledge
 from fedbandits.kernels.jit import inlined
 
@@ -22,6 +25,30 @@ SYNC_LAYERS = Key(
 )
 
 
+class AsynchronousClient(Client):
+    is_lazy = True  # line 6
+
+    def is_due(self, layer: int, gain: float) -> bool:
+        """Line 7: `det(A + dA) / det(A) > 1 + C`."""
+        return gain > gain_limit(self.protocol.values["threshold"])
+
+    def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
+        """Line 8: Sync each layer, with this client alone."""
+        if not is_triggered:
+            return []
+        return [self.upload(range(self.protocol.layers) if _all_layers(self.protocol) else [layer])]
+
+
+class AsynchronousServer(Server):
+    def on_upload(self, upload: Message) -> list[Message]:
+        self.aggregate(upload)
+        return [self.download(upload.sender, upload.layers)]
+
+
+def _all_layers(protocol: Protocol) -> bool:
+    return protocol.values.get("sync_layers") != "triggering"
+
+
 class State(NamedTuple):
     limit: float  # ln(1 + C)
     all_layers: bool
@@ -31,15 +58,15 @@ class Asynchronous(Protocol):
     """A client that has learnt enough exchanges with the server alone (He et al. 2022)."""
 
     place = 1
-    keys = (THRESHOLD, SYNC_LAYERS)
+    keys = (THRESHOLD, SYNC_LAYERS, *NETWORK)
+    client_type, server_type = AsynchronousClient, AsynchronousServer
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
-        return cls.keys if rule.is_layered else (THRESHOLD,)
+        return cls.keys if rule.is_layered else (THRESHOLD, *NETWORK)
 
     def state(self) -> State:
-        all_layers = self.values.get("sync_layers") != "triggering"
-        return State(gain_limit(self.values["threshold"]), all_layers)
+        return State(gain_limit(self.values["threshold"]), _all_layers(self))
 
     @staticmethod
     @inlined

@@ -6,6 +6,8 @@ from typing import Any
 
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
+from fedbandits.federation.client import Client
+from fedbandits.federation.server import Server
 from fedbandits.kernels import knowledge
 from fedbandits.kernels.jit import inlined
 
@@ -14,6 +16,7 @@ class Alone(Protocol):
     """Each client learns from its own pulls alone."""
 
     label, place, communicates = "alone", 5, False
+    client_type, server_type = Client, Server
 
     @staticmethod
     @inlined

@@ -1,4 +1,4 @@
-"""The synchronous protocol: Algorithm 4, and its bounds."""
+"""The synchronous protocol: Algorithm 4 as messages, the same compiled, and its bounds."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
 from fedbandits.declarations.key import Size, Values
-from fedbandits.declarations.protocol import THRESHOLD, Layer, Protocol
+from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol
 from fedbandits.deferred import Floats
+from fedbandits.federation.client import Client
+from fedbandits.federation.message import FLAG, PASS, REQUEST, UPLOAD, Message
+from fedbandits.federation.server import Server
 from fedbandits.kernels import knowledge
 from fedbandits.kernels.jit import inlined
 
@@ -17,6 +20,65 @@ from fedbandits.kernels.jit import inlined
 def _default_threshold(size: Size, _: Values) -> float:
     """Wang et al.'s `T_c ln(T) / (d M)`."""
     return size.horizon / size.clients * log(size.horizon) / (size.dim * size.clients)
+
+
+class SynchronousClient(Client):
+    is_in_round = False
+
+    def is_due(self, layer: int, gain: float) -> bool:
+        """Line 8: `(t - t_last) log(det(A + dA) / det(A)) > D`."""
+        return bool((self.round - self.last_sync[layer]) * gain > self.protocol.values["threshold"])
+
+    def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
+        """Line 9: add the layer to CommLayers."""
+        self.is_in_round = True
+        return [self.send(FLAG, layers=[layer])] if is_triggered else []
+
+    def on_request(self, request: Message) -> list[Message]:
+        """Line 14: Sync each layer of CommLayers, and `t_last = t`."""
+        takes_part, self.is_in_round = self.is_in_round and not self.awaited, False
+        for s in request.layers:
+            self.last_sync[s] = self.round
+        self.round += 1
+        return [
+            self.upload([s]) if takes_part else self.send(PASS, layers=[s]) for s in request.layers
+        ]
+
+    def undelivered(self, message: Message) -> list[Message]:
+        super().undelivered(message)
+        return [self.send(PASS, layers=message.layers)] if message.kind == UPLOAD else []
+
+
+class SynchronousServer(Server):
+    def __init__(self, protocol: Protocol, federation: int) -> None:
+        super().__init__(protocol, federation)
+        self.comm_layers: set[int] = set()
+        self.unanswered: set[tuple[int | None, int]] = set()  # a client and a layer
+        self.uploaded: list[tuple[int | None, int]] = []
+
+    def on_flag(self, flag: Message) -> None:
+        self.comm_layers.update(flag.layers)
+
+    def end_round(self) -> list[Message]:
+        """Line 13. Every client gets the request, even if it is empty: it is also their clock."""
+        self.unanswered.clear()  # a client that never answered holds up nobody for long
+        late, clients = self._downloads(), range(self.protocol.size.clients)
+        layers, self.comm_layers = sorted(self.comm_layers), set()
+        self.unanswered = {(client, s) for client in clients for s in layers}
+        return [*late, *(self.send(REQUEST, client, layers) for client in clients)]
+
+    def on_upload(self, upload: Message) -> list[Message]:
+        self.aggregate(upload)
+        self.uploaded += [(upload.sender, s) for s in upload.layers]
+        return self.on_pass(upload)
+
+    def on_pass(self, answer: Message) -> list[Message]:
+        self.unanswered -= {(answer.sender, s) for s in answer.layers}
+        return [] if self.unanswered else self._downloads()
+
+    def _downloads(self) -> list[Message]:
+        uploaded, self.uploaded = self.uploaded, []
+        return [self.download(client, [s]) for client, s in uploaded]
 
 
 class State(NamedTuple):
@@ -31,7 +93,8 @@ class Synchronous(Protocol):
     """Clients pull in rounds, and all exchange when one has learnt enough (Wang et al. 2019)."""
 
     place, needs_rounds = 2, True
-    keys = (replace(THRESHOLD, default=_default_threshold),)
+    keys = (replace(THRESHOLD, default=_default_threshold), *NETWORK)
+    client_type, server_type = SynchronousClient, SynchronousServer
 
     def state(self) -> State:
         S, M = self.layers, self.size.clients

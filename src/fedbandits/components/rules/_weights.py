@@ -111,5 +111,5 @@ class WeightedRule(Rule):
         super().check(size, values)
         if cls(size, values).needs_corruption_bound and values["corruption_bound"] is None:
             raise InputError(
-                "corruption_bound: robust weights need it, as the corruption in data is unknown"
+                "corruption_bound: robust weights need it, as this problem's corruption is unknown"
             )

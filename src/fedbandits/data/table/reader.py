@@ -1,11 +1,12 @@
 """One function for each shape of table, and the choice of the reader that a source needs."""
 
+import inspect
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ from fedbandits.data.table.sheet import Sheet
 from fedbandits.data.table.text import read_text
 from fedbandits.data.table.typed import read_frame, read_parquet
 from fedbandits.data.table.unpack import unpacked
-from fedbandits.errors import InputError
+from fedbandits.errors import InputError, unknown
 
 Source = str | os.PathLike[str] | pd.DataFrame
 Record = TypeVar("Record", Events, Decisions)
@@ -59,7 +60,7 @@ def read_events(
 
 def read_labels(
     source: Source,
-    label: str = "label",
+    label: str = "class",
     *,
     columns: Mapping[str, str] | None = None,
     features: Sequence[str] | None = None,
@@ -112,6 +113,17 @@ def read_log(
         time_format=time_format,
     )
     return _decisions(source, options)
+
+
+def read_shape(shape: str, source: Source, options: Mapping[str, Any]) -> Events | Decisions:
+    """`shape` is events, labels or log. An option that is None is left out."""
+    readers: dict[str, Any] = {"events": read_events, "labels": read_labels, "log": read_log}
+    given = {key: value for key, value in options.items() if value is not None}
+    valid = inspect.signature(readers[shape]).parameters.keys() - {"source"}
+    for key in given.keys() - valid:
+        raise InputError(unknown("option for this shape of table:", key, valid))
+    record: Events | Decisions = readers[shape](source, **given)
+    return record
 
 
 def _decisions(source: Source, options: Options) -> Decisions:

@@ -1,42 +1,33 @@
-"""Stream a problem from recorded events or ratings."""
+"""Play ratings: a liked item, hidden among others."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from fedbandits.data.records import Events, Ratings
+from fedbandits.data.records import Ratings
+from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, Ints
+from fedbandits.errors import InputError
 from fedbandits.kernels.jit import from_python, inlined
-from fedbandits.problems.block import Block, Cues, stream
+from fedbandits.problems.block import Block, Stretch, stream
+from fedbandits.problems.feed import Feed
+from fedbandits.problems.ordering import take_turns
 
 
-def event_blocks(
-    events: Events, order: Ints, cues: Cues, size: int
-) -> Iterator[tuple[Block, Cues]]:
-    """`cues` are those of all the pulls."""
-    means = events.rewards if events.means is None else events.means
-    for start in range(0, len(order), size):
-        chosen = order[start : start + size]
-        firsts = events.offsets[chosen]
-        counts = events.offsets[chosen + 1] - firsts
-        offsets = np.concatenate([[0], np.cumsum(counts)])
-        rows: slice | Ints = slice(firsts[0], firsts[0] + offsets[-1])
-        if (np.diff(chosen) != 1).any():
-            rows = np.repeat(firsts - offsets[:-1], counts) + np.arange(offsets[-1])
-        # Compiled code takes one layout of array, and read-only is another.
-        parts = [
-            np.require(part[rows], np.float64, ["C", "A", "W"])
-            for part in (events.features, events.rewards, means)
-        ]
-        yield (
-            Block(parts[0], parts[1], parts[2], offsets, events.clients[chosen]),
-            Cues._make(each[start : start + size] for each in cues),
+def rating_feed(ratings: Ratings, order: Ints, arms: int, seed: int) -> Feed:
+    fewest = len(ratings.items) - int(np.diff(ratings.offsets).max())
+    if arms - 1 > fewest:
+        raise InputError(
+            f"arms: one client has only {fewest} unrated items, so at most {fewest + 1}"
         )
+    size = Size(len(order), int(ratings.clients.max()) + 1, ratings.items.shape[1], arms, None)
+    in_turn = take_turns(ratings.clients[order], size.clients)
+    stretches = partial(_stretches, ratings, order, arms, seed)
+    return Feed(size, stretches, ratings.description, in_turn, partial(bool, True))
 
 
-def rating_blocks(
-    ratings: Ratings, order: Ints, arms: int, seed: int, size: int
-) -> Iterator[tuple[Block, Cues]]:
+def _stretches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -> Iterator[Stretch]:
     """The liked item, at a random place among `arms - 1` that the client never rated."""
     rng = stream(seed, "contexts")
     rated, bounds = np.array(ratings.rated), np.array(ratings.offsets)
@@ -52,7 +43,7 @@ def rating_blocks(
         rewards = np.zeros(offered.size)
         rewards[pulls * arms + places] = 1.0
         offsets = np.arange(0, offered.size + 1, arms)
-        yield Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients), Cues()
+        yield Stretch(Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients))
 
 
 @from_python

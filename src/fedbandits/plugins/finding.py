@@ -1,20 +1,27 @@
-"""Find a user's class from a file or an entry point, and describe what goes wrong inside it."""
+"""Find a user's class from a file or an entry point."""
 
 import hashlib
 import inspect
+import os
 import re
 import sys
-import traceback
 import types
+import warnings
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
-from fedbandits.errors import InputError
+from fedbandits.errors import InputError, PluginError
+from fedbandits.plugins import tracking
+from fedbandits.plugins.guard import NEIGHBOURHOOD, Guard
+from fedbandits.plugins.neighbours import Neighbourhood, around
 
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?", re.DOTALL)
 _PREFIX = "fedbandits_plugin_"
 _IMPORTABLE = re.compile(r"[\w.]+:\w+")
+imported: set[str] = set()  # the source files of all that loading users' code has imported
 
 
 def installed(kind: str) -> dict[str, EntryPoint]:
@@ -33,7 +40,7 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         return only_class(reference.__name__, [reference], bases)
     reference = str(reference)
     if file := split_file(reference):
-        module, name = _run_file(Path(file[0])), file[1]
+        module, name = load_module(file[0]), file[1]
         return only_class(
             reference, [vars(module).get(name)] if name else defined_in(module), bases
         )
@@ -42,33 +49,68 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         point = EntryPoint(reference, reference, kind)
     if point is None:
         return None
+    load_module(point.module)
     try:
-        loaded = point.load()
-    except Exception as error:
-        raise InputError(f"cannot load the {kind} {reference}: {error!r}") from error
-    return only_class(reference, [loaded], bases)
+        return only_class(reference, [point.load()], bases)
+    except AttributeError as error:
+        raise InputError(f"cannot load the {kind} {reference}: {error}") from error
+
+
+def load_module(name: str) -> types.ModuleType:
+    """A `.py` file, or an installed module."""
+    before = set(sys.modules)
+    try:
+        return _run_file(Path(name)) if name.endswith(".py") else _import(name)
+    except PluginError as error:
+        raise InputError(f"cannot load {error}") from error.__cause__
+    finally:
+        files = [
+            getattr(sys.modules.get(new), "__file__", None) for new in sys.modules.keys() - before
+        ]
+        imported.update(
+            os.path.abspath(file) for file in files if str(file).endswith(".py") and file
+        )
+
+
+def _import(name: str) -> types.ModuleType:
+    spec = Guard(name)(find_spec, name.partition(".")[0])
+    module: types.ModuleType = Guard((spec and spec.origin) or name)(import_module, name)
+    return module
 
 
 def _run_file(path: Path) -> types.ModuleType:
     """Named by its content, so that an edited file is run again and an unchanged one is not."""
     try:
-        source = path.read_bytes()
+        source = tracking.source_of(path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    neighbourhood = around(path.resolve().parent)
+    neighbourhood.forget_if_edited()
     digest = hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
-    name = _PREFIX + digest
-    # Last, so that a neighbour named random.py does not hide the library's.
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
+    name = f"{_PREFIX}{digest}_{neighbourhood.generation}"
     if name not in sys.modules:
         module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(path)
+        vars(module).update({"__file__": str(path), NEIGHBOURHOOD: neighbourhood})
         try:
-            exec(compile(source, str(path), "exec"), vars(module))
-        except Exception as error:
+            Guard(str(path), neighbourhood)(
+                lambda: exec(compile(source, path, "exec"), vars(module))
+            )
+        except PluginError:
             del sys.modules[name]
-            raise InputError(f"cannot load {describe(error, str(path))}") from error
+            raise
+        _warn_of_hidden_neighbours(path, source, neighbourhood)
     return sys.modules[name]
+
+
+def _warn_of_hidden_neighbours(path: Path, source: bytes, neighbourhood: Neighbourhood) -> None:
+    for name in re.findall(r"^\s*(?:from|import) +(\w+)", source.decode("latin-1"), re.MULTILINE):
+        beside, found = (
+            path.with_name(f"{name}.py"),
+            getattr(sys.modules.get(name), "__file__", None),
+        )
+        is_foreign = found and name not in neighbourhood.modules and tracking.is_users(found)
+        if is_foreign and beside.is_file() and not beside.samefile(str(found)):
+            warnings.warn(f"{path} imports {found}, which hides {beside}", stacklevel=1)
 
 
 def defined_in(module: types.ModuleType) -> list[Any]:
@@ -108,28 +150,3 @@ def parameters_of(plugin: type) -> dict[str, Any]:
 
 def summary_of(plugin: type) -> str:
     return (plugin.__doc__ or "").strip().partition("\n")[0]
-
-
-def file_of(plugin: type) -> str:
-    return getattr(sys.modules.get(plugin.__module__), "__file__", None) or plugin.__name__
-
-
-def source_files(plugin: type) -> tuple[Path, ...]:
-    """Its file and, for a plain file, the modules and packages imported from beside it."""
-    own = Path(file_of(plugin))
-    if not plugin.__module__.startswith(_PREFIX):
-        return (own,)
-    folder, found = own.resolve().parent, []
-    for name, module in list(sys.modules.items()):
-        place = folder.joinpath(*name.split("."))
-        file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
-        if file in (f"{place}.py", str(place / "__init__.py")):
-            found.append(Path(str(file)))
-    return own, *sorted(found)
-
-
-def describe(error: BaseException, file: str) -> str:
-    """The file, its deepest line in the traceback, and the exception."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-    place = f"{file}, line {lines[-1]}" if lines else file
-    return f"{place}: {type(error).__name__}: {error}"

@@ -1,0 +1,68 @@
+"""Let a plugin import the modules beside it, even if another plugin has some of the same names.
+
+Python has one `sys.path` and one `sys.modules`. So only the folder whose plugin was called last has
+its entries there, and the others' are kept aside.
+"""
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+
+class Neighbourhood:
+    active: "Neighbourhood | None" = None
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.paths: list[str] = []  # that its code put on sys.path
+        self.modules: dict[str, ModuleType] = {}  # that its code imported from those or the folder
+        self.contents: dict[str, bytes | None] = {}  # of their files
+        self.generation = 0  # rises when one of them is edited
+        self._lent: list[str] = []
+
+    def enter(self) -> None:
+        if Neighbourhood.active:
+            Neighbourhood.active._leave()
+        Neighbourhood.active = self
+        self._lent = [path for path in (*self.paths, self.folder) if path not in sys.path]
+        # Its own folder last, so that a neighbour named random.py does not hide the library's.
+        sys.path[:0] = [path for path in self._lent if path != self.folder]
+        sys.path += [self.folder] if self.folder not in sys.path else []
+        sys.modules.update(self.modules)
+
+    def adopt(self, paths_before: list[str], modules_before: int) -> None:
+        """After a call of its code, which may have added to both."""
+        added = [path for path in sys.path if path not in paths_before]
+        self.paths, self._lent = [*added, *self.paths], [*added, *self._lent]
+        roots = [os.path.abspath(path) for path in (*self.paths, self.folder)]
+        for name, module in list(sys.modules.items())[modules_before:]:
+            found = vars(module) if isinstance(module, ModuleType) else {}
+            file = str(found.get("__file__") or next(iter(found.get("__path__") or []), ""))
+            stem = os.path.abspath(file).removesuffix(".py").removesuffix(os.sep + "__init__")
+            if file and stem in [os.path.join(root, *name.split(".")) for root in roots]:
+                self.modules[name], self.contents[file] = module, _content(file)
+
+    def forget_if_edited(self) -> None:
+        """So that one Python session sees an edit to a neighbour."""
+        if any(_content(file) != content for file, content in self.contents.items()):
+            if Neighbourhood.active is self:
+                self._leave()
+            self.paths, self.modules, self.contents = [], {}, {}
+            self.generation += 1
+
+    def _leave(self) -> None:
+        sys.path[:] = [path for path in sys.path if path not in self._lent]
+        for name in self.modules:
+            sys.modules.pop(name, None)
+        Neighbourhood.active = None
+
+
+@cache
+def around(folder: Path) -> Neighbourhood:
+    return Neighbourhood(str(folder))
+
+
+def _content(file: str) -> bytes | None:
+    return Path(file).read_bytes() if os.path.isfile(file) else None

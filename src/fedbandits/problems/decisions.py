@@ -1,0 +1,101 @@
+"""Play labelled rows, or replay a logged policy. Arm `k` has a row's features in block `k`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from fedbandits.components.arrivals.recorded import Recorded
+from fedbandits.data.records import Decisions
+from fedbandits.data.wording import counted
+from fedbandits.declarations.key import Size
+from fedbandits.deferred import Generator, Ints
+from fedbandits.errors import InputError
+from fedbandits.problems.block import IN_TURN, Block, Cues, Stretch, stream
+from fedbandits.problems.feed import Feed
+from fedbandits.problems.ordering import Playing, order_of, take_turns
+from fedbandits.study.vocabulary import DEALT_CLIENTS
+
+
+def decision_feed(
+    record: Decisions, playing: Playing, clients: int | None, skew: float | None
+) -> Feed:
+    """`clients` deals the rows out, like cards or, with `skew`, by their labels."""
+    is_log = record.rewards is not None
+    count = _count_of_clients(record, clients, skew)
+    rows, playing, split = playing.part_of(len(record.arms))
+    if not (record.is_timed or is_log):
+        if split:  # the file may be sorted by label, and every seed must have the same parts
+            rows = stream(0, "parts").permutation(len(record.arms))[rows]
+        rows = stream(playing.seed, "rows").permutation(rows)
+    if record.clients is not None:
+        owners, dealt = record.clients[rows], ""
+    elif skew is None:
+        owners = np.arange(len(rows)) % count
+        dealt = (
+            f"\nDealt to {counted(count, 'client')} in turn{', as they count' if is_log else ''}."
+        )
+    else:
+        owners = _skewed(record.arms[rows], count, skew, stream(playing.seed, "dealing"))
+        dealt = f"\nDealt to {counted(count, 'client')}, skewed by label with Dirichlet({skew:g})."
+    order, note = order_of(owners, playing, count)
+    rows, owners = rows[order], owners[order]
+
+    horizon, log_rows, in_turn = len(rows), None, take_turns(owners, count)
+    if record.propensities is not None:
+        # Thinning first leaves each arm the same chance to be the logged one (Li et al. 2011).
+        chances = record.propensities[rows]
+        is_kept = stream(playing.seed, "thinning").random(len(rows)) * chances < chances.min()
+        horizon, log_rows = max(1, round(len(rows) * chances.min())), int(is_kept.sum())
+        in_turn = record.clients is None and (in_turn or playing.arrival == Recorded.name)
+        rows, owners = rows[is_kept], np.full(log_rows, IN_TURN) if in_turn else owners[is_kept]
+    # A log's rounds are of M pulls that count, whosever they are. Any last round may be short.
+    gives_rounds = (in_turn and horizon % count > 0) or (is_log and (in_turn or playing.regroup))
+    size = Size(horizon, count, record.width * record.arm_count, record.arm_count, None)
+    size = size._replace(gives_rounds=gives_rounds, reward_unit=float(record.reward_unit))
+    stretches, description = (
+        partial(_stretches, record, rows, owners),
+        record.description + split + dealt + note,
+    )
+    return Feed(size, stretches, description, in_turn, partial(bool, not is_log), True, log_rows)
+
+
+def _count_of_clients(record: Decisions, clients: int | None, skew: float | None) -> int:
+    if record.clients is not None:
+        if clients is not None or skew is not None:
+            key = "skew" if clients is None else "clients"
+            raise InputError(f"{key}: the table has a client column; leave that out with `ignore`")
+        return int(record.clients.max()) + 1
+    clients = clients or min(DEALT_CLIENTS, len(record.arms))
+    if skew is not None and record.rewards is not None:
+        raise InputError("skew: a log has no labels to skew by")
+    if clients > len(record.arms):
+        raise InputError(f"clients: {clients} is more than the table's {len(record.arms)} rows")
+    return clients
+
+
+def _skewed(labels: Ints, clients: int, skew: float, rng: Generator) -> Ints:
+    """Each label's rows are shared among the clients in proportions drawn from a Dirichlet."""
+    owners = np.empty(len(labels), np.int64)
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        owners[rows] = rng.choice(clients, len(rows), p=rng.dirichlet(np.full(clients, skew)))
+    return owners
+
+
+def _stretches(record: Decisions, rows: Ints, owners: Ints, size: int) -> Iterator[Stretch]:
+    arms, every_arm = record.arm_count, np.arange(record.arm_count)
+    for start in range(0, len(rows), size):
+        chosen = rows[start : start + size]
+        contexts = np.zeros((len(chosen), arms, arms, record.width))
+        contexts[:, every_arm, every_arm] = record.vectors(chosen)[:, None]
+        is_its_arm = every_arm == record.arms[chosen, None]
+        if record.rewards is None:
+            means = rewards = is_its_arm.astype(np.float64).reshape(-1)
+        else:
+            rewards = np.where(is_its_arm, record.rewards[chosen, None], np.nan).reshape(-1)
+            means = np.full_like(rewards, np.nan)
+        offsets, clients = np.arange(0, len(rewards) + 1, arms), owners[start : start + size]
+        yield Stretch(
+            Block(contexts.reshape(len(rewards), -1), rewards, means, offsets, clients), Cues()
+        )

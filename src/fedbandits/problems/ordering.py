@@ -1,0 +1,67 @@
+"""The order in which recorded rows are played."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fedbandits.components.arrivals.round_robin import RoundRobin
+from fedbandits.deferred import Ints
+from fedbandits.errors import InputError
+from fedbandits.problems.block import stream
+from fedbandits.study import catalog
+
+
+class Playing(NamedTuple):
+    """How a user asked for data to be played."""
+
+    arrival: str
+    regroup: bool
+    horizon: int | None
+    seed: int
+    from_share: float
+    to_share: float
+
+    def part_of(self, count: int) -> tuple[Ints, "Playing", str]:
+        """The rows between those shares, how to play them, and a note if they are not all."""
+        if (self.from_share, self.to_share) == (0, 1):
+            return np.arange(count), self, ""
+        count = min(count, self.horizon or count)
+        rows = np.arange(round(self.from_share * count), round(self.to_share * count))
+        if not len(rows):
+            raise InputError(f"tune_share: {count} events are too few to set a part aside")
+        note = f"\nTuning has {rows[0]:,} of {count:,} events, and the results are on the rest."
+        return (
+            rows,
+            self._replace(horizon=None),
+            note if self.from_share else f"\nTuning on {len(rows):,} events.",
+        )
+
+
+def order_of(clients: Ints, playing: Playing, count: int = 0) -> tuple[Ints, str]:
+    """The rows to play, and a note on any that are left out. There are at least `count` clients."""
+    ordering, rng = (
+        catalog.arrival(playing.arrival, on_data=True)({}),
+        stream(playing.seed, "arrivals"),
+    )
+    order, note, horizon = ordering.order(clients, rng), "", playing.horizon
+    if playing.regroup:
+        counts = np.bincount(clients, minlength=count)
+        order = order[RoundRobin({}).order(clients[order], rng)][: counts.min() * len(counts)]
+        if len(order) == 0:
+            raise InputError("regroup: some client has no event, so no round is whole")
+        note = (
+            f"\nRegrouped into {counts.min():,} rounds, which leaves "
+            f"out {len(clients) - len(order):,} of the {len(clients):,} events."
+        )
+    if horizon is not None and horizon > len(order):
+        kind = "regrouped events" if playing.regroup else "events"
+        raise InputError(
+            f"horizon: {horizon} is longer than the data, which has {len(order)} {kind}"
+        )
+    if horizon is not None and horizon < len(order):
+        note += f"\nA horizon of {horizon:,} leaves out the last {len(order) - horizon:,} events."
+    return order[:horizon], note
+
+
+def take_turns(clients: Ints, count: int) -> bool:
+    return np.array_equal(clients, np.arange(len(clients)) % count)
