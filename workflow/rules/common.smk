@@ -29,10 +29,9 @@ def minutes(wildcards, attempt):
     return NEEDS.time(wildcards, attempt)
 
 
-def batch_arguments(wildcards, output):
-    seeds = list(range(int(wildcards.first), int(wildcards.last) + 1))
-    batch = {"code": wildcards.code, "seeds": seeds, "output": str(output)}
-    return STUDY.cells[wildcards.cell]["arguments"] | batch
+def trial_runs(wildcards):
+    trials = STUDY.cells[wildcards.cell]["trials"]
+    return [path for trial in trials for path in trial["files"]]
 
 
 def data_arguments(wildcards, output):
@@ -58,7 +57,7 @@ def drawing_arguments(outline, wildcards, input, output, log):
 
 def published_tables(wildcards):
     folder = publish.TABLES / publish.subfolder(wildcards.study)
-    return [folder / name for name in (*GATHERED, *CONCLUDED)]
+    return [path for name in (*GATHERED, *CONCLUDED) if (path := folder / name).exists()]
 
 
 def redrawn_figures(wildcards):

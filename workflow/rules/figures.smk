@@ -26,6 +26,24 @@ rule figure:
         RUN.derive("draw", log, input, output, **arguments)
 
 
+rule paper_figure:
+    input:
+        STUDY.tables(GATHERED),
+    output:
+        f"{RESULTS}/paper/{{figure}}.{{form,pdf|svg|png}}",
+    log:
+        f"{RESULTS}/logs/paper/{{figure}}.{{form}}.log",
+    localrule: True
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    message:
+        "Drawing {wildcards.figure} for the paper"
+    run:
+        arguments = {"results": RESULTS, "choices": STUDY.paper_figures[wildcards.figure]}
+        RUN.derive("paper_figure", log, input, output, output=str(output), **arguments)
+
+
 rule redraw:
     input:
         published_tables,

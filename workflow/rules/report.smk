@@ -19,7 +19,8 @@ rule report:
     message:
         "Writing the report"
     run:
-        RUN.derive("report", log, input, output, results=RESULTS, compute=input.compute)
+        arguments = {"results": RESULTS, "compute": input.compute, "others": STUDY.others}
+        RUN.derive("report", log, input, output, **arguments)
 
 
 rule publish:
@@ -39,4 +40,5 @@ rule publish:
         "Refreshing figures/ and paper_results/"
     run:
         files = {"tables": list(input.tables), "listing": output[0]}
+        files["replace"] = STUDY.publish == "replace"
         RUN.derive("publish", log, input, output, outline=STUDY.outline, **files)

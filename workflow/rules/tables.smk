@@ -1,6 +1,7 @@
 rule gather:
     input:
-        lambda wildcards: RUN.stored_runs(),
+        runs=lambda wildcards: STUDY.reported(),
+        choices=lambda wildcards: STUDY.choices(),
     output:
         tables=STUDY.tables(GATHERED),
         compute=f"{RESULTS}/compute.json",
@@ -13,8 +14,19 @@ rule gather:
     message:
         "Gathering the runs, and checking each against its bounds"
     run:
-        places = {"tables": str(Path(output.tables[0]).parent), "compute": output.compute}
-        RUN.derive("gather", log, [], output, study=STUDY.outline, files=list(input), **places)
+        RUN.derive(
+            "gather",
+            log,
+            [],
+            output,
+            study=STUDY.outline,
+            files=STUDY.reported(),
+            choices=STUDY.choices(),
+            bits_name=STUDY.bits_name,
+            planned_source=STUDY.frozen,
+            tables=f"{RESULTS}/tables",
+            compute=output.compute,
+        )
 
 
 rule conclude:
@@ -35,4 +47,5 @@ rule conclude:
     message:
         "Judging the claims, and comparing the algorithms"
     run:
-        RUN.derive("conclude", log, input, output, tables=str(Path(input.tables[0]).parent))
+        arguments = {"tables": f"{RESULTS}/tables", "claims": STUDY.claims}
+        RUN.derive("conclude", log, input, output, STUDY.claims, **arguments)

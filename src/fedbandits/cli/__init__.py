@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fedbandits import __version__
-from fedbandits.cli import listing, single, studies
-from fedbandits.errors import FedbanditsError, InputError
+from fedbandits.cli import listing, papers, single, studies
+from fedbandits.errors import FedbanditsError, InputError, one_line
 
 app = typer.Typer(
     help="Federated linear bandits: one simulation, or a whole study.",
@@ -22,6 +22,9 @@ app.command()(studies.reproduce)
 app.command()(studies.plan)
 app.command()(studies.init)
 app.command()(studies.compare)
+app.command()(papers.figure)
+app.command()(papers.table)
+app.command()(studies.clean)
 app.command()(studies.schema)
 app.command("list")(listing.list_components)
 app.command()(listing.check)
@@ -47,6 +50,7 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="fedbandits")
-    except (FedbanditsError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except (FedbanditsError, OSError, MemoryError, ImportError) as error:
+        cause = error if isinstance(error, FedbanditsError) else one_line(error)
+        print(f"Error: {cause}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

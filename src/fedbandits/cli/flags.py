@@ -1,7 +1,7 @@
 """A flag for each key that a component declares."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, get_args, get_origin
 
 from typer import Option
@@ -13,10 +13,13 @@ def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def with_keys(command: Callable[..., None], names: Iterable[str]) -> None:
-    """Give `command`, which takes `**keys`, those flags before its own."""
+def with_keys(
+    command: Callable[..., None], names: Iterable[str], others: Mapping[str, Any]
+) -> None:
+    """Give `command`, which takes `**keys`, a flag for each key and each of the `others`."""
     *own, _ = inspect.signature(command).parameters.values()
     parameters = [*map(_parameter, names), *(each.replace(kind=each.KEYWORD_ONLY) for each in own)]
+    parameters += [_optional(name, annotation) for name, annotation in others.items()]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
 
@@ -28,5 +31,9 @@ def _parameter(name: str) -> inspect.Parameter:
         (plain if plain in (int, float, bool) else str) | None,
         Option(flag_of(name), help=KEYS[name].described.replace("`", "")),
     ]
+    return _optional(name, annotation)
+
+
+def _optional(name: str, annotation: Any) -> inspect.Parameter:
     keyword = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(name, keyword, default=None, annotation=annotation)

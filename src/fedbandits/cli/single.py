@@ -1,12 +1,14 @@
 """`fedbandits run`: one simulation."""
 
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from fedbandits.cli.flags import flag_of, with_keys
+from fedbandits.cli.reading import FLAGS, problem_from
 from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
     from fedbandits.simulation.run import Run
 
-_PLAYING = ("arrival", "horizon", "regroup")
+_PLAYING = ("arrival", "horizon", "regroup", "clients", "skew")
 
 
 def run(
@@ -27,11 +29,7 @@ def run(
     parameter: Annotated[
         list[str] | None, Option(help="NAME=VALUE, for a class of your own.")
     ] = None,
-    data: Annotated[Path | None, Option(help="An event table, instead of an environment.")] = None,
-    column: Annotated[list[str] | None, Option(help="ROLE=HEADER, as in client=site.")] = None,
-    feature: Annotated[list[str] | None, Option(help="A feature column; repeat it.")] = None,
-    decimal: Annotated[str | None, Option(help="The table's decimal mark.")] = None,
-    time_format: Annotated[str | None, Option(help="Such as %d/%m/%Y.")] = None,
+    data: Annotated[Path | None, Option(help="A table, instead of an environment.")] = None,
     curve: Annotated[Path | None, Option(help="Write the checkpoints to this CSV file.")] = None,
     record_pulls: Annotated[Path | None, Option(help="Write every pull to this CSV file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
@@ -42,8 +40,7 @@ def run(
 
     _check_files(data, curve, record_pulls)
     keys = {name: value for name, value in keys.items() if value is not None}
-    reading = {"column": column, "feature": feature, "decimal": decimal, "time_format": time_format}
-    reading = {name: value for name, value in reading.items() if value is not None}
+    reading = {name: keys.pop(name) for name in FLAGS if name in keys}
     algorithm, own = (
         keys.pop("algorithm", KEYS["algorithm"].default),
         pairs("--parameter", parameter),
@@ -51,7 +48,7 @@ def run(
     made = recipe(algorithm, keys)
     options = _take(made.parameters, own, keys)
     if data is None:
-        _refuse_given(reading | _among(keys, ("regroup",)), "needs --data")
+        _refuse_given(reading | _among(keys, ("regroup", "skew")), "needs --data")
         problem = _generated(made, keys, own, seed)
     else:
         problem = _from_table(data, keys, reading, seed)
@@ -63,10 +60,11 @@ def run(
         write_whole(curve, result.curve.to_csv(index=False))
     if record_pulls is not None and result.pulls is not None:
         write_whole(record_pulls, result.pulls.to_csv(index_label="pull"))
-    print(json.dumps(result.totals) if as_json else _in_words(made, problem, result))
+    totals = {name: None if math.isnan(value) else value for name, value in result.totals.items()}
+    print(json.dumps(totals) if as_json else _in_words(made, problem, result))
 
 
-with_keys(run, (name for name in KEYS if name not in ("data", "rounds")))
+with_keys(run, (name for name in KEYS if name not in ("data", "rounds")), FLAGS)
 
 
 def _among(keys: dict[str, Any], names: Any) -> dict[str, Any]:
@@ -90,13 +88,10 @@ def _generated(made: Recipe, keys: dict[str, Any], own: dict[str, str], seed: in
 
 
 def _from_table(data: Path, keys: dict[str, Any], reading: dict[str, Any], seed: int) -> "Problem":
-    from fedbandits.problems.problem import Problem
-
     generating = _among(keys, KEYS.keys() - OF_ALGORITHMS - {*_PLAYING})
     _refuse_given(generating, "describes a generated problem, and cannot go with --data")
-    reading["columns"] = pairs("--column", reading.pop("column", None)) or None
-    reading["features"] = reading.pop("feature", None)
-    return Problem.from_table(data, **reading, **_among(keys, _PLAYING), seed=seed)
+    problem: Problem = problem_from(data, reading, _among(keys, _PLAYING) | {"seed": seed})
+    return problem
 
 
 def _in_words(made: Recipe, problem: "Problem", result: "Run") -> str:
@@ -111,7 +106,18 @@ def _in_words(made: Recipe, problem: "Problem", result: "Run") -> str:
     chance = {"regret": result.random_regret, "reward": result.random_reward}
     for name, value in result.totals.items():
         beside = f"   (random play: {chance[name]:,.1f})" if name in chance else ""
-        lines.append(f"  {name:<10}{value:>16,.{1 if isinstance(value, float) else 0}f}{beside}")
+        shown = f"{value:,.{1 if isinstance(value, float) else 0}f}"
+        lines.append(
+            f"  {name:<10}{'unknown':>16}"
+            if math.isnan(value)
+            else f"  {name:<10}{shown:>16}{beside}"
+        )
+    if problem.feed.log_rows is not None and result.totals["pulls"]:
+        each = (
+            result.totals["reward"] / result.totals["pulls"],
+            result.random_reward / problem.horizon,
+        )
+        lines.append(f"  {'per pull':<10}{each[0]:>16.4g}   (random play: {each[1]:.4g})")
     return "\n".join(lines)
 
 

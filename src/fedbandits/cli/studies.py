@@ -12,9 +12,11 @@ from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline import bundle
 from fedbandits.pipeline.estimate import estimate
+from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 from fedbandits.study.load import changes_in
 from fedbandits.study.model import DEFAULT_STUDY, Study
+from fedbandits.study.tuning import typical
 
 ConfigFile = Annotated[
     Path | None,
@@ -55,7 +57,7 @@ def reproduce(
     own = [] if profile is None else ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
     if cores is not None or profile is None:
         own += ["--cores", str(cores or "all")]
-    run_workflow(planned.submission, own, extra, verbose)
+    run_workflow(submit(planned), own, extra, verbose)
 
 
 def plan(
@@ -72,7 +74,10 @@ def plan(
         print(json.dumps(costs))
         return
     for cell in planned.cells.values() if cells else []:
-        print(cell.id, *(f"{k}={v}" for k, v in (cell.problem | cell.options).items()))
+        print(
+            cell.id,
+            *(f"{k}={v}" for k, v in (typical(cell).problem | typical(cell).options).items()),
+        )
     print(f"{'experiment':<28}{'cells':>8}{'seeds':>8}{'CPU hours':>12}")
     for row in costs["experiments"]:
         print(f"{row['name']:<28}{row['cells']:>8,}{row['seeds']:>8,}{row['cpu_hours']:>12.3f}")
@@ -85,7 +90,9 @@ def plan(
         f"Disk:         {costs['disk_bytes'] / 1e6:,.0f} MB"
     )
     if costs["is_rough"]:
-        print("These are rough: the size of data and the speed of your own code are guessed.")
+        print(
+            "These are rough: the speed of your own code, and the size of MovieLens, are guessed."
+        )
 
 
 def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("study.yaml")) -> None:
@@ -113,6 +120,34 @@ def compare(
     comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY, common=common)
     print(comparison.describe())
     raise Exit(EXIT_STATUS[comparison.outcome])
+
+
+def clean(
+    results: Annotated[
+        list[Path] | None, Argument(help="Studies' folders; by default, all in results/.")
+    ] = None,
+    remove: Annotated[
+        bool, Option("--remove", help="Delete them, and not only list them.")
+    ] = False,
+) -> None:
+    """List the stored runs that no current code can use. Run it where you run the studies."""
+    from fedbandits.pipeline import cleaning
+
+    for folder in results or []:
+        if not (folder / "runs").is_dir() or folder.resolve().parent != Path("results").resolve():
+            raise InputError(f"{folder} is no study's folder in results/ here")
+    found = [
+        each
+        for study in results or sorted(Path("results").glob("*/"))
+        for each in cleaning.leftovers(study)
+    ]
+    for path, reason in found:
+        print(f"{path}: {reason}")
+    total = f"{len(found):,} files and folders, {sum(each.size for each in found) / 1e6:,.1f} MB"
+    if found and remove:
+        cleaning.remove(found)
+    advice = f"Removed {total}." if remove else f"{total}. Add --remove to delete them."
+    print(advice if found else "Nothing to clean.")
 
 
 def schema() -> None:

@@ -1,17 +1,17 @@
 """What the rules call while a study runs."""
 
+import signal
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
-from fedbandits.pipeline import bundle, dispatch, opening, publish
+from fedbandits.pipeline import bundle, dispatch, folder, opening
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.receipts import Receipts
-from fedbandits.pipeline.submission import Submission
 
 
 class Conductor:
@@ -25,6 +25,8 @@ class Conductor:
         self.receipts = Receipts(self.study, self.root / "notebooks")
         self.has_begun = self.wants_all = False
         self.said: set[str] = set()
+        if not self.is_module:  # Snakemake has no hook before it deletes
+            workflow.delete_output = partial(_delete_unless_held, workflow.delete_output)
 
     @property
     def is_running(self) -> bool:
@@ -38,33 +40,58 @@ class Conductor:
         if self.has_begun or not self.is_running:
             return
         self.has_begun = True
-        if self.is_module:
-            self.study.save()
-            return
         with opening.refusing():
-            saved = claim_folder(self.study)
-        given = self.workflow.config_settings
-        given.configfiles, given.config_args = [saved.absolute()], []
+            saved = self.study.save() if self.is_module else folder.claim(self.study, self.receipts)
+        if not self.is_module:
+            given = self.workflow.config_settings
+            given.configfiles, given.config_args = [saved.absolute()], []
 
-    def data_of(self, cell: str) -> list[str]:
+    def start(self) -> None:
+        """Left alone, Snakemake would answer these signals by waiting for its jobs."""
         self.begin()
-        return list(filter(None, [self.study.cells[cell]["arguments"]["data"]]))
+        for number in (signal.SIGTERM, signal.SIGINT):
+            if callable(before := signal.getsignal(number)):
+                signal.signal(number, partial(_interrupt, before))
 
-    def stored_runs(self) -> list[str]:
-        """All that is derived starts from these, so this is where stale files are asked for."""
+    @cached_property
+    def _ask_for_stale_files(self) -> None:
         if self.workflow.is_main_process:
-            self.workflow.dag.forcefiles.update(self.receipts.stale())
-        return list(self.study.jobs)
+            stale = [*self.receipts.stale(), *folder.damaged_data(self.study)]
+            self.workflow.dag.forcefiles.update(stale)
+
+    def needed_to_simulate(self, cell: str) -> list[str]:
+        """Every table, figure and report starts from a simulation, so a run starts here too."""
+        self.begin()
+        _ = self._ask_for_stale_files
+        if cell not in self.study.cells:
+            raise WorkflowError(f"the study has no cell {cell}; was another one started meanwhile?")
+        choice = self.study.choice_of(cell)
+        return list(filter(None, [self.study.cells[cell]["arguments"]["data"], choice]))
 
     def everything(self) -> list[str]:
         study, self.wants_all = self.study, True
-        published = [f"{study.results}/published.json"] if study.publish else []
-        report = [f"{study.results}/{name}" for name in ("REPORT.md", "report.html")]
-        return [*study.jobs, *study.tables(), *study.figures(), *report, *published]
+        names = ["REPORT.md", "report.html", *(["published.json"] if study.publish else [])]
+        derived = [*study.tables(), *study.figures(), *study.paper_files()]
+        return [*study.jobs, *derived, *(f"{study.results}/{name}" for name in names)]
 
-    def step(self, name: str, log: Sequence[str], **arguments: Any) -> dispatch.Answer:
+    def simulate(self, log: Sequence[str], wildcards: Any, output: str) -> None:
+        order = self.study.cells[wildcards.cell]
+        if wildcards.code != order["arguments"]["code"]:
+            raise WorkflowError(f"{output} is not of this study's code; run the study again")
+        seeds = list(range(int(wildcards.first), int(wildcards.last) + 1))
+        batch = order["arguments"] | {"seeds": seeds, "output": output}
+        self.step(
+            "simulate", log, order["plugins"], choice=self.study.choice_of(wildcards.cell), **batch
+        )
+
+    def step(
+        self, name: str, log: Sequence[str], plugins: Sequence[str] = (), /, **arguments: Any
+    ) -> dispatch.Answer:
+        """A step that runs `plugins` gets their source as it was planned."""
+        trade = repr([name in ("simulate", "tune"), *plugins])
+        arguments |= {"frozen": self.study.frozen} if plugins else {}
         try:
-            answer = dispatch.run(name, str(log[0]), arguments)
+            answer = dispatch.run(name, str(log[0]), arguments, trade)
         except dispatch.StepError as error:
             raise WorkflowError(str(error)) from None
         if news := [notice for notice in answer.notices if notice not in self.said]:
@@ -78,11 +105,14 @@ class Conductor:
         log: Sequence[str],
         read: Iterable[str],
         made: Sequence[str],
+        plugins: Sequence[str] = (),
+        /,
         **arguments: Any,
     ) -> None:
         """A step with a receipt."""
-        answer = self.step(name, log, **arguments)
-        self.receipts.write(str(made[0]), [*read, *made, *answer.files])
+        answer = self.step(name, log, plugins, **arguments)
+        if answer.is_final:
+            self.receipts.write(str(made[0]), [*read, *made, *answer.files])
 
     def finish(self) -> None:
         """`fedbandits reproduce` gives the verdicts itself, even when nothing had to run."""
@@ -90,10 +120,13 @@ class Conductor:
             print(closing_message(self.study))
 
 
-def claim_folder(study: Submission) -> Path:
-    """Lock the folder, clear what a killed run left, and save the study as it is run."""
-    hold_folder()
-    for folder in (Path(study.results), publish.FIGURES, publish.TABLES):
-        for partial in folder.rglob(".*.partial"):
-            partial.unlink(missing_ok=True)
-    return study.save()
+def _interrupt(before: Any, *arguments: Any) -> None:
+    dispatch.interrupt()
+    before(*arguments)
+
+
+def _delete_unless_held(delete: Any, only_temp: bool = False, dryrun: bool = False) -> None:
+    if not dryrun:
+        with opening.refusing():
+            hold_folder()
+    delete(only_temp=only_temp, dryrun=dryrun)

@@ -3,16 +3,21 @@
 import os
 from typing import Any
 
+from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.submission import Submission
 from fedbandits.study import cost
+from fedbandits.study.model import FIRST_TUNING_SEED
 
 
 def estimate(plan: Plan) -> dict[str, Any]:
     """A cell that two experiments list is in both their rows, and once in the totals."""
-    study = plan.submission
+    study = submit(plan)
     jobs = {path: study.seconds_of(job) for path, job in study.jobs.items()}
     waiting = [job for path, job in jobs.items() if not os.path.exists(path)]
-    runs = sum(plan.seeds.values())
+    runs = sum(plan.seeds.values()) + sum(
+        len(job.seeds) for job in study.jobs.values() if job.first_seed >= FIRST_TUNING_SEED
+    )
     peaks = [order["bytes"] for order in study.cells.values()]
     peaks += [order["bytes"] for order in study.data.values()]
     return {
@@ -22,8 +27,7 @@ def estimate(plan: Plan) -> dict[str, Any]:
                 "name": each.name,
                 "cells": len(each.cells),
                 "seeds": each.seeds,
-                "cpu_hours": each.seeds
-                * sum(study.cells[c.id]["seconds"] for c in each.cells)
+                "cpu_hours": sum(_seconds(study, cell.id, each.seeds) for cell in each.cells)
                 / 3600,
             }
             for each in plan.experiments
@@ -37,5 +41,11 @@ def estimate(plan: Plan) -> dict[str, Any]:
         "longest_job_seconds": max(jobs.values()),
         "peak_memory_bytes": max(*peaks, cost.gathering_bytes(runs)),
         "disk_bytes": cost.disk_bytes(runs, len(plan.experiments)),
-        "is_rough": bool(study.data) or any(cell.plugins for cell in plan.cells.values()),
+        "is_rough": bool(study.data) or any(cell.plugins for cell in plan.played),
     }
+
+
+def _seconds(study: Submission, cell: str, seeds: int) -> float:
+    order = study.cells[cell]
+    trials = [study.jobs[path] for trial in order["trials"] for path in trial["files"]]
+    return seeds * order["seconds"] + sum(map(study.seconds_of, trials))

@@ -1,38 +1,76 @@
-"""Run a figure's notebook through papermill."""
+"""Run a figure's notebook through papermill, in this process.
 
-import os
-import sys
+A kernel of its own would take longer to start than the figure takes to draw, and would need
+sockets and a home folder.
+"""
+
 import tempfile
-from pathlib import Path
+from functools import cache
+from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.manager import AsyncKernelManager
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
+from papermill.engines import Engine, papermill_engines
+from traitlets.config import Config
 
 from fedbandits.errors import FedbanditsError
 
+_new_output: Any = nbformat.v4.new_output
+
+
+@cache
+def _shell() -> Any:
+    """With an empty profile, since a user's start-up files would change the figures."""
+    config = Config(
+        {"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        return InteractiveShell.instance(config=config, ipython_dir=folder)
+
+
+class _InThisProcess(Engine):  # type: ignore[misc]
+    @classmethod
+    def execute_managed_notebook(cls, manager: Any, kernel_name: str, **_: Any) -> None:
+        _shell().reset()
+        for place, cell in enumerate(manager.nb.cells):
+            manager.cell_start(cell, place)
+            failed = cell.cell_type == "code" and _run(cell, place)
+            if failed:
+                manager.cell_exception(cell, place)
+            manager.cell_complete(cell, place)
+            if failed:
+                return
+
+
+def _run(cell: Any, place: int) -> bool:
+    with capture_output() as captured:
+        result = _shell().run_cell(cell.source)
+    streams = {"stdout": captured.stdout, "stderr": captured.stderr}
+    cell.execution_count = place
+    cell.outputs = [_new_output("stream", name=k, text=text) for k, text in streams.items() if text]
+    for shown in captured.outputs:
+        cell.outputs.append(_new_output("display_data", data=shown.data, metadata=shown.metadata))
+    if error := result.error_before_exec or result.error_in_exec:
+        details = {"ename": type(error).__name__, "evalue": str(error), "traceback": []}
+        cell.outputs.append(_new_output("error", **details))
+    return bool(error)
+
+
+papermill_engines.register("fedbandits", _InThisProcess)
+
 
 def run_notebook(*, notebook: str, executed: str, parameters: dict[str, str]) -> None:
-    # Otherwise a user's own kernel named python3 could be picked over this environment's.
-    os.environ["JUPYTER_PATH"] = str(Path(sys.prefix) / "share" / "jupyter")
-    os.environ["PYTHONSAFEPATH"] = "1"
-    with tempfile.TemporaryDirectory(prefix="kernel-") as folder:
-        os.environ["IPYTHONDIR"] = folder  # and their start-up files would change the figures
-        # Parallel kernels can race for a TCP port, but not for a socket file.
-        sockets = {"transport": "ipc", "ip": f"{folder}/s"} if len(folder) < 90 else {}
-        try:
-            papermill.execute_notebook(
-                nbformat.read(notebook, as_version=4),  # type: ignore[no-untyped-call]
-                executed,
-                parameters,
-                kernel_name="python3",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                start_timeout=300,
-                execution_timeout=3600,
-                shutdown_kernel="immediate",
-                kernel_manager_class=type("Manager", (AsyncKernelManager,), sockets),
-            )
-        except papermill.PapermillExecutionError as error:
-            message = f"{error.ename}: {error.evalue}; the failed notebook is {executed}"
-            raise FedbanditsError(message) from error
+    try:
+        papermill.execute_notebook(
+            nbformat.read(notebook, as_version=4),  # type: ignore[no-untyped-call]
+            executed,
+            parameters,
+            engine_name="fedbandits",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+        )
+    except papermill.PapermillExecutionError as error:
+        message = f"{error.ename}: {error.evalue}; the failed notebook is {executed}"
+        raise FedbanditsError(message) from error

@@ -18,7 +18,7 @@ def refusing() -> Iterator[None]:
     """Snakemake would bury the message under a traceback."""
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
 
@@ -30,6 +30,7 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
 
     if not workflow.is_main_process:
         return Submission.saved(config.get("name", DEFAULT_STUDY))
+    from fedbandits.pipeline.orders import submit
     from fedbandits.pipeline.plan import Plan
     from fedbandits.study.load import changes_in
 
@@ -42,4 +43,4 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
             given = workflow.config_settings
             typed = [text for text in given.config_args if text in sys.argv]
             plan = Plan.from_files(given.configfiles, {**given.config, **changes_in(typed)}, root)
-        return plan.submission
+        return submit(plan)

@@ -11,18 +11,23 @@ def closing_message(study: Submission) -> str:
     from fedbandits.analysis.agreement import compare
     from fedbandits.analysis.claims import in_reading_order
     from fedbandits.analysis.tables import Tables
-    from fedbandits.report.rankings import savings_answers
+    from fedbandits.report.advice import edge_warnings, savings_answers
+    from fedbandits.report.answer import tally
 
     tables, lines = Tables(f"{study.results}/tables"), []
     claims = in_reading_order(tables.table("claims"))
     for group, listed in claims.groupby("group", sort=False):
-        lines += ["", str(group)]
+        lines += ["", f"{group}: {tally(listed)}"]
         for _, row in listed.iterrows():
             remark = f"  ({row['remark']})" if isinstance(row["remark"], str) else ""
             lines.append(f"  {row['verdict']:<13}{row['claim']}{remark}")
-    if answers := savings_answers(tables):
+    if answers := [
+        *savings_answers(tables),
+        *(f"Warning: {each}" for each in edge_warnings(tables)),
+    ]:
         lines += ["", *answers]
     lines += ["", f"Report: {study.results}/report.html (and REPORT.md beside it)"]
+    lines += [f"Figure: {path}" for path in study.paper_files()]
     if (reference := REFERENCE / study.name).is_dir() and study.publish:
         comparison = compare(Path(study.results), reference, names=("yours", "the published ones"))
         lines.append(f"Against the published results: {comparison.describe(most=5)}")

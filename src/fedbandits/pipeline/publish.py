@@ -5,6 +5,7 @@ date, and a failed job would delete them. A list in results/ stands for them.
 """
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fedbandits.pipeline.submission import figure_files
 from fedbandits.study.model import DEFAULT_STUDY
 
 FIGURES, TABLES = Path("figures"), Path("paper_results")
+_PROVENANCE = b"Versions, seeds and compute"  # the report's last section
 _OVER_TIME = ("over-time", "constants")
 
 
@@ -33,17 +35,37 @@ def published_studies() -> list[str]:
     return [DEFAULT_STUDY, *sorted(path.parent.name for path in TABLES.glob("*/study.json"))]
 
 
-def publish(*, outline: dict[str, Any], tables: list[str], listing: str) -> Answer:
+def other_studies(name: str) -> dict[str, str]:
+    """For a published study's report: the others' titles, by their folders."""
+    outlines = {each: published_outline(each) for each in published_studies() if each != name}
+    return {subfolder(each): found["title"] for each, found in outlines.items() if found}
+
+
+def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace: bool) -> Answer:
     source, place = Path(listing).parent, subfolder(outline["name"])
+    if not replace and (loss := _what_would_be_lost(source, TABLES / place)):
+        write_whole(listing, "[]")
+        notice = (
+            f"Not published: {TABLES / place}/ holds a different or larger study ({loss}). Your "
+            f"results are in {source}/. To replace the published ones, add --config "
+            "publish=replace."
+        )
+        return Answer([notice], is_final=False)
     files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
     curves = TABLES / place / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
-    files[TABLES / place / "report.html"] = (source / "report.html").read_bytes()
-    link = f"](../../figures/{place}/" if place else "](../figures/"
-    report = (source / "REPORT.md").read_bytes()
-    files[TABLES / place / "REPORT.md"] = report.replace(b"](figures/", link.encode())
+    for name in ("REPORT.md", "report.html"):
+        figures, others = (f"../../figures/{place}/", "../") if place else ("../figures/", "")
+        report = (source / name).read_text("utf-8").replace("](figures/", f"]({figures}")
+        report = re.sub(r'(\]\(|href=")\.\./\.\./paper_results/', rf"\g<1>{others}", report)
+        files[TABLES / place / name] = report.encode()
     for name in figure_files(outline):
         files[FIGURES / place / name] = (source / "figures" / name).read_bytes()
+
+    # The time that a run took is no result, and must not change a committed file.
+    reports = [TABLES / place / name for name in ("REPORT.md", "report.html")]
+    if all(_is_as_published(path, files[path]) for path in files):
+        files |= {path: path.read_bytes() for path in reports if path.exists()}
 
     earlier = published_outline(outline["name"]) or outline
     for path, content in files.items():
@@ -52,6 +74,29 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str) -> Answ
         (FIGURES / place / Path(name).name).unlink(missing_ok=True)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
     return Answer(files=[*map(str, files)])
+
+
+def _what_would_be_lost(results: Path, published: Path) -> str | None:
+    from fedbandits.analysis.agreement import cells_lost
+    from fedbandits.analysis.tables import Tables
+
+    if not (published / "summary.csv").exists():
+        return None
+    try:
+        if lost := cells_lost(published, results):
+            return f"this one lacks {lost} of its cells, or has fewer seeds for them"
+        theirs, ours = (
+            {line for text in Tables(each).study["data"] for line in text.splitlines()}
+            for each in (published, results)
+        )
+    except (InputError, OSError, ValueError, KeyError) as error:
+        return f"it cannot be read: {error}"
+    return "its data is described otherwise" if theirs - ours else None
+
+
+def _is_as_published(path: Path, content: bytes) -> bool:
+    published = path.read_bytes() if path.exists() else b""
+    return published.rsplit(_PROVENANCE, 1)[0] == content.rsplit(_PROVENANCE, 1)[0]
 
 
 def _plotted_curves(content: bytes, outline: dict[str, Any]) -> bytes:

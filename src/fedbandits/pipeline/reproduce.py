@@ -1,9 +1,14 @@
 """Run the packaged workflow in the current folder."""
 
+import logging
+import os
 import runpy
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from fedbandits.errors import FedbanditsError, InputError
 from fedbandits.pipeline import bundle, dispatch, opening
@@ -11,6 +16,7 @@ from fedbandits.pipeline.conductor import Conductor
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.progress import showing_progress
+from fedbandits.pipeline.steps import CAUSE
 from fedbandits.pipeline.submission import Submission
 
 _NOT_FOR_SNAKEMAKE = {"--config", "-C", "--configfile", "--configfiles", "--directory", "-d"}
@@ -24,16 +30,18 @@ def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbo
     arguments = [*users, *own, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
     arguments += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
     with ExitStack() as stack:
+        _find_a_cache(stack)
         if not (users or verbose):
             hold_folder()
             arguments += ["--quiet", "all"]
             print(f"{len(study.cells):,} cells, into {study.results}/", file=sys.stderr)
             stack.enter_context(showing_progress(study))
+        started, errors = time.time(), stack.enter_context(_noting_errors())
         status = _snakemake(arguments)
     if status == 2:  # bad input, which has been explained
         sys.exit(status)
     if status:
-        raise _failure(study)
+        raise _failure(study, started, errors)
     if (conductor := Conductor.last) and conductor.wants_all and conductor.has_begun:
         print(closing_message(study))
 
@@ -48,10 +56,45 @@ def _snakemake(arguments: list[str]) -> object:
     return 0
 
 
-def _failure(study: Submission) -> FedbanditsError:
+def _find_a_cache(stack: ExitStack) -> None:
+    """Snakemake cannot start without a cache folder, and a node may have no home to write in."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    try:
+        (cache / "snakemake").mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache / "snakemake").close()
+    except OSError:
+        os.environ["XDG_CACHE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ.setdefault("MPLCONFIGDIR", os.environ["XDG_CACHE_HOME"])
+        print(
+            f"Warning: {cache} cannot be written, so every run compiles afresh. Set XDG_CACHE_HOME "
+            "to a folder that can.",
+            file=sys.stderr,
+        )
+
+
+@contextmanager
+def _noting_errors() -> Iterator[list[str]]:
+    """Snakemake's own, which `--quiet` hides."""
+    errors: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        errors.extend([record.getMessage()] if record.levelno >= logging.ERROR else [])
+        return True
+
+    logging.getLogger("snakemake.logging").addFilter(note)
+    yield errors
+
+
+def _failure(study: Submission, started: float, errors: list[str]) -> FedbanditsError:
     resume = "Finished work is kept: the same command resumes."
-    if not dispatch.failures:
-        logs = f"{study.results}/logs/ and .snakemake/log/"
-        return FedbanditsError(f"the workflow stopped; its logs are in {logs}. {resume}")
-    first = dispatch.failures[0]
-    return (InputError if first.is_bad_input else FedbanditsError)(f"{first}\n{resume}")
+    if dispatch.failures:
+        first = dispatch.failures[0]
+        return (InputError if first.is_bad_input else FedbanditsError)(f"{first}\n{resume}")
+    for log in Path(study.results, "logs").rglob("*.log"):  # of jobs on a cluster's nodes
+        if log.stat().st_mtime >= started and CAUSE in (text := log.read_text("utf-8", "replace")):
+            cause = text.rpartition(CAUSE)[2].strip()
+            return FedbanditsError(f"{cause}\nThe job's log is {log}\n{resume}")
+    cause = errors[0].strip() if errors else "it was interrupted"
+    return FedbanditsError(
+        f"the workflow stopped: {cause}\nIts logs are in .snakemake/log/. {resume}"
+    )

@@ -1,65 +1,59 @@
-"""What a worker can be asked to do.
+"""What a worker can be asked to do. Each step imports its own libraries, to start quickly."""
 
-Each step imports its own libraries, to start quickly.
-"""
-
+import json
+from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import FedbanditsError
 from fedbandits.pipeline import fingerprints
-from fedbandits.pipeline import publish as publishing
 from fedbandits.pipeline.dispatch import Answer
+from fedbandits.pipeline.preparing import download, film_features, liked_events, read_table
+from fedbandits.pipeline.publish import install_redrawn, publish
+from fedbandits.plugins import tracking
+
+__all__ = ["download", "film_features", "install_redrawn", "liked_events", "publish", "read_table"]
+
+CAUSE = "The job failed: "  # starts the last lines of a failed job's log
 
 
-def download(*, source: str, options: dict[str, Any], output: str) -> None:
-    from fedbandits.data import movielens
-
-    movielens.download(options["movielens"], output, options["url"], options["md5"])
-
-
-def film_features(*, source: str, options: dict[str, Any], output: str) -> None:
-    from fedbandits.data import movielens, prepared
-
-    prepared.save(movielens.film_features(source, options["dim"]), output)
-
-
-def liked_events(*, source: str, options: dict[str, Any], films: str, output: str) -> Answer:
-    from fedbandits.data import movielens, prepared, records
-
-    ratings = movielens.liked_events(
-        source, prepared.load(films, records.Films), options["min_ratings"]
-    )
-    prepared.save(ratings, output)
-    return Answer([ratings.description])
-
-
-def read_table(*, source: str, options: dict[str, Any], output: str) -> Answer:
-    from fedbandits.data import prepared, table
-
-    reading = {key: options[key] for key in ("columns", "features", "decimal", "time_format")}
-    events = table.read_events(source, **reading)
-    prepared.save(events, output)
-    return Answer([events.description])
-
-
-def simulate(*, modules: list[str], plugin_files: list[str], **batch: Any) -> Answer:
+def simulate(
+    *, frozen: dict[str, str] | None = None, choice: str | None = None, **batch: Any
+) -> Answer:
+    """`frozen` is the source of the cell's plugins, if any; `choice` is a file from `tune`."""
     from fedbandits.simulation.job import simulate_batch
 
-    if fingerprints.of_run(modules, plugin_files, batch["data"] is not None) != batch["code"]:
-        raise FedbanditsError("the code was edited while the study ran; run the same command again")
-    return Answer([f"{batch['played']}: {note}" for note in simulate_batch(**batch)])
+    if choice:
+        chosen = json.loads(Path(choice).read_bytes())
+        own = {key: batch[key] for key in ("cell", "code", "seeds", "output")}
+        batch = chosen["arguments"] | own | {"tuned": list(chosen["values"])}
+    if fingerprints.of_run(batch["modules"], batch["data"] is not None) != batch["package"]:
+        raise FedbanditsError(
+            "fedbandits was edited or upgraded while the study ran; run the same command again"
+        )
+    if frozen is not None:
+        tracking.start(frozen)
+    return Answer([f"[{batch['played']}] {note}" for note in simulate_batch(**batch)])
 
 
-def gather(**arguments: Any) -> None:
+def tune(**arguments: Any) -> None:
+    from fedbandits.analysis.choosing import choose
+
+    choose(**arguments)
+
+
+def gather(**arguments: Any) -> Answer:
     from fedbandits.analysis.gather import gather
 
-    gather(**arguments)
+    return Answer(gather(**arguments))
 
 
-def conclude(**arguments: Any) -> None:
+def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> Answer:
     from fedbandits.analysis.conclude import conclude
 
+    if frozen is not None:
+        tracking.start(frozen)
     conclude(**arguments)
+    return Answer(files=list(tracking.inputs()) if frozen is not None else [])
 
 
 def draw(**arguments: Any) -> None:
@@ -68,11 +62,15 @@ def draw(**arguments: Any) -> None:
     run_notebook(**arguments)
 
 
+def paper_figure(*, results: str, output: str, choices: dict[str, Any]) -> None:
+    from fedbandits.figures.output import save
+    from fedbandits.figures.paper import figure
+
+    drawn = figure(results, **{key: value for key, value in choices.items() if key != "formats"})
+    save(drawn, output)
+
+
 def report(**arguments: Any) -> None:
     from fedbandits.report.render import write_report
 
     write_report(**arguments)
-
-
-publish = publishing.publish
-install_redrawn = publishing.install_redrawn

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
+from fedbandits.study.model import FIRST_TUNING_SEED
 
-GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json")
+GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json", "tuning.csv")
 CONCLUDED = ("claims.csv", "horizons.csv", "differences.csv", "budgets.csv", "savings.csv")
 FIGURE_FORMATS = ("png", "pdf")
 
@@ -25,10 +26,20 @@ class Job(NamedTuple):
         return range(self.first_seed, self.last_seed + 1)
 
 
+class Trial(TypedDict):
+    """A candidate of a tuned cell."""
+
+    values: dict[str, Any]
+    files: list[str]  # its runs on the tuning seeds
+    arguments: dict[str, Any]  # of the cell's jobs, if it is chosen
+
+
 class CellOrder(TypedDict):
     arguments: dict[str, Any]  # of the step `simulate`, other than the seeds and the output
     seconds: float  # estimated, for one run
     bytes: int
+    plugins: list[str]
+    trials: list[Trial]  # if it is tuned
 
 
 class DataOrder(TypedDict):
@@ -42,12 +53,18 @@ class DataOrder(TypedDict):
 class Submission:
     content: dict[str, Any]  # the study file, with every override applied
     origin: str
-    publish: bool
+    publish: bool | str
     outline: dict[str, Any]  # what the tables, figures and report need to know of the study
     code: dict[str, str]  # a digest of each stage's source
     cells: dict[str, CellOrder]
     jobs: dict[str, Job]  # by the file that each writes
     data: dict[str, DataOrder]
+    frozen: dict[str, str]  # by path, the source of the plugins and of what they import at once
+    claims: list[str]  # the files that hold the study's own
+    paper_figures: dict[str, dict[str, Any]]
+    bits_name: str  # the measure's column, which gives way to a plugin's parameter
+    tune_seeds: int
+    others: dict[str, str]  # the other published studies, if this is one
 
     @property
     def name(self) -> str:
@@ -69,6 +86,26 @@ class Submission:
 
     def figures(self) -> list[str]:
         return [f"{self.results}/figures/{name}" for name in figure_files(self.outline)]
+
+    def paper_files(self, name: str | None = None) -> list[str]:
+        return [
+            f"{self.results}/paper/{each}.{form}"
+            for each in ([name] if name else self.paper_figures)
+            for form in dict.fromkeys(self.paper_figures[each]["formats"])
+        ]
+
+    def choice_of(self, cell: str) -> str | None:
+        """The file in which tuning leaves a cell's values."""
+        order = self.cells[cell]
+        path = f"{self.results}/tuning/{cell}/{order['arguments']['code']}.json"
+        return path if order["trials"] else None
+
+    def choices(self) -> list[str]:
+        return list(filter(None, map(self.choice_of, self.cells)))
+
+    def reported(self) -> list[str]:
+        """The stored runs that the tables hold."""
+        return [path for path, job in self.jobs.items() if job.first_seed < FIRST_TUNING_SEED]
 
     def save(self) -> Path:
         """Returns the path of a study file that runs the same again."""

@@ -1,35 +1,39 @@
 """A worker process: reads one job a line on standard input, and answers with one line."""
 
 import contextlib
+import fcntl
 import json
 import os
-import queue
 import signal
-import threading
+import sys
 import traceback
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from fedbandits.errors import FedbanditsError, InputError
+from fedbandits.errors import FedbanditsError, InputError, one_line
 from fedbandits.pipeline import steps
 from fedbandits.pipeline.dispatch import Answer
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _die_with_workflow(int(sys.argv[1]))
     # Private copies, so that a plugin's print() or input() cannot reach the conversation.
     questions, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    jobs: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(questions, jobs), daemon=True).start()
-    while True:
-        print(json.dumps(_attempt(*json.loads(jobs.get()))), file=answers, flush=True)
-
-
-def _listen(questions: TextIO, jobs: "queue.SimpleQueue[str]") -> None:
     for line in questions:
-        jobs.put(line)
-    os._exit(0)  # the workflow has ended, or was killed: do not outlive it
+        print(json.dumps(_attempt(*json.loads(line))), file=answers, flush=True)
+    os._exit(0)  # a plugin's threads must not keep it
+
+
+def _die_with_workflow(lifeline: int) -> None:
+    """The kernel sends SIGIO when the pipe closes, which ends even code that is stuck in C."""
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        os._exit(0)  # it had closed already
 
 
 def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, Answer | str]:
@@ -42,11 +46,10 @@ def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, Answe
         answer = getattr(steps, step)(**arguments) or Answer()
         print(*answer.notices, sep="\n", flush=True)
     except (Exception, SystemExit) as error:
+        message = str(error) if isinstance(error, FedbanditsError) else f"{step}: {one_line(error)}"
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
-        message = str(error) if isinstance(error, FedbanditsError) else f"{step}: {error!r:.2000}"
-        if isinstance(error, OSError):
-            message = f"{step}: {error}"
+            print(f"{steps.CAUSE}{message}", flush=True)
         return "refused" if isinstance(error, InputError) else "failed", message
     return "done", answer
 

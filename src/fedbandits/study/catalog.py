@@ -14,7 +14,7 @@ from fedbandits.declarations.key import Key
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.declarations.rule import Rule
 from fedbandits.errors import InputError, unknown
-from fedbandits.interfaces import Algorithm, ChoiceRule, Environment
+from fedbandits.interfaces import Algorithm, Channel, ChoiceRule, Environment, Trigger
 from fedbandits.study import released
 
 Reference = str | Path | type
@@ -50,6 +50,8 @@ BUILT_IN: dict[str, Mapping[str, type]] = {
 INTERFACES: dict[str, tuple[type, ...]] = {
     "algorithm": (Algorithm, ChoiceRule),
     "rule": (ChoiceRule,),
+    "trigger": (Trigger,),
+    "channel": (Channel,),
     "environment": (Environment,),
 }
 
@@ -75,6 +77,12 @@ class Part:
     @cached_property
     def parameters(self) -> dict[str, Any]:
         return {} if self.is_declared else plugins.parameters_of(self.cls)
+
+    @property
+    def module(self) -> str:
+        """What `plugins.load_module` takes."""
+        file = plugins.split_file(self.reference)
+        return file[0] if file else self.cls.__module__
 
     @property
     def summary(self) -> str:

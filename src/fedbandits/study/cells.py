@@ -13,7 +13,7 @@ from fedbandits.study.recipe import Recipe
 from fedbandits.study.scenario import Scenario, scenario
 from fedbandits.study.settling import Settled
 from fedbandits.study.sources import Source, digest
-from fedbandits.study.vocabulary import KEYS, MAIN_SETTING, checked
+from fedbandits.study.vocabulary import DEALT_CLIENTS, KEYS, MAIN_SETTING, checked
 
 _IN_NAME = {"T": "horizon", "M": "clients"}
 
@@ -41,25 +41,33 @@ class Cell:
             return [*self.recipe.modules, *self.scenario.modules]
         return [*self.recipe.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
 
+    @property
+    def values(self) -> dict[str, Any]:
+        legacy = self.scenario.values.legacy if self.scenario else {}
+        return self.recipe.usual_parts | legacy | self.settled.legacy | self.problem | self.options
+
     def takes(self, key: str, value: Any) -> bool:
         """Whether this cell is one that a study's `key: value` asked for."""
-        values = self.problem | self.options | self.settled.legacy
         declared = self.recipe.keys
         if self.scenario:
-            values |= self.scenario.values.legacy
             declared += (KEYS["rounds"], *self.scenario.environment.keys)
-        return values.get(key) == value or any(k.name == key and k.sets for k in declared)
+        return self.values.get(key) == value or any(k.name == key and k.sets for k in declared)
+
+    def value_of(self, key: str, given: Any) -> Any:
+        """On data, a default that depends on its size is not known yet."""
+        return self.values.get(key, "default" if given is None else given)
 
 
-def make_cell(recipe: Recipe, played: Part | Source, given: Values) -> Cell:
+def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values) -> Cell:
+    """`part` says which share of a data set is played, if not all."""
     if "arrival" in given:
         catalog.find("arrival", given["arrival"])
     # One part's own parameter is no key of the other's.
     for_problem = {k: v for k, v in given.items() if k not in recipe.parameters}
     if isinstance(played, Source):
-        generated, source, problem = None, played, _on_data(played, for_problem)
+        generated, source, problem = None, played, _on_data(played, for_problem) | dict(part)
         # Any size shows a missing noise_scale now, and gives the defaults that need no size.
-        settled = recipe.settle(Size(1, 1, 1, 1, None, played.tells_noise), given)
+        settled = recipe.settle(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
         moving = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
         options = {k: v for k, v in settled.telling.items() if k not in moving or v is None}
     else:
@@ -96,4 +104,8 @@ def _on_data(source: Source, given: Values) -> dict[str, Any]:
         problem["horizon"] = given["horizon"]
     if source.options.movielens:
         problem["arms"] = given.get("arms", MAIN_SETTING["arms"])
+    if source.shape.clients is None:
+        problem["clients"] = given.get("clients", source.options.clients or DEALT_CLIENTS)
+        if source.shape.has_labels and (skew := given.get("skew", source.options.skew)):
+            problem["skew"] = skew
     return problem

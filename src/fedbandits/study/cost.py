@@ -13,28 +13,20 @@ NANOSECONDS = {"pull": 52, "draw": 0.67, "arm": 8.2, "score": 0.0073, "update": 
 _PYTHON_NANOSECONDS = 50_000
 _PROCESS_BYTES = 500 * 2**20  # Snakemake, and a worker with NumPy, numba and pyarrow
 _RUN_BYTES = 4_600
+_RECORDED_PULL_BYTES = 250  # for a metric
 _EXPERIMENT_BYTES = 300_000  # a figure, its notebook, and its place in the report
-_SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 
 
 def expected_size(cell: Cell) -> Size:
-    """For data that has not been read yet, a guess from the size of its file."""
     if cell.scenario:
         return cell.scenario.size
     assert cell.source is not None
-    events = cell.problem.get("horizon", max(_data_bytes(cell.source) // 150, 1))
-    return Size(events, 50, cell.source.options.dim, cell.problem.get("arms", 5), None)
-
-
-def _data_bytes(source: Source | None) -> int:
-    if source is None:
-        return 0
-    if (path := source.path) is None:
-        return 3 * 10**6 if source.options.movielens in _SMALL_RELEASES else 10**9
-    if path.is_dir():
-        return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-    is_plain = path.suffix.lower() in (".csv", ".tsv", ".txt")
-    return path.stat().st_size * (1 if is_plain else 4)
+    shape, problem = cell.source.shape, cell.problem
+    share = problem.get("to_share", 1) - problem.get("from_share", 0)
+    rows = max(1, int(problem.get("horizon", shape.rows) * share))
+    return Size(
+        rows, shape.clients or problem["clients"], shape.dim, shape.arms or problem["arms"], None
+    )
 
 
 def _rule_of(cell: Cell) -> Rule:
@@ -56,24 +48,33 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
 
 
 def seconds_per_run(cell: Cell) -> float:
+    size, recipe = expected_size(cell), cell.recipe
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
-    if not all(part.is_declared for part in cell.recipe.parts):
-        nanoseconds += _PYTHON_NANOSECONDS
-    return expected_size(cell).horizon * nanoseconds / 1e9
+    is_plain = not recipe.parts[0].is_declared
+    reacts = cell.scenario is not None and cell.scenario.defines("observe")
+    if is_plain or reacts or not recipe.is_ideal(cell.settled.built_in):
+        # Python's own time, and about one solve: a user's, or a client's after a download.
+        nanoseconds += _PYTHON_NANOSECONDS * (1 + 3 * reacts) + 10 * size.dim**2 + size.dim**3 / 8
+    return size.horizon * nanoseconds / 1e9
 
 
-def memory_bytes(cell: Cell) -> int:
-    size = expected_size(cell)
-    held = cell.recipe.statistics_bytes(_rule_of(cell)) + 32 * size.arms * size.dim
-    return _PROCESS_BYTES + held + 4 * _data_bytes(cell.source)
+def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
+    size, recipe = expected_size(cell), cell.recipe
+    held = recipe.statistics_bytes(_rule_of(cell))
+    if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
+        held = 32 * size.dim**2 * (size.clients + 1)
+    elif not recipe.is_ideal(cell.settled.built_in):  # clients that share nothing, and messages
+        held *= 2
+    held += 32 * size.arms * size.dim + records_pulls * _RECORDED_PULL_BYTES * size.horizon
+    return _PROCESS_BYTES + held + (2 * cell.source.shape.held_bytes if cell.source else 0)
 
 
 def preparing_bytes(source: Source) -> int:
-    return 2 * _PROCESS_BYTES + 8 * _data_bytes(source)
+    return 2 * _PROCESS_BYTES + source.shape.reading_bytes
 
 
 def preparing_seconds(source: Source) -> float:
-    return _data_bytes(source) / 10**7
+    return source.shape.reading_bytes / (5 * 10**7)
 
 
 def gathering_seconds(runs: int) -> float:

@@ -14,7 +14,10 @@ from fedbandits.study.model import Study
 from fedbandits.study.recipe import own_parameters, recipe
 from fedbandits.study.sources import Source, located_plugin, sources_of
 from fedbandits.study.sweeps import Axis, Cross, crosses, refuse_if_huge
-from fedbandits.study.vocabulary import KEYS, LEGACY, PARTS, like_default
+from fedbandits.study.tuning import Candidate, TunedCell, tuned_cell, typical
+from fedbandits.study.vocabulary import KEYS, LEGACY, checked, like_default
+
+Choice = list[tuple[Axis, Any]]
 
 
 @dataclass(frozen=True)
@@ -23,22 +26,25 @@ class ExpandedExperiment:
     description: str
     figure: str
     seeds: int
-    cells: list[Cell]
+    cells: list[Cell | TunedCell]
 
 
 def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
     """`folder` is where the study's relative paths start."""
     crossed = {name: list(crosses(study, name)) for name in study.experiments}
     seeds = {name: each.seeds or study.seeds for name, each in study.experiments.items()}
-    refuse_if_huge(crossed, seeds)
+    refuse_if_huge(crossed, seeds, study.tune_seeds)
     if "bounds" in study.experiments or len({name.lower() for name in crossed}) < len(crossed):
         raise InputError(
             "experiments: names become file names, so they must differ in more than case, "
             "and `bounds` is taken by the figure of all runs against their bounds"
         )
-    maker, expanded = _Maker(folder, sources_of(study, folder)), []
+    maker, expanded = _Maker(study, folder), []
     for name, experiment in study.experiments.items():
-        cells = [*{cell.id: cell for each in crossed[name] for cell in maker.cells(each)}.values()]
+        # On data, all of an experiment's cells must be reported on the same events.
+        is_tuned = any(axis.is_tuned for _, axes in crossed[name] for axis in axes.values())
+        made = {cell.id: cell for each in crossed[name] for cell in maker.cells(each, is_tuned)}
+        cells = list(made.values())
         figure = experiment.figure or _suitable_figure(cells, crossed[name])
         expanded.append(
             ExpandedExperiment(name, experiment.description, figure, seeds[name], cells)
@@ -47,9 +53,14 @@ def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
     return expanded
 
 
-def _suitable_figure(cells: list[Cell], crossed: list[Cross]) -> str:
-    swept = {key for _, axes in crossed for key, axis in axes.items() if len(axis.values) > 1}
-    if any(cell.source for cell in cells):
+def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str:
+    swept = {
+        key
+        for _, axes in crossed
+        for key, axis in axes.items()
+        if len(axis.values) > 1 and not axis.is_tuned
+    }
+    if any(typical(cell).source for cell in cells):
         return "reward"
     if "threshold" in swept:
         return "comparison"
@@ -61,31 +72,58 @@ def _suitable_figure(cells: list[Cell], crossed: list[Cross]) -> str:
     return "sweep" if swept & numbers else "over-time"
 
 
+def _choices(axes: list[Axis]) -> Iterator[Choice]:
+    for values in itertools.product(*(axis.values for axis in axes)):
+        yield list(zip(axes, values, strict=True))
+
+
 class _Maker:
     """Makes cells, and remembers which of the file's values any of them used."""
 
-    def __init__(self, folder: Path, sources: dict[str, Source]) -> None:
-        self.folder, self.sources = folder, sources
+    def __init__(self, study: Study, folder: Path) -> None:
+        self.study, self.folder, self.sources = study, folder, sources_of(study, folder)
         self.parts: dict[tuple[str, str], Part] = {}
         self.used: set[tuple[str, Any]] = set()
         self.unused: dict[tuple[str, Any], tuple[Axis, str | None]] = {}
 
-    def cells(self, cross: Cross) -> Iterator[Cell]:
-        axes = list(cross.axes.values())
-        for values in itertools.product(*(axis.values for axis in axes)):
-            chosen = [(axis, v) for axis, v in zip(axes, values, strict=True) if v is not None]
-            try:
-                cell, taken = self._cell(chosen)
-            except InputError as error:
-                raise InputError(f"{cross.place}: {error}") from error.__cause__
-            for axis, value in chosen:
-                if axis.name in taken or (not axis.is_parameter and cell.takes(axis.name, value)):
-                    self.used.add((axis.place, value))
-                else:
-                    self.unused[axis.place, value] = axis, _objection(cell, axis.name)
-            yield cell
+    def cells(self, cross: Cross, is_split: bool) -> Iterator[Cell | TunedCell]:
+        tuned = [axis for axis in cross.axes.values() if axis.is_tuned]
+        share = self.study.tune_share
+        early, late = ({"to_share": share}, {"from_share": share}) if is_split else ({}, {})
+        for fixed in _choices([axis for axis in cross.axes.values() if not axis.is_tuned]):
+            candidates = []
+            for values in _choices(tuned):
+                cell, taken = self._cell(cross.place, fixed + values, late)
+                trial = self._cell(cross.place, fixed + values, early)[0] if tuned else cell
+                named = {axis.name: value for axis, value in values}
+                candidates.append((named, taken, trial, cell))
+            keys = {name for named, taken, *_ in candidates for name in named.keys() & taken}
+            options = [
+                Candidate(
+                    {k: cell.value_of(k, v) for k, v in named.items() if k in keys}, trial, cell
+                )
+                for named, _, trial, cell in candidates
+            ]
+            yield tuned_cell(options, self.study.tune_seeds) if keys else options[0].reported
 
-    def _cell(self, chosen: list[tuple[Axis, Any]]) -> tuple[Cell, set[str]]:
+    def _cell(self, place: str, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
+        """The cell, and the names whose values it took."""
+        chosen = [(axis, value) for axis, value in chosen if value is not None]
+        try:
+            cell, always = self._made(chosen, part)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error.__cause__
+        taken = set()
+        for axis, value in chosen:
+            is_key = axis.name in KEYS and not axis.is_parameter
+            if axis.name in always or (is_key and cell.takes(axis.name, _typed(axis, value))):
+                self.used.add((axis.place, value))
+                taken.add(axis.name)
+            else:
+                self.unused[axis.place, value] = axis, _objection(cell, axis.name)
+        return cell, taken
+
+    def _made(self, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
         """The cell, and the names that it takes whatever their values."""
         given = {axis.name: value for axis, value in chosen if not axis.is_parameter}
         made = recipe(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
@@ -99,10 +137,11 @@ class _Maker:
         else:
             raise InputError(unknown("data set", given["data"], self.sources))
         own = own_parameters([*made.parts, *([played] if isinstance(played, Part) else [])])
+        given |= {a.name: _typed(a, v) for a, v in chosen if a.is_tuned and a.name not in own}
         given |= {axis.name: v for axis, v in chosen if axis.is_parameter and axis.name in own}
         given |= {key: like_default(key, given[key], own[key]) for key in own if key in given}
-        taken = {"algorithm", "environment", "data", *own}
-        return make_cell(made, played, given), taken | {key.name for key in PARTS if made.rule}
+        always = {"algorithm", "environment", "data", *own, *made.replaceable}
+        return make_cell(made, played, given, part), always
 
     def _find(self, kind: str, name: str) -> Part:
         if (kind, name) not in self.parts:
@@ -118,18 +157,28 @@ class _Maker:
         """A value that no cell takes is most likely a mistake, unless it is only a default."""
         own = {key for part in self.parts.values() for key in part.parameters}
         for (place, value), (axis, objection) in self.unused.items():
-            if (place, value) in self.used or (
-                place.startswith("defaults") and not axis.is_parameter
-            ):
+            is_key = axis.name in KEYS and not axis.is_parameter
+            if (place, value) in self.used or (is_key and place.startswith("defaults")):
                 continue
-            if axis.is_parameter and axis.name not in own:
+            if not is_key and axis.name not in own:
                 if axis.name in KEYS:
                     raise InputError(f"{place}: {axis.name} is a key of its own, beside parameters")
-                raise InputError(f"{place}: {unknown('parameter', axis.name, own)}")
+                valid = {*own, *(KEYS if axis.is_tuned else ())}
+                raise InputError(f"{place}: {unknown('parameter', axis.name, valid)}")
             reason = (
                 objection or "`fedbandits list` shows what each algorithm and environment takes"
             )
             raise InputError(f"{place}: {value!r} applies to none of the cells here; {reason}")
+
+
+def _typed(axis: Axis, value: Any) -> Any:
+    """The model cannot check a tuned value, since its name may be a plugin's parameter."""
+    if not (axis.is_tuned and axis.name in KEYS):
+        return value
+    try:
+        return checked({axis.name: value})[axis.name]
+    except InputError as error:
+        raise InputError(f"tune.{error}") from None
 
 
 def _objection(cell: Cell, key: str) -> str | None:

@@ -13,7 +13,7 @@ from ruamel.yaml.resolver import VersionedResolver
 
 from fedbandits.data.decoding import decoded
 from fedbandits.errors import InputError, unknown
-from fedbandits.study.model import Dataset, Experiment, Study, Sweep
+from fedbandits.study.model import Dataset, Experiment, PaperFigure, Study, Sweep
 from fedbandits.study.vocabulary import explain
 
 MAX_BYTES = 1_000_000
@@ -171,8 +171,8 @@ def _describe(fault: Any) -> str:
 def _model_at(path: list[Any]) -> type[BaseModel]:
     if not path:
         return Study
-    if path[0] == "datasets":
-        return Dataset
+    if path[0] in ("datasets", "figures"):
+        return Dataset if path[0] == "datasets" else PaperFigure
     return Experiment if path[0] == "experiments" and len(path) == 2 else Sweep
 
 

@@ -9,6 +9,7 @@ from fedbandits.study.vocabulary import KEYS, kind_of
 
 DEFAULT_STUDY = "paper"
 MAX_SEEDS = 100_000
+FIRST_TUNING_SEED = 2 * 10**9  # beyond every reported seed
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 
 # Names become folders and Snakemake wildcards, so they are kept plain.
@@ -54,6 +55,10 @@ Sweep: type[BaseModel] = create_model(
         dict[str, _swept(bool | int | float | str)],  # type: ignore[misc]
         Field(default={}, description="Parameters of the user's own algorithms and environments."),
     ),
+    tune=(
+        dict[str, _swept(bool | int | float | str)],  # type: ignore[misc]
+        Field(default={}, description="Keys or parameters to tune, each with its candidates."),
+    ),
     **{  # type: ignore[call-overload]
         name: (_swept(kind_of(name)), Field(default=None, description=key.help))
         for name, key in KEYS.items()
@@ -74,16 +79,31 @@ class Experiment(Sweep):  # type: ignore[misc, valid-type]
     )
 
 
-class Dataset(Strict):
-    """An event table, or a MovieLens release."""
+Role = Literal["event", "client", "reward", "arm", "time", "mean", "cost", "noise", "propensity"]
+_OF_MOVIELENS = {"movielens", "path", "url", "md5", "dim", "min_ratings"}
 
-    table: str | None = Field(default=None, description="The path of an event table.")
-    columns: (
-        dict[Literal["event", "client", "reward", "arm", "time", "mean", "noise"], str] | None
-    ) = Field(default=None, description="The table's own header for a role.")
+
+class Dataset(Strict):
+    """A table of events, labelled rows or logged decisions; or a MovieLens release."""
+
+    table: str | None = Field(default=None, description="The path of a table.")
+    label: str | None = Field(default=None, description="For labelled rows: their class's column.")
+    logged: bool = Field(default=False, description="Whether the table is the log of a policy.")
+    sklearn: Literal["digits", "wine", "iris", "breast_cancer"] | None = Field(
+        default=None, description="Instead of a table: labelled rows that come with scikit-learn."
+    )
+    columns: dict[Role, str] | None = Field(
+        default=None, description="The table's own header for a role."
+    )
     features: list[str] | None = Field(default=None, description="By default, all other columns.")
+    ignore: list[str] | None = Field(default=None, description="Columns to leave out.")
+    components: int | None = Field(default=None, description="Reduce the features by PCA.")
+    reward_unit: float | None = Field(default=None, description="Divides what the learner sees.")
+    scale_columns: bool | None = Field(default=None, description="Scale each feature by its own.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     time_format: str | None = Field(default=None, description="As for strptime.")
+    clients: int | None = Field(default=None, ge=1, description="The default of that key.")
+    skew: float | None = Field(default=None, ge=1e-3, description="The default of that key.")
     movielens: Name | None = Field(default=None, description="A release, such as ml-latest-small.")
     path: str | None = Field(default=None, description="A local folder or zip of that release.")
     url: str | None = Field(default=None, description="Download from here, not from GroupLens.")
@@ -93,13 +113,34 @@ class Dataset(Strict):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "Dataset":
-        if (self.table is None) == (self.movielens is None):
-            raise ValueError("should give either table or movielens")
-        of_tables = {"table", "columns", "features", "decimal", "time_format"}
+        if [self.table, self.movielens, self.sklearn].count(None) != 2:
+            raise ValueError("should give either table or movielens, or else sklearn")
+        if self.logged and self.label:
+            raise ValueError("should give label or logged, not both")
         given = self.model_fields_set
-        if foreign := sorted(given - of_tables if self.table else given & of_tables):
+        if foreign := sorted(given - _OF_MOVIELENS if self.movielens else given & _OF_MOVIELENS):
             raise ValueError(f"should not have {foreign[0]}, a key of the other kind of data set")
         return self
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+
+
+class PaperFigure(Strict):
+    """A figure for a paper, in results/<name>/paper/."""
+
+    experiment: str = Field(description="The experiment to draw.")
+    x: str | None = Field(default=None, description="A key, a parameter, a measure or `pull`.")
+    y: str | None = Field(default=None, description="A measure or a metric; by default, regret.")
+    methods: list[str] | dict[str, str] = Field(
+        default=[], description="The methods in order, alone or each with its label."
+    )
+    where: dict[str, bool | float | str] = Field(default={}, description="Only cells with these.")
+    size: Literal["column", "page"] = Field(default="column", description="3.25 or 6.75 inches.")
+    caption: bool = Field(default=False, description="Whether the setting is written under it.")
+    formats: Annotated[list[Literal["pdf", "svg", "png"]], BeforeValidator(_as_list)] = Field(
+        default=["pdf"], min_length=1, description="The files to write."
+    )
 
 
 class Study(Strict):
@@ -108,8 +149,18 @@ class Study(Strict):
     name: Name = Field(description="Results go to results/<name>/.")
     title: str | None = Field(default=None, description="The report's title.")
     description: str = Field(default="", description="The report's first paragraph.")
-    publish: bool = Field(default=False, description="Copy to figures/ and paper_results/.")
-    seeds: Seeds = Field(default=10, description="Each cell runs the seeds 0 to seeds - 1.")
+    publish: bool | Literal["replace"] = Field(
+        default=False, description="Copy to figures/ and paper_results/."
+    )
+    first_seed: int = Field(default=0, ge=0, le=10**9, description="Seeds count from this one.")
+    tune_seeds: Seeds = Field(default=3, description="Each candidate of `tune` runs so many.")
+    tune_share: float = Field(
+        default=0.25, gt=0, lt=1, description="On data, the early share of the rows to tune on."
+    )
+    metrics: Texts = Field(default=[], description="Your functions of a run: `file.py:name`.")
+    claims: Texts = Field(default=[], description="Files with functions marked `@fb.claim`.")
+    figures: dict[Name, PaperFigure] = Field(default={}, description="Figures for a paper.")
+    seeds: Seeds = Field(default=10, description="Each cell runs so many.")
     batch_size: Seeds | None = Field(default=None, description="Seeds in a job, if fixed.")
     job_seconds: float = Field(
         default=300, gt=0, le=1e7, description="Otherwise, seeds are batched up to about this long."

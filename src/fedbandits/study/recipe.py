@@ -7,14 +7,18 @@ from typing import Any
 
 from fedbandits.declarations.component import NamedAlgorithm
 from fedbandits.declarations.key import Key, Size, Values
-from fedbandits.declarations.protocol import THRESHOLD, Protocol
+from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, Rule
 from fedbandits.errors import InputError, unknown
-from fedbandits.interfaces import Algorithm, ChoiceRule
+from fedbandits.interfaces import Algorithm, ChoiceRule, LayeredRule
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part, Reference
 from fedbandits.study.settling import Settled, refuse_above_memory, settle
 from fedbandits.study.vocabulary import PARTS
+
+
+class _UsersLayers(Rule):
+    is_layered = True
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,29 @@ class Recipe:
         return self.algorithm.name
 
     @property
+    def trigger(self) -> Part | None:
+        return self.replaced.get("trigger")
+
+    @property
+    def channel(self) -> Part | None:
+        return self.replaced.get("channel")
+
+    @property
+    def replaceable(self) -> list[str]:
+        """The keys of the parts that it can have replaced."""
+        if self.rule is None or self.protocol is None:
+            return []
+        has_network = self.protocol.communicates and not self.protocol.is_one_learner
+        return ["rule", "protocol", *(["trigger", "channel"] if has_network else [])]
+
+    def is_ideal(self, values: Values) -> bool:
+        """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
+        return not (self.trigger or self.channel or any(values.get(key.name) for key in NETWORK))
+
+    @property
     def parts(self) -> list[Part]:
         """The classes that are played, other than the protocol."""
-        return [self.rule or self.algorithm]
+        return [self.rule or self.algorithm, *filter(None, [self.trigger, self.channel])]
 
     @property
     def modules(self) -> list[str]:
@@ -45,7 +69,9 @@ class Recipe:
     @property
     def rule_type(self) -> type[Rule]:
         """A rule in plain Python declares nothing, and gets what every rule has."""
-        return self.rule.cls if self.rule and self.rule.is_declared else Rule
+        if self.rule and self.rule.is_declared:
+            return self.rule.cls
+        return _UsersLayers if self.rule and issubclass(self.rule.cls, LayeredRule) else Rule
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -72,6 +98,8 @@ class Recipe:
             for named in catalog.ALGORITHMS.values():
                 if (named.rule, named.protocol) == (self.rule.cls, self.protocol):
                     keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
+            if self.trigger and self.protocol.threshold_is_for_trigger:
+                del keys["threshold"]
         if "threshold" in self.parameters:
             default = float(self.parameters["threshold"])
             keys["threshold"] = replace(THRESHOLD, default=lambda size, values: default)
@@ -81,7 +109,7 @@ class Recipe:
         """Every value that it uses on a problem of this size."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
-        elif self.needs_rounds and self.rule is None:
+        elif self.needs_rounds and self.rule is None and size.noise is not None:
             raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
         values = settle(self.keys, size, given, self.own_defaults)
         rule = self.rule_type(size, values.built_in)
@@ -127,14 +155,16 @@ def recipe(
         if protocol not in catalog.PROTOCOLS:
             raise InputError(f"{named.name}: {unknown('protocol', protocol, catalog.PROTOCOLS)}")
     parts = {"rule": rule, "protocol": catalog.built_in_part("protocol", protocol)}
-    replaced = {}
+    made = Recipe(named, parts["rule"], parts["protocol"].cls, {})
     for kind in (key.name for key in PARTS):
-        is_a_parameter = any(kind in part.parameters for part in parts.values())
-        if given.get(kind) is not None and not is_a_parameter:
+        if given.get(kind) is not None and kind in made.replaceable and kind not in made.parameters:
             part = find(kind, given[kind])
             if kind not in parts or part.cls is not parts[kind].cls:
-                parts[kind] = replaced[kind] = part
-    return Recipe(named, parts["rule"], parts["protocol"].cls, replaced)
+                parts[kind] = part
+                made = Recipe(
+                    named, parts["rule"], parts["protocol"].cls, made.replaced | {kind: part}
+                )
+    return made
 
 
 def own_parameters(parts: list[Part]) -> dict[str, Any]:

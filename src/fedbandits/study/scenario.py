@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from fedbandits.declarations.component import Arrival, Condition
 from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.interfaces import Environment
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
 from fedbandits.study.settling import Settled, refuse_above_memory, settle
@@ -20,13 +21,16 @@ class Scenario:
     values: Settled
     size: Size
 
-    @property
-    def keeps_bounds(self) -> bool:
-        return not self.size.gives_rounds and all(each.keeps_bounds for each in self.conditions)
+    def defines(self, method: str) -> bool:
+        return _defines(self.environment, method)
 
     @property
     def modules(self) -> list[str]:
         return [each.__module__ for each in (self.environment.cls, self.arrival, *self.conditions)]
+
+
+def _defines(environment: Part, method: str) -> bool:
+    return getattr(environment.cls, method) is not getattr(Environment, method)
 
 
 def keys_of(environment: Part) -> tuple[Key, ...]:
@@ -60,9 +64,10 @@ def scenario(environment: Part, given: Values) -> Scenario:
         if any(key.name not in values.legacy for key in each.keys)
     )
     arrival = order(built_in)
+    corruption = float(sum(each.corruption(built_in) for each in conditions))
     size = size._replace(
         tells_noise=True,
-        corruption=float(sum(each.corruption(built_in) for each in conditions)),
+        corruption=None if _defines(environment, "pull_rewards") else corruption,
         gives_rounds=arrival.gives_rounds,
     )
     values = replace(values, built_in=built_in, objections=values.objections | objections)

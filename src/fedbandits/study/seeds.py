@@ -23,17 +23,17 @@ def stored_batches(folder: Path) -> list[range]:
         return []
 
 
-def cover(seeds: int, size: int, stored: list[range]) -> list[range]:
-    """Batches that hold the seeds below `seeds`: stored ones, and new ones of at most `size`."""
+def cover(seeds: range, size: int, stored: list[range]) -> list[range]:
+    """Batches that hold these seeds: stored ones, and new ones of at most `size`."""
     waiting = sorted(stored, key=lambda batch: (batch.start, -batch.stop), reverse=True)
-    batches, start = [], 0
-    while start < seeds:
+    batches, start = [], seeds.start
+    while start < seeds.stop:
         while waiting and waiting[-1].stop <= start:
             waiting.pop()
         if waiting and waiting[-1].start <= start:
             batches.append(waiting.pop())
         else:
-            next_stored = waiting[-1].start if waiting else seeds
-            batches.append(range(start, min(start + size, next_stored, seeds)))
+            next_stored = waiting[-1].start if waiting else seeds.stop
+            batches.append(range(start, min(start + size, next_stored, seeds.stop)))
         start = batches[-1].stop
     return batches

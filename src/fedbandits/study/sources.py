@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.files import sha256_of
 from fedbandits.study import released
 from fedbandits.study.model import Dataset, Study
+from fedbandits.study.shapes import Shape, shape_of
 
 
 def digest(content: Any) -> str:
@@ -41,14 +43,19 @@ class Source:
     path: Path | None
     origin: str  # a digest of the content or, for a download, of the address and checksum
 
-    @property
-    def tells_noise(self) -> bool:
-        return "noise" in (self.options.columns or {})
+    @cached_property
+    def shape(self) -> Shape:
+        try:
+            return shape_of(self.path, self.options)
+        except InputError as error:
+            raise InputError(f"datasets.{self.name}: {error}") from None
 
     @property
     def identity(self) -> str:
         """Changes with the data, or with how it is read."""
-        reading = self.options.model_dump(exclude={"table", "path", "url", "md5"})
+        reading = self.options.model_dump(
+            exclude={"table", "path", "url", "md5", "clients", "skew"}
+        )
         # An option that came later counts only where it is set.
         later = reading.keys() - released.DATA_KEYS - self.options.model_fields_set
         return digest([self.origin, {k: v for k, v in reading.items() if k not in later}])
@@ -60,6 +67,9 @@ def sources_of(study: Study, folder: Path) -> dict[str, Source]:
     sources = {}
     for name, options in study.datasets.items():
         given = study.data_path or options.table or options.path
+        if options.sklearn:
+            sources[name] = Source(name, options, None, digest(options.sklearn))
+            continue
         if given is None:
             if options.url is None and options.movielens not in NAMES:
                 message = unknown("release", options.movielens, NAMES)
@@ -69,8 +79,16 @@ def sources_of(study: Study, folder: Path) -> dict[str, Source]:
             continue
         path = located(given, folder)
         try:
-            files = [path] if options.movielens is None else source_files(path)
-            sources[name] = Source(name, options, path, sha256_of(files)[:8])
+            origin = origin_of(files_of(path, options.movielens is not None))
         except OSError as error:
             raise InputError(f"datasets.{name}: cannot read {path}: {error.strerror}") from None
+        sources[name] = Source(name, options, path, origin)
     return sources
+
+
+def files_of(path: Path, is_movielens: bool) -> list[Path]:
+    return source_files(path) if is_movielens else [path]
+
+
+def origin_of(files: list[Path]) -> str:
+    return sha256_of(files)[:8]

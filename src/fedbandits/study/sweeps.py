@@ -22,6 +22,7 @@ class Axis(NamedTuple):
     name: str
     values: list[Any]
     is_parameter: bool  # set under `parameters`, and so for plugins alone
+    is_tuned: bool = False
 
 
 class Cross(NamedTuple):
@@ -47,6 +48,15 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
         if key in released.KEYS:
             raise InputError(f"{place}.parameters: {key} is a key of its own, beside parameters")
         given[f"parameters.{key}"] = Axis(f"{place}.parameters.{key}", key, values, True)
+    # A name is tuned or set by whichever place is nearest.
+    tuned = keys["tune"]
+    for name in tuned.keys() & {axis.name for axis in given.values()}:
+        raise InputError(f"{place}.tune: {name} is both set and tuned; leave one out")
+    for name in tuned.keys() & {"algorithm", "environment", "data"}:
+        raise InputError(f"{place}.tune: {name} cannot be tuned; sweep it, and compare")
+    named = {axis.name for axis in given.values()}
+    axes = {k: a for k, a in axes.items() if a.name not in (named if a.is_tuned else tuned)}
+    given |= {k: Axis(f"{place}.tune.{k}", k, values, False, True) for k, values in tuned.items()}
     for pair in _RIVALS:
         if all(key in given for key in pair):
             raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")
@@ -55,14 +65,16 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
     return axes | given
 
 
-def refuse_if_huge(crossed: dict[str, list[Cross]], seeds: dict[str, int]) -> None:
-    counts = {
-        name: sum(math.prod(len(axis.values) for axis in axes.values()) for _, axes in listed)
-        for name, listed in crossed.items()
-    }
-    runs = sum(count * seeds[name] for name, count in counts.items())
+def refuse_if_huge(crossed: dict[str, list[Cross]], seeds: dict[str, int], trials: int) -> None:
+    cells = runs = 0
+    for name, listed in crossed.items():
+        for _, axes in listed:
+            count = math.prod(len(axis.values) for axis in axes.values())
+            reported = math.prod(len(axis.values) for axis in axes.values() if not axis.is_tuned)
+            cells += count
+            runs += reported * seeds[name] + (count * trials if count > reported else 0)
     for what, count, limit in (
-        ("cells", sum(counts.values()), MAX_CELLS),
+        ("cells", cells, MAX_CELLS),
         ("runs", runs, MAX_RUNS),
     ):
         if count > limit:

@@ -19,6 +19,9 @@ from fedbandits.study import catalog
 
 MAX_HORIZON = 999_999_999  # NumPy's hypergeometric sampler stops here
 MAX_SEED = 2**63 - 1
+MEASURES = ("regret", "reward", "exchanges", "messages", "scalars", "bits")
+LOG_MEASURES = ("pulls", "reward_per_pull")
+DEALT_CLIENTS = 8  # for a table without a client column
 _NAMED = "A name from `fedbandits list`, a `.py` file, or an entry point."
 
 # Their defaults are the main setting.
@@ -34,6 +37,8 @@ MAIN_SETTING = {key.name: key.default for key in SIZES}
 PARTS = (
     Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
     Key("protocol", str, "Replaces the algorithm's protocol."),
+    Key("trigger", str, "Your own test of when to communicate, as a `.py` file or an entry point."),
+    Key("channel", str, "Your own channel for uploads and downloads, named likewise."),
 )
 GENERAL = (
     Key("algorithm", str, _NAMED, AsyncFedSupLinUCB.name),
@@ -49,6 +54,11 @@ GENERAL = (
     ),
     Key("regroup", bool, "Regroup data into rounds, for synchronous algorithms.", False, "false"),
     *SIZES,
+    Key(
+        "skew",
+        real(ge=1e-3, le=1e6),
+        "Deal labelled rows out by label, with this Dirichlet parameter. Lower is more skewed.",
+    ),
     Key(
         "rounds",
         whole(1, MAX_HORIZON),

@@ -1,0 +1,97 @@
+"""`fedbandits figure` and `fedbandits table`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fedbandits.errors import InputError
+from fedbandits.files import write_whole
+from fedbandits.study.load import pairs
+
+Results = Annotated[Path, Argument(help="A study's results, such as results/mine.")]
+Experiment = Annotated[str | None, Option(help="By default, the study's only one.")]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", help="Such as 'fedlinucb width=0.3', or 'fedlinucb: My label'. Repeat it."),
+]
+Where = Annotated[list[str] | None, Option(help="KEY=VALUE, to keep only such cells. Repeat it.")]
+
+
+def _labelled(methods: list[str] | None) -> dict[str, str]:
+    split = [method.partition(":") for method in methods or []]
+    return {selector.strip(): label.strip() for selector, _, label in split}
+
+
+def _experiment(results: Path, given: str | None) -> str:
+    from fedbandits.analysis.tables import Tables
+
+    names = list(Tables(results).summary["experiment"].unique())
+    if given is None and len(names) > 1:
+        raise InputError(f"--experiment: give one of {', '.join(names)}")
+    return given or str(names[0])
+
+
+def figure(
+    results: Results,
+    experiment: Experiment = None,
+    x: Annotated[str | None, Option("--x", help="A key, a parameter, a measure, or pull.")] = None,
+    y: Annotated[
+        str | None, Option("--y", help="A measure or a metric; by default, regret.")
+    ] = None,
+    methods: Methods = None,
+    where: Where = None,
+    size: Annotated[str, Option(help="column (3.25 inches) or page (6.75).")] = "column",
+    caption: Annotated[bool, Option(help="Write the setting under it.")] = False,
+    output: Annotated[Path | None, Option(help="A .pdf, .svg or .png file.")] = None,
+) -> None:
+    """Draw a figure for a paper from a finished study."""
+    from fedbandits.figures.paper import figure as draw
+
+    name = _experiment(results, experiment)
+    output = output or Path(f"{name}.pdf")
+    chosen, kept = _labelled(methods), pairs("--where", where)
+    draw(
+        results,
+        name,
+        x=x,
+        y=y,
+        methods=chosen,
+        where=kept,
+        size=size,
+        caption=caption,
+        output=output,
+    )
+    print(f"Wrote {output}")
+
+
+def table(
+    results: Results,
+    experiment: Experiment = None,
+    methods: Methods = None,
+    measure: Annotated[list[str] | None, Option(help="A measure or a metric. Repeat it.")] = None,
+    where: Where = None,
+    reference: Annotated[
+        str | None, Option(help="A method to take paired differences from.")
+    ] = None,
+    maximise: Annotated[list[str] | None, Option(help="A metric of which more is better.")] = None,
+    form: Annotated[str, Option("--format", help="latex, markdown or csv.")] = "markdown",
+    output: Annotated[Path | None, Option(help="A file, instead of standard output.")] = None,
+) -> None:
+    """Write a table for a paper from a finished study."""
+    from fedbandits.report.paper_table import table as write
+
+    text = write(
+        results,
+        _experiment(results, experiment),
+        methods=_labelled(methods),
+        measures=measure or (),
+        where=pairs("--where", where),
+        reference=reference,
+        maximise=maximise or (),
+        format=form,
+    )
+    if output:
+        write_whole(output, text)
+    else:
+        print(text, end="")

@@ -1,0 +1,142 @@
+"""Turn a plan's cells into the jobs to submit."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from fedbandits.pipeline import fingerprints, provenance
+from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.publish import other_studies
+from fedbandits.pipeline.submission import CellOrder, DataOrder, Job, Submission, Trial
+from fedbandits.plugins import file_of
+from fedbandits.plugins.functions import find_function
+from fedbandits.study import cost
+from fedbandits.study.cells import Cell
+from fedbandits.study.model import FIRST_TUNING_SEED
+from fedbandits.study.seeds import batch_name, cover, stored_batches
+from fedbandits.study.sources import Source, digest
+from fedbandits.study.tuning import TunedCell
+
+
+def submit(plan: Plan) -> Submission:
+    return _Orders(plan).submission()
+
+
+class _Orders:
+    """Writes down all that the jobs need, so that none of them reads the study or its plugins."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.study, self.results = plan, plan.study, f"results/{plan.study.name}"
+        self.code = {stage: fingerprints.of_stage(stage) for stage in fingerprints.STAGES}
+        self.of_run, self.of_plugins = cache(fingerprints.of_run), cache(provenance.of_plugins)
+        self.metric_files = [file_of(find_function(each)) for each in plan.metrics.values()]
+        files = {file_of(part.cls) for cell in plan.played for part in cell.plugins}
+        self.frozen = provenance.frozen_sources([*files, *self.metric_files, *plan.claims])
+        self.cells: dict[str, CellOrder] = {}
+        self.jobs: dict[str, Job] = {}
+
+    def submission(self) -> Submission:
+        plan, study = self.plan, self.study
+        for name, cell in plan.cells.items():
+            seeds = range(study.first_seed, study.first_seed + plan.seeds[name])
+            self._add(
+                name, self._tuned(cell) if isinstance(cell, TunedCell) else self._order(cell), seeds
+            )
+        sources = {cell.source.name: cell.source for cell in plan.played if cell.source}
+        own = {name for cell in plan.played for part in cell.plugins for name in part.parameters}
+        return Submission(
+            content=plan.content,
+            origin=plan.origin,
+            publish=study.publish,
+            outline=plan.outline(),
+            code=self.code,
+            cells=self.cells,
+            jobs=self.jobs,
+            data={name: self._data_order(source) for name, source in sources.items()},
+            frozen=self.frozen,
+            claims=plan.claims,
+            bits_name="bits_sent"
+            if own & {"bits", "bits_mean", "bits_low", "bits_high"}
+            else "bits",
+            others=other_studies(study.name) if study.publish else {},
+            tune_seeds=study.tune_seeds,
+            paper_figures={name: figure.model_dump() for name, figure in study.figures.items()},
+        )
+
+    def _add(self, name: str, order: CellOrder, seeds: range) -> list[str]:
+        """The folder is named after the code, so no edit can leave it stale."""
+        self.cells[name], folder = order, f"{self.results}/runs/{name}/{order['arguments']['code']}"
+        jobs = math.ceil(len(seeds) * order["seconds"] / self.study.job_seconds)
+        size = self.study.batch_size or math.ceil(len(seeds) / jobs)
+        batches = cover(seeds, size, stored_batches(Path(folder)))
+        added = {f"{folder}/{batch_name(each)}": Job(name, each[0], each[-1]) for each in batches}
+        self.jobs |= added
+        return list(added)
+
+    def _order(self, cell: Cell) -> CellOrder:
+        files = (*(file_of(part.cls) for part in cell.plugins), *self.metric_files)
+        modules = tuple(cell.modules)
+        package = self.of_run(modules, cell.source is not None)
+        code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
+        played = cell.scenario.environment.reference if cell.scenario else None
+        arguments = {
+            "cell": cell.id,
+            "code": self._unless_stale(cell.id, code, files),
+            "algorithm": cell.recipe.algorithm.reference,
+            "options": cell.options | {k: v.reference for k, v in cell.recipe.replaced.items()},
+            "played": played or (cell.source and cell.source.name),
+            "problem": cell.problem,
+            "data": cell.source and self._prepared(cell.source),
+            "metrics": self.plan.metrics,
+            "package": package,
+            "modules": modules,
+        }
+        needs = cost.seconds_per_run(cell), cost.memory_bytes(cell, bool(self.plan.metrics))
+        references = [*(part.reference for part in cell.plugins), *self.plan.metrics.values()]
+        return CellOrder(
+            arguments=arguments, seconds=needs[0], bytes=needs[1], plugins=references, trials=[]
+        )
+
+    def _tuned(self, cell: TunedCell) -> CellOrder:
+        """Its path depends on its trials, not on the choice, which its jobs read from a file."""
+        seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
+        orders, trials = [self._order(each.reported) for each in cell.candidates], []
+        for candidate, order in zip(cell.candidates, orders, strict=True):
+            files = self._add(candidate.trial.id, self._order(candidate.trial), seeds)
+            trials.append(Trial(values=candidate.values, files=files, arguments=order["arguments"]))
+        plugins = sorted({reference for order in orders for reference in order["plugins"]})
+        code = digest([Path(trial["files"][0]).parent.name for trial in trials])
+        own = {"cell": cell.id, "code": self._unless_stale(cell.id, code, plugins)}
+        return CellOrder(
+            arguments=orders[0]["arguments"] | own,
+            seconds=max(order["seconds"] for order in orders),
+            bytes=max(order["bytes"] for order in orders),
+            plugins=plugins,
+            trials=trials,
+        )
+
+    def _unless_stale(self, cell: str, code: str, plugins: Sequence[str]) -> str:
+        folder = Path(self.results, "runs", cell)
+        return provenance.code_of_runs(folder, code, self.frozen) if plugins else code
+
+    def _prepared(self, source: Source) -> str:
+        """Named after the data's content, its options and its reader, so it is read only once."""
+        part = "ratings" if source.options.movielens else "table"
+        return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{part}.npz"
+
+    def _data_order(self, source: Source) -> DataOrder:
+        is_remote = source.path is None and source.options.movielens is not None
+        download = f"{self.results}/data/{source.name}/download-{source.origin}.zip"
+        arguments = {
+            "name": source.name,
+            "source": download if is_remote else str(source.path or ""),
+            "origin": source.origin if source.path else None,
+            "options": source.options.model_dump(),
+        }
+        return DataOrder(
+            arguments=arguments,
+            downloads=[download] if is_remote else [],
+            seconds=cost.preparing_seconds(source),
+            bytes=cost.preparing_bytes(source),
+        )

@@ -1,0 +1,65 @@
+"""The steps that fetch a data set and prepare it for play."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fedbandits.errors import InputError
+from fedbandits.pipeline.dispatch import Answer
+from fedbandits.study.shapes import read_dataset
+from fedbandits.study.sources import files_of, origin_of
+
+
+def download(*, options: dict[str, Any], output: str, **_: Any) -> None:
+    from fedbandits.data import movielens
+
+    movielens.download(options["movielens"], output, options["url"], options["md5"])
+
+
+def film_features(**order: Any) -> None:
+    from fedbandits.data import movielens
+
+    _prepare(lambda: movielens.film_features(order["source"], order["options"]["dim"]), **order)
+
+
+def liked_events(*, films: str, **order: Any) -> Answer:
+    from fedbandits.data import movielens, prepared, records
+
+    features, least = prepared.load(films, records.Films), order["options"]["min_ratings"]
+    return _prepare(lambda: movielens.liked_events(order["source"], features, least), **order)
+
+
+def read_table(**order: Any) -> Answer:
+    return _prepare(lambda: read_dataset(order["source"], order["options"]), **order)
+
+
+def _prepare(
+    read: Callable[[], Any],
+    *,
+    name: str,
+    source: str,
+    origin: str | None,
+    options: dict[str, Any],
+    output: str,
+) -> Answer:
+    """The result is stored under the planned content's name, so the files must still have it."""
+    from fedbandits.data import prepared
+
+    changed = InputError(
+        f"datasets.{name}: {source} has changed since the study was planned; restore it, or run "
+        "the same command again to use it as it is now"
+    )
+    files = files_of(Path(source), options["movielens"] is not None) if origin else []
+    before = _stamps(files)
+    if origin and origin_of(files) != origin:
+        raise changed
+    record = read()
+    if _stamps(files) != before:
+        raise changed
+    prepared.save(record, output)
+    return Answer([f"[{name}] {record.description}"])
+
+
+def _stamps(files: list[Path]) -> list[tuple[int, ...]]:
+    return [(found.st_ino, found.st_size, found.st_ctime_ns) for found in map(os.stat, files)]

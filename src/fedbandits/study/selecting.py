@@ -1,0 +1,32 @@
+"""Pick cells by words such as `fedlinucb width=0.3`, or `async_fedsuplinucb lenient`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from fedbandits.study.vocabulary import KEYS
+
+TUNED = "tuned"
+
+
+def selects(selector: str, cell: Mapping[Any, Any]) -> bool:
+    """`cell` has the algorithm and its values, as a row of a table does."""
+    algorithm, *words = selector.split() or [""]
+    return algorithm == cell["algorithm"] and all(_is_true_of(cell, word) for word in words)
+
+
+def _is_true_of(cell: Mapping[Any, Any], word: str) -> bool:
+    key, _, text = word.rpartition("=")
+    if not key:
+        return any(text in each.looks and cell.get(name) == text for name, each in KEYS.items())
+    if text == TUNED and key in tuned_keys(cell):
+        return True
+    try:
+        return math.isclose(float(text), float(cell.get(key, math.nan)), rel_tol=1e-9)
+    except (TypeError, ValueError):
+        return text.casefold() == str(cell.get(key)).casefold()
+
+
+def tuned_keys(cell: Mapping[Any, Any]) -> list[str]:
+    keys = cell.get("tuned_keys")
+    return keys.split() if isinstance(keys, str) else []
