@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fedbandits.pipeline.estimate import estimate
+from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 from fedbandits.simulation.store import load_runs
 from fedbandits.study import cost
@@ -17,7 +18,7 @@ from fedbandits.study import cost
 def main():
     plan = Plan.from_files([])
     measured, estimated, work = [], [], []
-    for path, job in plan.submission.jobs.items():
+    for path, job in submit(plan).jobs.items():
         cell, seeds = plan.cells[job.cell], job.seeds
         measured.append(load_runs(path).header.cpu_seconds)
         estimated.append(len(seeds) * cost.seconds_per_run(cell))

@@ -52,7 +52,9 @@ def planning(jobs):
 def aggregation(cells):
     runs = sum(write_study(cells).seeds.values())
     measure("-c", PREAMBLE + "studies.simulate_all(plan)")
-    return f"aggregating {runs:,} runs", *measure("-c", PREAMBLE + "studies.gather(plan)")
+    return f"aggregating {runs:,} runs", *measure(
+        "-c", PREAMBLE + "studies.gather(studies.submit(plan))"
+    )
 
 
 def main():

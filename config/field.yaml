@@ -36,3 +36,54 @@ experiments:
     algorithm: [async_fedsuplinucb, fedlinucb, independent_linucb]
     explore: lenient
     heterogeneity: [0, 0.03, 0.1, 0.15, 0.3, 1]
+
+  tuned:
+    description: >-
+      Every algorithm at its default threshold, with the width and the ridge that gave it the least
+      regret on other seeds. A width below 1 gives up the guarantee.
+    figure: comparison
+    <<: &medium {horizon: 8000, clients: 10, dim: 8, arms: 10, noise: 0.1}
+    environment: [sphere, drifting]
+    arrival: round_robin
+    algorithm:
+      - async_fedsuplinucb
+      - sync_fedsuplinucb
+      - fedlinucb
+      - dislinucb
+      - async_linucb
+      - linucb
+      - suplinucb
+      - independent
+      - independent_linucb
+      - random
+    explore: [widest, lenient]
+    tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3], ridge: [1, noise]}
+
+  loss:
+    description: Each exchange fails with some chance, and the client keeps its pulls for the next.
+    figure: sweep
+    <<: &networked
+      <<: *medium
+      algorithm: [async_fedsuplinucb, sync_fedsuplinucb, fedlinucb, dislinucb, independent_linucb]
+      arrival: round_robin
+    loss: [0, 0.3, 0.6, 0.9, 0.99]
+
+  delay:
+    description: >-
+      Each download arrives so many pulls late. Meanwhile its client decides from what it had, and
+      sends nothing.
+    figure: sweep
+    <<: *networked
+    delay: [0, 10, 100, 1000, 4000]
+
+  bits:
+    description: >-
+      Uploads are rounded to a few bits a number, and downloads are sent in full, so at most half
+      of the bits can be saved.
+    figure: trade-off
+    <<: *medium
+    algorithm: [async_fedsuplinucb, fedlinucb]
+    explore: lenient
+    threshold: [0.1, 1, 10, 100]
+    channel: [default, ../examples/quantiser.py]
+    parameters: {precision: [2, 4, 8]}

@@ -14,6 +14,22 @@ seeds: 20
 defaults: {environment: sphere, horizon: 40000, clients: 20, dim: 25, arms: 20, noise: 0.01}
 
 experiments:
+  comparison:
+    description: >-
+      FedSupLinUCB and its nearest rivals in the main setting. Clients take turns, so that
+      synchronous algorithms face the same pulls as the rest. The study named field has every
+      algorithm, on harder problems too.
+    figure: comparison
+    arrival: round_robin
+    sweeps:
+      - algorithm: [async_fedsuplinucb, fedlinucb]
+        explore: [widest, guided, lenient]
+        threshold: [default, 0.1, 1, 10]
+      - algorithm: sync_fedsuplinucb
+        explore: [widest, guided]
+        threshold: [0.1, default, 10, 1000]
+      - algorithm: [linucb, independent_linucb, independent, random]
+
   trade-off:
     description: The threshold sets how often clients communicate.
     figure: trade-off
@@ -224,19 +240,3 @@ experiments:
     sweeps:
       - {beta: [1, 0]}
       - {beta: 1.5, weights: robust, weight_cap: 0.2}
-
-  comparison:
-    description: >-
-      FedSupLinUCB and its nearest rivals in the main setting. Clients take turns, so that
-      synchronous algorithms face the same pulls as the rest. The study named field has every
-      algorithm, on harder problems too.
-    figure: comparison
-    arrival: round_robin
-    sweeps:
-      - algorithm: [async_fedsuplinucb, fedlinucb]
-        explore: [widest, guided, lenient]
-        threshold: [default, 0.1, 1, 10]
-      - algorithm: sync_fedsuplinucb
-        explore: [widest, guided]
-        threshold: [0.1, default, 10, 1000]
-      - algorithm: [linucb, independent_linucb, independent, random]

@@ -274,7 +274,7 @@ COLUMNS = ["arm", "layer", "messages", "scalars"]
 
 
 def pulls_of(problem):
-    for block, cues in problem.feed():
+    for block, cues, _ in problem.stretches():
         for t, client in enumerate(block.clients):
             rows = slice(*block.offsets[t : t + 2])
             level = cues.noise_levels[t] if len(cues.noise_levels) else None

@@ -4,30 +4,38 @@ from pathlib import Path
 
 from fedbandits.analysis.tables import Tables
 from fedbandits.pipeline import steps
+from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 
 
 def simulate_all(plan):
-    study = plan.submission
+    """Returns the submission."""
+    study = submit(plan)
     for path, job in study.jobs.items():
-        arguments = study.cells[job.cell]["arguments"]
+        order, choice = study.cells[job.cell], study.choice_of(job.cell)
+        arguments = order["arguments"]
         if arguments["data"] and not Path(arguments["data"]).exists():
             steps.read_table(
                 **study.data[arguments["played"]]["arguments"], output=arguments["data"]
             )
-        steps.simulate(**arguments, seeds=[*job.seeds], output=path)
+        if choice:
+            steps.tune(trials=order["trials"], seeds=study.tune_seeds, output=choice)
+        steps.simulate(**arguments, choice=choice, seeds=[*job.seeds], output=path)
+    return study
 
 
-def gather(plan, files=None):
-    study = plan.submission
+def gather(study, files=None):
     tables, compute = f"{study.results}/tables", f"{study.results}/compute.json"
-    steps.gather(study=study.outline, files=files or [*study.jobs], tables=tables, compute=compute)
-    steps.conclude(tables=tables)
+    given = {
+        "files": files or study.reported(),
+        "choices": study.choices(),
+        "bits_name": study.bits_name,
+    }
+    steps.gather(study=study.outline, tables=tables, compute=compute, **given)
+    steps.conclude(tables=tables, claims=study.claims)
     return Tables(Path(tables).absolute())
 
 
 def tables_of(study):
     """Writes under the current folder."""
-    plan = Plan(study)
-    simulate_all(plan)
-    return gather(plan)
+    return gather(simulate_all(Plan(study)))

@@ -17,7 +17,15 @@ def test_json_is_one_object_with_the_librarys_result():
     printed = json.loads(fedbandits("run", *flags, "--json", "--record-pulls", "pulls.csv").stdout)
     problem = fb.Problem.generate(arrival="round_robin", horizon=400, dim=3, seed=5)
     assert printed == fb.simulate(problem, "dislinucb", threshold=0).totals
-    assert list(printed) == ["pulls", "regret", "reward", "exchanges", "messages", "scalars"]
+    assert list(printed) == [
+        "pulls",
+        "regret",
+        "reward",
+        "exchanges",
+        "messages",
+        "scalars",
+        "bits",
+    ]
     assert len(pd.read_csv("pulls.csv")) == 400
 
 

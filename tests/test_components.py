@@ -51,7 +51,7 @@ def in_copy(env, code):
 
 def run_paths(env, study):
     return set(
-        json.loads(in_copy(env, f"print(json.dumps(studies.Plan({study}).submission.jobs))"))
+        json.loads(in_copy(env, f"print(json.dumps(studies.submit(studies.Plan({study})).jobs))"))
     )
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from commands import ROOT
 
-from fedbandits.analysis.claims.registry import CLAIMS
+from fedbandits.analysis.claims import CLAIMS
 from fedbandits.study.manual import with_fresh_tables
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])

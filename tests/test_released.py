@@ -27,7 +27,7 @@ def test_a_function_or_class_takes_its_arguments(name):
     by_place = [key for key, each in now.items() if each.kind is each.POSITIONAL_OR_KEYWORD]
     kept = [key for key in released if key in by_place]
     assert by_place[: len(kept)] == kept
-    for key in now.keys() - {*released, "_feed"}:
+    for key in now.keys() - {*released, "feed"}:
         assert now[key].default is not now[key].empty or now[key].kind is now[key].VAR_KEYWORD
 
 

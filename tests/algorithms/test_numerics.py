@@ -5,24 +5,24 @@ import pytest
 
 import fedbandits as fb
 from fedbandits.kernels.knowledge import SERVER
+from fedbandits.simulation.assembly import Assembly
 from fedbandits.simulation.loop import Moves
 from fedbandits.simulation.players import CompiledPlayer
 from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
 
 
-def linucb_after(contexts, **options):
+def linucb_after(contexts):
     """The learner after pulling each context in turn, and the width that each had."""
     problem = fb.Problem.from_arrays(
         contexts[:, None], contexts[:, :1], np.zeros(len(contexts), int)
     )
     made = recipe("linucb", {})
-    rule = made.rule_type(
-        problem.size, made.settle(problem.size, {"beta": 1.0, **options}).built_in
+    player = CompiledPlayer(
+        Assembly(made, problem.size, made.settle(problem.size, {"beta": 1.0}), 0)
     )
-    player = CompiledPlayer(rule, made.protocol)
     widths = []
-    for block, cues in problem.feed(max(1, len(contexts) // 2000)):
+    for block, cues, _ in problem.stretches(max(1, len(contexts) // 2000)):
         player.play(block, cues, Moves.blank(len(block.clients)))
         widths.append(player.learner.work.w[0, 0])
     return player.learner.known.pool, np.array(widths)

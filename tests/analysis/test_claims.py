@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fedbandits.analysis.claims.registry import CLAIMS, verdict
+from fedbandits.analysis.claims import CLAIMS
+from fedbandits.analysis.claims.registry import verdict
 from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, proportion
 
 ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"

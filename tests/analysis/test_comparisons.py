@@ -8,7 +8,7 @@ from studies import tables_of
 
 from fedbandits.analysis.contests import on_pareto_front
 from fedbandits.figures.search import search
-from fedbandits.report.alone import federation_answers
+from fedbandits.report.advice import federation_answers
 
 FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
 FIELD |= {"threshold": [0.1, 10]}

@@ -101,21 +101,19 @@ def flip_a_bit(path, _):
     ],
 )
 def test_an_unsound_run_is_named_and_never_averaged_in(spoil):
-    plan = Plan(small_study(batch_size=1))
-    simulate_all(plan)
-    first, *others = map(Path, plan.submission.jobs)
+    study = simulate_all(Plan(small_study(batch_size=1)))
+    first, *others = map(Path, study.jobs)
     spoil(first, others)
     with pytest.raises(fb.InputError, match=str(first)):
-        gather(plan)
+        gather(study)
     assert not first.exists()
     assert list(Path("results/s/tables").iterdir()) == []
 
 
 def test_a_missing_seed_is_named():
-    plan = Plan(small_study(batch_size=1))
-    simulate_all(plan)
+    study = simulate_all(Plan(small_study(batch_size=1)))
     with pytest.raises(fb.InputError, match="has no stored run for seed 1"):
-        gather(plan, [path for path in plan.submission.jobs if "seeds-1-1" not in path])
+        gather(study, [path for path in study.jobs if "seeds-1-1" not in path])
 
 
 def test_a_stored_run_of_format_1_opens_whole():

@@ -58,12 +58,12 @@ def test_data_without_a_noise_scale_is_refused_before_it_is_read():
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 9), st.integers(1, 9), st.randoms())
 def test_batches_cover_each_seed_once_and_reuse_what_is_stored(before, now, old, new, random):
-    stored = [batch for batch in cover(before, old, []) if random.random() < 0.6]
-    batches = cover(now, new, stored)
+    stored = [batch for batch in cover(range(before), old, []) if random.random() < 0.6]
+    batches = cover(range(now), new, stored)
     assert [seed for batch in batches for seed in batch if seed < now] == list(range(now))
     assert all(batch in batches for batch in stored if batch.start < now)
     assert all(len(batch) <= new for batch in batches if batch not in stored)
-    assert cover(now, old, [*stored, *batches]) == batches
+    assert cover(range(now), old, [*stored, *batches]) == batches
 
 
 def test_costly_cells_get_more_jobs_and_more_memory():

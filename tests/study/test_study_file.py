@@ -8,6 +8,7 @@ import yaml
 from commands import ROOT, call, fedbandits
 
 from fedbandits.errors import InputError
+from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 from fedbandits.study.load import parse_yaml
 from fedbandits.study.model import Dataset, Experiment, Study
@@ -43,9 +44,7 @@ def plan_of(folder, text, encoding="utf-8"):
     ],
 )
 def test_a_file_saved_another_way_is_the_same_study(here, text, encoding):
-    assert (
-        plan_of(here, text, encoding).submission.outline == plan_of(here, CLEAN).submission.outline
-    )
+    assert plan_of(here, text, encoding).outline() == plan_of(here, CLEAN).outline()
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_names_that_are_not_plain_are_refused(name):
 
 @pytest.mark.parametrize("path", PACKAGED, ids=lambda path: path.name)
 def test_packaged_studies_load_and_fit_the_schema(path, here):
-    assert Plan.from_files([path]).submission.jobs
+    assert submit(Plan.from_files([path])).jobs
     schema = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
     jsonschema.validate(yaml.safe_load(path.read_text()), schema)
 
@@ -138,6 +137,6 @@ def test_every_key_is_documented():
 
 
 def test_planning_needs_no_numpy(here):
-    code = "import sys, fedbandits.cli, fedbandits.pipeline.conductor\n"
-    code += "fedbandits.pipeline.plan.Plan.from_files([]).submission\nprint(*sys.modules)"
+    code = "import sys, fedbandits.cli\nfrom fedbandits.pipeline import conductor, orders\n"
+    code += "orders.submit(orders.Plan.from_files([]))\nprint(*sys.modules)"
     assert "numpy" not in call([sys.executable, "-c", code]).stdout.split()

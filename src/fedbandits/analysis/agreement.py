@@ -10,17 +10,20 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.csv_files import read_csv
+from fedbandits.analysis.intervals import LEVEL, quantile
 from fedbandits.analysis.labels import named_in
-from fedbandits.analysis.tables import MEASURES
+from fedbandits.analysis.tables import measures_in
 from fedbandits.errors import InputError
-from fedbandits.study.vocabulary import LEGACY, PARTS
+from fedbandits.study.vocabulary import LEGACY, MEASURES, PARTS
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
 EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1}
-_RESULTS = [f"{name}_{end}" for name in MEASURES for end in ("mean", "low", "high")]
+_ENDS = ("mean", "low", "high")
+_ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
 _PARTS = {key.name for key in PARTS}
-_NOT_PARAMETERS = {"cell", "experiment", "seeds", "task", "method", "default_threshold"}
-_NOT_PARAMETERS |= {*_RESULTS, "random_regret_mean", "random_reward_mean"}
+_NOT_PARAMETERS = {"cell", "seeds", "task", "method", "default_threshold"}
+_NOT_PARAMETERS |= {"random_regret_mean", "random_reward_mean"}
+Row = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,15 @@ def summary_in(folder: Path) -> pd.DataFrame:
     if path is None:
         raise InputError(f"{folder} has no summary.csv, nor tables/summary.csv")
     summary = read_csv(path)
-    for name in ("cell", "experiment", "seeds", *_RESULTS):
+    for name in ("cell", "experiment", "seeds", *_ALWAYS):
         if name not in summary:
             raise InputError(f"{path} has no column {name}")
     if summary.empty:
         raise InputError(f"{path} has no rows")
-    for name in ("seeds", *_RESULTS):
-        is_optional = name.endswith(("_low", "_high"))
-        given = summary[name].notna() if is_optional else True
+    for name in ("seeds", *_ALWAYS):
+        given = summary[name].notna() | (not name.endswith(("_low", "_high")))
+        if name == "regret_mean" and "reward_per_pull_mean" in summary:  # a log has no regret
+            given &= summary["reward_per_pull_mean"].isna()
         bad = np.flatnonzero(given & pd.to_numeric(summary[name], errors="coerce").isna())
         if bad.size:
             raise InputError(f"{path}, line {bad[0] + 2}: {name} is not a number")
@@ -67,35 +71,45 @@ def compare(
     first: Path, second: Path, names: tuple[str, str] | None = None, common: bool = False
 ) -> Comparison:
     """Cells are matched by their parameters, as one data set can come under two names."""
-    left, right = _by_parameters(first), _by_parameters(second)
-    if common and not left.keys() & right.keys():
+    (left, measured), (right, also) = _by_parameters(first), _by_parameters(second)
+    shared, measures = left.keys() & right.keys(), [name for name in measured if name in also]
+    if common and not shared:
         raise InputError(f"{first} and {second} have no cell in common")
+    # Among so many comparisons, some would be apart by chance: Bonferroni's rule allows for that.
+    level = 1 - (1 - LEVEL) / max(len(shared) * len(measures), 1)
     cells = []
     for key, row in (right | left).items():
-        if common and not (key in left and key in right):
-            continue
-        if key not in left or key not in right:
-            cells.append(
-                (row["cell"], DIFFERENT, f"only in {(names or (first, second))[key in right]}")
-            )
-        else:
-            cells.append((row["cell"], *_compare_rows(left[key], right[key])))
+        if key in shared:
+            cells.append((row["cell"], *_compare_rows(left[key], right[key], measures, level)))
+        elif not common:
+            owner = (names or (first, second))[key in right]
+            cells.append((row["cell"], DIFFERENT, f"only in {owner}"))
     return Comparison(cells)
 
 
-def _by_parameters(folder: Path) -> dict[frozenset[Any], dict[Any, Any]]:
+def cells_lost(old: Path, new: Path) -> int:
+    """How many cells of `old` are not in `new`, or have fewer seeds there."""
+    before, after = _by_parameters(old)[0], _by_parameters(new)[0]
+    return sum(
+        key not in after or after[key]["seeds"] < row["seeds"] for key, row in before.items()
+    )
+
+
+def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
     summary = summary_in(folder)
-    names = ["experiment", *(name for name in summary if name not in _NOT_PARAMETERS)]
+    measures = measures_in(summary)
+    results = {f"{name}_{end}" for name in measures for end in _ENDS}
+    names = [name for name in summary if name not in _NOT_PARAMETERS | results]
     rows = {}
     for row in summary.to_dict("records"):
         key = frozenset(_telling(row, names))
         if key in rows:
             raise InputError(f"{folder}: summary.csv has two rows with the values of {row['cell']}")
         rows[key] = row
-    return rows
+    return rows, measures
 
 
-def _telling(row: dict[Any, Any], names: list[Any]) -> Iterator[tuple[str, Any]]:
+def _telling(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
     """A key at its legacy value is the same as one that a table does not have yet."""
     replaced = named_in(row) if "method" in row else row
     for name in names:
@@ -104,29 +118,37 @@ def _telling(row: dict[Any, Any], names: list[Any]) -> Iterator[tuple[str, Any]]
             value = float(value)
         is_usual_part = name in _PARTS and name not in replaced
         if pd.notna(row[name]) and not is_usual_part and value != LEGACY.get(name):
-            yield name, value
+            yield name, value if pd.notna(value) else row[name]
 
 
-def _compare_rows(left: dict[Any, Any], right: dict[Any, Any]) -> tuple[str, str]:
-    numbers = [[row[name] for name in ("seeds", *_RESULTS)] for row in (left, right)]
-    if np.array_equal(numbers[0], numbers[1], equal_nan=True):
+def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> tuple[str, str]:
+    columns = ["seeds", *(f"{name}_{end}" for name in measures for end in _ENDS)]
+    if np.array_equal([left[c] for c in columns], [right[c] for c in columns], equal_nan=True):
         return IDENTICAL, ""
 
     def against(name: str) -> str:
         return f"{name} {left[f'{name}_mean']:.7g} against {right[f'{name}_mean']:.7g}"
 
-    for name in MEASURES:
-        (low, high), (other_low, other_high) = _interval(left, name), _interval(right, name)
-        if max(low, other_low) > min(high, other_high):
+    gaps = {name: abs(left[f"{name}_mean"] - right[f"{name}_mean"]) for name in measures}
+    for name in measures:
+        if gaps[name] > _room_for_chance(left, right, name, level):
             return DIFFERENT, against(name)
     if left["seeds"] != right["seeds"]:
         return WITHIN, f"{left['seeds']} seeds against {right['seeds']}"
-    moved = [name for name in MEASURES if left[f"{name}_mean"] != right[f"{name}_mean"]]
+    moved = [name for name in measures if gaps[name] > 0]
     return WITHIN, against(moved[0]) if moved else "the intervals differ"
 
 
-def _interval(row: dict[Any, Any], name: str) -> tuple[float, float]:
-    """Centred on the mean, and no narrower than the tables' rounding."""
-    mean = row[f"{name}_mean"]
-    half = np.fmax((row[f"{name}_high"] - row[f"{name}_low"]) / 2, 1e-6 * abs(mean))
-    return mean - half, mean + half
+def _room_for_chance(left: Row, right: Row, name: str, level: float) -> float:
+    """By Welch's test. It is never less than the two 95% intervals, or the tables' rounding."""
+    seeds = np.array([left["seeds"], right["seeds"]], float)
+    halves = np.nan_to_num(
+        [(row[f"{name}_high"] - row[f"{name}_low"]) / 2 for row in (left, right)]
+    )
+    least = max(halves.sum(), 2e-6 * abs(left[f"{name}_mean"]))
+    seeds, halves = seeds[halves > 0], halves[halves > 0]
+    if not len(halves):
+        return float(least)
+    variances = (halves / quantile(seeds)) ** 2
+    freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+    return float(max(least, quantile(freedom + 1, level) * np.sqrt(variances.sum())))

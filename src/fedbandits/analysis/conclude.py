@@ -1,5 +1,6 @@
 """Build the tables that follow from runs.csv and summary.csv."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from fedbandits.analysis.claims import claims_table
@@ -10,7 +11,6 @@ from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
 
 BUILDERS = {
-    "claims": claims_table,
     "horizons": horizons_table,
     "differences": differences_table,
     "budgets": budgets_table,
@@ -18,7 +18,10 @@ BUILDERS = {
 }
 
 
-def conclude(*, tables: str) -> None:
+def conclude(*, tables: str, claims: Sequence[str] = ()) -> None:
+    """`claims` are the files with the study's own."""
     source = Tables(tables)
-    for name, build in BUILDERS.items():
-        write_whole(Path(tables) / f"{name}.csv", as_csv(build(source)))
+    built = {"claims": claims_table(source, claims)}
+    built |= {name: build(source) for name, build in BUILDERS.items()}
+    for name, table in built.items():
+        write_whole(Path(tables) / f"{name}.csv", as_csv(table))

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.grouping import PROBLEM, groups
 from fedbandits.analysis.labels import option_counts
-from fedbandits.analysis.phrases import describe, varying
+from fedbandits.analysis.phrases import describe, method_name, varying
+from fedbandits.analysis.subjects import FEDLINUCB
 from fedbandits.study.catalog import ARRIVALS
 
 
@@ -51,3 +53,30 @@ def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:
     no_worse = (costs[:, None] >= costs) & (regrets[:, None] >= regrets)
     better = (costs[:, None] > costs) | (regrets[:, None] > regrets)
     return pd.Series(~(no_worse & better).any(axis=1), cells.index)
+
+
+def _name(cell: pd.Series) -> str:
+    tuned = describe(cell, ["tuned_threshold"])
+    return ", ".join(filter(None, [method_name(cell), tuned]))
+
+
+def regret_ratios(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each cell's mean regret over that of its contest's reference."""
+    keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
+    keys += ["tuned_gap"] if varying(cells, ["tuned_gap"]) else []
+    pairs = [(contest, reference_of(contest, FEDLINUCB)) for _, contest in like_for_like(cells)]
+    if len({reference["arrival"] for _, reference in pairs}) > 1:
+        keys.append("arrival")
+    rows = [
+        {
+            **{key: reference[key] for key in (*keys, "horizon")},
+            "setting": describe(reference, keys),
+            "contender": _name(cell),
+            "rival": _name(reference),
+            "ratio": cell["regret_mean"] / (reference["regret_mean"] or np.nan),
+        }
+        for contest, reference in pairs
+        for _, cell in contest.iterrows()
+        if len(contest) == 1 or cell["cell"] != reference["cell"]
+    ]
+    return pd.DataFrame(rows).sort_values([*keys, "horizon"])

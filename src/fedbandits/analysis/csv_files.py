@@ -8,7 +8,7 @@ import pandas as pd
 from fedbandits.errors import InputError
 
 _TEXTS = ["cell", "experiment", "algorithm", "environment", "data", "task", "method"]
-_TEXTS += ["measured", "remark"]
+_TEXTS += ["measured", "remark", "details", "tuned_keys", "at_edge"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

@@ -1,96 +1,102 @@
-"""Build runs.csv, summary.csv and curves.csv from a study's stored runs, a cell at a time."""
+"""Build runs.csv, summary.csv, curves.csv and tuning.csv from a study's stored runs."""
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.csv_files import as_csv
+from fedbandits.analysis.csv_files import as_csv, rounded
 from fedbandits.analysis.labels import series_columns
+from fedbandits.analysis.origins import Origins
 from fedbandits.analysis.rows import Row, cell_columns, curve_rows, run_rows, summary_row
-from fedbandits.analysis.soundness import UnsoundRunError, first_seeds, open_batch
-from fedbandits.errors import InputError
 from fedbandits.files import atomic_path, write_whole
-from fedbandits.simulation.store import Header, StoredRuns
+from fedbandits.simulation.soundness import UnsoundRunsError, open_batches, with_seeds
+from fedbandits.simulation.store import Header
+
+_TUNING = ["cell", "experiment", "task", "method", "seed", "regret", "reward", "chosen", "at_edge"]
 
 
-def gather(*, study: dict[str, Any], files: list[str], tables: str, compute: str) -> None:
-    """`study` lists each experiment's cells. A file's path ends `<cell>/<code>/<batch>`."""
+def gather(
+    *,
+    study: dict[str, Any],
+    files: list[str],
+    tables: str,
+    compute: str,
+    choices: Sequence[str] = (),
+    bits_name: str = "bits",
+    planned_source: Mapping[str, str] | None = None,
+) -> list[str]:
+    """A cell at a time. A file's path ends `<cell>/<code>/<batch>`, a choice's `<cell>/<code>`.
+
+    Returns warnings.
+    """
     paths: dict[str, list[Path]] = defaultdict(list)
     for path in map(Path, files):
         paths[path.parts[-3]].append(path)
-    listed: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    counts: dict[str, set[int]] = defaultdict(set)
     for experiment in study["experiments"]:
         for cell in experiment["cells"]:
-            listed[cell].append(experiment)
+            counts[cell].add(experiment["seeds"])
 
-    gathered, unsound, folder = _Gathered(), [], Path(tables)
-    with (
-        atomic_path(folder / "curves.csv") as partial,
-        partial.open("w", encoding="utf-8", newline="") as curves,
-    ):
-        for cell in sorted(listed):
-            batches = []
-            for path in paths[cell]:
-                try:
-                    batches.append(open_batch(path, cell, code=path.parts[-2]))
-                except UnsoundRunError as error:
-                    unsound.append(error)
-            if not unsound:
-                counts = sorted({experiment["seeds"] for experiment in listed[cell]})
-                stored = first_seeds(batches, counts[-1], cell)
-                gathered.add(stored, batches)
-                for seeds in counts:
-                    curves.write(as_csv(curve_rows(stored, seeds), header=curves.tell() == 0))
-        if unsound:
-            raise _set_aside(unsound)
-    gathered.write(study, folder, Path(compute))
-
-
-def _set_aside(unsound: list[UnsoundRunError]) -> InputError:
-    for error in unsound:
-        error.path.replace(error.path.with_name(f"{error.path.name}.rejected"))
-    advice = "Each now ends in .rejected. Run the same command again to simulate them afresh."
-    return InputError("\n".join([*map(str, unsound), advice]))
+    gathered, origins, faults = _Gathered(study, bits_name), Origins(), []
+    folder, first = Path(tables), study.get("first_seed", 0)
+    with atomic_path(folder / "curves.csv") as partial, partial.open("wb") as curves:
+        for cell in sorted(counts):
+            try:
+                batches = open_batches(paths[cell])
+            except UnsoundRunsError as error:
+                faults += error.faults
+            if faults:
+                continue
+            stored = with_seeds(batches, range(first, first + max(counts[cell])))
+            gathered.headers[cell], gathered.runs[cell] = stored.header, run_rows(stored, bits_name)
+            for batch in batches:
+                origins.add(batch.header)
+            for seeds in sorted(counts[cell]):
+                rows = curve_rows(stored, seeds, bits_name)
+                curves.write(as_csv(rows, header=curves.tell() == 0).encode())
+        if faults:
+            raise UnsoundRunsError(faults)
+        warnings = origins.check(planned_source or {})
+    gathered.write(folder, {Path(each).parent.name: Path(each) for each in choices})
+    write_whole(compute, json.dumps(origins.record(), indent=1) + "\n")
+    return warnings
 
 
 class _Gathered:
-    def __init__(self) -> None:
+    def __init__(self, study: dict[str, Any], bits_name: str) -> None:
+        self.study, self.bits_name = study, bits_name
         self.headers: dict[str, Header] = {}
         self.runs: dict[str, list[Row]] = {}
-        self.cpu_seconds: dict[str, float] = defaultdict(float)
 
-    def add(self, stored: StoredRuns, batches: list[StoredRuns]) -> None:
-        self.headers[stored.header.cell] = stored.header
-        self.runs[stored.header.cell] = run_rows(stored)
-        for batch in batches:
-            self.cpu_seconds[batch.header.processor] += batch.header.cpu_seconds
-
-    def write(self, study: dict[str, Any], folder: Path, compute: Path) -> None:
+    def write(self, folder: Path, choices: dict[str, Path]) -> None:
         listed, names, results, runs = [], [], [], []
         shown = {
             key
             for each in self.headers.values()
-            for key in {*each.problem, *each.options} - {*each.own}
+            for key in {*each.problem, *each.options, *each.tuned} - {*each.own}
         }
-        for experiment in sorted(study["experiments"], key=lambda each: each["name"]):
+        for experiment in sorted(self.study["experiments"], key=lambda each: each["name"]):
             headers = [self.headers[cell] for cell in experiment["cells"]]
             names += series_columns(headers)
             for header in headers:
                 key = {"cell": header.cell, "experiment": experiment["name"]}
                 own = self.runs[header.cell][: experiment["seeds"]]
                 listed.append(cell_columns(header, shown) | key)
-                results.append(summary_row(own))
+                results.append(summary_row(own, self.bits_name, header.metrics))
                 runs += [key | run for run in own]
         cells = pd.DataFrame(listed).join(pd.DataFrame(names))
-        write_whole(folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(runs))))
+        write_whole(
+            folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(runs), on=["cell", "experiment"]))
+        )
         write_whole(folder / "summary.csv", as_csv(cells.join(pd.DataFrame(results))))
-        experiments = [{**each, "cells": len(each["cells"])} for each in study["experiments"]]
-        described = {**study, "experiments": experiments, "data": self._data_descriptions()}
+        write_whole(folder / "tuning.csv", as_csv(_tuning_table(cells, choices)))
+        experiments = [{**each, "cells": len(each["cells"])} for each in self.study["experiments"]]
+        described = {**self.study, "experiments": experiments, "data": self._data_descriptions()}
         write_whole(folder / "study.json", json.dumps(described, indent=1) + "\n")
-        write_whole(compute, json.dumps({"cpu_seconds": self.cpu_seconds}, indent=1) + "\n")
 
     def _data_descriptions(self) -> list[str]:
         """One for each data set, with every note on how it was played."""
@@ -99,3 +105,16 @@ class _Gathered:
             if "data" in header.problem:
                 lines[header.problem["data"]] |= dict.fromkeys(header.description.splitlines())
         return ["\n".join(lines[name]) for name in sorted(lines)]
+
+
+def _tuning_table(cells: pd.DataFrame, choices: dict[str, Path]) -> pd.DataFrame:
+    rows = []
+    for cell in cells[cells["cell"].isin(choices)].drop_duplicates("cell").to_dict("records"):
+        choice = json.loads(choices[cell["cell"]].read_bytes())
+        who = {name: cell[name] for name in _TUNING[:4]}
+        for row in choice["rows"]:
+            edges = " ".join(choice["edges"] if row["chosen"] else ())
+            rows.append(
+                who | {name: rounded(value) for name, value in row.items()} | {"at_edge": edges}
+            )
+    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=_TUNING)

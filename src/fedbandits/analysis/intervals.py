@@ -1,14 +1,12 @@
-"""95% intervals over seeds."""
+"""95% intervals over seeds. Each uses Student's quantile, and so keeps its level with few seeds."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 LEVEL = 0.95
-RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
@@ -19,14 +17,17 @@ class Estimate(NamedTuple):
     high: float
 
 
+def quantile(seeds: Any, level: float = LEVEL) -> Any:
+    return special.stdtrit(seeds - 1, (1 + level) / 2)
+
+
 def mean_band(samples: Any, level: float = LEVEL) -> tuple[Any, Any, Any]:
     """The mean over the first axis, with Student's interval."""
     samples = np.asarray(samples, np.float64)
     mean, count = samples.mean(axis=0), len(samples)
     if count < 2:
         return mean, mean * np.nan, mean * np.nan
-    quantile = special.stdtrit(count - 1, (1 + level) / 2)
-    half = quantile * samples.std(axis=0, ddof=1) / np.sqrt(count)
+    half = quantile(count, level) * samples.std(axis=0, ddof=1) / np.sqrt(count)
     return mean, mean - half, mean + half
 
 
@@ -34,33 +35,54 @@ def mean_interval(samples: Any, level: float = LEVEL) -> Estimate:
     return Estimate(*map(float, mean_band(samples, level)))
 
 
-def bootstrap(by_seed: Any, statistic: Callable[[Any], Any]) -> Estimate:
-    """A percentile interval for a statistic of the columns' means.
+def jackknife(by_seed: Any, statistic: Callable[[Any], Any], level: float = LEVEL) -> Estimate:
+    """An interval for a statistic of the columns' means, from leaving out one seed at a time.
 
-    `by_seed` has a row a seed, and whole rows are resampled, which keeps the pairing.
+    `by_seed` has a row a seed, and whole rows are left out, which keeps the pairing.
     `statistic` reduces the last axis.
     """
     by_seed = np.asarray(by_seed, np.float64)
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    count = len(by_seed)
+    with np.errstate(all="ignore"):
         value = float(statistic(by_seed.mean(axis=0)))
-        if len(by_seed) < 2:
+        if count < 2:
             return Estimate(value, np.nan, np.nan)
-        interval = stats.bootstrap(
-            (np.arange(len(by_seed)),),
-            lambda rows, axis: statistic(by_seed[rows].mean(axis=-2)),
-            n_resamples=RESAMPLES,
-            batch=200,
-            confidence_level=LEVEL,
-            method="percentile",
-            rng=np.random.default_rng(0),
-        ).confidence_interval
-    return Estimate(value, float(interval.low), float(interval.high))
+        without_one = statistic((by_seed.sum(axis=0) - by_seed) / (count - 1))
+        half = float(quantile(count, level) * np.sqrt(count - 1) * np.std(without_one))
+    return Estimate(value, value - half, value + half)
 
 
-def proportion(successes: int, trials: int) -> Estimate:
+bootstrap = jackknife  # its name in the first release, for claims that were written then
+
+
+def ratio_interval(by_seed: Any, ratio: Callable[[Any], Any], level: float = LEVEL) -> Estimate:
+    """A ratio's errors are more even in its logarithm, if it has one."""
+    logarithm = jackknife(by_seed, lambda means: np.log(ratio(means)), level)
+    if np.isfinite(logarithm).all():
+        with np.errstate(over="ignore"):
+            return Estimate(*np.exp(logarithm).tolist())
+    return jackknife(by_seed, ratio, level)
+
+
+def spread_interval(by_seed: Any) -> Estimate:
+    """The largest of the columns' means over the smallest.
+
+    Which those are is itself uncertain, so every pair gets an interval, by Bonferroni's rule.
+    """
+    by_seed = np.asarray(by_seed, np.float64)
+    count = by_seed.shape[1]
+    level = 1 - (1 - LEVEL) / (count * (count - 1) / 2)
+    pairs = [[i, j] for i in range(count) for j in range(count) if i != j]
+    value, low, high = np.max([ratio_interval(by_seed[:, p], ratio, level) for p in pairs], axis=0)
+    return Estimate(float(value), float(np.maximum(low, 1)), float(high))
+
+
+def proportion(successes: int, trials: int, level: float = LEVEL) -> Estimate:
     """With Clopper and Pearson's exact interval."""
-    interval = stats.binomtest(successes, trials).proportion_ci(LEVEL, method="exact")
-    return Estimate(successes / trials, float(interval.low), float(interval.high))
+    tail, failures = (1 - level) / 2, trials - successes
+    low = special.betaincinv(successes, failures + 1, tail) if successes else 0.0
+    high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
+    return Estimate(successes / trials, float(low), float(high))
 
 
 def ratio(means: Any) -> Any:

@@ -11,13 +11,14 @@ import pandas as pd
 
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.study import catalog
+from fedbandits.study.selecting import TUNED
 from fedbandits.study.settling import defaults_beside
 from fedbandits.study.vocabulary import KEYS, MAIN_SETTING
 
 if TYPE_CHECKING:
     from fedbandits.simulation.store import Header
 
-_OUTSIDE_TASK = {"environment", "data", "arrival", "gap", *MAIN_SETTING}
+_OUTSIDE_TASK = {"environment", "data", "arrival", "gap", "from_share", *MAIN_SETTING}
 
 
 class _Choice(NamedTuple):
@@ -29,7 +30,7 @@ class _Choice(NamedTuple):
 def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
     """`task`, `method` and `default_threshold` for each of one experiment's cells."""
     tasks = [_task_of(header) for header in headers]
-    methods = [_Choice(header.algorithm, header.options, header.defaults) for header in headers]
+    methods = [_Choice(each.algorithm, _unless_tuned(each), each.defaults) for each in headers]
     return [
         {
             "task": label(task.name, of_task, header.own),
@@ -42,8 +43,13 @@ def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
     ]
 
 
+def _unless_tuned(header: "Header") -> dict[str, Any]:
+    """A tuned value moves with the problem, and must not split a series."""
+    return header.options | dict.fromkeys(header.tuned, TUNED)
+
+
 def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key != "threshold"}
+    return {key: value for key, value in options.items() if key != "threshold" or value == TUNED}
 
 
 def _task_of(header: "Header") -> _Choice:
@@ -51,7 +57,9 @@ def _task_of(header: "Header") -> _Choice:
     if problem.get("environment") in catalog.ENVIRONMENTS:
         keys = catalog.built_in_part("environment", problem["environment"]).keys
         defaults = defaults_beside(keys, header.size, problem)
-    values = {key: value for key, value in problem.items() if key not in _OUTSIDE_TASK}
+    values = {
+        key: value for key, value in problem.items() if key not in {*_OUTSIDE_TASK, *header.tuned}
+    }
     return _Choice(problem.get("data") or problem["environment"], values, defaults)
 
 
@@ -92,7 +100,7 @@ def named_in(row: Any, column: str = "method") -> dict[str, str]:
     """The keys that a row's label names, in its order, each with its word."""
     text, found = f"{row[column]} ", []
     for key, value in row.items() if " " in row[column] else ():
-        for word in {_word(key, value, is_own) for is_own in (False, True)}:
+        for word in {_word(key, value, False), _word(key, value, True), f"{key}={TUNED}"}:
             if key != column and pd.notna(value) and f" {word} " in text:
                 found.append((text.index(f" {word} "), key, word))
     return {key: word for _, key, word in sorted(found)}

@@ -10,10 +10,9 @@ import pandas as pd
 from fedbandits.analysis.bounds import Bounds, broken_inequality
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.intervals import mean_band
-from fedbandits.analysis.tables import MEASURES
 from fedbandits.errors import BrokenBoundError
 from fedbandits.simulation.store import Header, StoredRuns
-from fedbandits.study.vocabulary import LEGACY
+from fedbandits.study.vocabulary import LEGACY, MEASURES
 
 CELL_COLUMNS = (
     *("cell", "experiment", "algorithm", "environment", "arrival", "horizon", "clients", "dim"),
@@ -35,22 +34,28 @@ def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
         **header.problem,
         **header.options,
     }
+    columns |= {"tuned_keys": " ".join(header.tuned)} if header.tuned else {}
+    columns |= {"too_few_rows": True} if header.is_too_small else {}
     columns |= {k: v for k, v in header.legacy.items() if k in shown and k not in columns}
     return {name: rounded(value, 10) for name, value in columns.items()}
 
 
-def _measures(stored: StoredRuns) -> dict[str, Any]:
+def _names(bits_name: str) -> list[str]:
+    return [bits_name if name == "bits" else name for name in MEASURES]
+
+
+def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
     curves = {**stored.curves, "exchanges": stored.curves["messages"] / 2}
-    return {name: curves[name] for name in MEASURES}
+    return {column: curves[name] for name, column in zip(MEASURES, _names(bits_name), strict=True)}
 
 
-def run_rows(stored: StoredRuns) -> list[Row]:
+def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
     """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
     header, rows = stored.header, []
     bounds = _bounds_of(header)
-    totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored).items()}
+    totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored, bits_name).items()}
     for place, run in enumerate(stored.runs):
-        row = {"seed": run["seed"], **{name: totals[name][place] for name in MEASURES}, **run}
+        row = {"seed": run["seed"], **{name: totals[name][place] for name in totals}, **run}
         row |= _bounds_on(row, bounds) if bounds else {}
         if not header.bounds_claimed:
             row["bounds_claimed"] = False
@@ -80,22 +85,22 @@ def _bounds_on(run: Row, bounds: Bounds) -> Row:
     return {name: bound for name, bound in found.items() if bound is not None}
 
 
-def summary_row(runs: list[Row]) -> Row:
+def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
     row: Row = {"seeds": len(runs)}
-    names = (*MEASURES, *_ALSO_AVERAGED)
+    names = (*_names(bits_name), *_ALSO_AVERAGED, *metrics)
     bands = mean_band([[run[name] for name in names] for run in runs])
     for name, mean, low, high in zip(names, *(band.tolist() for band in bands), strict=True):
         row[f"{name}_mean"] = rounded(mean)
-        if name in MEASURES:
+        if name not in _ALSO_AVERAGED:
             row[f"{name}_low"], row[f"{name}_high"] = rounded(low), rounded(high)
     return row
 
 
-def curve_rows(stored: StoredRuns, seeds: int) -> pd.DataFrame:
-    pulls = stored.curves["pull"][0]
+def curve_rows(stored: StoredRuns, seeds: int, bits_name: str) -> pd.DataFrame:
+    pulls = stored.curves["pull"][:seeds].mean(axis=0)  # they differ only in a log
     kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
     columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}
-    for name, curve in _measures(stored).items():
+    for name, curve in _measures(stored, bits_name).items():
         for end, values in zip(
             ("mean", "low", "high"), mean_band(curve[:seeds, kept]), strict=True
         ):

@@ -9,24 +9,20 @@ import pandas as pd
 from fedbandits.analysis.contests import contests, like_for_like, on_pareto_front, reference_of
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.grouping import by_seed, groups
-from fedbandits.analysis.intervals import bootstrap, mean_interval, ratio
-from fedbandits.analysis.subjects import ASYNC, BLIND, FEDLINUCB
+from fedbandits.analysis.intervals import mean_interval, ratio, ratio_interval
+from fedbandits.analysis.subjects import ALONE, ASYNC, BLIND, FEDLINUCB
 from fedbandits.analysis.tables import Tables
 
-COSTS = ("exchanges", "scalars")
 NEARLY_ALL = 0.95
 _WHO = ["cell", "method", "threshold", "default_threshold"]
-_MEANS = ["regret_mean", "exchanges_mean", "scalars_mean"]
-_SPENT = ["horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
 _COMPARED = ("comparison", "search", "reward", "trade-off", "sweep")
 
 
 def _contests(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str], Any, Any]]:
-    """The experiment and title, the cells, and their runs."""
+    """The experiment and title, the cells, and their runs. Regret is unknown on a log."""
     for experiment in tables.study["experiments"]:
         cells, runs = tables.cells(experiment["name"]), tables.runs_of(experiment["name"])
-        if on_data:
-            cells = cells[cells["data"].notna()]
+        cells = cells[cells["data" if on_data else "regret_mean"].notna()]
         if len(cells) and (on_data or experiment["figure"] in _COMPARED):
             split = like_for_like if experiment["figure"] == "search" else contests
             for title, contest in split(cells):
@@ -37,37 +33,50 @@ def _table(rows: list[list[Any]], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["experiment", "problem", *columns])
 
 
+def _costs(tables: Tables) -> list[str]:
+    return ["exchanges", "scalars", tables.bits_name]
+
+
 def differences_table(tables: Tables) -> pd.DataFrame:
     """Each cell's regret minus the reference's, seed by seed, and its place on the fronts."""
-    rows = []
+    rows, costs = [], _costs(tables)
+    means = [f"{name}_mean" for name in ("regret", *costs)]
     searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
     for where, cells, runs in _contests(tables):
         regret = by_seed(runs, "cell", "regret")
-        rival = FEDLINUCB if where[0] in searches else ASYNC
-        reference = reference_of(cells, rival)["cell"]
-        fronts = [on_pareto_front(cells, cost) for cost in COSTS]
+        reference = reference_of(cells, FEDLINUCB if where[0] in searches else ASYNC)["cell"]
+        fronts = [on_pareto_front(cells, cost) for cost in costs]
         for index, cell in cells.iterrows():
             difference = map(rounded, mean_interval(regret[cell["cell"]] - regret[reference]))
             on_fronts = [front[index] for front in fronts]
-            rows.append([*where, *cell[_WHO + _MEANS], reference, *difference, *on_fronts])
+            rows.append([*where, *cell[_WHO + means], reference, *difference, *on_fronts])
     results = ["reference", "difference_mean", "difference_low", "difference_high"]
-    return _table(rows, [*_WHO, *_MEANS, *results, *(f"pareto_{cost}" for cost in COSTS)])
+    return _table(rows, [*_WHO, *means, *results, *(f"pareto_{cost}" for cost in costs)])
 
 
 def budgets_table(tables: Tables) -> pd.DataFrame:
     """The cell with the least mean regret whose mean cost is within each power of ten."""
-    rows = []
+    rows, costs = [], _costs(tables)
+    means = [f"{name}_mean" for name in ("regret", *costs)]
     for where, cells, _ in _contests(tables):
-        for cost in COSTS:
-            spent = cells[f"{cost}_mean"]
+        for cost in costs:
+            ranked = cells.sort_values(["regret_mean", f"{cost}_mean", "cell"])[_WHO + means]
+            spent = ranked[f"{cost}_mean"].to_numpy()
             for budget in [
                 0,
                 *(10**k for k in range(1, math.ceil(math.log10(spent.max() + 1)) + 1)),
             ]:
-                within = cells[spent <= budget].sort_values(["regret_mean", f"{cost}_mean", "cell"])
-                if len(within):
-                    rows.append([*where, cost, budget, *within.iloc[0][_WHO + _MEANS]])
-    return _table(rows, ["unit", "budget", *_WHO, *_MEANS])
+                if (spent <= budget).any():
+                    rows.append([*where, cost, budget, *ranked.iloc[(spent <= budget).argmax()]])
+    return _table(rows, ["unit", "budget", *_WHO, *means])
+
+
+def gains(runs: pd.DataFrame) -> pd.DataFrame:
+    """Reward above random play's, by seed and cell. On a log, as if all had as many pulls."""
+    reward = runs["reward"]
+    if "reward_per_pull" in runs:
+        reward = (runs["reward_per_pull"] * runs["horizon"]).fillna(reward)
+    return by_seed(runs.assign(gain=reward - runs["random_reward"]), "cell", "gain")
 
 
 def savings_table(tables: Tables) -> pd.DataFrame:
@@ -77,24 +86,30 @@ def savings_table(tables: Tables) -> pd.DataFrame:
     Gains and not rewards are compared, since rewards may be negative or far from 0.
     """
     rows = []
+    spent = ["horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
     for where, cells, runs in _contests(tables, on_data=True):
-        runs = runs.assign(gain=runs["reward"] - runs["random_reward"])
-        gain = by_seed(runs, "cell", "gain")
-        learners = cells[~cells["algorithm"].isin(BLIND)]
+        if "too_few_rows" in cells and cells["too_few_rows"].notna().any():
+            continue
+        gain, learners = gains(runs), cells[~cells["algorithm"].isin(BLIND)]
+        alone = gain.mean()[cells.loc[cells["algorithm"] == ALONE, "cell"]].max()
         scopes = [("all", learners), *(("method", each) for each in groups(learners, ["method"]))]
         for scope, rivals in scopes:
             means = rivals["cell"].map(gain.mean())
             if not means.max() > 0:
                 continue
             best = rivals.iloc[int(means.argmax())]
-            enough = rivals[means >= NEARLY_ALL * means.max()]
-            chosen = enough.sort_values(["exchanges_mean", "regret_mean", "cell"]).iloc[0]
-            share = bootstrap(gain[[chosen["cell"], best["cell"]]], ratio)
+            enough = rivals.assign(loss=-means)[means >= NEARLY_ALL * means.max()]
+            chosen = enough.sort_values(["exchanges_mean", "regret_mean", "loss", "cell"]).iloc[0]
+            share = ratio_interval(gain[[chosen["cell"], best["cell"]]], ratio)
             rows.append(
                 [
-                    *(*where, scope, *chosen[[*_WHO, *_SPENT]], *map(rounded, share)),
+                    *(*where, scope, *chosen[[*_WHO, *spent]], *map(rounded, share)),
                     *best[["method", "threshold", "exchanges_mean", "reward_mean"]],
+                    *(chosen["bits_sent_mean"], rounded(float(alone / means.max()))),
                 ]
             )
     of_best = ["best_method", "best_threshold", "best_exchanges", "best_reward"]
-    return _table(rows, ["scope", *_WHO, *_SPENT, "share", "share_low", "share_high", *of_best])
+    later = [f"{tables.bits_name}_mean", "share_alone"]
+    return _table(
+        rows, ["scope", *_WHO, *spent, "share", "share_low", "share_high", *of_best, *later]
+    )

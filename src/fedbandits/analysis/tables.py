@@ -11,12 +11,39 @@ import pandas as pd
 from fedbandits.analysis.csv_files import read_csv
 from fedbandits.analysis.grouping import groups
 from fedbandits.declarations.key import Size
+from fedbandits.errors import InputError, unknown
+from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.study import catalog
-from fedbandits.study.vocabulary import LEGACY
+from fedbandits.study.vocabulary import LEGACY, MEASURES
 
 __all__ = ["MEASURES", "Tables", "groups", "with_series_columns"]
 
-MEASURES = ("regret", "reward", "exchanges", "messages", "scalars")
+ENDS = ("", "_mean", "_low", "_high")
+
+
+def with_bits(table: pd.DataFrame) -> pd.DataFrame:
+    """The measure as `bits_sent`, and as `bits` too unless a plugin's parameter has that name.
+
+    A table that is older than the measure reads as having 64 bits a scalar.
+    """
+    if "bits_sent" in table or "bits_sent_mean" in table:
+        return table
+    ends = [end for end in ENDS if f"scalars{end}" in table]
+    place = list(table).index(f"scalars{ends[-1]}") + 1 if ends else 0
+    # A parameter would come before the measures.
+    is_stored = any(f"bits{end}" in list(table)[place:] for end in ends)
+    found = {
+        e: table[f"bits{e}"] if is_stored else SCALAR_BITS * table[f"scalars{e}"] for e in ends
+    }
+    names = ["bits_sent", *([] if "bits" in table and not is_stored else ["bits"])]
+    named = {f"{name}{e}": found[e] for name in names for e in ends}
+    return table.assign(**{name: column for name, column in named.items() if name not in table})
+
+
+def measures_in(summary: pd.DataFrame) -> list[str]:
+    """With the study's own metrics. They come after `seeds`, and parameters before it."""
+    results = [str(name) for name in summary.columns[list(summary).index("seeds") :]]
+    return [name.removesuffix("_low") for name in results if name.endswith("_low")]
 
 
 def with_series_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -24,12 +51,15 @@ def with_series_columns(table: pd.DataFrame) -> pd.DataFrame:
 
     A key that is newer than the table, or that no cell changed, reads as its legacy value.
     """
-    absent = {"gap": math.nan, "data": math.nan} | LEGACY
-    table = table.assign(**{name: value for name, value in absent.items() if name not in table})
+    absent: dict[str, Any] = {"gap": math.nan, "data": math.nan, "tuned_keys": ""} | LEGACY
+    table = with_bits(table).assign(
+        **{name: value for name, value in absent.items() if name not in table}
+    )
     problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
     usual = [_default_gap(*problem) for problem in problems]
+    is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
     return table.assign(
-        tuned_threshold=table["threshold"].where(table["default_threshold"].eq(False)),
+        tuned_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
         tuned_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
     )
 
@@ -45,7 +75,8 @@ class Tables:
     """The tables in a folder, each read on first use."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+        """`folder` is a study's results, its tables, or a published copy."""
+        self.folder = Path(folder, "tables") if Path(folder, "tables").is_dir() else Path(folder)
         self._read: dict[str, pd.DataFrame] = {}
 
     @cached_property
@@ -68,10 +99,21 @@ class Tables:
 
     def cells(self, experiment: str) -> pd.DataFrame:
         """An experiment's rows of summary.csv."""
+        if experiment not in (names := self.summary["experiment"].unique()):
+            raise InputError(f"{self.folder}: {unknown('experiment', experiment, names)}")
         return self.summary[self.summary["experiment"] == experiment]
 
     def runs_of(self, experiment: str) -> pd.DataFrame:
+        self.cells(experiment)  # refuses a wrong name
         return self.runs[self.runs["experiment"] == experiment]
+
+    @cached_property
+    def measures(self) -> list[str]:
+        return measures_in(self.summary)
+
+    @cached_property
+    def bits_name(self) -> str:
+        return "bits" if "bits" in self.measures and "bits" not in self.summary else "bits_sent"
 
     @property
     def distinct_runs(self) -> pd.DataFrame:
@@ -80,6 +122,6 @@ class Tables:
 
     def curves(self, experiment: str) -> pd.DataFrame:
         """An experiment's rows of curves.csv, with their cells' columns."""
-        curves, keys = self.table("curves"), ["cell", "seeds"]
+        curves, keys = with_bits(self.table("curves")), ["cell", "seeds"]
         cells = self.cells(experiment).drop(columns=curves.columns.drop(keys), errors="ignore")
         return cells.merge(curves, on=keys)

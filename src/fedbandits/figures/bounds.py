@@ -2,64 +2,71 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.grouping import on_confidence_event
-from fedbandits.figures.canvas import WORDS, finish, grid, scale, styled
+from fedbandits.analysis.checks import against_bound
+from fedbandits.analysis.phrases import number
+from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
 
-# The measure, its bound, the trivial bound, and the bound in words.
-_PANELS = (
-    ("regret", "regret_bound", "random_regret", "Closed-form bound on regret"),
-    ("regret", "certificate", "random_regret", "Certificate (sum of the pulls' limits)"),
-    ("exchanges", "exchange_bound", "horizon", "Bound on exchanges"),
-)
+_WORDS = {
+    "regret_bound": "Regret, closed form",
+    "certificate": "Regret, sum of the pulls' limits",
+    "exchange_bound": "Exchanges",
+}
+_LEAST = 1e-4
 
 
 @styled
 def against_bounds(runs: pd.DataFrame) -> Figure:
-    """`runs` is `Tables.distinct_runs`."""
+    """A row for each bound and algorithm. `runs` is `Tables.distinct_runs`."""
     runs = runs.assign(method=runs["algorithm"])
-    held = on_confidence_event(runs)
-    drawn = []
-    for columns in _PANELS:
-        subject = held if columns[0] == "regret" else runs
-        if columns[1] in subject and (finite := np.isfinite(subject[columns[1]])).any():
-            drawn.append((subject[finite], columns))
-    figure, (panels,) = grid(1, max(len(drawn), 1), height=3.2)
     palette = Palette(runs, ())
-    for panel, (subject, columns) in zip(panels, drawn, strict=False):
-        _draw(panel, subject, columns, palette)
-    if not drawn:
-        panels[0].set_axis_off()
-        panels[0].set_title("No bound is proved for these algorithms.")
-    caption = (
-        "A point is one run, and must lie on or under the diagonal. Grey points have a vacuous "
-        "bound: above one exchange a pull, or above the regret of random play."
+    rows = [
+        (f"{words}: {look['label']}", own, look["color"])
+        for bound, words in _WORDS.items()
+        for own, look in palette.lines(against_bound(runs, bound))
+    ]
+    figure, ((obeyed, useful),) = grid(1, 2, height=0.3 + 0.3 * len(rows))
+    for place, (_, own, colour) in enumerate(rows):
+        least, low, middle, high, most = (
+            own["used"].clip(lower=_LEAST).quantile([0, 0.25, 0.5, 0.75, 1])
+        )
+        obeyed.hlines(place, least, most, colour, linewidth=1.2)
+        obeyed.hlines(place, low, high, colour, linewidth=7)
+        obeyed.plot(middle, place, "|", color="white", markersize=7)
+        share = 100 * own["says_anything"].mean()
+        useful.barh(place, 100, 0.6, color="#EEEEEE")
+        useful.barh(place, share, 0.6, color=colour)
+        useful.text(102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=8)
+    broken: dict[str, Any] = {"color": "#FBDCC8", "linewidth": 0}
+    obeyed.axvspan(1, 3, **broken)
+    obeyed.text(
+        3**0.5,
+        0.5,
+        "broken",
+        ha="center",
+        va="center",
+        rotation=90,
+        transform=obeyed.get_xaxis_transform(),
     )
-    if len(held):
-        caption += " The regret panels show the runs whose confidence intervals held."
+    obeyed.set(xscale="log", xlim=(_LEAST / 1.5, 3), xlabel="Measured, as a share of the bound")
+    obeyed.xaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{100 * value:g}%"))
+    obeyed.xaxis.set_minor_locator(ticker.NullLocator())
+    obeyed.set_title("Is the bound obeyed?" if rows else "No bound is proved for these runs.")
+    useful.set(
+        xlim=(0, 140), xticks=[0, 50, 100], xlabel="Runs in which it beats the trivial bound (%)"
+    )
+    useful.set_title("Does it say anything?")
+    for panel, labels in ((obeyed, [label for label, _, _ in rows]), (useful, [""] * len(rows))):
+        panel.set_yticks(range(len(rows)), labels)
+        panel.set_ylim(max(len(rows), 1) - 0.5, -0.5)
+        panel.grid(False)
+    caption = (
+        "Left: the range over the runs, with their middle half. Right: the trivial bounds are one "
+        "exchange a pull, and the regret of random play. The regret rows are for the runs whose "
+        "confidence intervals held."
+    )
     return finish(figure, runs, caption, setting=False)
-
-
-def _draw(panel: Axes, runs: pd.DataFrame, columns: tuple[str, ...], palette: Palette) -> None:
-    measure, bound, trivial, words = columns
-    dots: dict[str, Any] = {
-        "linestyle": "none",
-        "markersize": 3,
-        "markeredgewidth": 0,
-        "rasterized": True,
-    }
-    vacuous = runs[runs[bound] >= runs[trivial]]
-    if len(vacuous):
-        grey: dict[str, Any] = {"color": "#C4C4C4", "marker": "o", "label": "Vacuous bound"}
-        panel.plot(vacuous[bound], vacuous[measure], **(grey | dots))
-    for points, look in palette.lines(runs[runs[bound] < runs[trivial]]):
-        panel.plot(points[bound], points[measure], **(look | dots))
-    ends = [runs[bound].min(), max(runs[bound].min() * 2, runs[measure].max() * 3)]
-    panel.plot(ends, ends, color="black", linewidth=0.8, label="Measured = bound")
-    scale(panel, "x", words, log=True)
-    scale(panel, "y", WORDS[measure], log=True)

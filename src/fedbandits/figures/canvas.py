@@ -12,25 +12,12 @@ from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.phrases import shared_noise_scale, shared_setting
+from fedbandits.analysis.phrases import shared_options, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")
 
 MOST_PANELS = 12
-WORDS = {
-    "pull": "Pulls so far",
-    "horizon": "Horizon T (pulls)",
-    "clients": "Clients M",
-    "dim": "Dimension d",
-    "gap": "Gap between the arms",
-    "noise": "Noise level",
-    "flipped": "Pulls with flipped rewards",
-    "regret": "Regret",
-    "messages": "Messages",
-    "exchanges": "Exchanges with the server",
-    "scalars": "Scalars sent",
-}
 PUBLISHED: dict[str, Any] = {
     "label": "Published value",
     "color": "black",
@@ -54,12 +41,9 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 8.5,
     "legend.handlelength": 2.6,
     "pdf.fonttype": 42,
+    "svg.hashsalt": "fedbandits",
     "text.parse_math": False,  # names come from users, and `$` must stay text
 }
-
-
-def words_for(name: str) -> str:
-    return WORDS.get(name) or name.replace("_", " ").capitalize()
 
 
 def spans_decades(values: Any, factor: float = 30) -> bool:
@@ -104,7 +88,7 @@ def first_few(panels: Iterable[Panel]) -> tuple[list[Panel], str]:
 def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) -> None:
     """A measure's mean against `x`, in its 95% interval."""
     low, high = cells[f"{measure}_low"], cells[f"{measure}_high"]
-    if len(cells) == 1:
+    if np.ndim(x) and len(set(x)) == 1:
         panel.vlines(x, low, high, color=look["color"], alpha=0.5)
     else:
         panel.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
@@ -129,7 +113,7 @@ def scale(
     positive = values[np.isfinite(values) & (values > 0)]
     if log and len(positive):
         _make_logarithmic(panel, which, positive.min(), positive.max(), bool((values <= 0).any()))
-    elif (values >= 0).all():
+    elif (values[np.isfinite(values)] >= 0).all():
         getattr(panel, f"set_{which}lim")(0, None)
     if ticks is not None and len(set(ticks)) <= 7:
         axis.set_major_locator(ticker.FixedLocator(sorted(set(ticks))))
@@ -145,12 +129,20 @@ def _make_logarithmic(panel: Axes, which: str, least: float, most: float, has_ze
         start = math.floor(math.log10(least))
         set_scale("symlog", linthresh=10.0**start, linscale=0.6)
         set_limits(-0.35 * 10.0**start, most * margin * 1.1)
-        axis.set_ticks([0, *(10.0**k for k in range(start, math.floor(math.log10(most)) + 1))])
+        powers = range(start, math.floor(math.log10(most)) + 1)
+        axis.set_ticks([0, *(10.0**k for k in powers[:: 1 + len(powers) // 8])])
     elif most / least > 3:
         set_scale("log")
         set_limits(least / margin, most * margin)
         steps = (1, 2, 5) if most / least < 150 else (1,)
         axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=12))
+
+
+def setting_of(cells: pd.DataFrame) -> str:
+    seeds = int(cells["seeds"].min())
+    over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
+    shared = ", ".join(filter(None, [shared_setting(cells), *shared_options(cells)]))
+    return f"Setting: {shared}. {over}" if shared else over
 
 
 def finish(figure: Figure, cells: pd.DataFrame, caption: str, setting: bool = True) -> Figure:
@@ -173,10 +165,7 @@ def finish(figure: Figure, cells: pd.DataFrame, caption: str, setting: bool = Tr
             ncols=math.ceil(len(entries) / rows),
         )
     if setting:
-        seeds = int(cells["seeds"].min())
-        over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
-        shared = ", ".join(filter(None, [shared_setting(cells), shared_noise_scale(cells)]))
-        caption = f"{caption} {f'Setting: {shared}. ' if shared else ''}{over}"
+        caption = f"{caption} {setting_of(cells)}"
     caption = caption.replace(" = ", "\xa0=\xa0")  # no line break inside `T = 40,000`
     figure.supxlabel(
         textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=8, color="#444444"

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.phrases import describe, number, varying
-from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
+from fedbandits.analysis.phrases import WORDS, describe, number, varying
+from fedbandits.figures.canvas import band, finish, first_few, grid, scale, styled
 from fedbandits.figures.palette import Palette
 
 _OTHER = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")]

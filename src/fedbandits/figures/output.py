@@ -1,33 +1,49 @@
-"""Save a figure as PDF and PNG, with the same bytes each time, and show it in a notebook."""
+"""Save a figure, with the same bytes each time, and show it in a notebook."""
 
 import io
 from pathlib import Path
 from typing import Any
 
-from IPython import display
 from matplotlib import style
 from matplotlib.figure import Figure
 from PIL import Image
 
+from fedbandits.errors import InputError, unknown
 from fedbandits.figures.canvas import STYLE
 from fedbandits.files import write_whole
 
 _DOTS_PER_INCH = 160
+_METADATA: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None},
+    "png": {"Software": None},
+}
+
+
+def _rendered(figure: Figure, form: str, **options: Any) -> io.BytesIO:
+    content = io.BytesIO()
+    with style.context(["default", STYLE]):
+        figure.savefig(content, format=form, metadata=_METADATA[form], **options)
+    return content
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    """For print. A PDF has its fonts embedded as TrueType."""
+    if (form := Path(path).suffix.lower().removeprefix(".")) not in _METADATA:
+        raise InputError(f"{path}: {unknown('kind of file', form, _METADATA)}")
+    write_whole(path, _rendered(figure, form, dpi=300).getvalue())
 
 
 def show(figure: Figure, output: str | None = None) -> Any:
     """The figure as an image for a notebook. With `output`, also written to `output`.pdf/.png."""
-    pdf, raw, png = io.BytesIO(), io.BytesIO(), io.BytesIO()
-    with style.context(["default", STYLE]):
-        figure.savefig(raw, format="png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
-        if output:
-            figure.set_layout_engine("none")  # the layout is done, and is slow to repeat
-            stable = {"CreationDate": None, "Creator": None, "Producer": None}
-            figure.savefig(pdf, format="pdf", dpi=_DOTS_PER_INCH, metadata=stable)
+    from IPython import display
+
+    raw = _rendered(figure, "png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
     # A palette makes the file a third of the size, and plots have few colours.
-    image = Image.open(raw).convert("RGB")
+    image, png = Image.open(raw).convert("RGB"), io.BytesIO()
     image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
     if output:
-        write_whole(Path(f"{output}.pdf"), pdf.getvalue())
-        write_whole(Path(f"{output}.png"), png.getvalue())
-    return display.Image(png.getvalue(), width=900)  # type: ignore[no-untyped-call]
+        figure.set_layout_engine("none")  # the layout is done, and is slow to repeat
+        write_whole(f"{output}.pdf", _rendered(figure, "pdf", dpi=_DOTS_PER_INCH).getvalue())
+        write_whole(f"{output}.png", png.getvalue())
+    return display.Image(png.getvalue(), width=min(900, int(image.width / 1.6)))  # type: ignore[no-untyped-call]

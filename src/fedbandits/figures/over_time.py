@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests
+from fedbandits.analysis.phrases import WORDS
 from fedbandits.analysis.published import matches
 from fedbandits.figures.canvas import (
     PUBLISHED,
-    WORDS,
     band,
     finish,
     first_few,

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.phrases import describe, varying
-from fedbandits.figures.canvas import WORDS, band, finish, first_few, grid, scale, styled
+from fedbandits.analysis.phrases import WORDS, describe, varying
+from fedbandits.figures.canvas import band, finish, first_few, grid, scale, styled
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")
@@ -18,7 +18,7 @@ _BOUND: dict[str, Any] = {"dashes": (6, 3), "marker": "_"}
 _GUIDE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
 
 
-def _swept_size(cells: pd.DataFrame) -> str:
+def swept_size(cells: pd.DataFrame) -> str:
     """At fixed pulls per client the horizon varies too, but only because the clients do."""
     fixed_rounds = (cells["horizon"] / cells["clients"]).nunique() == 1
     order = ("clients", "dim") if fixed_rounds else ("horizon", "dim", "clients")
@@ -34,7 +34,7 @@ def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, 
 @styled
 def worst_case(cells: pd.DataFrame) -> Figure:
     """The largest mean regret over a ladder of gaps, and the ladder at the largest size."""
-    along = _swept_size(cells)
+    along = swept_size(cells)
     sweeps, note = first_few(_sweeps(cells, along))
     figure, panels = grid(len(sweeps), 2, height=3.4)
     palette = Palette(cells, _KEYS)
@@ -67,7 +67,7 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     """Exchanges and regret beside their bounds. A bound above the dotted line is vacuous."""
     limits = runs.reindex(columns=["cell", "exchange_bound", "regret_bound"]).groupby("cell").mean()
     cells = cells.join(limits, on="cell")
-    along = _swept_size(cells)
+    along = swept_size(cells)
     sweeps, note = first_few(_sweeps(cells, along, "tuned_gap"))
     figure, panels = grid(len(sweeps), 2, height=3.4)
     palette = Palette(cells, _KEYS)

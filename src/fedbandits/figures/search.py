@@ -5,45 +5,19 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.contests import like_for_like, reference_of
-from fedbandits.analysis.grouping import PROBLEM
-from fedbandits.analysis.phrases import describe, number, shared_setting, varying
-from fedbandits.analysis.subjects import FEDLINUCB
-from fedbandits.figures.canvas import WORDS, finish, first_few, grid, styled
-from fedbandits.figures.palette import method_name
-
-
-def _name(cell: pd.Series) -> str:
-    tuned = describe(cell, ["tuned_threshold"])
-    return ", ".join(filter(None, [method_name(cell), tuned]))
-
-
-def _ratios(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each cell's mean regret over that of its contest's reference."""
-    keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
-    keys += ["tuned_gap"] if varying(cells, ["tuned_gap"]) else []
-    pairs = [(contest, reference_of(contest, FEDLINUCB)) for _, contest in like_for_like(cells)]
-    if len({reference["arrival"] for _, reference in pairs}) > 1:
-        keys.append("arrival")
-    rows = [
-        {
-            **{key: reference[key] for key in (*keys, "horizon")},
-            "setting": describe(reference, keys),
-            "contender": _name(cell),
-            "rival": _name(reference),
-            "ratio": cell["regret_mean"] / (reference["regret_mean"] or np.nan),
-        }
-        for contest, reference in pairs
-        for _, cell in contest.iterrows()
-        if len(contest) == 1 or cell["cell"] != reference["cell"]
-    ]
-    return pd.DataFrame(rows).sort_values([*keys, "horizon"])
+from fedbandits.analysis.contests import regret_ratios
+from fedbandits.analysis.phrases import (
+    WORDS,
+    number,
+    shared_setting,
+)
+from fedbandits.figures.canvas import finish, first_few, grid, styled
 
 
 @styled
 def search(cells: pd.DataFrame) -> Figure:
     """A panel a contender, a row a setting, and a column a horizon."""
-    ratios = _ratios(cells)
+    ratios = regret_ratios(cells)
     settings, horizons = ratios["setting"].unique(), sorted(ratios["horizon"].unique())
     contenders, note = first_few(ratios.groupby("contender"))
     figure, (panels,) = grid(1, len(contenders), height=0.8 + 0.22 * len(settings))

@@ -6,7 +6,9 @@ from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests
 from fedbandits.analysis.labels import named_in, unnamed
+from fedbandits.analysis.phrases import words_for
 from fedbandits.analysis.published import matches
+from fedbandits.analysis.selection import usual_measure
 from fedbandits.figures.canvas import (
     PUBLISHED,
     band,
@@ -16,18 +18,21 @@ from fedbandits.figures.canvas import (
     scale,
     spans_decades,
     styled,
-    words_for,
 )
 from fedbandits.figures.palette import Palette
+from fedbandits.study.selecting import tuned_keys
 
 
-def swept_key(cells: pd.DataFrame) -> str:
+def swept_key(cells: pd.DataFrame, otherwise: str = "horizon") -> str:
     """Of the numeric keys that the labels name, the one with the most values."""
     rows = cells.drop_duplicates(["task", "method"]).to_dict("records")
     named = {key for row in rows for label in ("task", "method") for key in named_in(row, label)}
-    numeric = cells.select_dtypes("number")
-    keys = [key for key in numeric if key in named] or ["threshold", "horizon"]
-    return str(numeric.reindex(columns=keys).nunique().idxmax())
+    counts = {
+        str(key): cells.groupby(["algorithm", "horizon", "clients", "dim"])[key].nunique().max()
+        for key in cells.select_dtypes("number")
+        if key in named - {key for row in rows for key in tuned_keys(row)}
+    }
+    return max(counts, key=counts.__getitem__) if max(counts.values(), default=0) > 1 else otherwise
 
 
 def draw_against(panel: Axes, cells: pd.DataFrame, x: str, y: str, palette: Palette) -> None:
@@ -49,7 +54,7 @@ def sweep(cells: pd.DataFrame, along: str | None = None) -> Figure:
     figure, panels = grid(len(problems), 2, height=3.2)
     palette = Palette(cells, ("arrival", *({"tuned_threshold"} - {f"tuned_{along}"})))
     for row, (title, problem) in zip(panels, problems, strict=True):
-        for panel, measure in zip(row, ("regret", "exchanges"), strict=True):
+        for panel, measure in zip(row, (usual_measure(problem), "exchanges"), strict=True):
             draw_against(panel, problem, along, measure, palette)
             for each, cell in published:
                 if each.measure == measure and cell["cell"] in set(problem["cell"]):

@@ -2,25 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests, on_pareto_front
-from fedbandits.analysis.phrases import number
-from fedbandits.figures.canvas import (
-    WORDS,
-    band,
-    finish,
-    first_few,
-    grid,
-    scale,
-    styled,
-    wrapped_grid,
-)
-from fedbandits.figures.palette import Palette, algorithm_name
+from fedbandits.analysis.phrases import WORDS, algorithm_name, number
+from fedbandits.errors import InputError, unknown
+from fedbandits.figures.canvas import band, finish, first_few, grid, scale, styled, wrapped_grid
+from fedbandits.figures.palette import Palette
+from fedbandits.interfaces import SCALAR_BITS
 
+_COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 _ALONG = "Along each line the threshold rises from right to left."
+
+
+def _saves_bits(cells: pd.DataFrame) -> bool:
+    return not np.allclose(cells["bits_sent_mean"], SCALAR_BITS * cells["scalars_mean"], rtol=1e-5)
 
 
 def _draw_sweeps(
@@ -40,17 +39,24 @@ def _draw_sweeps(
 
 
 @styled
-def trade_off(cells: pd.DataFrame) -> Figure:
-    """The headline figure: a panel a problem, and a line for each method and arrival."""
+def trade_off(cells: pd.DataFrame, cost: str | None = None) -> Figure:
+    """A panel a problem, and a line for each method and arrival.
+
+    `cost` is exchanges, messages, scalars or bits; by default bits only if some are saved.
+    """
+    cost = cost or ("bits" if _saves_bits(cells) else "exchanges")
+    if cost not in _COSTS:
+        raise InputError(f"cost: {unknown('cost', cost, _COSTS)}")
+    cost = "bits_sent" if cost == "bits" else cost
     problems, note = first_few(contests(cells, by_arrival=False))
     figure, panels = wrapped_grid(len(problems))
     palette = Palette(cells)
     for panel, (title, problem) in zip(panels, problems, strict=True):
-        _draw_sweeps(panel, problem, "exchanges", "regret", palette)
+        _draw_sweeps(panel, problem, cost, "regret", palette)
         default = problem[problem["default_threshold"] & problem["threshold"].notna()]
         if len(default):
             ring: dict[str, Any] = {"markersize": 11, "fillstyle": "none", "markeredgewidth": 0.8}
-            points = default["exchanges_mean"], default["regret_mean"]
+            points = default[f"{cost}_mean"], default["regret_mean"]
             panel.plot(*points, "ko", label="Default threshold", **ring)
         scale(panel, "y", WORDS["regret"], log=True)
         panel.set_title(title if len(problems) > 1 else "")
@@ -64,12 +70,14 @@ def trade_off(cells: pd.DataFrame) -> Figure:
 
 @styled
 def comparison(cells: pd.DataFrame) -> Figure:
-    """A row a problem: regret against exchanges and against scalars, with the Pareto fronts."""
+    """A row a problem: regret against exchanges and against data sent, with the Pareto fronts."""
     problems, note = first_few(contests(cells))
     figure, panels = grid(len(problems), 2, height=3)
     palette = Palette(cells, ())
     for row, (title, problem) in zip(panels, problems, strict=True):
-        for panel, cost in zip(row, ("exchanges", "scalars"), strict=True):
+        for panel, cost in zip(
+            row, ("exchanges", "bits_sent" if _saves_bits(cells) else "scalars"), strict=True
+        ):
             front = problem[on_pareto_front(problem, cost)].sort_values(f"{cost}_mean")
             x, y = front[f"{cost}_mean"], front["regret_mean"]
             look: dict[str, Any] = {
@@ -88,6 +96,13 @@ def comparison(cells: pd.DataFrame) -> Figure:
 @styled
 def reward(cells: pd.DataFrame) -> Figure:
     """Reward relative to random play: as a multiple if that is positive, else as a gain."""
+    if "reward_per_pull_mean" in cells:  # in a log, as if all had as many pulls
+        evened = {
+            e: cells[f"reward_per_pull_{e}"] * cells["horizon"] for e in ("mean", "low", "high")
+        }
+        cells = cells.assign(
+            **{f"reward_{e}": v.fillna(cells[f"reward_{e}"]) for e, v in evened.items()}
+        )
     chance, ends = cells["random_reward_mean"], ("mean", "low", "high")
     # A multiple of a reward near 0 would mean nothing.
     if (chance > 0.01 * cells["reward_mean"].abs().max()).all():
@@ -108,4 +123,6 @@ def reward(cells: pd.DataFrame) -> Figure:
         panel.set(title=title if len(problems) > 1 else "", ylabel=label)
         panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
+    if "too_few_rows" in cells and cells["too_few_rows"].notna().any():
+        note += " Too few of the log's rows count for these differences to mean anything."
     return finish(figure, cells, f"Reward against communication. {_ALONG}{note}")

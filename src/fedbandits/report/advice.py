@@ -1,13 +1,17 @@
-"""Whether to federate at all: each problem's best sharing against its best learning alone."""
+"""The report's sentences on whether to federate, and how little communication is enough."""
+
+from typing import Any
 
 import pandas as pd
 
 from fedbandits.analysis.contests import contests
-from fedbandits.analysis.grouping import by_seed
+from fedbandits.analysis.grouping import by_seed, series
 from fedbandits.analysis.intervals import mean_interval
 from fedbandits.analysis.phrases import contender, number, with_interval
+from fedbandits.analysis.standings import NEARLY_ALL
 from fedbandits.analysis.subjects import ALONE
 from fedbandits.analysis.tables import Tables
+from fedbandits.report.rankings import Names, percent, tuned_choices
 
 
 def federation_answers(tables: Tables, experiment: str) -> list[str]:
@@ -23,13 +27,87 @@ def federation_answers(tables: Tables, experiment: str) -> list[str]:
     return answers
 
 
-def _answer(title: str, alone: pd.Series, sharing: pd.Series, regret: pd.DataFrame) -> str:
+def _answer(title: str, alone: Any, sharing: Any, regret: pd.DataFrame) -> str:
     saved = mean_interval(regret[alone["cell"]] - regret[sharing["cell"]])
     # One seed gives no interval, and is then taken at its word.
     advice = "federate" if saved.value > 0 and not saved.low <= 0 else "do not federate"
     return (
-        f"{title}: {advice}. LinUCB clients that never talk have regret "
-        f"{number(alone['regret_mean'])}, and the best that communicates on these seeds, "
-        f"{contender(sharing)}, has {number(sharing['regret_mean'])}: a saving of "
-        f"{with_interval(*saved)}."
+        f"{title}: {advice}. Regret is {number(alone['regret_mean'])} for LinUCB clients that "
+        f"never talk, and {number(sharing['regret_mean'])} for the best that does on these seeds, "
+        f"{contender(sharing)}: a saving of {with_interval(*saved)}."
     )
+
+
+def savings_answers(tables: Tables) -> list[str]:
+    """For each problem on data: how little communication keeps nearly all of the reward."""
+    savings, cells = tables.table("savings"), tables.summary
+    answers = [
+        _enough(row, Names(tables, row["experiment"]))
+        for row in savings.to_dict("records")
+        if row["scope"] == "all"
+    ]
+    small = cells[cells["too_few_rows"].notna()] if "too_few_rows" in cells else cells.head(0)
+    return answers + [
+        f"In {row['experiment']} ({row['data']}), only about {number(row['horizon'])} of the log's "
+        "rows count, with too few rewards to tell the algorithms apart. They are not ranked."
+        for _, row in small.drop_duplicates(["experiment", "data"]).iterrows()
+    ]
+
+
+def _enough(row: Any, names: Names) -> str:
+    where, chosen = f"In {row['experiment']} ({row['problem']})", names[row["cell"]]
+    spent = f"{number(row['exchanges_mean'])} exchanges for {number(row['horizon'])} events"
+    if row["exchanges_mean"] == 0:
+        return (
+            f"{where}, do not federate: {chosen} never communicates, and keeps {percent(row)} of "
+            "the best gain over random play."
+        )
+    alone = f"Learning alone keeps {row['share_alone']:.0%}."
+    if pd.isna(row["share_alone"]):
+        alone = f"Add {ALONE} to see what learning alone would keep."
+    if (row["method"], row["exchanges_mean"]) == (row["best_method"], row["best_exchanges"]):
+        return (
+            f"{where}, {chosen} earns the most, with {spent}. Nothing that was tried keeps "
+            f"{NEARLY_ALL:.0%} of its gain over random play with fewer. {alone}"
+        )
+    return (
+        f"{where}, {spent} are enough: {chosen} keeps {percent(row)} of the best gain over random "
+        f"play, which takes {number(row['best_exchanges'])} exchanges. {alone}"
+    )
+
+
+def edge_warnings(tables: Tables) -> list[str]:
+    warnings = []
+    for experiment in tables.study["experiments"]:
+        choices = tuned_choices(tables, experiment["name"])
+        if at_edge := [each for each in choices if each["edges"]]:
+            values = {f"{key} = {each['values'][key]}" for each in at_edge for key in each["edges"]}
+            warnings.append(
+                f"In {experiment['name']}, {len(at_edge)} of {len(choices)} tuned cells chose a "
+                f"value at the edge of its grid ({', '.join(sorted(values))}). A wider grid may "
+                "do better."
+            )
+    return warnings
+
+
+def guided_note(tables: Tables, experiment: str) -> str | None:
+    """Where guided exploration clearly does better with less communication, why."""
+    cells, regret = tables.cells(experiment), by_seed(tables.runs_of(experiment), "cell", "regret")
+    for sweep in series(
+        cells[cells["explore"].eq("guided") & cells["data"].isna()], "tuned_threshold"
+    ):
+        keen = sweep.nlargest(1, "exchanges_mean").iloc[0]
+        best = sweep.nsmallest(1, "regret_mean").iloc[0]
+        if mean_interval(0.8 * regret[keen["cell"]] - regret[best["cell"]]).low > 0:
+            return (
+                f"Guided exploration does better with less communication: on {keen['task']}, "
+                f"regret is {number(keen['regret_mean'])} with {number(keen['exchanges_mean'])} "
+                f"exchanges, and {number(best['regret_mean'])} with "
+                f"{number(best['exchanges_mean'])}. Its regret comes from pulls at which only "
+                "poor arms are still wide, so that it must pull one. With fresh statistics a "
+                "layer creeps up to the width at which it is full, and lingers there. With stale "
+                "ones every arm looks wide, so clients pull the best, and their next exchange "
+                "takes the layer past that stage at once. Lenient exploration is seldom forced "
+                "in this way."
+            )
+    return None

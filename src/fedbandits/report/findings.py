@@ -1,58 +1,62 @@
-"""The report's tables and sentences on claims, bounds and settings."""
+"""The report's tables on claims, bounds and settings."""
 
-from collections import Counter
 from typing import Any
 
 import pandas as pd
 
+from fedbandits.analysis.claims import controls
 from fedbandits.analysis.grouping import groups
-from fedbandits.analysis.phrases import number
+from fedbandits.analysis.phrases import algorithm_name, number
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, escaped, table
 
-_VERBS = {
-    "holds": ("holds", "hold"),
-    "vacuous": ("is vacuous", "are vacuous"),
-    "inconclusive": ("is inconclusive", "are inconclusive"),
-    "fails": ("fails", "fail"),
-}
+AS_EXPECTED, UNEXPECTED = "fails, as it should", "should have failed"
 
 
-def tally(claims: list[dict[str, Any]]) -> str:
-    counts = Counter(claim["verdict"] for claim in claims)
-    parts = [
-        f"{counts[verdict]} {forms[counts[verdict] > 1]}"
-        for verdict, forms in _VERBS.items()
-        if counts[verdict]
+def badge(claim: Any) -> Markdown:
+    """The verdict, with whatever must be read beside it."""
+    word = claim["verdict"]
+    if claim["group"] == controls.GROUP:
+        word = AS_EXPECTED if word == "fails" else UNEXPECTED
+    return Markdown(f"**{word}** {escaped(claim['remark'])}".strip())
+
+
+def measurement(claim: Any) -> str:
+    return f"{claim['measured'][:1].upper()}{claim['measured'][1:]}."
+
+
+def verdict_table(claims: pd.DataFrame) -> Markdown:
+    rows = [
+        [
+            Markdown(f"[{escaped(row['statement'])}](#{anchor(row['claim'])})"),
+            badge(row),
+            measurement(row),
+        ]
+        for row in claims.to_dict("records")
     ]
-    return f"Of the claims that this study tests, {', '.join(parts)}." if parts else ""
+    return table(["Claim", "Verdict", "Measured"], rows)
+
+
+def anchor(heading: str) -> str:
+    return "".join(c for c in heading.lower().replace(" ", "-") if c.isalnum() or c in "-_")
 
 
 def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
     """For each setting, the bounds that none of its horizons makes informative."""
     horizons = tables.table("horizons")
     return [
-        (rows["setting"].iloc[0], "; ".join(rows["algorithm"] + "'s on " + rows["bound"]))
+        (
+            rows["setting"].iloc[0],
+            "; ".join(rows["algorithm"].map(algorithm_name) + "'s on " + rows["bound"]),
+        )
         for rows in groups(horizons[horizons["measured_from"].isna()], ["setting"])
     ]
-
-
-def verdict_table(claims: pd.DataFrame) -> Markdown:
-    rows = [
-        [
-            Markdown(f"[{row.claim}](#{row.claim})"),
-            Markdown(f"**{row.verdict}** {escaped(row.remark)}".strip()),
-            row.statement,
-        ]
-        for row in claims.itertuples()
-    ]
-    return table(["Claim", "Verdict", "Statement"], rows)
 
 
 def horizon_table(tables: Tables) -> Markdown | None:
     rows = [
         [
-            f"{row['algorithm']}, {row['bound']}",
+            f"{algorithm_name(row['algorithm'])}, {row['bound']}",
             row["setting"],
             number(row["measured_from"])
             if pd.notna(row["measured_from"])
@@ -61,21 +65,19 @@ def horizon_table(tables: Tables) -> Markdown | None:
         ]
         for _, row in tables.table("horizons").iterrows()
     ]
-    return (
-        table(["Bound", "Setting", "In the runs, from T", "In any run, from T"], rows)
-        if rows
-        else None
-    )
+    header = ["Bound", "Setting", "In the runs, from T", "In any run, from T"]
+    return table(header, rows) if rows else None
 
 
 def settings_table(tables: Tables) -> Markdown:
     rows = []
     for experiment in tables.study["experiments"]:
         cells = tables.cells(experiment["name"])
-        sizes = [
-            _values(cells[key]) for key in ("task", "horizon", "clients", "dim", "arms", "noise")
-        ]
-        rows.append([experiment["name"], *sizes, experiment["cells"], experiment["seeds"]])
+        played = cells["data"].fillna(cells["environment"])
+        sizes = [_values(cells[key]) for key in ("horizon", "clients", "dim", "arms", "noise")]
+        rows.append(
+            [experiment["name"], _values(played), *sizes, experiment["cells"], experiment["seeds"]]
+        )
     return table(["Experiment", "Problem", "T", "M", "d", "K", "Noise", "Cells", "Seeds"], rows)
 
 

@@ -1,104 +1,173 @@
-"""The report's tables and sentences on which algorithm does best, and at what cost."""
+"""The report's tables on which algorithm does best, and at what cost."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis.grouping import groups
-from fedbandits.analysis.phrases import contender, number, with_interval
+from fedbandits.analysis.grouping import PROBLEM, groups
+from fedbandits.analysis.phrases import (
+    contender,
+    describe,
+    number,
+    shared_options,
+    varying,
+    with_interval,
+)
 from fedbandits.analysis.standings import NEARLY_ALL
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, table
+from fedbandits.study.selecting import tuned_keys
 
-_MOST_PROBLEMS = 12
+MOST_PROBLEMS = 12
 
 
-def _rows_of(tables: Tables, name: str, experiment: str) -> pd.DataFrame:
+class Folded(NamedTuple):
+    """Tables that the report folds away, one for each problem."""
+
+    title: str
+    explanation: str
+    tables: list[tuple[str, Markdown]]
+    file: str  # which has them all
+
+
+class Names:
+    """An experiment's cells in words, by their ids."""
+
+    def __init__(self, tables: Tables, experiment: str) -> None:
+        cells = tables.cells(experiment)
+        self.cells, self.unsaid = cells.set_index("cell", drop=False), shared_options(cells)
+
+    def __getitem__(self, cell: str) -> str:
+        return contender(self.cells.loc[cell], self.unsaid)
+
+
+def _problems(tables: Tables, name: str, experiment: str) -> Iterator[tuple[str, pd.DataFrame]]:
     rows = tables.table(name)
-    return rows[rows["experiment"] == experiment]
+    for problem in groups(rows[rows["experiment"] == experiment], ["problem"]):
+        yield problem["problem"].iloc[0], problem
 
 
-def budget_tables(tables: Tables, experiment: str) -> list[tuple[str, Markdown]]:
-    """For each problem, the budgets at which the best choice changes."""
+def folded_tables(tables: Tables, experiment: dict[str, Any]) -> list[Folded]:
+    name, names = experiment["name"], Names(tables, experiment["name"])
+    found = [_tuning(tables, name, names), _savings(tables, name, names)]
+    if experiment["figure"] == "comparison":
+        found += [_differences(tables, name, names), _budgets(tables, name, names)]
+    return [each for each in found if each.tables]
+
+
+def _budgets(tables: Tables, experiment: str, names: Names) -> Folded:
     found = []
-    for problem in groups(_rows_of(tables, "budgets", experiment), ["problem"]):
+    for title, problem in _problems(tables, "budgets", experiment):
+        choices = problem.drop_duplicates(["unit", "cell"])
+        if (
+            problem["scalars_mean"]
+            .mul(64)
+            .round(-4)
+            .equals(problem[f"{tables.bits_name}_mean"].round(-4))
+        ):
+            choices = choices[choices["unit"] != tables.bits_name]
         rows = [
-            [f"{number(row['budget'])} {row['unit']}", contender(row), number(row["regret_mean"])]
-            for _, row in problem.drop_duplicates(["unit", "cell"]).iterrows()
+            [
+                f"{number(row['budget'])} {row['unit']}",
+                names[row["cell"]],
+                number(row["regret_mean"]),
+            ]
+            for _, row in choices.iterrows()
         ]
-        found.append((problem["problem"].iloc[0], table(["Budget", "Best choice", "Regret"], rows)))
-    return found[:_MOST_PROBLEMS]
+        found.append((title, table(["Budget", "Best choice", "Regret"], rows)))
+    explanation = (
+        "The least mean regret within each budget, from the power of ten at which the choice "
+        "changes. The choice is made on the seeds that are reported, which flatters it a little."
+    )
+    return Folded("The best choice for a budget", explanation, found, "budgets.csv")
 
 
-def difference_tables(tables: Tables, experiment: str) -> list[tuple[str, str, Markdown]]:
-    """For each problem: the reference, and each method's best cell against it."""
+def _differences(tables: Tables, experiment: str, names: Names) -> Folded:
     found = []
-    for problem in groups(_rows_of(tables, "differences", experiment), ["problem"]):
-        reference = problem[problem["cell"] == problem["reference"]].iloc[0]
+    for title, problem in _problems(tables, "differences", experiment):
         best = problem.sort_values(["regret_mean", "cell"]).drop_duplicates("method")
         rows = [
             [
-                contender(row),
+                names[row["cell"]],
                 number(row["regret_mean"]),
                 with_interval(*row[["difference_mean", "difference_low", "difference_high"]]),
                 number(row["exchanges_mean"]),
             ]
             for _, row in best.iterrows()
         ]
-        header = ["Algorithm", "Regret", "Paired difference", "Exchanges"]
-        found.append((reference["problem"], contender(reference), table(header, rows)))
-    return found[:_MOST_PROBLEMS]
+        header = [
+            "Algorithm",
+            "Regret",
+            f"Minus {names[problem['reference'].iloc[0]]}",
+            "Exchanges",
+        ]
+        found.append((title, table(header, rows)))
+    explanation = (
+        "Where thresholds are swept, each algorithm is shown at the one with its least regret on "
+        "the seeds that are reported, which flatters it a little. `tune` chooses on other seeds."
+    )
+    return Folded("Paired differences", explanation, found, "differences.csv")
 
 
-def _share(row: Any) -> str:
-    percent = f"{row['share']:.1%}"
-    if not row["share_low"] < row["share_high"]:
-        return percent
-    return f"{percent} ({row['share_low']:.1%} to {row['share_high']:.1%})"
+def percent(row: Any) -> str:
+    shown = f"{row['share']:.1%}"
+    if not row["share_high"] - row["share_low"] > 1e-6:
+        return shown
+    return f"{shown} ({row['share_low']:.1%} to {row['share_high']:.1%})"
 
 
-def savings_answers(tables: Tables) -> list[str]:
-    """For each problem on data: how little communication keeps nearly all of the reward."""
-    savings = tables.table("savings")
-    answers = []
-    for _, row in savings[savings["scope"] == "all"].iterrows():
-        best = contender({"method": row["best_method"], "threshold": row["best_threshold"]})
-        where = f"In {row['experiment']} ({row['problem']})"
-        spent = f"{number(row['exchanges_mean'])} exchanges for {number(row['horizon'])} events"
-        if row["exchanges_mean"] == 0:
-            answers.append(
-                f"{where}, do not federate: {contender(row)} never communicates, and keeps "
-                f"{_share(row)} of the best gain over random play."
-            )
-        elif contender(row) == best:
-            answers.append(
-                f"{where}, {best} earns the most, with {spent}. Nothing that was tried keeps "
-                f"{NEARLY_ALL:.0%} of its gain over random play with fewer."
-            )
-        else:
-            answers.append(
-                f"{where}, {spent} are enough: {contender(row)} keeps {_share(row)} of the best "
-                f"gain over random play, which {best} reaches with "
-                f"{number(row['best_exchanges'])} exchanges."
-            )
-    return answers
-
-
-def savings_tables(tables: Tables, experiment: str) -> list[tuple[str, Markdown]]:
-    savings = _rows_of(tables, "savings", experiment)
+def _savings(tables: Tables, experiment: str, names: Names) -> Folded:
     header = ["Algorithm", "Exchanges", "Reward", f"Share of its best gain (aim: {NEARLY_ALL:.0%})"]
     found = []
-    for problem in groups(savings[savings["scope"] == "method"], ["problem"]):
+    for title, problem in _problems(tables, "savings", experiment):
+        own = problem[problem["scope"] == "method"].sort_values("reward_mean", ascending=False)
         rows = [
-            [contender(row), number(row["exchanges_mean"]), _reward(row), _share(row)]
-            for _, row in problem.sort_values("reward_mean", ascending=False).iterrows()
+            [names[row["cell"]], number(row["exchanges_mean"]), _reward(row, names), percent(row)]
+            for _, row in own.iterrows()
         ]
-        found.append((problem["problem"].iloc[0], table(header, rows)))
-    return found[:_MOST_PROBLEMS]
+        found.append((title, table(header, rows)))
+    explanation = (
+        "Each threshold is picked on the runs that are reported, which flatters it a little."
+    )
+    return Folded("The fewest exchanges for each algorithm", explanation, found, "savings.csv")
 
 
-def _reward(row: Any) -> str:
+def _reward(row: Any, names: Names) -> str:
     reward, chance = row["reward_mean"], row["random_reward_mean"]
+    if pd.notna(each := names.cells.loc[row["cell"]].get("reward_per_pull_mean")):
+        return f"{number(each)} a pull (random: {number(chance / row['horizon'])})"
     if chance > 0.01 * abs(reward):
         return f"{number(reward)} ({number(reward / chance)} times random)"
     return f"{number(reward)} (random: {number(chance)})"
+
+
+def tuned_choices(tables: Tables, experiment: str) -> list[dict[str, Any]]:
+    """For each tuned cell: who it is, its values, and those at an edge of their grids."""
+    tuning, names = tables.table("tuning"), Names(tables, experiment)
+    chosen = tuning[tuning["chosen"].eq(True) & tuning["cell"].isin(names.cells.index)]
+    problem = varying(names.cells, [*PROBLEM, "arrival"])
+    choices = []
+    for row in chosen.drop_duplicates("cell").to_dict("records"):
+        cell = names.cells.loc[row["cell"]]
+        values = {k: v if isinstance(v := cell[k], str) else f"{v:.6g}" for k in tuned_keys(cell)}
+        edges = row["at_edge"].split() if isinstance(row["at_edge"], str) else []
+        where = describe(cell, problem)
+        choices.append(
+            {"who": names[row["cell"]], "where": where, "values": values, "edges": edges}
+        )
+    return choices
+
+
+def _tuning(tables: Tables, experiment: str, names: Names) -> Folded:
+    rows = [
+        [
+            ", ".join(filter(None, [each["who"], each["where"]])),
+            ", ".join(f"{key} = {value}" for key, value in each["values"].items()),
+            f"at the edge of its grid: {', '.join(each['edges'])}" if each["edges"] else "",
+        ]
+        for each in tuned_choices(tables, experiment)
+    ]
+    explanation = "Chosen on seeds that no reported run uses and, on data, on an early part of it."
+    found = [("", table(["Cell", "Chosen", "Warning"], rows))] if rows else []
+    return Folded("The values that tuning chose", explanation, found, "tuning.csv")

@@ -10,7 +10,7 @@ from fedbandits.analysis.claims import experiments, rivals
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged
 from fedbandits.analysis.claims.statistics import at_defaults
 from fedbandits.analysis.grouping import by_seed, series
-from fedbandits.analysis.intervals import bootstrap
+from fedbandits.analysis.intervals import ratio_interval
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.subjects import ASYNC, FEDLINUCB, method
 
@@ -33,10 +33,10 @@ def _advantage(ridge: dict[str, str], narrowed: bool, runs: pd.DataFrame) -> Fin
         if pair["method"].nunique() == 2 and pair["gap"].nunique() > 1:
             matrix = by_seed(pair, ["method", "gap"], "regret")
             is_ours = np.asarray(matrix.columns.get_level_values("method") == ours)
-            parts.append((pair, bootstrap(matrix, partial(_ratio_of_worst, is_ours))))
+            parts.append((pair, ratio_interval(matrix, partial(_ratio_of_worst, is_ours))))
             found = [number(matrix[name].mean().max()) for name in (ours, theirs)]
             worst.append(f"{' against '.join(found)} at d = {pair['dim'].iloc[0]}")
-    finding = judged("ratio of worst cases", parts, most=0.5)
+    finding = judged("its worst case over FedLinUCB's is", parts, most=0.5)
     return finding and finding._replace(measured=f"{finding.measured}: {'; '.join(worst)}")
 
 

@@ -34,8 +34,7 @@ _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
     _SPREAD_CRITERION,
 )
 def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
-    parts = over(series(at_defaults(runs, ASYNC), "arrival"), "arrival", "regret", spread)
-    return judged("ratio", parts, most=1.25)
+    return spread(series(at_defaults(runs, ASYNC), "arrival"), "arrival", most=1.25)
 
 
 @claim(
@@ -47,7 +46,7 @@ def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
 )
 def partial_rounds(runs: pd.DataFrame) -> Finding | None:
     sweeps = series(at_defaults(runs, SYNC), "participation")
-    return judged("ratio", over(sweeps, "participation", "regret", spread), most=1.25)
+    return spread(sweeps, "participation", most=1.25)
 
 
 @claim(
@@ -58,8 +57,7 @@ def partial_rounds(runs: pd.DataFrame) -> Finding | None:
     _SPREAD_CRITERION,
 )
 def federation_is_free(runs: pd.DataFrame) -> Finding | None:
-    parts = over(series(at_defaults(runs, *FEDSUPLINUCB), "clients"), "clients", "regret", spread)
-    return judged("ratio", parts, most=1.25)
+    return spread(series(at_defaults(runs, *FEDSUPLINUCB), "clients"), "clients", most=1.25)
 
 
 @claim(
@@ -73,7 +71,7 @@ def collaboration_helps(runs: pd.DataFrame) -> Finding | None:
     runs = at_defaults(runs, *FEDSUPLINUCB)
     each = runs.assign(**{name: runs[name] / runs["clients"] for name in ("horizon", "regret")})
     parts = over(series(each, "clients"), "clients", "regret", exponent)
-    return judged("exponent", parts, most=BELOW_ZERO)
+    return judged("regret per client goes as M to the power", parts, most=BELOW_ZERO)
 
 
 @claim(
@@ -121,4 +119,4 @@ def literal_constants(runs: pd.DataFrame) -> Finding | None:
         )
         for cell in groups(literal, ["cell"])
     ]
-    return judged("share of random play's regret", parts, most=0.9)
+    return judged("regret, as a share of random play's, is", parts, most=0.9)

@@ -32,7 +32,7 @@ def guided_regret(runs: pd.DataFrame) -> Finding | None:
     parts = [
         p for pair in zip(_GUIDED, FEDSUPLINUCB, strict=True) for p in ratios(runs, *pair, "regret")
     ]
-    return judged("ratio", parts, most=0.125)
+    return judged("regret over that of the slides' rule is", parts, most=0.125)
 
 
 @claim(
@@ -43,7 +43,9 @@ def guided_regret(runs: pd.DataFrame) -> Finding | None:
     f"Its mean regret is at most twice FedLinUCB's. {AFTER_PILOTS}",
 )
 def lenient_regret(runs: pd.DataFrame) -> Finding | None:
-    return judged("ratio", ratios(runs, _LENIENT[0], FEDLINUCB, "regret"), most=2)
+    return judged(
+        "regret over FedLinUCB's is", ratios(runs, _LENIENT[0], FEDLINUCB, "regret"), most=2
+    )
 
 
 claim(
@@ -65,8 +67,12 @@ claim(
 )
 def triggering_saves(runs: pd.DataFrame) -> Finding | None:
     return together(
-        judged("scalars ratio", ratios(runs, _TRIGGERING, ASYNC, "scalars"), most=0.5),
-        judged("regret ratio", ratios(runs, _TRIGGERING, ASYNC, "regret"), most=1.25),
+        judged(
+            "against sending all layers, scalars are",
+            ratios(runs, _TRIGGERING, ASYNC, "scalars"),
+            most=0.5,
+        ),
+        judged("regret is", ratios(runs, _TRIGGERING, ASYNC, "regret"), most=1.25),
     )
 
 

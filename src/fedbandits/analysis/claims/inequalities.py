@@ -1,5 +1,6 @@
 """The paper's two theorems, as inequalities that each run must obey."""
 
+import math
 from functools import partial
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from fedbandits.analysis.bounds import within
 from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict, worst
 from fedbandits.analysis.grouping import audited, groups, on_confidence_event
-from fedbandits.analysis.intervals import proportion
+from fedbandits.analysis.intervals import Estimate, proportion
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.subjects import (
     ASYNC,
@@ -35,10 +36,10 @@ def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> 
     informative = int((runs[bound] < runs[trivial]).sum())
     return Finding(
         "fails" if not under.all() else "holds" if informative else "vacuous",
-        f"under it in {under.sum():,} of {len(runs):,} runs, at most "
-        f"{number((runs[measure] / runs[bound]).max(), 2)} of it; the bound is vacuous in "
-        f"{len(runs) - informative:,} of them",
-        remark=_says_anything(informative, len(runs)),
+        f"obeyed in {under.sum():,} of {len(runs):,} runs, which use at most "
+        f"{number((runs[measure] / runs[bound]).max(), 2)} of it",
+        Estimate(informative / len(runs), math.nan, math.nan),
+        _says_anything(informative, len(runs)),
     )
 
 
@@ -88,9 +89,9 @@ def certificate(runs: pd.DataFrame) -> Finding | None:
     return Finding(
         "fails" if not sound.all() else "holds" if informative else "vacuous",
         f"true in {sound.sum():,} of {len(runs):,} runs; the worst pull cost "
-        f"{number(runs['worst_pull'].max())} of its limit; the limits' sum is vacuous in "
-        f"{len(runs) - informative:,} runs",
-        remark=_says_anything(informative, len(runs)),
+        f"{number(runs['worst_pull'].max())} of its limit",
+        Estimate(informative / len(runs), math.nan, math.nan),
+        _says_anything(informative, len(runs)),
     )
 
 
@@ -99,7 +100,7 @@ def coverage(runs: pd.DataFrame) -> Finding | None:
         (cell, proportion(int(cell["confidence_held"].eq(True).sum()), len(cell)))
         for cell in groups(audited(runs), ["cell"])
     ]
-    if (whole := judged("share", parts)) is None:
+    if (whole := judged("every interval held in a share of the runs of", parts)) is None:
         return None
     verdicts = [verdict(share, least=1 - cell["delta"].iloc[0]) for cell, share in parts]
     return Finding(worst(verdicts), whole.measured, min(share for _, share in parts))

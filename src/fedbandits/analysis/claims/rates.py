@@ -22,6 +22,7 @@ from fedbandits.analysis.subjects import (
     SYNC,
 )
 
+_SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed variance"}
 RATE_LIMIT = 0.65
 RATE_CRITERION = (
     f"The exponent in T of the largest regret over a ladder of gaps is at most {RATE_LIMIT}."
@@ -37,23 +38,27 @@ def worst_case_rate(
 ) -> Finding | None:
     """The exponent is in `along` to that `power`."""
     parts = worst_case_exponents(runs, along, power)
-    if (finding := judged("exponent", parts, least, most)) is None:
+    if (
+        finding := judged(
+            f"worst-case regret grows as {_SYMBOLS[along]} to the power", parts, least, most
+        )
+    ) is None:
         return None
     # What one exponent hides: a slope that changes, or a ladder that ends too soon.
     steps = [worst_case_steps(group, along, power) for group, _ in parts]
     slopes = " and ".join(
         ", ".join(f"{slope:.2f}" for slope in each["slope"][1:]) for each in steps
     )
-    measured = f"{finding.measured}; from each size to the next, the slopes are {slopes}"
+    details = f"from each size to the next, the slopes are {slopes}"
     if at_the_end := sum(each["is_narrowest"].sum() for each in steps):
-        measured += f"; at {at_the_end} of the sizes the worst gap is the ladder's narrowest"
+        details += f"; at {at_the_end} of the sizes the worst gap is the ladder's narrowest"
     failing = [
         each
         for each, (_, estimate) in zip(steps, parts, strict=True)
         if verdict(estimate, least, most) == "fails"
     ]
     remark = _steps_outside(failing[0], along, least, most) if failing else ""
-    return finding._replace(measured=measured, remark=remark)
+    return finding._replace(details=details, remark=remark)
 
 
 def _steps_outside(steps: pd.DataFrame, along: str, least: float, most: float) -> str:
@@ -70,7 +75,7 @@ def _steps_outside(steps: pd.DataFrame, along: str, least: float, most: float) -
 
 def _exchange_exponent(method: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
     parts = over(series(at_defaults(runs, method), along), along, "exchanges", exponent)
-    return judged("exponent", parts, most=most)
+    return judged(f"exchanges grow as {_SYMBOLS[along]} to the power", parts, most=most)
 
 
 for short, word, algorithm in KINDS:
@@ -104,7 +109,8 @@ def dimension_rate(runs: pd.DataFrame) -> Finding | None:
 )
 def logarithmic(runs: pd.DataFrame) -> Finding | None:
     swept = [g for g in series(at_defaults(runs, ASYNC), "horizon") if _has_two_decades(g)]
-    return judged("ratio", over(swept, "horizon", "exchanges", _last_gain_over_first), most=1.5)
+    parts = over(swept, "horizon", "exchanges", _last_gain_over_first)
+    return judged("the exchanges that doubling T adds, late over early, are", parts, most=1.5)
 
 
 def _decades(horizons: Any) -> tuple[Any, Any]:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged, together
 from fedbandits.analysis.intervals import mean_interval
-from fedbandits.analysis.phrases import number
+from fedbandits.analysis.phrases import algorithm_name, number
 from fedbandits.analysis.published import CW_OFUL, HE_ET_AL, matches
 
 GROUP = "Others' published numbers"
@@ -20,7 +20,7 @@ GROUP = "Others' published numbers"
 def he_et_al(runs: pd.DataFrame) -> Finding | None:
     findings = []
     for (_, measure, mean, margin), cell in matches(runs, HE_ET_AL):
-        name = f"{cell['algorithm'].iloc[0]} {measure} (theirs {mean:g})"
+        name = f"{algorithm_name(cell['algorithm'].iloc[0])}'s {measure}, theirs {mean:g}, ours"
         parts = [(cell, mean_interval(cell[measure]))]
         findings.append(judged(name, parts, mean - margin, mean + margin))
     return together(*findings) if findings else None
@@ -42,7 +42,7 @@ def cw_oful(runs: pd.DataFrame) -> Finding | None:
     near = sum(miss <= 1 for miss in misses)
     return Finding(
         "holds" if near == len(found) else "fails",
-        f"{near} of {len(found)} means are; the furthest, for its margin, is "
+        f"{near} of {len(found)} means are that near; the furthest, for its margin, is "
         f"{number(ours.value)} against their {theirs.mean:,}",
         ours,
     )

@@ -53,7 +53,7 @@ def linucb_wins(runs: pd.DataFrame) -> Finding | None:
         theirs = by_seed(at_defaults(problem, FEDLINUCB), "cell", "regret")
         if not ours.empty and not theirs.empty:
             parts.append((problem, mean_interval(ours[ours.mean().idxmin()] - theirs.iloc[:, 0])))
-    return judged("difference", parts, least=ABOVE_ZERO)
+    return judged("FedSupLinUCB's least regret is above FedLinUCB's by", parts, least=ABOVE_ZERO)
 
 
 def _wins_somewhere(ours: str, runs: pd.DataFrame) -> Finding | None:

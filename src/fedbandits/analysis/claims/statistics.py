@@ -9,7 +9,15 @@ import pandas as pd
 
 from fedbandits.analysis.claims.registry import BELOW_ZERO, Finding, judged
 from fedbandits.analysis.grouping import by_seed, series
-from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, mean_interval, ratio
+from fedbandits.analysis.intervals import (
+    Estimate,
+    exponent,
+    jackknife,
+    mean_interval,
+    ratio,
+    ratio_interval,
+    spread_interval,
+)
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.subjects import ALONE
 
@@ -27,14 +35,17 @@ def over(
     """`statistic(x, means)` for each group in which `along` varies."""
     matrices = [(runs, by_seed(runs, along, measure)) for runs in groups]
     return [
-        (runs, bootstrap(matrix, partial(statistic, matrix.columns.to_numpy())))
+        (runs, jackknife(matrix, partial(statistic, matrix.columns.to_numpy())))
         for runs, matrix in matrices
         if matrix.shape[1] > 1
     ]
 
 
-def spread(_: Any, means: Any) -> Any:
-    return means.max(axis=-1) / means.min(axis=-1)
+def spread(groups: Iterable[pd.DataFrame], along: str, most: float) -> Finding | None:
+    """The largest mean regret over the smallest, in each group in which `along` varies."""
+    matrices = [(runs, by_seed(runs, along, "regret")) for runs in groups]
+    parts = [(runs, spread_interval(matrix)) for runs, matrix in matrices if matrix.shape[1] > 1]
+    return judged("the largest regret over the smallest is", parts, most=most)
 
 
 def worst_case_exponents(runs: pd.DataFrame, along: str, power: int) -> Parts:
@@ -48,7 +59,7 @@ def worst_case_exponents(runs: pd.DataFrame, along: str, power: int) -> Parts:
         if len(rungs) > 1 and rungs.min() > 1:
             matrix = by_seed(group, [along, "gap"], "regret")
             x = matrix.columns.get_level_values(along).to_numpy() ** power
-            parts.append((group, bootstrap(matrix, partial(_exponent_of_largest, x))))
+            parts.append((group, jackknife(matrix, partial(_exponent_of_largest, x))))
     return parts
 
 
@@ -78,7 +89,9 @@ def _pairs(
 
 
 def ratios(runs: pd.DataFrame, method: str, reference: str, measure: str) -> Parts:
-    return [(own, bootstrap(both, ratio)) for own, both in _pairs(runs, method, reference, measure)]
+    return [
+        (own, ratio_interval(both, ratio)) for own, both in _pairs(runs, method, reference, measure)
+    ]
 
 
 def against_alone(method: str, runs: pd.DataFrame) -> Finding | None:
@@ -86,4 +99,4 @@ def against_alone(method: str, runs: pd.DataFrame) -> Finding | None:
     pairs = list(_pairs(runs, method, ALONE, "regret"))
     parts = [(own, mean_interval(both[method] - both[ALONE])) for own, both in pairs]
     means = "; ".join(" against ".join(map(number, both.mean())) for _, both in pairs)
-    return judged(f"regret {means}, a difference of", parts, most=BELOW_ZERO)
+    return judged(f"regret is {means}, a difference of", parts, most=BELOW_ZERO)

@@ -63,4 +63,5 @@ for name, group, weights in (
 )
 def robust_rate(runs: pd.DataFrame) -> Finding | None:
     attacked = series(_weighted("robust", runs[runs["flipped"] > 0]), "flipped")
-    return judged("exponent", over(attacked, "flipped", "regret", exponent), most=1.15)
+    parts = over(attacked, "flipped", "regret", exponent)
+    return judged("regret grows as the corruption to the power", parts, most=1.15)

@@ -1,0 +1,23 @@
+name: digits
+title: What communication is worth when clients see different digits
+description: >-
+  Each of 8 clients is shown handwritten digits, names one, and hears only whether it was right.
+  The images are the 1,797 that come with scikit-learn, from the UCI set of Alpaydin and Kaynak
+  (CC BY 4.0), reduced to 20 principal components. The smaller the skew, the fewer the kinds of
+  digit that each client sees. Each cell's width is tuned on a quarter of the images, and its
+  reward is measured on the rest.
+publish: true
+seeds: 10
+
+datasets:
+  digits: {sklearn: digits, components: 20, clients: 8}
+
+experiments:
+  skew:
+    data: digits
+    noise_scale: 0.3
+    skew: [0.03, 0.3, 3, 100]
+    algorithm: [async_fedsuplinucb, fedlinucb, linucb, independent_linucb]
+    explore: lenient
+    threshold: [0.1, 1, 10, 1000]
+    tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}

@@ -1,0 +1,124 @@
+"""The report's first screen: a few sentences, each made from a claim's verdict and measurement."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.analysis.claims import controls, experiments, inequalities
+from fedbandits.analysis.phrases import number
+from fedbandits.analysis.subjects import ALONE, ASYNC, FEDLINUCB, method
+from fedbandits.analysis.tables import Tables
+from fedbandits.report.markdown import Markdown, escaped
+
+PAPER = (inequalities.GROUP, experiments.GROUP)
+# Each theorem's claims, with what to say if one holds. `{}` is its estimate.
+_THEOREMS = {
+    "Asynchronous": {
+        "async-regret-rate": "worst-case regret grows like T^{:.2f}",
+        "async-comm-logarithmic": "exchanges like log T",
+    },
+    "Synchronous": {
+        "sync-regret-rate": "worst-case regret grows like T^{:.2f}",
+        "sync-comm-constant": "exchanges do not grow with T",
+    },
+    "Variance-adaptive": {
+        "variance-regret-rate": "regret grows like the summed variance to the power {:.2f}",
+    },
+    "Corruption-robust": {
+        "robust-coverage": "the intervals hold under attack",
+        "robust-regret-rate": "regret grows like the corruption to the power {:.2f}",
+    },
+}
+_VERBS = {
+    "holds": ("holds", "hold"),
+    "vacuous": ("is vacuous", "are vacuous"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "fails": ("fails", "fail"),
+}
+
+
+def tally(claims: pd.DataFrame) -> str:
+    counts = Counter(claims["verdict"])
+    if set(claims["group"]) == {controls.GROUP}:
+        return f"{counts['fails']} of {len(claims)} fail, as they should"
+    return ", ".join(
+        f"{counts[v]} {forms[counts[v] > 1]}" for v, forms in _VERBS.items() if counts[v]
+    )
+
+
+def theorems(claims: dict[str, Any]) -> Iterator[Markdown]:
+    for name, sayings in _THEOREMS.items():
+        tested = [(claims[each], words) for each, words in sayings.items() if each in claims]
+        said = [
+            words.format(claim["estimate"])
+            if claim["verdict"] == "holds"
+            else f"the claim {claim['claim']} {_VERBS[claim['verdict']][0]}"
+            for claim, words in tested
+        ]
+        if tested:
+            status = "supported" if all(c["verdict"] == "holds" for c, _ in tested) else "not shown"
+            yield Markdown(f"**{name} theorem: {status}.** {_sentence(', and '.join(said))}")
+
+
+def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
+    """What failed, and what the rest depends on."""
+    failed = []
+    if (rate := _with(claims, "regret-dimension-rate", "fails")) is not None:
+        where = f", {rate['remark']}" if rate["remark"] else ""
+        failed.append(f"regret grows like d^{rate['estimate']:.2f} and not like sqrt(d){where}")
+    shares = [
+        claims[name]["estimate"]
+        for name in ("async-regret-bound", "sync-regret-bound")
+        if name in claims
+    ]
+    if shares and max(shares) < 0.5:
+        failed.append(
+            f"our explicit regret bounds say anything in at most {max(shares):.0%} of the runs"
+        )
+    if failed:
+        yield Markdown(f"**What failed.** {_sentence('; and '.join(failed))}")
+    if (literal := _with(claims, "literal-constants-learn", "fails")) is not None:
+        yield Markdown(
+            "**All this rests on confidence widths scaled to the noise.** With the slides' own "
+            f"constants, regret is {literal['estimate']:.0%} of random play's."
+        )
+
+
+def against_rivals(tables: Tables, claims: dict[str, Any]) -> Iterator[Markdown]:
+    said = []
+    if (won := _with(claims, "finite-actions-advantage", "holds")) is not None:
+        undoing = {
+            "advantage-survives-tuning": "a narrower FedLinUCB",
+            "advantage-at-ridge-one": "the slides' ridge",
+        }
+        undone = [
+            words for name, words in undoing.items() if _with(claims, name, "fails") is not None
+        ]
+        said.append(
+            "where optimism is costly, FedSupLinUCB's worst case is "
+            f"{number(1 / won['estimate'], 2)} times below FedLinUCB's"
+            + (f", though not with {' or with '.join(undone)}" if undone else "")
+        )
+    if {"federation-beats-alone", "lenient-regret"} <= claims.keys():
+        cells = tables.cells(claims["lenient-regret"]["experiment"])
+        regrets = cells[cells["tuned_threshold"].isna()].groupby("method")["regret_mean"]
+        if regrets.size().max() == 1:
+            regret = regrets.first().map(number)
+            said.append(
+                f"in the main setting its regret is {regret[ASYNC]}, against {regret[FEDLINUCB]} "
+                f"for FedLinUCB and {regret[ALONE]} for LinUCB clients that never talk. Our "
+                f"lenient rule brings that to {regret[method(ASYNC, explore='lenient')]}, under "
+                "the same guarantee"
+            )
+    if said:
+        yield Markdown(f"**Against its rivals.** {' '.join(map(_sentence, said))}")
+
+
+def _with(claims: dict[str, Any], name: str, verdict: str) -> Any:
+    return claims[name] if name in claims and claims[name]["verdict"] == verdict else None
+
+
+def _sentence(text: str) -> str:
+    return escaped(f"{text[0].upper()}{text[1:]}.")
