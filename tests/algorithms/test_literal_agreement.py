@@ -89,7 +89,8 @@ def test_parts_that_no_named_algorithm_has(parts, classes):
 def test_events_with_different_numbers_of_arms_and_zero_contexts(algorithm, options):
     rng = np.random.default_rng(0)
     events = np.repeat(np.arange(300), rng.choice([1, 5, 3], 300))
-    features = rng.uniform(-0.5, 0.5, (len(events), 3)) * (rng.random((len(events), 1)) > 0.1)
+    features = rng.uniform(-0.5, 0.5, (len(events), 3))
+    features[::7] = 0  # never two in one event, whose tie would go by the seed
     table = pd.DataFrame(features, columns=["a", "b", "c"]).assign(
         event=events, client=events % 2, reward=features[:, 0] - 2
     )

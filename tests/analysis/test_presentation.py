@@ -12,12 +12,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from studies import tables_of
 
+from fedbandits import InputError
 from fedbandits.figures.output import show
 from fedbandits.figures.trade_off import trade_off
 from fedbandits.report.markdown import escaped, table
 from fedbandits.report.render import write_report
 
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+TOUR = ROOT / "notebooks/tour.ipynb"
+NOTEBOOKS = sorted(set(ROOT.glob("notebooks/*.ipynb")) - {TOUR})
 AWKWARD = "../x a b; rm c $x_{1$ <b> =1+1 ![i](x.png) | _a_"
 every_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 STUDIES = {
@@ -41,6 +43,23 @@ def run_cells(notebook, **parameters):
             exec(cell.source, scope)
             if "parameters" in cell.metadata.get("tags", []):
                 scope.update(parameters)
+    return scope
+
+
+def test_the_tour_explains_its_decision_and_ends_at_the_trade_off(monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    scope = run_cells(TOUR)
+    last = scope["layers"][scope["layers"]["layer"] == scope["layers"]["layer"].max()]
+    decisive = "width" if last["is_wide"].any() else "estimate"
+    assert last.loc[last[decisive].idxmax(), "arm"] == scope["arm"]
+    assert scope["table"]["exchanges"].is_monotonic_decreasing
+
+
+def test_a_wrong_experiment_lists_the_right_ones(monkeypatch):
+    monkeypatch.chdir(TOUR.parent)
+    for notebook in (each for each in NOTEBOOKS if each.stem != "bounds"):
+        with pytest.raises(InputError, match=r"unknown experiment 'x'.*Valid choices: \w"):
+            run_cells(notebook, experiment="x")
 
 
 @every_notebook

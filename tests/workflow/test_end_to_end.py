@@ -1,5 +1,6 @@
 import html
 import re
+import shlex
 import shutil
 import threading
 from functools import partial
@@ -20,6 +21,8 @@ from commands import (
 )
 from data.movielens_files import write_movielens
 
+from fedbandits.kernels.machine_code import cache_folder
+
 
 def test_the_smoke_study(tmp_path):
     env = copy_of_checkout(tmp_path)
@@ -36,7 +39,7 @@ def test_the_smoke_study(tmp_path):
     }
     page = html.unescape((results / "report.html").read_text())
     for name, claim in claims.iterrows():
-        assert re.search(rf"{claim.verdict} +{name}\n", printed)
+        assert re.search(rf"{claim.verdict} +{name}\s", printed)
         assert f'id="{name}"' in page
         assert claim.measured in page
     assert page.count("<img") == len(list(results.glob("figures/*.pdf"))) == 9
@@ -64,11 +67,12 @@ def test_a_bad_study_starts_no_job(tmp_path, text, message):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize("example", ["thompson", "events"])
-def test_snakemake_finds_files_beside_the_study(tmp_path, example):
+def test_snakemake_finds_files_beside_the_study_and_takes_a_name_as_text(tmp_path):
     env = copy_of_checkout(tmp_path, "examples")
-    flags = "-n", "--configfile", f"examples/{example}.yaml", "--config", "seeds=7"
-    assert "seeds 0 to 6" in snakemake(*flags, cwd=tmp_path, env=env).stdout
+    flags = "-n", "--configfile", "examples/tuned.yaml", "--config", "seeds=7", "name=2026_01"
+    said = snakemake(*flags, "--verbose", cwd=tmp_path, env=env).stdout
+    assert "seeds 0 to 6" in said
+    assert "results/2026_01/" in said
 
 
 def test_a_dry_run_takes_snakemakes_style_of_arguments_and_writes_nothing(tmp_path):
@@ -78,22 +82,28 @@ def test_a_dry_run_takes_snakemakes_style_of_arguments_and_writes_nothing(tmp_pa
     assert not (tmp_path / "results").exists()
 
 
-def test_cores_and_batch_size_change_no_byte(tmp_path):
+def test_cores_batch_size_and_a_missing_home_change_no_byte(tmp_path):
+    homeless = {
+        "HOME": "/dev/null/home",
+        "XDG_CACHE_HOME": "",
+        "FEDBANDITS_CACHE": str(cache_folder().parent),
+    }
     study = small_study({"algorithm": ["async_fedsuplinucb", "random"], "threshold": [0.1, 1]})
-    for name, cores, size in (("a", 1, 3), ("b c", 2, 2)):
+    for name, cores, size, env in (("a", 1, 3, {}), ("b c", 2, 2, homeless)):
         write_study(tmp_path / name, study | {"batch_size": size})
-        reproduce(tmp_path / name, cores=cores)
+        said = reproduce(tmp_path / name, cores=cores, env=env).stderr
+    assert "Set XDG_CACHE_HOME" in said
     assert len(stored_runs(tmp_path / "b c/results/s")) == 6
     assert outputs(tmp_path / "a/results/s") == outputs(tmp_path / "b c/results/s")
 
 
-def test_another_workflow_imports_this_one(tmp_path):
+def test_another_workflow_imports_this_one_and_keeps_its_default_target(tmp_path):
     (tmp_path / "Snakefile").write_text(
+        'rule mine:\n    input: "results/s/tables/summary.csv"\n'
+        '    output: "copy.csv"\n    shell: "cp {input} {output}"\n\n'
         f'module bandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n'
         f"    config: {small_study()!r}\n\n"
-        "use rule * from bandits as bandits_*\n\n"
-        'rule mine:\n    default_target: True\n    input: "results/s/tables/summary.csv"\n'
-        '    output: "copy.csv"\n    shell: "cp {input} {output}"\n'
+        "use rule * from bandits as bandits_*\n"
     )
     snakemake("--cores", 2, cwd=tmp_path)
     assert set(pd.read_csv(tmp_path / "copy.csv")["algorithm"]) == {"async_fedsuplinucb", "random"}
@@ -103,15 +113,16 @@ def test_a_users_table_under_an_awkward_name(tmp_path):
     name = "a b; rm {c} $x.csv"
     shutil.copy(ROOT / "examples/events.csv", tmp_path / name)
     experiment = {
-        "data": "sites",
+        "data": ["sites", "again"],
         "algorithm": "fedlinucb",
         "threshold": [1, 9],
         "noise_scale": 0.1,
     }
-    write_study(tmp_path, small_study(experiment, datasets={"sites": {"table": name}}))
+    datasets = {"sites": {"table": name}, "again": {"table": name, "reward_unit": 2}}
+    write_study(tmp_path, small_study(experiment, datasets=datasets))
     done = reproduce(tmp_path)
-    assert "1,600 events, 5 clients" in done.stderr
-    assert done.stderr.count("leaves out the last 1,000 events") == 1
+    assert done.stderr.count("1,600 events, 5 clients") == 2
+    assert done.stderr.count("leaves out the last 1,000 events") == 2
     assert "exchanges for 600 events" in done.stdout
     assert "How little communication" in (tmp_path / "results/s/REPORT.md").read_text()
 
@@ -137,13 +148,29 @@ def test_movielens_downloaded_or_local_gives_the_same_rewards(tmp_path, served):
     experiment = {"data": "films", "algorithm": ["fedlinucb", "random"], "noise_scale": 0.25}
     study = small_study(experiment, datasets={"films": dataset}, defaults={"arms": 5}, publish=True)
     summaries = []
-    for name, flags in (("download", []), ("local", ["--config", f"data_path={archive}"])):
+    only_tables = "--", "results/s/tables/summary.csv"
+    for name, flags in (("download", only_tables), ("local", ["--config", f"data_path={archive}"])):
         write_study(tmp_path / name, study)
         reproduce(tmp_path / name, *flags, env={"no_proxy": "127.0.0.1"})
-        summaries.append(pd.read_csv(tmp_path / name / "paper_results/s/summary.csv"))
+        summaries.append(pd.read_csv(tmp_path / name / only_tables[1]))
     pd.testing.assert_frame_equal(*(summary.drop(columns="cell") for summary in summaries))
     assert summaries[0]["random_reward_mean"][0] == pytest.approx(summaries[0]["horizon"][0] / 5)
     report = (tmp_path / "local/paper_results/s/REPORT.md").read_text()
     assert "Harper and Konstan" in report
     assert "](../../figures/s/e.png)" in report
     assert str(tmp_path) not in report
+
+
+def test_the_page_from_an_algorithm_to_a_paper(here):
+    """Runs the page's own commands."""
+    (here / "examples").symlink_to(ROOT / "examples")
+    page = (ROOT / "docs/papers.md").read_text()
+    assert (ROOT / "examples/tuned.yaml").read_text() in page
+    for block in re.findall(r"```sh\n(.*?)```", page, re.S):
+        for command in block.replace("\\\n", "").splitlines():
+            fedbandits(*shlex.split(command, comments=True)[1:])
+    for block in re.findall(r"```python\n(?!# )(.*?)```", page, re.S):
+        exec(block, {})
+    assert b"/MediaBox [ 0 0 234 " in (here / "results/tuned/paper/rivals.pdf").read_bytes()
+    assert "\\toprule" in (here / "rivals.tex").read_text()
+    assert "The values that tuning chose" in (here / "results/tuned/REPORT.md").read_text()

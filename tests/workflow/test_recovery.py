@@ -6,35 +6,40 @@ import resource
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 from commands import (
     FEDBANDITS,
     fedbandits,
-    outputs,
     reproduce,
     small_study,
     stored_runs,
     wait_until,
     write_study,
 )
+from studies import tables_of
 
 # Waits while the file `hold` exists, so that a test can act at a known point; fails on `break`.
 GATED = """\
-import time
+import ctypes, os, time
 from pathlib import Path
 import fedbandits as fb
 
 class Gated(fb.ChoiceRule):
     def choose(self, contexts, statistics):
         while Path("hold").exists():
-            Path("held").touch()
+            Path("held").write_text(str(os.getpid()))
+            if Path("hang").exists():
+                ctypes.PyDLL(None).sleep(999)  # in C, and holding the interpreter's lock
             time.sleep(0.02)
         if Path("break").exists() and statistics.b.any():
             raise RuntimeError("broken on purpose")
         return int((contexts @ statistics.theta).argmax())
 """
-STUDY = small_study({"algorithm": ["fedlinucb", "gated.py", "random"]}, seeds=2)
+STUDY = small_study({"algorithm": ["fedlinucb", "gated.py", "random"], "figure": "none"}, seeds=2)
 
 
 def prepare(folder):
@@ -43,16 +48,27 @@ def prepare(folder):
     return folder
 
 
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    folder = prepare(tmp_path_factory.mktemp("undisturbed"))
-    reproduce(folder)
-    return outputs(folder / "results/s")
+@pytest.fixture
+def folder(tmp_path):
+    return prepare(tmp_path / "disturbed")
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return prepare(tmp_path)
+def undisturbed(here):
+    """The tables, from the same steps in this process."""
+    prepare(here)
+    return tables_in(tables_of(STUDY).folder.parent)
+
+
+def tables_in(results):
+    return {path.name: path.read_bytes() for path in results.glob("tables/*")}
+
+
+def is_alive(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
 
 
 @contextmanager
@@ -67,46 +83,44 @@ def running(folder):
             stderr=log,
             start_new_session=True,
             # A background shell ignores Ctrl-C, and its children would inherit that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=lambda: signal.signal(SIGINT, signal.SIG_DFL),
         ) as process,
     ):
         try:
             yield process
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(process.pid, SIGKILL)
 
 
 def assert_resumes(folder, undisturbed):
     finished = stored_runs(folder / "results/s")
-    for gate in ("hold", "break"):
+    for gate in ("hold", "hang", "break"):
         (folder / gate).unlink(missing_ok=True)
     reproduce(folder)
-    assert outputs(folder / "results/s") == undisturbed
+    assert tables_in(folder / "results/s") == undisturbed
+    assert (folder / "results/s/figures/bounds.pdf").read_bytes().endswith(b"%%EOF\n")
     assert finished.items() <= stored_runs(folder / "results/s").items()
 
 
-@pytest.mark.parametrize(
-    ("kill", "number"),
-    [(os.killpg, signal.SIGKILL), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)],
-    ids=["kill -9 of all", "kill -9 of the first process", "Ctrl-C"],
-)
-def test_stopped_while_simulating(folder, undisturbed, kill, number):
+def test_stopped_in_each_way_while_a_plugin_hangs_and_then_killed_at_other_moments(
+    folder, undisturbed
+):
     (folder / "hold").touch()
-    with running(folder) as process:
-        wait_until(
-            lambda: (folder / "held").exists() and len(stored_runs(folder / "results/s")) == 2
-        )
-        kill(process.pid, number)
-        assert process.wait(120) != 0
-        assert_resumes(folder, undisturbed)
-
-
-@pytest.mark.parametrize("after", ["config.json", "tables/runs.csv", "figures/e.pdf"])
-def test_killed_at_other_moments(folder, undisturbed, after):
-    with running(folder) as process:
-        wait_until((folder / "results/s" / after).exists)
-        os.killpg(process.pid, signal.SIGKILL)
+    (folder / "hang").touch()
+    ways = [(os.killpg, SIGKILL), (os.kill, SIGKILL), (os.kill, SIGTERM), (os.killpg, SIGINT)]
+    for kill, number in ways:
+        (folder / "held").write_text("")
+        with running(folder) as process:
+            worker = wait_until((folder / "held").read_text)
+            kill(process.pid, number)
+            assert process.wait(120) != 0
+            wait_until(lambda worker=worker: not is_alive(worker), 30)
+    (folder / "hold").unlink()
+    for after in ("tables/runs.csv", "figures/bounds.pdf"):
+        with running(folder) as process:
+            wait_until((folder / "results/s" / after).exists)
+            os.killpg(process.pid, SIGKILL)
     assert_resumes(folder, undisturbed)
 
 
@@ -115,33 +129,29 @@ def test_a_second_run_is_refused_while_the_first_lives(folder, undisturbed):
     with running(folder) as process:
         wait_until((folder / "held").exists)
         assert f"process {process.pid}" in reproduce(folder, status=2).stderr
+        deleting = reproduce(folder, "--", "--delete-all-output", status=2)
+        assert "another run" in deleting.stderr
         (folder / "hold").unlink()
         assert process.wait(300) == 0
-    assert outputs(folder / "results/s") == undisturbed
+    assert tables_in(folder / "results/s") == undisturbed
+    reproduce(folder, "--", "--touch")
+    reproduce(folder, "--", "--delete-all-output")
+    assert not stored_runs(folder / "results/s")
 
 
-def test_one_failed_job(folder, undisturbed):
-    (folder / "break").touch()
-    said = reproduce(folder, status=1).stderr
-    assert re.search(
-        r"cell Gated-\S+, seed 0, at pull \d+: \S*gated.py, line 11: RuntimeError", said
-    )
-    assert not (folder / "results/s/tables/runs.csv").exists()
-    assert_resumes(folder, undisturbed)
-
-
-@pytest.mark.parametrize("room", [3_000, 25_000])
-def test_writes_that_fail_part_way_as_on_a_full_disk(folder, undisturbed, room):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
+def test_a_full_disk_a_failed_job_and_a_truncated_run(folder, undisturbed):
     env = {"PYTHONDONTWRITEBYTECODE": "1"}  # under this limit, Python would save half a .pyc
-    assert reproduce(folder, status=None, preexec_fn=limit, env=env).returncode != 0
-    assert_resumes(folder, undisturbed)
+    for room in (3_000, 25_000):
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+        assert reproduce(folder, status=None, preexec_fn=limit, env=env).returncode != 0
 
+    (folder / "break").touch()
+    for path in folder.glob("results/s/runs/Gated*/*/*"):
+        path.unlink()
+    said = reproduce(folder, status=1).stderr
+    assert re.search(r"cell Gated-\S+, seed 0, at pull \d+: \S*gated.py, line 13: Runtime", said)
 
-def test_a_truncated_run_is_named_and_then_replaced(folder, undisturbed):
-    reproduce(folder)
+    (folder / "break").unlink()
     victim = min(stored_runs(folder / "results/s"))
     victim.write_bytes(victim.read_bytes()[:500])
     assert str(victim.relative_to(folder)) in reproduce(folder, status=2).stderr

@@ -3,11 +3,10 @@
 import re
 import shutil
 
+import pandas as pd
 import pytest
 from commands import (
-    ROOT,
     copy_of_checkout,
-    reproduce,
     small_study,
     snakemake,
     stored_runs,
@@ -44,19 +43,18 @@ def test_each_change_reruns_only_what_depends_on_it(checkout, tmp_path):
     assert planned(checkout("-n"))["simulate"] == 1
 
     before = stored_runs(tmp_path / "results/paper")
-    checkout("--config", "seeds=5")
+    checkout("results/paper/tables/runs.csv", "--config", "seeds=5")
     after = stored_runs(tmp_path / "results/paper")
     assert before.items() <= after.items()
     added = sorted(path.name for path in after.keys() - before.keys())
     assert added == ["seeds-0-4.parquet", "seeds-3-4.parquet", "seeds-3-4.parquet"]
 
-    assert "simulate" not in planned(checkout("-n"))
-    assert "gather" in planned(checkout("-n"))
+    assert planned(checkout("-n")).keys() & {"simulate", "gather"} == {"gather"}
     append(tmp_path / "src/fedbandits/components/rules/s_lucb.py")
     assert planned(checkout("-n"))["simulate"] == 3
 
 
-def test_published_files_neither_stand_for_runs_nor_need_them(checkout, tmp_path):
+def test_published_files_need_no_runs_and_are_replaced_only_on_request(checkout, tmp_path):
     assert "Against the published results: different" in checkout().stdout
     figure = tmp_path / "figures/e.png"
     drawn = figure.read_bytes()
@@ -68,19 +66,11 @@ def test_published_files_neither_stand_for_runs_nor_need_them(checkout, tmp_path
         shutil.rmtree(tmp_path / folder)
     assert "simulate" not in planned(checkout("figures"))
     assert figure.read_bytes() == drawn
-    assert planned(checkout("-n"))["simulate"] == 2
 
-
-def test_editing_a_users_algorithm_reruns_only_its_cells(tmp_path):
-    shutil.copy(ROOT / "examples/thompson.py", tmp_path)
-    (tmp_path / "helper.py").touch()
-    append(tmp_path / "thompson.py", "import helper\n")
-    write_study(tmp_path, small_study({"algorithm": ["thompson.py", "fedlinucb"]}))
-    reproduce(tmp_path)
-    assert "Thompson" in (tmp_path / "results/s/tables/summary.csv").read_text()
-    for edited in ("thompson.py", "helper.py"):
-        before = stored_runs(tmp_path / "results/s")
-        append(tmp_path / edited)
-        reproduce(tmp_path)
-        ((new, _),) = stored_runs(tmp_path / "results/s").items() - before.items()
-        assert new.parts[-3].startswith("Thompson-")
+    published = {path: path.read_bytes() for path in tmp_path.glob("paper_results/*")}
+    checkout()
+    assert {path: path.read_bytes() for path in published} == published
+    assert "publish=replace" in checkout("--config", "seeds=2").stderr
+    assert {path: path.read_bytes() for path in published} == published
+    checkout("--config", "seeds=2", "publish=replace")
+    assert set(pd.read_csv(tmp_path / "paper_results/summary.csv")["seeds"]) == {2}

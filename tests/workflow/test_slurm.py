@@ -34,7 +34,7 @@ class Waiting(fb.ChoiceRule):
 """
 
 
-def test_a_study_through_sbatch_with_a_cancelled_job(tmp_path):
+def test_a_submitted_study_survives_a_cancelled_job_and_edits(tmp_path):
     local, cluster = tmp_path / "local", tmp_path / "cluster"
     env = copy_of_checkout(cluster)
     for folder in (local, cluster):
@@ -50,6 +50,8 @@ def test_a_study_through_sbatch_with_a_cancelled_job(tmp_path):
         victim = cluster / "victim"
         wait_until(lambda: workflow.done() or (victim.exists() and victim.read_text()))
         if not workflow.done():
+            for name in ("study.yaml", "waiting.py"):
+                (cluster / name).write_text("edited (")
             call(["scancel", victim.read_text()])
         workflow.result()
         jobs = [line.split() for line in queue("--states=all", "--format=%T %P %m %k")]

@@ -54,7 +54,7 @@ def figure(
     if size not in INCHES:
         raise InputError(f"size: {unknown('size', size, INCHES)}")
     tables = Tables(results)
-    cells = picked(tables.cells(experiment), methods, where or {})
+    cells = picked(unnamed(tables.cells(experiment), x or ""), methods, where or {})
     x, y = _axes(tables, cells, x, y)
     if x == "pull":
         cells = tables.curves(experiment).merge(cells[["cell", "pick", "given_label"]])

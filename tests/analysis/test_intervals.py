@@ -1,0 +1,62 @@
+"""Intervals cover the truth as often as they say, from three seeds on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import ROOT
+
+from fedbandits.analysis import intervals
+from fedbandits.analysis.agreement import DIFFERENT, compare
+from fedbandits.analysis.phrases import with_interval
+from fedbandits.analysis.tables import Tables
+
+TRIALS = 2000
+SIZES = np.array([1, 4, 16, 64])
+MEANS = 10 * np.sqrt(SIZES)
+# How to estimate each from a row a seed, and its true value.
+STATISTICS = {
+    "mean": (lambda rows: intervals.mean_interval(rows[:, 0]), 10),
+    "ratio": (lambda rows: intervals.ratio_interval(rows[:, :2], intervals.ratio), 0.5),
+    "exponent": (
+        lambda rows: intervals.jackknife(rows, lambda m: intervals.exponent(SIZES, m)),
+        0.5,
+    ),
+    "spread of equals": (lambda rows: intervals.spread_interval((rows / MEANS)[:, :3]), 1),
+}
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 20])
+@pytest.mark.parametrize("name", STATISTICS)
+def test_coverage(name, seeds):
+    """Regrets are positive, a little skewed, and alike for one seed."""
+    estimate, truth = STATISTICS[name]
+    rng = np.random.default_rng(0)
+    draws = rng.gamma(25, 1 / 25, (TRIALS, seeds, 4)) * rng.gamma(100, 1 / 100, (TRIALS, seeds, 1))
+    found = np.array([estimate(rows) for rows in draws * MEANS])
+    assert 0.93 <= np.mean((found[:, 1] <= truth) & (truth <= found[:, 2])) <= 0.985
+
+
+def test_what_no_seed_changes_has_no_interval():
+    assert with_interval(*intervals.mean_interval([-0.173] * 5)) == "-0.173"
+
+
+def summary_of(runs):
+    rows = []
+    for (cell, experiment), own in runs.groupby(["cell", "experiment"]):
+        row = {"cell": cell, "experiment": experiment, "name": cell, "seeds": len(own)}
+        for measure in ("regret", "reward", "exchanges", "messages", "scalars"):
+            ends = [f"{measure}_{end}" for end in ("mean", "low", "high")]
+            row |= zip(ends, intervals.mean_interval(own[measure]), strict=True)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def test_the_published_even_and_odd_seeds_agree_but_not_with_a_worse_cell(tmp_path):
+    runs = Tables(ROOT / "paper_results").table("runs")
+    even, odd = (summary_of(runs[runs["seed"] % 2 == rest]) for rest in (0, 1))
+    is_worse = odd["experiment"] == "arrivals"
+    worse = odd.assign(regret_mean=odd["regret_mean"] * (1 + 0.2 * is_worse))
+    for name, summary in (("even", even), ("odd", odd), ("worse", worse)):
+        summary.to_csv(tmp_path / name, index=False)
+    assert compare(tmp_path / "even", tmp_path / "odd").outcome != DIFFERENT
+    assert compare(tmp_path / "even", tmp_path / "worse").outcome == DIFFERENT
