@@ -1,19 +1,30 @@
 # Set-up only: the work itself is the Snakemake workflow.
 PYTHON ?= $(shell command -v python3.11 >/dev/null && echo python3.11 || echo python3)
+NEWEST_PYTHON ?= 3.14
 UV ?= $(shell command -v uv >/dev/null && echo uv || echo .uv/bin/uv)
 PRIVATE_UV := $(filter .uv/bin/uv,$(UV))
 SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 
-.PHONY: main setup test lint lab benchmark docs reference
+.PHONY: main quick setup test oldest newest lint lab benchmark docs reference
 
 main: setup
 	.venv/bin/fedbandits reproduce $(if $(CORES),--cores $(CORES))
+
+quick: setup
+	.venv/bin/fedbandits reproduce --configfile quick
 
 setup: $(PRIVATE_UV)
 	$(SYNC)
 
 test: setup
 	UV=$(UV) .venv/bin/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# The smoke study and the readers' tests, at each end of the versions that pyproject.toml allows.
+oldest newest: $(PRIVATE_UV)
+	$(UV) venv --clear .venv-$@ --python $(if $(filter oldest,$@),$(PYTHON),$(NEWEST_PYTHON))
+	$(UV) pip install --python .venv-$@ --editable . --group tests \
+		--resolution $(if $(filter oldest,$@),lowest-direct,highest)
+	.venv-$@/bin/pytest -n auto tests/data tests/workflow/test_end_to_end.py::test_the_smoke_study
 
 lint: setup
 	.venv/bin/ruff check .

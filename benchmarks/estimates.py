@@ -27,7 +27,7 @@ def main():
     low, high = np.quantile(np.divide(estimated, measured), [0.05, 0.95])
     print(f"CPU seconds: estimated {sum(estimated):.0f}, measured {sum(measured):.0f}")
     print(f"Estimate over measurement, for nine jobs in ten: {low:.2f} to {high:.2f}")
-    disk = sum(path.stat().st_size for path in Path(plan.results).rglob("*") if path.is_file())
+    disk = sum(path.stat().st_size for path in Path("results/paper").rglob("*") if path.is_file())
     print(
         f"Disk, MB: estimated {estimate(plan)['disk_bytes'] / 1e6:.0f}, measured {disk / 1e6:.0f}"
     )

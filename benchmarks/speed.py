@@ -1,15 +1,10 @@
 """The simulator beside its rivals, on one thread, in the main setting.
 
-Run it as `make benchmark`. With `--study` it also runs the default study on one core and on two,
-in temporary folders, which takes about a quarter of an hour.
+Run it as `make benchmark`.
 """
 
-import argparse
-import json
-import resource
 import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -21,6 +16,7 @@ from threadpoolctl import threadpool_limits
 import fedbandits as fb
 
 T, M, D, K, NOISE = 40_000, 20, 25, 20, 0.01
+PERIODIC = str(Path(__file__).parents[1] / "examples/periodic.py")
 COBA_PULLS = 4_000  # its time for a pull does not depend on how many came before
 
 
@@ -49,9 +45,14 @@ def simulation(algorithm="async_fedsuplinucb", **sizes):
 
 def against_the_literal_reading():
     for algorithm in ("async_fedsuplinucb", "sync_fedsuplinucb"):
-        ours = simulation(algorithm, arrival="round_robin")
-        theirs = partial(rivals.literal_simulation, algorithm, T, M, D, K, NOISE)
-        against(f"`{algorithm}` against the literal reading", *best_times(ours, theirs))
+        problem = fb.Problem.generate(arrival="round_robin")
+        compiled, by_messages, theirs = best_times(
+            partial(fb.simulate, problem, algorithm),
+            partial(fb.simulate, problem, algorithm, trigger=PERIODIC),
+            partial(rivals.literal_simulation, algorithm, T, M, D, K, NOISE),
+        )
+        against(f"`{algorithm}` against the literal reading", compiled, theirs)
+        against("the same under a user's trigger", by_messages, theirs)
 
 
 def linucb_on_arrays():
@@ -69,10 +70,11 @@ def linucb_on_arrays():
     against("`linucb` on arrays against Sherman-Morrison in NumPy", own, careful)
 
 
-def peak_megabytes(horizon):
+def peak_megabytes(horizon, trigger):
     """In a process of its own. VmHWM, unlike getrusage, does not count the parent's peak."""
     code = (
-        f"import fedbandits as fb; fb.simulate(fb.Problem.generate(horizon={horizon}));"
+        f"import fedbandits as fb; problem = fb.Problem.generate(horizon={horizon});"
+        f"fb.simulate(problem, trigger={trigger!r});"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     return int(subprocess.check_output([sys.executable, "-c", code])) / 1000
@@ -85,12 +87,10 @@ def scaling():
     row(
         "ten times the horizon: time", f"{longer:.3f} against {base:.3f} s", f"{longer / base:.1f}x"
     )
-    small, large = peak_megabytes(T), peak_megabytes(10 * T)
-    row(
-        "ten times the horizon: memory",
-        f"{large:.0f} against {small:.0f} MB",
-        f"{large / small:.2f}x",
-    )
+    for name, trigger in (("memory", None), ("memory under a user's trigger", PERIODIC)):
+        small, large = peak_megabytes(T, trigger), peak_megabytes(10 * T, trigger)
+        measured = f"{large:.0f} against {small:.0f} MB"
+        row(f"ten times the horizon: {name}", measured, f"{large / small:.2f}x")
     row("ten times the clients", f"{crowded:.3f} against {base:.3f} s", f"{crowded / base:.2f}x")
 
 
@@ -107,33 +107,7 @@ def distance_from_the_floor():
     )
 
 
-def run_study(cores):
-    """Wall seconds, CPU seconds, and the CPU seconds inside simulation jobs."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "fedbandits", "reproduce", "--cores", str(cores)]
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-        compute = json.loads(Path(folder, "results/paper/compute.json").read_text())
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return wall, cpu, sum(compute["cpu_seconds"].values())
-
-
-def default_study():
-    (one, _, _), (two, cpu, simulating) = run_study(1), run_study(2)
-    row(
-        "the default study on two cores against one",
-        f"{two:.0f} against {one:.0f} s",
-        f"{one / two:.2f}x",
-    )
-    outside = cpu - simulating
-    row("its CPU time outside simulation", f"{outside:.0f} of {cpu:.0f} s", f"{outside / cpu:.0%}")
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--study", action="store_true")
-    study = parser.parse_args().study
     fb.simulate(fb.Problem.generate(horizon=100))  # compile before timing
     print("| work | measured | ratio |\n|---|---|--:|")
     with threadpool_limits(1):
@@ -141,8 +115,6 @@ def main():
         linucb_on_arrays()
         scaling()
         distance_from_the_floor()
-    if study:
-        default_study()
 
 
 if __name__ == "__main__":

@@ -17,7 +17,11 @@ experiments:
     data: digits
     noise_scale: 0.3
     skew: [0.03, 0.3, 3, 100]
-    algorithm: [async_fedsuplinucb, fedlinucb, linucb, independent_linucb]
-    explore: lenient
     threshold: [0.1, 1, 10, 1000]
-    tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
+    sweeps:
+      - algorithm: [fedlinucb, linucb, independent_linucb]
+        tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
+      # With d this large against T, no arm is wide until the widths are made larger.
+      - algorithm: async_fedsuplinucb
+        explore: lenient
+        tune: {width: [0.3, 1, 3, 10, 30, 100]}

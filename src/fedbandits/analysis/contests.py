@@ -19,7 +19,7 @@ def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str
     if no other algorithm plays it, it joins every contest.
     """
     telling = varying(cells, PROBLEM)
-    for problem in groups(cells.sort_values(list(PROBLEM)), PROBLEM):
+    for problem in groups(cells.sort_values(list(PROBLEM), key=_numbers_padded), PROBLEM):
         is_swept = problem.groupby("method")["arrival"].transform("nunique") > 1
         swept = [name for name in ARRIVALS if name in set(problem.loc[is_swept, "arrival"])]
         if not (by_arrival and swept):
@@ -28,6 +28,13 @@ def contests(cells: pd.DataFrame, by_arrival: bool = True) -> Iterator[tuple[str
         for arrival in swept:
             contest = problem[problem["arrival"].eq(arrival) | ~problem["arrival"].isin(swept)]
             yield describe({**problem.iloc[0], "arrival": arrival}, [*telling, "arrival"]), contest
+
+
+def _numbers_padded(column: pd.Series) -> pd.Series:
+    """So that the task with skew=3 comes before the one with skew=100."""
+    if column.name != "task":
+        return column
+    return column.str.replace(r"(?<==)\d+", lambda digits: digits[0].zfill(12), regex=True)
 
 
 def like_for_like(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -13,7 +13,7 @@ from fedbandits.deferred import Floats, Generator, np
 from fedbandits.errors import InputError
 from fedbandits.interfaces import LayeredRule, Statistics
 from fedbandits.kernels import weighing, working
-from fedbandits.kernels.jit import from_python, with_arrays
+from fedbandits.kernels.jit import at_every_pull, with_arrays
 from fedbandits.plugins import Guard
 
 
@@ -41,7 +41,7 @@ class BlindChooser(Chooser):
 
 @cache
 def _choosing(choose: Any, *types: Any) -> Callable[..., Any]:
-    @from_python
+    @at_every_pull
     def choose_one(
         constants: Any, work: working.Work, inverses: Floats, places: Any, contexts: Floats
     ) -> Any:

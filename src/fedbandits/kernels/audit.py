@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fedbandits.deferred import Floats
-from fedbandits.kernels.jit import from_python, inlined
+from fedbandits.kernels.jit import at_every_pull, inlined
 from fedbandits.kernels.lanes import (
     LANES,
     above,
@@ -38,7 +38,7 @@ def new_auditor(limits: Sequence[Sequence[Any]]) -> Auditor:
     return Auditor(per_width.copy(), fixed.copy(), np.zeros(FINDINGS))
 
 
-@from_python
+@at_every_pull
 def audit_one(audit: Auditor, work: Work, means: Floats, arm: int, layer: int) -> None:
     audit_pull(audit, work, means, arm, layer)
 

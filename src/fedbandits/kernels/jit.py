@@ -47,7 +47,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, Kernel(function, inline=True))
 
 
-def from_python(function: Function) -> Function:
+def from_python(function: Function, checks_types: bool = True) -> Function:
     """Compile a function that Python calls, always with the types of its first call.
 
     It may be a closure over components' kernels. Its machine code is kept on disk.
@@ -61,9 +61,16 @@ def from_python(function: Function) -> Function:
             from fedbandits.kernels.machine_code import load_or_compile
 
             compiled = load_or_compile(function, arguments)
+            if not checks_types:
+                compiled = compiled.get_overload(compiled.signatures[0])
         return compiled(*arguments)
 
     return cast(Function, call)
+
+
+def at_every_pull(function: Function) -> Function:
+    """`from_python`, for callers that are sure of their types, which take long to check."""
+    return from_python(function, checks_types=False)
 
 
 def with_arrays(declared: Any) -> Any:

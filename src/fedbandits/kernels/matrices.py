@@ -6,19 +6,59 @@ A regression is two arrays of `d + 1` rows, each row padded with zeros to whole 
 
 import math
 
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+
 from fedbandits.deferred import Floats
-from fedbandits.kernels.jit import kernel
-from fedbandits.kernels.lanes import LANES, broadcast, fma, load, load_first, splat, store, total
+from fedbandits.kernels.jit import inlined, kernel
+from fedbandits.kernels.lanes import (
+    LANES,
+    above,
+    broadcast,
+    fma,
+    load,
+    load_first,
+    splat,
+    store,
+    total,
+)
+
+
+@inlined
+def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
+    """Outside the columns `first` to `stop`, these rows of `d` numbers are all 0.
+
+    Zeros add nothing to any sum here, so skipping them changes no result.
+    """
+    if numbers.flat[0] != 0 and numbers.flat[d - 1] != 0:
+        return 0, d
+    first, stop = d, 0
+    for column in range(0, d, LANES):
+        bits = 0
+        for row in range(rows):
+            part = load_first(numbers, row * d + column, d - column)
+            bits |= above(part, splat(0.0)) | above(splat(0.0), part)
+        if bits:
+            first, stop = (
+                min(first, column + trailing_zeros(bits)),
+                column + 64 - leading_zeros(bits),
+            )
+    return first, stop
+
+
+@inlined
+def _span_to_update(old: Floats, new: Floats, v: Floats, d: int) -> tuple[int, int]:
+    """A new matrix must be written whole."""
+    return nonzero_span(v, 1, d) if old.ctypes.data == new.ctypes.data else (0, d)
 
 
 @kernel
 def solve(inverse: Floats, x: Floats, u: Floats) -> float:
     """Set `u = A^-1 x`, and return `x . A^-1 x`."""
     d, stride = len(x), inverse.shape[1]
-    square = splat(0.0)
+    square, (first, stop) = splat(0.0), nonzero_span(x, 1, d)
     for column in range(0, d, LANES):
         y = splat(0.0)
-        for row in range(d):
+        for row in range(first, stop):
             y = fma(load(inverse, row * stride + column), broadcast(x, row), y)
         store(u, column, y)
         square = fma(y, load_first(x, column, d - column), square)
@@ -29,9 +69,10 @@ def solve(inverse: Floats, x: Floats, u: Floats) -> float:
 def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
     """`A + x x^T` and `b + reward x`, written to `new`, which may be `old`."""
     d, stride = len(x), old.shape[1]
-    for column in range(0, d, LANES):
+    first, stop = _span_to_update(old, new, x, d)
+    for column in range(first & -LANES, stop, LANES):
         part = load_first(x, column, d - column)
-        for row in range(d):
+        for row in range(first, stop):
             place = row * stride + column
             store(new, place, fma(broadcast(x, row), part, load(old, place)))
         place = d * stride + column
@@ -50,9 +91,10 @@ def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats
         store(u, column, load(u, column) * splat(scale))
         estimate = fma(load(old, d * stride + column), load_first(x, column, d - column), estimate)
     excess = splat((total(estimate) - reward) * scale)
-    for column in range(0, d, LANES):
+    first, stop = _span_to_update(old, new, u, d)
+    for column in range(first & -LANES, stop, LANES):
         part = splat(0.0) - load(u, column)
-        for row in range(d):
+        for row in range(first, stop):
             place = row * stride + column
             store(new, place, fma(broadcast(u, row), part, load(old, place)))
         place = d * stride + column
@@ -81,6 +123,8 @@ def invert(gram: Floats, inverse: Floats, ridge: float, u: Floats) -> float:
             store(u, column, load(inverse, k * stride + column) * splat(scale))
         for row in range(d + 1):
             factor = inverse[row, k] * scale
+            if factor == 0:
+                continue
             for column in range(0, d, LANES):
                 place = row * stride + column
                 store(inverse, place, fma(splat(-factor), load(u, column), load(inverse, place)))

@@ -17,16 +17,21 @@ from fedbandits.kernels.lanes import (
     transposed,
     wide_splat,
 )
+from fedbandits.kernels.matrices import nonzero_span
 
 _PREFETCHED = 1024  # numbers; more would push the matrices out of the first-level cache
 
 
 @kernel
-def lay_out(contexts: Floats, columns: Floats) -> None:
-    """Transpose the contexts into `columns`, whose sides are padded to whole vectors."""
+def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
+    """Transpose the contexts into `columns`, whose sides are padded to whole vectors.
+
+    Only the rows from `span[0]` to `span[1]` are of use: the others would be 0.
+    """
     (arms, d), stride = contexts.shape, columns.shape[1]
+    span[0], span[1] = nonzero_span(contexts, arms, d)
     for arm in range(0, arms, LANES):
-        for row in range(0, d, LANES):
+        for row in range(span[0] & -LANES, span[1], LANES):
             block = transposed(contexts, arm * d + row, d, arms - arm, d - row)
             for offset in range(LANES):
                 store(columns, (row + offset) * stride + arm, block[offset])
@@ -36,23 +41,32 @@ def lay_out(contexts: Floats, columns: Floats) -> None:
 
 
 @kernel
-def score(inverse: Floats, columns: Floats, arms: Ints, alpha: float, r: Floats, w: Floats) -> None:
+def score(
+    inverse: Floats, columns: Floats, span: Ints, arms: Ints, alpha: float, r: Floats, w: Floats
+) -> None:
     """`r = x . A^-1 b` and `w = alpha sqrt(x . A^-1 x)` for `arms`, and for others in passing."""
     group = 0
     while group < len(arms):
         if arms[group] == 0:
             group += 1
         elif WIDE_FITS and group + 2 < len(arms) and arms[group + 1] | arms[group + 2]:
-            _score_lanes(inverse, columns, group * LANES, alpha, r, w, wide_splat(0.0))
+            _score_lanes(inverse, columns, span, group * LANES, alpha, r, w, wide_splat(0.0))
             group += WIDE // LANES
         else:
-            _score_lanes(inverse, columns, group * LANES, alpha, r, w, splat(0.0))
+            _score_lanes(inverse, columns, span, group * LANES, alpha, r, w, splat(0.0))
             group += 1
 
 
 @inlined
 def _score_lanes(
-    inverse: Floats, columns: Floats, first: int, alpha: float, r: Floats, w: Floats, zero: Lanes
+    inverse: Floats,
+    columns: Floats,
+    span: Ints,
+    first: int,
+    alpha: float,
+    r: Floats,
+    w: Floats,
+    zero: Lanes,
 ) -> None:
     """With `P = A^-1`: `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`.
 
@@ -60,9 +74,10 @@ def _score_lanes(
     """
     d, stride, step = inverse.shape[0] - 1, inverse.shape[1], columns.shape[1]
     half_square = estimate = zero
-    for start in range(0, d, 4):
+    stop = span[1]
+    for start in range(span[0] & -4, stop, 4):
         y0 = y1 = y2 = y3 = zero
-        for j in range(start + 4, d):
+        for j in range(start + 4, stop):
             x, place = load(columns, j * step + first, zero), j * stride + start
             y0 = fma(broadcast(inverse, place, zero), x, y0)
             y1 = fma(broadcast(inverse, place + 1, zero), x, y1)
@@ -70,7 +85,7 @@ def _score_lanes(
             y3 = fma(broadcast(inverse, place + 3, zero), x, y3)
         for offset in range(4):
             i, y = start + offset, (y0, y1, y2, y3)[offset]
-            if i < d:
+            if i < stop:
                 for later in range(offset + 1, 4):
                     x = load(columns, (start + later) * step + first, zero)
                     y = fma(broadcast(inverse, i * stride + start + later, zero), x, y)

@@ -31,6 +31,7 @@ class Work(NamedTuple):
     """The audit reads this after the rule has chosen."""
 
     columns: Floats  # the contexts, transposed
+    span: Ints  # the first and the stop of its rows that are not all 0
     r: Floats  # (layers, arms): estimates
     w: Floats  # (layers, arms): widths
     upper: Floats  # r + w in the layer last bracketed
@@ -44,6 +45,7 @@ def new_work(layers: int, arms: int, dim: int) -> Work:
     lanes = padded(arms)
     return Work(
         columns=aligned_zeros(padded(dim), lanes),
+        span=np.zeros(2, np.int64),
         r=aligned_zeros(layers, lanes),
         w=aligned_zeros(layers, lanes),
         upper=aligned_zeros(lanes),
@@ -56,14 +58,15 @@ def new_work(layers: int, arms: int, dim: int) -> Work:
 
 @inlined
 def offer(work: Work, contexts: Floats) -> None:
-    scoring.lay_out(contexts, work.columns)
+    scoring.lay_out(contexts, work.columns, work.span)
     select_first(len(contexts), work.offered)
 
 
 @inlined
 def score(work: Work, view: View, s: int, alpha: float, arms: Ints) -> None:
     """`r_s(a) = x_a . A_s^-1 b_s` and `w_s(a) = alpha sqrt(x_a . A_s^-1 x_a)`, for `arms`."""
-    scoring.score(view.inverses[view.places[s]], work.columns, arms, alpha, work.r[s], work.w[s])
+    inverse = view.inverses[view.places[s]]
+    scoring.score(inverse, work.columns, work.span, arms, alpha, work.r[s], work.w[s])
 
 
 @inlined

@@ -103,11 +103,10 @@ def guided_note(tables: Tables, experiment: str) -> str | None:
                 f"Guided exploration does better with less communication: on {keen['task']}, "
                 f"regret is {number(keen['regret_mean'])} with {number(keen['exchanges_mean'])} "
                 f"exchanges, and {number(best['regret_mean'])} with "
-                f"{number(best['exchanges_mean'])}. Its regret comes from pulls at which only "
-                "poor arms are still wide, so that it must pull one. With fresh statistics a "
-                "layer creeps up to the width at which it is full, and lingers there. With stale "
-                "ones every arm looks wide, so clients pull the best, and their next exchange "
-                "takes the layer past that stage at once. Lenient exploration is seldom forced "
-                "in this way."
+                f"{number(best['exchanges_mean'])}. Nearly all of its regret comes from pulls at "
+                "which the most promising arm is no longer wide, so that it must pull a poorer "
+                "one. With stale statistics the promising arm looks wide for longer, and far "
+                "fewer pulls are forced. Lenient exploration is hardly ever forced. "
+                "benchmarks/guided.py counts such pulls in the main setting."
             )
     return None

@@ -6,7 +6,7 @@ from typing import Any
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
 from fedbandits.federation.server import pooled_estimate
-from fedbandits.kernels.jit import from_python, with_arrays
+from fedbandits.kernels.jit import at_every_pull, from_python, with_arrays
 from fedbandits.kernels.knowledge import SERVER, Knowledge, new_knowledge
 from fedbandits.kernels.working import Seen
 
@@ -17,7 +17,7 @@ def _steps_of(holder: Any, learn: Any, end_round: Any, *types: Any) -> tuple[Any
     def holder_of(client: int) -> int:
         return int(holder(client))
 
-    @from_python
+    @at_every_pull
     def learn_one(
         state: Any, known: Knowledge, client: int, layer: int, x: Floats, reward: float
     ) -> None:
