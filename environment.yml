@@ -3,9 +3,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.13
+  - python>=3.11
   - numpy>=2
-  - numba>=0.64
+  - numba>=0.64,<0.69
   - pandas>=2.3
   - scipy>=1.15
   - pyarrow>=17

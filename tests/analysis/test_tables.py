@@ -17,7 +17,7 @@ from fedbandits.analysis.labels import series_columns
 from fedbandits.analysis.rows import cell_columns, run_rows
 from fedbandits.analysis.tables import MEASURES
 from fedbandits.pipeline.plan import Plan
-from fedbandits.simulation.store import load_runs
+from fedbandits.simulation.store import FORMAT, load_runs
 
 pytestmark = pytest.mark.usefixtures("here")
 FIXTURES = ROOT / "tests/fixtures/format-1"
@@ -116,10 +116,13 @@ def test_a_missing_seed_is_named():
         gather(study, [path for path in study.jobs if "seeds-1-1" not in path])
 
 
-def test_a_stored_run_of_format_1_opens_whole():
-    stored = load_runs(FIXTURES / "seeds-0-1.parquet")
-    expected = pd.read_csv(FIXTURES / "runs.csv")
-    assert stored.header.format == 1
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_stored_run_of_each_format_opens_whole(number):
+    folder = FIXTURES.with_name(f"format-{number}")
+    stored, expected = load_runs(folder / "seeds-0-1.parquet"), pd.read_csv(folder / "runs.csv")
+    assert stored.header.format == number
+    bits = expected.get("bits", 64 * expected["scalars"])
+    assert stored.curves["bits"][:, -1].tolist() == bits.tolist()
     assert stored.curves["regret"].shape == (2, 200)
     found = pd.DataFrame([cell_columns(stored.header) | row for row in run_rows(stored)])
     found = found.assign(**series_columns([stored.header])[0])

@@ -20,7 +20,7 @@ from fedbandits.study.tuning import typical
 
 ConfigFile = Annotated[
     Path | None,
-    Option(help="A study file, or a packaged one: smoke, field, large, search, movielens."),
+    Option(help="A study file, or a packaged one: quick, field, digits and so on."),
 ]
 Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --configfile.")]
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
