@@ -94,7 +94,8 @@ def test_events_with_different_numbers_of_arms_and_zero_contexts(algorithm, opti
     table = pd.DataFrame(features, columns=["a", "b", "c"]).assign(
         event=events, client=events % 2, reward=features[:, 0] - 2
     )
-    pulls = assert_agrees(fb.Problem.from_table(table), algorithm, noise_scale=0.1, **options)
+    problem = fb.Problem.from_table(table, reward_unit=1)
+    pulls = assert_agrees(problem, algorithm, noise_scale=0.1, **options)
     assert (pulls["arm"] < np.bincount(events)).all()
 
 

@@ -81,14 +81,14 @@ def labelled(rows, seed=0):
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((rows, 2))
     scores = x @ [[1, -1, 0], [0, 0, 1]] + [0.5, 0, 0] + 0.5 * rng.standard_normal((rows, 3))
-    return pd.DataFrame({"u": x[:, 0], "v": x[:, 1], "class": scores.argmax(axis=1)})
+    return pd.DataFrame({"u": x[:, 0], "v": x[:, 1], "label": scores.argmax(axis=1)})
 
 
 def logged(rows, chances, seed=0):
     """The logger favours the right answer with `chances[0]`, which would flatter a naive replay."""
     table, rng = labelled(rows, seed), np.random.default_rng(seed + 1000)
     away = rng.choice(3, rows, p=chances)
-    arm = (table.pop("class") + away) % 3
+    arm = (table.pop("label") + away) % 3
     return table.assign(arm=arm, reward=1.0 * (away == 0), propensity=np.take(chances, away))
 
 

@@ -42,6 +42,18 @@ def download_of(wildcards):
     return ancient(STUDY.data[wildcards.dataset]["downloads"])
 
 
+def gathering_arguments(output):
+    return {
+        "study": STUDY.outline,
+        "files": STUDY.reported(),
+        "choices": STUDY.choices(),
+        "bits_name": STUDY.bits_name,
+        "planned_source": STUDY.frozen,
+        "tables": f"{RESULTS}/tables",
+        "compute": output.compute,
+    }
+
+
 def drawing_arguments(outline, wildcards, input, output, log):
     kind = figure_kinds(outline)[wildcards.experiment]
     return {

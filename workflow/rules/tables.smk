@@ -14,19 +14,7 @@ rule gather:
     message:
         "Gathering the runs, and checking each against its bounds"
     run:
-        RUN.derive(
-            "gather",
-            log,
-            [],
-            output,
-            study=STUDY.outline,
-            files=STUDY.reported(),
-            choices=STUDY.choices(),
-            bits_name=STUDY.bits_name,
-            planned_source=STUDY.frozen,
-            tables=f"{RESULTS}/tables",
-            compute=output.compute,
-        )
+        RUN.derive("gather", log, [], output, **gathering_arguments(output))
 
 
 rule conclude:

@@ -137,7 +137,7 @@ class Problem:
         return cls._read("events", source, forms | options)
 
     @classmethod
-    def from_labels(cls, source: Any, label: str = "class", **options: Any) -> "Problem":
+    def from_labels(cls, source: Any, label: str = "label", **options: Any) -> "Problem":
         """A classification table: the arms are the classes in `label`, and the right one pays 1."""
         return cls._read("labels", source, {"label": label, **options})
 

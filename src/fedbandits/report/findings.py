@@ -73,7 +73,7 @@ def settings_table(tables: Tables) -> Markdown:
     rows = []
     for experiment in tables.study["experiments"]:
         cells = tables.cells(experiment["name"])
-        played = cells["data"].fillna(cells["environment"])
+        played = cells["data"].astype(object).fillna(cells["environment"])
         sizes = [_values(cells[key]) for key in ("horizon", "clients", "dim", "arms", "noise")]
         rows.append(
             [experiment["name"], _values(played), *sizes, experiment["cells"], experiment["seeds"]]

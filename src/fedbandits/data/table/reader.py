@@ -60,7 +60,7 @@ def read_events(
 
 def read_labels(
     source: Source,
-    label: str = "class",
+    label: str = "label",
     *,
     columns: Mapping[str, str] | None = None,
     features: Sequence[str] | None = None,
