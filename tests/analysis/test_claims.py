@@ -234,7 +234,8 @@ def test_a_bound_above_the_trivial_one_is_vacuous():
 def test_a_verdict_says_what_it_hides():
     claims = {claim.id: claim.measure for claim in CLAIMS}
     runs = audited(1, random_regret=lambda r: np.where(r.seed == 0, 99, 5))
-    assert claims["async-regret-bound"](runs).remark == "says anything in 10% of the runs: 1 of 10"
+    remark = claims["async-regret-bound"](runs).remark
+    assert remark == "beats the trivial bound in 10% of 10 runs"
     runs = ladder(ASYNC, "dim", 0.5)
     runs.loc[runs["dim"] == 4, "regret"] /= 4
     assert claims["regret-dimension-rate"](runs).remark.endswith("from d = 4 to 16 (slope 1.50)")

@@ -51,10 +51,11 @@ def sweep(cells: pd.DataFrame, along: str | None = None) -> Figure:
     published = [(each, rows.iloc[0]) for each, rows in matches(cells)]
     cells = unnamed(cells, along)
     problems, note = first_few(contests(cells, by_arrival=False))
-    figure, panels = grid(len(problems), 2, height=3.2)
+    has_exchanges = cells["exchanges_mean"].nunique() > 1
+    figure, panels = grid(len(problems), 1 + has_exchanges, height=3.2)
     palette = Palette(cells, ("arrival", *({"tuned_threshold"} - {f"tuned_{along}"})))
     for row, (title, problem) in zip(panels, problems, strict=True):
-        for panel, measure in zip(row, (usual_measure(problem), "exchanges"), strict=True):
+        for panel, measure in zip(row, (usual_measure(problem), "exchanges"), strict=False):
             draw_against(panel, problem, along, measure, palette)
             for each, cell in published:
                 if each.measure == measure and cell["cell"] in set(problem["cell"]):
@@ -63,4 +64,4 @@ def sweep(cells: pd.DataFrame, along: str | None = None) -> Figure:
             scale(panel, "x", words_for(along), log=spans_decades(values, 7), ticks=values)
             scale(panel, "y", words_for(measure), log=spans_decades(problem[f"{measure}_mean"]))
         row[0].set_title(title if len(problems) > 1 else "")
-    return finish(figure, cells, f"The effect of {along}.{note}")
+    return finish(figure, cells, f"A sweep of the key {along}.{note}")

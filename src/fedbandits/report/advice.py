@@ -33,8 +33,8 @@ def _answer(title: str, alone: Any, sharing: Any, regret: pd.DataFrame) -> str:
     advice = "federate" if saved.value > 0 and not saved.low <= 0 else "do not federate"
     return (
         f"{title}: {advice}. Regret is {number(alone['regret_mean'])} for LinUCB clients that "
-        f"never talk, and {number(sharing['regret_mean'])} for the best that does on these seeds, "
-        f"{contender(sharing)}: a saving of {with_interval(*saved)}."
+        f"never talk, and {number(sharing['regret_mean'])} for {contender(sharing)}, which on "
+        f"these seeds is the best that communicates: a saving of {with_interval(*saved)}."
     )
 
 

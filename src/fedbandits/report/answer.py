@@ -66,7 +66,7 @@ def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
     """What failed, and what the rest depends on."""
     failed = []
     if (rate := _with(claims, "regret-dimension-rate", "fails")) is not None:
-        where = f", {rate['remark']}" if rate["remark"] else ""
+        where = f", though the test fails {rate['remark']}" if rate["remark"] else ""
         failed.append(f"regret grows like d^{rate['estimate']:.2f} and not like sqrt(d){where}")
     shares = [
         claims[name]["estimate"]
@@ -75,10 +75,11 @@ def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
     ]
     if shares and max(shares) < 0.5:
         failed.append(
-            f"our explicit regret bounds say anything in at most {max(shares):.0%} of the runs"
+            f"our explicit regret bounds beat the trivial one in at most {max(shares):.1%} of the "
+            "runs"
         )
     if failed:
-        yield Markdown(f"**What failed.** {_sentence('; and '.join(failed))}")
+        yield Markdown(f"**What failed.** {' '.join(map(_sentence, failed))}")
     if (literal := _with(claims, "literal-constants-learn", "fails")) is not None:
         yield Markdown(
             "**All this rests on confidence widths scaled to the noise.** With the slides' own "
@@ -109,8 +110,8 @@ def against_rivals(tables: Tables, claims: dict[str, Any]) -> Iterator[Markdown]
             said.append(
                 f"in the main setting its regret is {regret[ASYNC]}, against {regret[FEDLINUCB]} "
                 f"for FedLinUCB and {regret[ALONE]} for LinUCB clients that never talk. Our "
-                f"lenient rule brings that to {regret[method(ASYNC, explore='lenient')]}, under "
-                "the same guarantee"
+                f"lenient variant has {regret[method(ASYNC, explore='lenient')]}, under the same "
+                "bound with one constant doubled"
             )
     if said:
         yield Markdown(f"**Against its rivals.** {' '.join(map(_sentence, said))}")

@@ -47,7 +47,7 @@ def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
     return [
         (
             rows["setting"].iloc[0],
-            "; ".join(rows["algorithm"].map(algorithm_name) + "'s on " + rows["bound"]),
+            ", ".join(rows["algorithm"].map(algorithm_name) + "'s " + rows["bound"]),
         )
         for rows in groups(horizons[horizons["measured_from"].isna()], ["setting"])
     ]

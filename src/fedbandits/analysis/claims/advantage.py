@@ -36,7 +36,7 @@ def _advantage(ridge: dict[str, str], narrowed: bool, runs: pd.DataFrame) -> Fin
             parts.append((pair, ratio_interval(matrix, partial(_ratio_of_worst, is_ours))))
             found = [number(matrix[name].mean().max()) for name in (ours, theirs)]
             worst.append(f"{' against '.join(found)} at d = {pair['dim'].iloc[0]}")
-    finding = judged("its worst case over FedLinUCB's is", parts, most=0.5)
+    finding = judged("the ratio of its worst case to FedLinUCB's is", parts, most=0.5)
     return finding and finding._replace(measured=f"{finding.measured}: {'; '.join(worst)}")
 
 
@@ -52,13 +52,14 @@ claim(
     "advantage-survives-tuning",
     rivals.GROUP,
     "advantage",
-    "It still does when FedLinUCB gives up its guarantee, for a width of three times the noise.",
+    "FedSupLinUCB keeps its worst-case advantage when FedLinUCB gives up its guarantee, for a "
+    "width of three times the noise.",
     f"{_CRITERION} {AFTER_PILOTS}",
 )(partial(_advantage, {"ridge": "noise"}, True))
 claim(
     "advantage-at-ridge-one",
     rivals.GROUP,
     "advantage",
-    "It also does with the slides' ridge of 1.",
+    "FedSupLinUCB keeps its worst-case advantage with the slides' ridge of 1.",
     f"{_CRITERION} {AFTER_PILOTS}",
 )(partial(_advantage, {}, False))

@@ -1,4 +1,4 @@
-"""The paper's two theorems, as inequalities that each run must obey."""
+"""The asynchronous and synchronous theorems, as inequalities that each run must obey."""
 
 import math
 from functools import partial
@@ -10,10 +10,7 @@ from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict,
 from fedbandits.analysis.grouping import audited, groups, on_confidence_event
 from fedbandits.analysis.intervals import Estimate, proportion
 from fedbandits.analysis.phrases import number
-from fedbandits.analysis.subjects import (
-    ASYNC,
-    SYNC,
-)
+from fedbandits.analysis.subjects import ASYNC, SYNC
 
 GROUP = "The paper's theorems"
 COVERAGE_CRITERION = (
@@ -24,9 +21,9 @@ KINDS = (("async", "asynchronous", ASYNC), ("sync", "synchronous", SYNC))
 _ROUNDING = 1 + 1e-6
 
 
-def _says_anything(informative: int, runs: int) -> str:
+def _how_often_informative(informative: int, runs: int) -> str:
     percent = number(100 * informative / runs, 2)
-    return f"says anything in {percent}% of the runs: {informative:,} of {runs:,}"
+    return f"beats the trivial bound in {percent}% of {runs:,} runs"
 
 
 def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> Finding | None:
@@ -39,7 +36,7 @@ def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> 
         f"obeyed in {under.sum():,} of {len(runs):,} runs, which use at most "
         f"{number((runs[measure] / runs[bound]).max(), 2)} of it",
         Estimate(informative / len(runs), math.nan, math.nan),
-        _says_anything(informative, len(runs)),
+        _how_often_informative(informative, len(runs)),
     )
 
 
@@ -91,7 +88,7 @@ def certificate(runs: pd.DataFrame) -> Finding | None:
         f"true in {sound.sum():,} of {len(runs):,} runs; the worst pull cost "
         f"{number(runs['worst_pull'].max())} of its limit",
         Estimate(informative / len(runs), math.nan, math.nan),
-        _says_anything(informative, len(runs)),
+        _how_often_informative(informative, len(runs)),
     )
 
 
@@ -100,7 +97,7 @@ def coverage(runs: pd.DataFrame) -> Finding | None:
         (cell, proportion(int(cell["confidence_held"].eq(True).sum()), len(cell)))
         for cell in groups(audited(runs), ["cell"])
     ]
-    if (whole := judged("every interval held in a share of the runs of", parts)) is None:
+    if (whole := judged("the share of runs in which every interval held is", parts)) is None:
         return None
     verdicts = [verdict(share, least=1 - cell["delta"].iloc[0]) for cell, share in parts]
     return Finding(worst(verdicts), whole.measured, min(share for _, share in parts))

@@ -1,4 +1,4 @@
-"""The paper's two theorems, as rates of growth."""
+"""The asynchronous and synchronous theorems, as rates of growth."""
 
 from functools import partial
 from typing import Any
@@ -17,10 +17,7 @@ from fedbandits.analysis.claims.statistics import (
 from fedbandits.analysis.grouping import series
 from fedbandits.analysis.intervals import exponent, slope
 from fedbandits.analysis.phrases import describe, number
-from fedbandits.analysis.subjects import (
-    ASYNC,
-    SYNC,
-)
+from fedbandits.analysis.subjects import ASYNC, SYNC
 
 _SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed variance"}
 RATE_LIMIT = 0.65
@@ -110,7 +107,8 @@ def dimension_rate(runs: pd.DataFrame) -> Finding | None:
 def logarithmic(runs: pd.DataFrame) -> Finding | None:
     swept = [g for g in series(at_defaults(runs, ASYNC), "horizon") if _has_two_decades(g)]
     parts = over(swept, "horizon", "exchanges", _last_gain_over_first)
-    return judged("the exchanges that doubling T adds, late over early, are", parts, most=1.5)
+    words = "the ratio of the exchanges that doubling T adds, in long runs and in short ones, is"
+    return judged(words, parts, most=1.5)
 
 
 def _decades(horizons: Any) -> tuple[Any, Any]:

@@ -45,7 +45,7 @@ def spread(groups: Iterable[pd.DataFrame], along: str, most: float) -> Finding |
     """The largest mean regret over the smallest, in each group in which `along` varies."""
     matrices = [(runs, by_seed(runs, along, "regret")) for runs in groups]
     parts = [(runs, spread_interval(matrix)) for runs, matrix in matrices if matrix.shape[1] > 1]
-    return judged("the largest regret over the smallest is", parts, most=most)
+    return judged("the ratio of the largest regret to the smallest is", parts, most=most)
 
 
 def worst_case_exponents(runs: pd.DataFrame, along: str, power: int) -> Parts:
