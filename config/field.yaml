@@ -78,8 +78,8 @@ experiments:
 
   bits:
     description: >-
-      Uploads are rounded to a few bits a number, and downloads are sent in full, so at most half
-      of the bits can be saved.
+      The quantiser rounds each number of an upload to 8 bits, or to the precision given. Downloads
+      are sent in full, so at most half of the bits can be saved.
     figure: trade-off
     <<: *medium
     algorithm: [async_fedsuplinucb, fedlinucb]

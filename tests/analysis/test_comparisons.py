@@ -124,3 +124,10 @@ def test_the_report_says_where_not_to_federate():
     alike, unlike = federation_answers(tables_of(small_study(sweep)), "e")
     assert alike.startswith("sphere: federate.")
     assert unlike.startswith("sphere heterogeneity=3: do not federate.")
+
+
+def test_a_perfect_network_does_not_answer_for_a_broken_one():
+    sweep = {"algorithm": ["fedlinucb", "independent_linucb"], "loss": [0, 1], "clients": 10}
+    perfect, broken = federation_answers(tables_of(small_study(sweep)), "e")
+    assert perfect.startswith("sphere, loss 0: federate.")
+    assert broken.startswith("sphere, loss 1: do not federate.")

@@ -45,6 +45,14 @@ def test_a_choice_at_the_edge_of_its_grid_is_pointed_out(widths, warns):
     assert bool(edge_warnings(tables)) == warns
 
 
+def test_a_tuned_method_has_one_label_whatever_was_chosen():
+    # On the first problem a width of 1 wins, and on the second a ridge of 1: the legacy values.
+    grids = [{"width": [1, 30], "ridge": [0.5]}, {"width": [0.3], "ridge": [1, 1000]}]
+    sweeps = [{"dim": dim, "tune": grid} for dim, grid in zip((2, 3), grids, strict=True)]
+    cells = tables_of(small_study({"algorithm": "fedlinucb", "sweeps": sweeps})).summary
+    assert cells["method"].tolist() == ["fedlinucb ridge=tuned width=tuned"] * 2
+
+
 def test_on_data_it_tunes_on_the_early_rows_and_reports_on_the_rest():
     events = pd.read_csv(ROOT / "examples/events.csv")
     experiment = {"data": "d", "algorithm": "fedlinucb", "tune": {"width": WIDTHS}}

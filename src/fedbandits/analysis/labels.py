@@ -45,7 +45,8 @@ def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
 
 def _unless_tuned(header: "Header") -> dict[str, Any]:
     """A tuned value moves with the problem, and must not split a series."""
-    return header.options | dict.fromkeys(header.tuned, TUNED)
+    fixed = {key: value for key, value in header.options.items() if key not in header.tuned}
+    return fixed | dict.fromkeys(sorted(header.tuned), TUNED)
 
 
 def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ PHRASES = {
     "gap": "gap {}",
     "arrival": "{} arrival",
     "ridge": "ridge {}",
+    "loss": "loss {}",
+    "delay": "delay {}",
     "method": "{}",
     "threshold": "threshold {}",
     "tuned_gap": "gap {}",

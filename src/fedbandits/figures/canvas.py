@@ -116,9 +116,19 @@ def scale(
     elif (values[np.isfinite(values)] >= 0).all():
         getattr(panel, f"set_{which}lim")(0, None)
     if ticks is not None and len(set(ticks)) <= 7:
-        axis.set_major_locator(ticker.FixedLocator(sorted(set(ticks))))
+        axis.set_major_locator(ticker.FixedLocator(_well_apart(axis, sorted(set(ticks)))))
     axis.set_major_formatter(ticker.FuncFormatter(short_number))
     axis.set_minor_locator(ticker.NullLocator())
+
+
+def _well_apart(axis: Any, ticks: list[float]) -> list[float]:
+    """Without those whose label would run into the one before."""
+    places = axis.get_transform().transform(np.array(ticks, float))
+    kept = [0] if ticks else []
+    for place in range(1, len(ticks)):
+        if places[place] - places[kept[-1]] > 0.09 * np.ptp(places):
+            kept.append(place)
+    return [ticks[place] for place in kept]
 
 
 def _make_logarithmic(panel: Axes, which: str, least: float, most: float, has_zero: bool) -> None:

@@ -1,5 +1,6 @@
 """The report's sentences on whether to federate, and how little communication is enough."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -7,15 +8,22 @@ import pandas as pd
 from fedbandits.analysis.contests import contests
 from fedbandits.analysis.grouping import by_seed, series
 from fedbandits.analysis.intervals import mean_interval
-from fedbandits.analysis.phrases import contender, number, with_interval
+from fedbandits.analysis.labels import unnamed
+from fedbandits.analysis.phrases import contender, describe, number, with_interval
 from fedbandits.analysis.standings import NEARLY_ALL
 from fedbandits.analysis.subjects import ALONE
 from fedbandits.analysis.tables import Tables
+from fedbandits.declarations.protocol import NETWORK
 from fedbandits.report.rankings import Names, percent, tuned_choices
+
+FEDERATE_OR_NOT = (
+    "LinUCB clients that learn alone, against whichever method that communicates is best on these "
+    "same seeds:"
+)
 
 
 def federation_answers(tables: Tables, experiment: str) -> list[str]:
-    """For each generated problem on which LinUCB clients also learnt alone."""
+    """For each generated problem on which LinUCB clients also learnt alone, and each network."""
     cells = tables.cells(experiment)
     cells, answers = cells[cells["data"].isna()], []
     regret = by_seed(tables.runs_of(experiment), "cell", "regret")
@@ -23,8 +31,19 @@ def federation_answers(tables: Tables, experiment: str) -> list[str]:
         ranked = contest.sort_values(["regret_mean", "cell"])
         alone, sharing = ranked[ranked["algorithm"] == ALONE], ranked[ranked["exchanges_mean"] > 0]
         if len(alone) and len(sharing):
-            answers.append(_answer(title, alone.iloc[0], sharing.iloc[0], regret))
+            answers += [
+                _answer(", ".join(filter(None, [title, network])), alone.iloc[0], best, regret)
+                for network, best in _best_on_each_network(sharing)
+            ]
     return answers
+
+
+def _best_on_each_network(ranked: pd.DataFrame) -> Iterator[tuple[str, Any]]:
+    """Loss and delay are suffered and not chosen, so a perfect network must not win for all."""
+    keys = [key.name for key in NETWORK if ranked[key.name].fillna(0).ne(0).any()]
+    firsts = ranked.drop_duplicates(keys).sort_values(keys) if keys else ranked.head(1)
+    for _, best in unnamed(firsts, *keys).iterrows():
+        yield describe(best, keys), best
 
 
 def _answer(title: str, alone: Any, sharing: Any, regret: pd.DataFrame) -> str:
@@ -32,9 +51,13 @@ def _answer(title: str, alone: Any, sharing: Any, regret: pd.DataFrame) -> str:
     # One seed gives no interval, and is then taken at its word.
     advice = "federate" if saved.value > 0 and not saved.low <= 0 else "do not federate"
     return (
-        f"{title}: {advice}. Regret is {number(alone['regret_mean'])} for LinUCB clients that "
-        f"never talk, and {number(sharing['regret_mean'])} for {contender(sharing)}, which on "
-        f"these seeds is the best that communicates: a saving of {with_interval(*saved)}."
+        f"{title}: {advice}. Regret is {number(alone['regret_mean'])} alone, and "
+        f"{number(sharing['regret_mean'])} with {contender(sharing)}: "
+        + (
+            f"a saving of {with_interval(*saved)}."
+            if saved.value >= 0
+            else f"a loss of {with_interval(-saved.value, -saved.high, -saved.low)}."
+        )
     )
 
 

@@ -73,11 +73,9 @@ def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
         for name in ("async-regret-bound", "sync-regret-bound")
         if name in claims
     ]
-    if shares and max(shares) < 0.5:
-        failed.append(
-            f"our explicit regret bounds beat the trivial one in at most {max(shares):.1%} of the "
-            "runs"
-        )
+    if shares and max(shares) < 0.5 and any(theorems(claims)):
+        often = f"at most {max(shares):.1%}" if max(shares) else "none"
+        failed.append(f"our explicit regret bounds beat the trivial one in {often} of the runs")
     if failed:
         yield Markdown(f"**What failed.** {' '.join(map(_sentence, failed))}")
     if (literal := _with(claims, "literal-constants-learn", "fails")) is not None:

@@ -15,7 +15,7 @@ from fedbandits.analysis.phrases import number
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
 from fedbandits.report import advice, answer, findings, rankings
-from fedbandits.report.markdown import Markdown, escaped
+from fedbandits.report.markdown import Markdown, bullets, escaped
 from fedbandits.report.page import TEMPLATES, page
 
 _LIBRARIES = ("fedbandits", "scipy", "pandas", "matplotlib", "snakemake")
@@ -50,6 +50,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         findings=findings,
         rankings=rankings,
         number=number,
+        bullets=bullets,
         groups=list(claims.groupby("group", sort=False)),
         open_groups=(OWN_GROUP, *answer.PAPER),
         control_group=controls.GROUP,
