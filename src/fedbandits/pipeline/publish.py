@@ -5,7 +5,6 @@ date, and a failed job would delete them. A list in results/ stands for them.
 """
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -54,16 +53,12 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace
     files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
     curves = TABLES / place / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
-    for name in ("REPORT.md", "report.html"):
-        figures, others = (f"../../figures/{place}/", "../") if place else ("../figures/", "")
-        report = (source / name).read_text("utf-8").replace("](figures/", f"]({figures}")
-        report = re.sub(r'(\]\(|href=")\.\./\.\./paper_results/', rf"\g<1>{others}", report)
-        files[TABLES / place / name] = report.encode()
+    reports = _reports(source, place, outline["title"])
+    files |= reports
     for name in figure_files(outline):
         files[FIGURES / place / name] = (source / "figures" / name).read_bytes()
 
     # The time that a run took is no result, and must not change a committed file.
-    reports = [TABLES / place / name for name in ("REPORT.md", "report.html")]
     if all(_is_as_published(path, files[path]) for path in files):
         files |= {path: path.read_bytes() for path in reports if path.exists()}
 
@@ -74,6 +69,19 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace
         (FIGURES / place / Path(name).name).unlink(missing_ok=True)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
     return Answer(files=[*map(str, files)])
+
+
+def _reports(results: Path, place: str, title: str) -> dict[Path, bytes]:
+    """They link to the published figures, so that the repository holds each only once."""
+    from fedbandits.report.page import page
+
+    figures, others = (f"../../figures/{place}/", "../") if place else ("../figures/", "")
+    markdown = (results / "REPORT.md").read_text("utf-8").replace("](figures/", f"]({figures}")
+    markdown = markdown.replace("](../../paper_results/", f"]({others}")
+    return {
+        TABLES / place / "REPORT.md": markdown.encode(),
+        TABLES / place / "report.html": page(markdown, title).encode(),
+    }
 
 
 def _what_would_be_lost(results: Path, published: Path) -> str | None:

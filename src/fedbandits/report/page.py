@@ -15,7 +15,8 @@ TEMPLATES = jinja2.PackageLoader("fedbandits.report")
 _BADGES = {**{verdict: verdict for verdict in VERDICTS}, AS_EXPECTED: "holds", UNEXPECTED: "fails"}
 
 
-def page(markdown: str, title: str, folder: Path) -> str:
+def page(markdown: str, title: str, folder: Path | None = None) -> str:
+    """Given the Markdown's `folder`, the page holds its images, and otherwise links to them."""
     # The templates fold tables with HTML. Users' text has had its `<` escaped.
     parser = MarkdownIt("commonmark", {"html": True}).enable("table")
     tokens = parser.parse(markdown)
@@ -31,12 +32,13 @@ def page(markdown: str, title: str, folder: Path) -> str:
     return template.render(title=title, body=body) + "\n"
 
 
-def _embed_and_mark(inline: list[Any], folder: Path) -> None:
+def _embed_and_mark(inline: list[Any], folder: Path | None) -> None:
     for place, token in enumerate(inline):
         if token.type == "image":
-            image = base64.b64encode((folder / token.attrs["src"]).read_bytes()).decode()
-            token.attrSet("src", f"data:image/png;base64,{image}")
             token.attrSet("tabindex", "0")  # on a phone, a tap enlarges it
+            if folder is not None:
+                image = base64.b64encode((folder / token.attrs["src"]).read_bytes()).decode()
+                token.attrSet("src", f"data:image/png;base64,{image}")
         elif token.type == "link_open" and token.attrs["href"].endswith("/REPORT.md"):
             token.attrSet("href", token.attrs["href"].replace("REPORT.md", "report.html"))
         elif token.type == "strong_open" and inline[place + 1].content in _BADGES:
