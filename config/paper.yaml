@@ -53,7 +53,7 @@ experiments:
   clients:
     description: More clients either bring more pulls, or share a fixed number of them.
     figure: clients
-    algorithm: [async_fedsuplinucb, sync_fedsuplinucb, independent]
+    algorithm: [async_fedsuplinucb, sync_fedsuplinucb, independent, independent_linucb]
     clients: [1, 2, 5, 10, 20, 40]
     sweeps:
       - {rounds: 2000}
