@@ -34,3 +34,17 @@ def test_the_theory_page_lists_each_claim_under_its_experiment():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_tables_of_keys_and_components_are_the_declared_ones(page):
     assert with_fresh_tables(page.read_text()) == page.read_text(), "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    "page", sorted(ROOT.glob("paper_results/**/report.html")), ids=lambda page: page.parent.name
+)
+def test_a_published_page_finds_its_figures_and_the_other_pages(page):
+    paths = re.findall(r'(?:src|href)="([^"#]+)"', page.read_text())
+    assert any(path.endswith(".png") for path in paths)
+    assert [path for path in paths if not (page.parent / path).exists()] == []
+
+
+def test_what_is_published_is_small_enough_to_clone():
+    files = [*ROOT.glob("figures/**/*.*"), *ROOT.glob("paper_results/**/*.*")]
+    assert sum(file.stat().st_size for file in files) < 15e6
