@@ -5,5 +5,5 @@ force-use-threads: true
 # The workflow takes a lock that dies with its owner, and outputs are written whole or not at all.
 nolock: true
 rerun-incomplete: true
-max-jobs-per-timespan: 1000/1s
+max-jobs-per-timespan: 1000/1s  # which the workflow takes as no limit
 quiet: [reason]  # for the last rules, it would list every run

@@ -2,6 +2,7 @@ import html
 import re
 import shlex
 import shutil
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from commands import (
     ROOT,
+    call,
     copy_of_checkout,
     fedbandits,
     outputs,
@@ -48,6 +50,22 @@ def test_the_smoke_study(tmp_path):
     assert "Nothing to be done" in snakemake(*command, cwd=tmp_path, env=env).stderr
     snakemake(*command, "--report", "snakemake.html", cwd=tmp_path, env=env)
     assert "as the threshold moves" in (tmp_path / "snakemake.html").read_text()
+
+
+@pytest.mark.parametrize("limit", [[], ["--max-jobs-per-timespan", "50/1s"]])
+def test_only_a_users_rate_limit_wakes_the_scheduler_by_timers(tmp_path, limit):
+    noting_timers = (
+        "import runpy, threading\n"
+        "run = threading.Timer.run\n"
+        "threading.Timer.run = lambda timer: print('a timer') or run(timer)\n"
+        "runpy.run_module('fedbandits', run_name='__main__')"
+    )
+    write_study(tmp_path, small_study())
+    command = "reproduce", "--configfile", "study.yaml", "--cores", 1, "--", *limit
+    table = "results/s/tables/summary.csv"
+    done = call([sys.executable, "-c", noting_timers], *command, "--until", "gather", cwd=tmp_path)
+    assert (tmp_path / table).exists()
+    assert ("a timer" in done.stdout) == bool(limit)
 
 
 @pytest.mark.parametrize(

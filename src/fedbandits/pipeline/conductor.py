@@ -13,6 +13,8 @@ from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.receipts import Receipts
 
+_UNLIMITED_JOBS_A_SECOND = 1000  # as in profiles/default; a user's lower limit stays
+
 
 class Conductor:
     last: "Conductor | None" = None  # for `fedbandits reproduce`, in whose process Snakemake runs
@@ -47,8 +49,10 @@ class Conductor:
             given.configfiles, given.config_args = [saved.absolute()], []
 
     def start(self) -> None:
-        """Left alone, Snakemake would answer these signals by waiting for its jobs."""
         self.begin()
+        if not self.is_module:
+            _drop_idle_rate_limit(self.workflow.scheduler)
+        # Left alone, Snakemake would answer these signals by waiting for its jobs.
         for number in (signal.SIGTERM, signal.SIGINT):
             if callable(before := signal.getsignal(number)):
                 signal.signal(number, partial(_interrupt, before))
@@ -118,6 +122,14 @@ class Conductor:
         """`fedbandits reproduce` gives the verdicts itself, even when nothing had to run."""
         if self.wants_all and self.is_running and not opening.handed_over:
             print(closing_message(self.study))
+
+
+def _drop_idle_rate_limit(scheduler: Any) -> None:
+    """Under any limit, each finished job leaves a timer that wakes the scheduler every second for
+    good, so its work grows with the square of the jobs. No flag turns the limit off."""
+    limit = scheduler.job_rate_limiter
+    if limit and limit.max_jobs / limit.timespan >= _UNLIMITED_JOBS_A_SECOND:
+        scheduler.job_rate_limiter = None
 
 
 def _interrupt(before: Any, *arguments: Any) -> None:
