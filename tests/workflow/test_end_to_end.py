@@ -66,6 +66,7 @@ def test_only_a_users_rate_limit_wakes_the_scheduler_by_timers(tmp_path, limit):
     done = call([sys.executable, "-c", noting_timers], *command, "--until", "gather", cwd=tmp_path)
     assert (tmp_path / table).exists()
     assert ("a timer" in done.stdout) == bool(limit)
+    assert "report.html" not in done.stdout  # a run that was cut short gives no verdicts
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,8 @@ class Conductor:
         return list(filter(None, [self.study.cells[cell]["arguments"]["data"], choice]))
 
     def everything(self) -> list[str]:
-        study, self.wants_all = self.study, True
+        study, asked = self.study, self.workflow.dag_settings
+        self.wants_all = not (asked.until or asked.omit_from or asked.batch or asked.allowed_rules)
         names = ["REPORT.md", "report.html", *(["published.json"] if study.publish else [])]
         derived = [*study.tables(), *study.figures(), *study.paper_files()]
         return [*study.jobs, *derived, *(f"{study.results}/{name}" for name in names)]
