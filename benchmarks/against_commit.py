@@ -2,6 +2,7 @@
 
 Run it as `python benchmarks/against_commit.py [COMMIT] [--study]`; by default, the first release.
 That has none of the later options, so the first rows also show what they cost when they are off.
+It needs the packages that `make benchmark` installs.
 """
 
 import argparse

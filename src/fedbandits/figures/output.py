@@ -39,9 +39,9 @@ def show(figure: Figure, output: str | None = None) -> Any:
     from IPython import display
 
     raw = _rendered(figure, "png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
-    # A palette makes the file a third of the size, and plots have few colours.
+    # A palette makes the file several times smaller, and plots have few colours.
     image, png = Image.open(raw).convert("RGB"), io.BytesIO()
-    image = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    image = image.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     image.save(png, "png", optimize=True)
     if output:
         figure.set_layout_engine("none")  # the layout is done, and is slow to repeat

@@ -41,9 +41,11 @@ def search(cells: pd.DataFrame) -> Figure:
         panel.set(title=str(name).replace(", ", "\n"), xlabel=WORDS["horizon"], ylabel="")
         panel.tick_params(length=0, labelrotation=0)
         panel.grid(False)
+    if "tuned_gap" in ratios:
+        note += " A row that names no gap has its problem's default."
     caption = (
-        f"Mean regret as a multiple of that of {' or '.join(ratios['rival'].unique())}: blue is "
-        f"less. Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; paired intervals "
-        f"are in differences.csv.{note}"
+        f"Mean regret as a multiple of the matching rival's ({'; '.join(ratios['rival'].unique())}"
+        f"): blue is less. Setting: {shared_setting(cells)}. {cells['seeds'].min()} seeds; paired "
+        f"intervals are in differences.csv.{note}"
     )
     return finish(figure, cells, caption, setting=False)

@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from fedbandits.pipeline.submission import Submission
 
 _SECONDS_BETWEEN_LINES = 15
+_SHARE_BEFORE_ESTIMATE = 0.03  # a pace taken over less can be out by hours
 
 
 class Tracker:
@@ -44,7 +45,7 @@ class Tracker:
         # The pace is taken from the first finished job on: before it come compiling and queueing.
         if self.first_done is None and share > 0:
             self.first_done = time.monotonic(), share
-        if self.first_done and share > self.first_done[1]:
+        if self.first_done and share > self.first_done[1] + _SHARE_BEFORE_ESTIMATE:
             pace = (time.monotonic() - self.first_done[0]) / (share - self.first_done[1])
             words += f", about {timedelta(seconds=round(pace * (1 - share)))} left"
         return share, words
