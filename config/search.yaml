@@ -5,7 +5,7 @@ description: >-
   FedSupLinUCB's widths grow with the logarithm of the number of arms, and FedLinUCB's with the
   dimension, so the theory favours it when the dimension is high, the arms are few, the noise is
   strong and the horizon is long. This study crosses those four, on an easy problem and on one
-  that makes optimism pay. Both algorithms have the same protocol, threshold and ridge, and each
+  where optimism is costly. Both algorithms have the same protocol, threshold and ridge, and each
   has the widths of its own theory.
 publish: true
 seeds: 10
