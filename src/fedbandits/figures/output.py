@@ -41,7 +41,7 @@ def show(figure: Figure, output: str | None = None) -> Any:
     raw = _rendered(figure, "png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
     # A palette makes the file several times smaller, and plots have few colours.
     image, png = Image.open(raw).convert("RGB"), io.BytesIO()
-    image = image.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    image = image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
     image.save(png, "png", optimize=True)
     if output:
         figure.set_layout_engine("none")  # the layout is done, and is slow to repeat
