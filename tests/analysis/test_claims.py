@@ -16,6 +16,7 @@ BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "n
 BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "tuned_threshold": np.nan}
 BASE |= {"noise_scale": 0.1, "delta": 0.1, "random_regret": 100.0, "confidence_held": True}
 BASE |= {"explore": "widest", "weights": "uniform", "ridge": 1, "flipped": 0, "participation": 1}
+BASE |= {"loss": 0, "delay": 0}
 HORIZONS = [10**3, 10**4, 10**5, 10**6]
 
 

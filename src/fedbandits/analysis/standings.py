@@ -98,8 +98,8 @@ def savings_table(tables: Tables) -> pd.DataFrame:
             if not means.max() > 0:
                 continue
             best = rivals.iloc[int(means.argmax())]
-            enough = rivals.assign(loss=-means)[means >= NEARLY_ALL * means.max()]
-            chosen = enough.sort_values(["exchanges_mean", "regret_mean", "loss", "cell"]).iloc[0]
+            enough = rivals.assign(worse=-means)[means >= NEARLY_ALL * means.max()]
+            chosen = enough.sort_values(["exchanges_mean", "regret_mean", "worse", "cell"]).iloc[0]
             share = ratio_interval(gain[[chosen["cell"], best["cell"]]], ratio)
             rows.append(
                 [
