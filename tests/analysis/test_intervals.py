@@ -60,3 +60,16 @@ def test_the_published_even_and_odd_seeds_agree_but_not_with_a_worse_cell(tmp_pa
         summary.to_csv(tmp_path / name, index=False)
     assert compare(tmp_path / "even", tmp_path / "odd").outcome != DIFFERENT
     assert compare(tmp_path / "even", tmp_path / "worse").outcome == DIFFERENT
+
+
+@pytest.mark.parametrize(
+    ("seeds", "spread", "regret", "is_different"),
+    [(3, 4, 201, False), (3, 4, 300, True), (3, 0, 201, True), (20, 4, 200.1, True)],
+    ids=["a tie by chance", "far apart", "no seed changes the cell", "too many ties for chance"],
+)
+def test_a_measure_on_which_all_seeds_tie(tmp_path, seeds, spread, regret, is_different):
+    runs = pd.DataFrame({"exchanges": 1000 + spread * (np.arange(seeds) % 3)})
+    runs = runs.assign(cell="a", experiment="e", reward=5, messages=2, scalars=9)
+    summary_of(runs.assign(regret=200)).to_csv(tmp_path / "first", index=False)
+    summary_of(runs.assign(regret=regret)).to_csv(tmp_path / "second", index=False)
+    assert (compare(tmp_path / "first", tmp_path / "second").outcome == DIFFERENT) == is_different

@@ -1,5 +1,6 @@
 """Did two runs of a study give the same results?"""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from fedbandits.study.vocabulary import LEGACY, MEASURES, PARTS
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
 EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1}
+_ROUNDING = 2e-6  # the tables keep seven digits
 _ENDS = ("mean", "low", "high")
 _ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
 _PARTS = {key.name for key in PARTS}
@@ -131,7 +133,10 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
 
     gaps = {name: abs(left[f"{name}_mean"] - right[f"{name}_mean"]) for name in measures}
     for name in measures:
-        if gaps[name] > _room_for_chance(left, right, name, level):
+        room = _room_for_chance(left, right, name, level)
+        if room == 0 and gaps[name] > 0:
+            room = _room_for_ties(left, right, measures, level) * abs(left[f"{name}_mean"])
+        if gaps[name] > max(room, _ROUNDING * abs(left[f"{name}_mean"])):
             return DIFFERENT, against(name)
     if left["seeds"] != right["seeds"]:
         return WITHIN, f"{left['seeds']} seeds against {right['seeds']}"
@@ -140,15 +145,28 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
 
 
 def _room_for_chance(left: Row, right: Row, name: str, level: float) -> float:
-    """By Welch's test. It is never less than the two 95% intervals, or the tables' rounding."""
-    seeds = np.array([left["seeds"], right["seeds"]], float)
-    halves = np.nan_to_num(
-        [(row[f"{name}_high"] - row[f"{name}_low"]) / 2 for row in (left, right)]
-    )
-    least = max(halves.sum(), 2e-6 * abs(left[f"{name}_mean"]))
+    """By Welch's test. It is never less than the two 95% intervals."""
+    seeds, halves = np.array([left["seeds"], right["seeds"]], float), _halves(left, right, name)
     seeds, halves = seeds[halves > 0], halves[halves > 0]
     if not len(halves):
-        return float(least)
+        return 0.0
     variances = (halves / quantile(seeds)) ** 2
     freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
-    return float(max(least, quantile(freedom + 1, level) * np.sqrt(variances.sum())))
+    return float(max(halves.sum(), quantile(freedom + 1, level) * np.sqrt(variances.sum())))
+
+
+def _room_for_ties(left: Row, right: Row, measures: list[str], level: float) -> float:
+    """As a share of the mean, where each side's seeds all give one value.
+
+    A count that takes few values can tie so by chance. Unless the seeds are too many for that,
+    by the permutation test, it may move as much as the cell's widest intervals.
+    """
+    if 2 / math.comb(int(left["seeds"] + right["seeds"]), int(left["seeds"])) < 1 - level:
+        return 0.0
+    sizes = {name: abs(left[f"{name}_mean"]) for name in measures}
+    shares = [_halves(left, right, name).sum() / size for name, size in sizes.items() if size > 0]
+    return float(max(shares, default=0))
+
+
+def _halves(left: Row, right: Row, name: str) -> Any:
+    return np.nan_to_num([(row[f"{name}_high"] - row[f"{name}_low"]) / 2 for row in (left, right)])
