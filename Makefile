@@ -16,8 +16,9 @@ quick: setup
 setup: $(PRIVATE_UV)
 	$(SYNC)
 
+# Four at a time even on two cores, as many tests wait for a process, a lock or SLURM.
 test: setup
-	UV=$(UV) .venv/bin/pytest -n auto --maxprocesses 4 --dist worksteal
+	UV=$(UV) .venv/bin/pytest -n 4 --dist worksteal
 
 # The smoke study and the readers' tests, at each end of the versions that pyproject.toml allows.
 oldest newest: $(PRIVATE_UV)

@@ -5,6 +5,8 @@ from hypothesis import settings
 
 # Tests run side by side, and BLAS threads would only wait for each other.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+# As on users' machines. Otherwise each of the many processes would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

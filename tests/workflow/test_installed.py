@@ -19,7 +19,8 @@ def test_the_wheel_in_an_empty_folder_with_a_space(tmp_path):
     work.mkdir()
     call(uv, "build", "--out-dir", tmp_path / "dist", cwd=ROOT)
     call(uv, "venv", "--python", sys.executable, home, cwd=ROOT)
-    call(uv, "pip", "install", "--python", home, *tmp_path.glob("dist/*.whl"), cwd=ROOT)
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    call(uv, "pip", "install", "--no-compile-bytecode", "--python", home, wheel, cwd=ROOT)
     command = [home / "bin/fedbandits"]
 
     assert "trade-off" in call(command, "plan", cwd=work).stdout
