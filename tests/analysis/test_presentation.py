@@ -13,6 +13,8 @@ from markdown_it import MarkdownIt
 from studies import tables_of
 
 from fedbandits import InputError
+from fedbandits.analysis.checks import claims_on
+from fedbandits.analysis.tables import Tables
 from fedbandits.figures.output import show
 from fedbandits.figures.trade_off import trade_off
 from fedbandits.report.markdown import escaped, table
@@ -53,6 +55,14 @@ def test_the_tour_explains_its_decision_and_ends_at_the_trade_off(monkeypatch):
     decisive = "width" if last["is_wide"].any() else "estimate"
     assert last.loc[last[decisive].idxmax(), "arm"] == scope["arm"]
     assert scope["table"]["exchanges"].is_monotonic_decreasing
+
+
+def test_a_notebook_shows_each_verdicts_measurement_whole():
+    tables = Tables(ROOT / "paper_results")
+    measured = tables.table("claims").query("experiment == 'bounds'")["measured"]
+    assert measured.str.len().max() > 50
+    shown = html.unescape(claims_on(tables, "bounds")._repr_html_())
+    assert all(sentence in shown for sentence in measured)
 
 
 def test_a_wrong_experiment_lists_the_right_ones(monkeypatch):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.io.formats.style import Styler
 
 from fedbandits.analysis.claims.statistics import worst_case_steps
 from fedbandits.analysis.contests import contests
@@ -28,10 +29,12 @@ def telling(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return shown.sort_values(keys).reset_index(drop=True)
 
 
-def claims_on(tables: Tables, experiment: str) -> pd.DataFrame:
+def claims_on(tables: Tables, experiment: str) -> Styler:
+    """Styled, as a plain frame is shown with its sentences cut at 50 characters."""
     claims = tables.table("claims")
     columns = ["verdict", "measured", "criterion"]
-    return claims[claims["experiment"] == experiment].set_index("claim")[columns]
+    shown = claims[claims["experiment"] == experiment].set_index("claim")[columns]
+    return shown.style.format(escape="html", na_rep="").format_index(escape="html")
 
 
 def cheapest_within(cells: pd.DataFrame, tolerance: float) -> pd.DataFrame:
