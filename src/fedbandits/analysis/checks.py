@@ -1,10 +1,9 @@
 """The small tables in the notebooks: a measured value beside its bound or criterion."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from pandas.io.formats.style import Styler
 
 from fedbandits.analysis.claims.statistics import worst_case_steps
 from fedbandits.analysis.contests import contests
@@ -13,6 +12,9 @@ from fedbandits.analysis.intervals import exponent, proportion
 from fedbandits.analysis.phrases import varying
 from fedbandits.analysis.published import matches
 from fedbandits.analysis.tables import Tables
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
 
 # A bound's column: what it bounds, and the trivial bound on that.
 BOUNDS = {
@@ -29,7 +31,7 @@ def telling(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return shown.sort_values(keys).reset_index(drop=True)
 
 
-def claims_on(tables: Tables, experiment: str) -> Styler:
+def claims_on(tables: Tables, experiment: str) -> "Styler":
     """Styled, as a plain frame is shown with its sentences cut at 50 characters."""
     claims = tables.table("claims")
     columns = ["verdict", "measured", "criterion"]
