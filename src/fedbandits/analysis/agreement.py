@@ -132,11 +132,9 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
         return f"{name} {left[f'{name}_mean']:.7g} against {right[f'{name}_mean']:.7g}"
 
     gaps = {name: abs(left[f"{name}_mean"] - right[f"{name}_mean"]) for name in measures}
+    tie_share = _share_for_ties(left, right, measures, level)
     for name in measures:
-        room = _room_for_chance(left, right, name, level)
-        if room == 0 and gaps[name] > 0:
-            room = _room_for_ties(left, right, measures, level) * abs(left[f"{name}_mean"])
-        if gaps[name] > max(room, _ROUNDING * abs(left[f"{name}_mean"])):
+        if gaps[name] > _room_for_chance(left, right, name, level, tie_share):
             return DIFFERENT, against(name)
     if left["seeds"] != right["seeds"]:
         return WITHIN, f"{left['seeds']} seeds against {right['seeds']}"
@@ -144,19 +142,21 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
     return WITHIN, against(moved[0]) if moved else "the intervals differ"
 
 
-def _room_for_chance(left: Row, right: Row, name: str, level: float) -> float:
-    """By Welch's test. It is never less than the two 95% intervals."""
+def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: float) -> float:
+    """By Welch's test. It is never less than the two 95% intervals, or the tables' rounding."""
+    size = abs(left[f"{name}_mean"])
     seeds, halves = np.array([left["seeds"], right["seeds"]], float), _halves(left, right, name)
     seeds, halves = seeds[halves > 0], halves[halves > 0]
     if not len(halves):
-        return 0.0
+        return float(max(tie_share, _ROUNDING) * size)
     variances = (halves / quantile(seeds)) ** 2
     freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
-    return float(max(halves.sum(), quantile(freedom + 1, level) * np.sqrt(variances.sum())))
+    welch = quantile(freedom + 1, level) * np.sqrt(variances.sum())
+    return float(max(halves.sum(), welch, _ROUNDING * size))
 
 
-def _room_for_ties(left: Row, right: Row, measures: list[str], level: float) -> float:
-    """As a share of the mean, where each side's seeds all give one value.
+def _share_for_ties(left: Row, right: Row, measures: list[str], level: float) -> float:
+    """The room as a share of the mean, where each side's seeds all give one value.
 
     A count that takes few values can tie so by chance. Unless the seeds are too many for that,
     by the permutation test, it may move as much as the cell's widest intervals.
