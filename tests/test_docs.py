@@ -40,7 +40,7 @@ def test_tables_of_keys_and_components_are_the_declared_ones(page):
     "page", sorted(ROOT.glob("paper_results/**/report.html")), ids=lambda page: page.parent.name
 )
 def test_a_published_page_finds_its_figures_and_the_other_pages(page):
-    paths = re.findall(r'(?:src|href)="([^"#:]+)"', page.read_text())
+    paths = re.findall(r'(?:src|href)="(?!data:)([^"#]+)"', page.read_text())
     assert any(path.endswith(".png") for path in paths)
     assert [path for path in paths if not (page.parent / path).exists()] == []
 
