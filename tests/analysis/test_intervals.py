@@ -73,3 +73,29 @@ def test_a_measure_on_which_all_seeds_tie(tmp_path, seeds, spread, regret, is_di
     summary_of(runs.assign(regret=200)).to_csv(tmp_path / "first", index=False)
     summary_of(runs.assign(regret=regret)).to_csv(tmp_path / "second", index=False)
     assert (compare(tmp_path / "first", tmp_path / "second").outcome == DIFFERENT) == is_different
+
+
+@pytest.mark.parametrize("seeds", [(1, 1), (1, 10), (2, 10)])
+def test_samples_of_one_distribution_are_seldom_different(tmp_path, seeds):
+    rng = np.random.default_rng(0)
+    outcomes = []
+    for _ in range(100):
+        for name, count in zip("ab", seeds, strict=True):
+            runs = pd.DataFrame({"regret": rng.normal(100, 10, count), "cell": "c"})
+            runs = runs.assign(experiment="e", reward=5, exchanges=1, messages=2, scalars=9)
+            summary_of(runs).to_csv(tmp_path / name, index=False)
+        outcomes.append(compare(tmp_path / "a", tmp_path / "b").outcome)
+    assert outcomes.count(DIFFERENT) <= 5
+    assert ("cannot tell" in outcomes) == (1 in seeds)
+
+
+def test_a_blank_metric_cannot_be_judged_and_text_is_refused(tmp_path):
+    runs = pd.DataFrame({"regret": [1, 2, 3], "cell": "c", "experiment": "e"})
+    summary = summary_of(runs.assign(reward=5, exchanges=1, messages=2, scalars=9))
+    for name, value in (("number", 1), ("blank", None), ("text", "high")):
+        metric = {f"own_{end}": value for end in ("mean", "low", "high")}
+        summary.assign(**metric).to_csv(tmp_path / name, index=False)
+    assert "own is blank" in compare(tmp_path / "number", tmp_path / "blank").describe()
+    assert compare(tmp_path / "blank", tmp_path / "blank").outcome == "identical"
+    with pytest.raises(ValueError, match="line 2: own_mean is not a number"):
+        compare(tmp_path / "number", tmp_path / "text")

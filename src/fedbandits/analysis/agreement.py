@@ -18,7 +18,9 @@ from fedbandits.errors import InputError
 from fedbandits.study.vocabulary import LEGACY, MEASURES, PARTS
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
-EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1}
+UNKNOWN = "cannot tell"
+EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1, UNKNOWN: 4}
+_WORST_FIRST = (DIFFERENT, UNKNOWN, WITHIN, IDENTICAL)
 _ROUNDING = 2e-6  # the tables keep seven digits
 _ENDS = ("mean", "low", "high")
 _ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
@@ -35,12 +37,14 @@ class Comparison:
     @property
     def outcome(self) -> str:
         found = {outcome for _, outcome, _ in self.cells}
-        return next(each for each in (DIFFERENT, WITHIN, IDENTICAL) if each in found)
+        return next(each for each in _WORST_FIRST if each in found)
 
     def describe(self, most: int = 20) -> str:
         outcomes = [outcome for _, outcome, _ in self.cells]
-        counts = ", ".join(f"{outcomes.count(each)} {each}" for each in EXIT_STATUS)
-        unequal = sorted((c for c in self.cells if c[1] != IDENTICAL), key=lambda c: c[1])
+        listed = [each for each in EXIT_STATUS if each != UNKNOWN or each in outcomes]
+        counts = ", ".join(f"{outcomes.count(each)} {each}" for each in listed)
+        unequal = [cell for cell in self.cells if cell[1] != IDENTICAL]
+        unequal.sort(key=lambda cell: _WORST_FIRST.index(cell[1]))
         lines = [f"  {cell}: {outcome}: {detail}" for cell, outcome, detail in unequal[:most]]
         if len(unequal) > most:
             lines.append(f"  and {len(unequal) - most} more")
@@ -59,14 +63,24 @@ def summary_in(folder: Path) -> pd.DataFrame:
             raise InputError(f"{path} has no column {name}")
     if summary.empty:
         raise InputError(f"{path} has no rows")
-    for name in ("seeds", *_ALWAYS):
-        given = summary[name].notna() | (not name.endswith(("_low", "_high")))
-        if name == "regret_mean" and "reward_per_pull_mean" in summary:  # a log has no regret
-            given &= summary["reward_per_pull_mean"].isna()
-        bad = np.flatnonzero(given & pd.to_numeric(summary[name], errors="coerce").isna())
-        if bad.size:
-            raise InputError(f"{path}, line {bad[0] + 2}: {name} is not a number")
+    for name in ("seeds", *(f"{each}_{end}" for each in measures_in(summary) for end in _ENDS)):
+        if name not in summary:
+            raise InputError(f"{path} has no column {name}")
+        numbers = pd.to_numeric(summary[name], errors="coerce")
+        is_bad = ~np.isfinite(numbers) & (summary[name].notna() | _is_required(summary, name))
+        if is_bad.any():
+            raise InputError(f"{path}, line {is_bad.argmax() + 2}: {name} is not a number")
+    is_bad = (summary["seeds"] < 1) | (summary["seeds"] % 1 != 0)
+    if is_bad.any():
+        raise InputError(f"{path}, line {is_bad.argmax() + 2}: seeds is not a count of seeds")
     return summary
+
+
+def _is_required(summary: pd.DataFrame, name: str) -> Any:
+    """One seed has no interval, a metric may be undefined, and a log has no regret."""
+    if name == "regret_mean" and "reward_per_pull_mean" in summary:
+        return summary["reward_per_pull_mean"].isna()
+    return name == "seeds" or (name in _ALWAYS and name.endswith("_mean"))
 
 
 def compare(
@@ -133,13 +147,28 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
 
     gaps = {name: abs(left[f"{name}_mean"] - right[f"{name}_mean"]) for name in measures}
     tie_share = _share_for_ties(left, right, measures, level)
+    doubts = []
     for name in measures:
-        if gaps[name] > _room_for_chance(left, right, name, level, tie_share):
+        means = left[f"{name}_mean"], right[f"{name}_mean"]
+        if np.isnan(means).all():
+            continue
+        if np.isnan(means).any():
+            doubts.append(f"{name} is blank on one side")
+        elif not all(_has_interval(row, name) for row in (left, right)):
+            if gaps[name] > max(_halves(left, right, name).sum(), _ROUNDING * abs(means[0])):
+                doubts.append(f"{against(name)}, and a side has no interval; run 2 seeds or more")
+        elif gaps[name] > _room_for_chance(left, right, name, level, tie_share):
             return DIFFERENT, against(name)
+    if doubts:
+        return UNKNOWN, doubts[0]
     if left["seeds"] != right["seeds"]:
         return WITHIN, f"{left['seeds']} seeds against {right['seeds']}"
     moved = [name for name in measures if gaps[name] > 0]
     return WITHIN, against(moved[0]) if moved else "the intervals differ"
+
+
+def _has_interval(row: Row, name: str) -> bool:
+    return row["seeds"] > 1 and not math.isnan(row[f"{name}_high"] - row[f"{name}_low"])
 
 
 def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: float) -> float:
