@@ -1,60 +1,152 @@
-"""Digests of the package's own source. Every folder is read to any depth."""
+"""Find the source that a piece of work runs, by following its imports, and give it a digest.
+
+Comments, docstrings and layout are no part of a digest, and it is the same on every Python.
+"""
 
 import ast
 import hashlib
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).resolve().parent
-_COMPONENTS = "fedbandits.components."
+ROOT = "fedbandits"
+COMPONENTS = "fedbandits.components"
+# These modules import whatever they find in a folder, which no import statement shows.
+_SEARCHED_BY = {
+    "fedbandits.study.catalog": COMPONENTS,
+    "fedbandits.analysis.claims": "fedbandits.analysis.claims",
+}
+_TEMPLATE_COMMENT = re.compile(r"^[ \t]*\{#.*?#\}\n|\{#.*?#\}", re.DOTALL | re.MULTILINE)
 
 
-def digest_of(paths: Iterable[Path]) -> str:
+def modules_behind(modules: Iterable[str], without: Collection[str] = ()) -> set[str]:
+    """These modules and all that they import, at any depth, except the packages `without`."""
+    excluded = tuple(f"{package}." for package in without)
+    found: set[str] = set()
+    waiting = [module for module in modules if _file_of(module)]
+    while waiting:
+        module = waiting.pop()
+        if module not in found and not f"{module}.".startswith(excluded):
+            found.add(module)
+            waiting += _imported_by(module)
+    return found
+
+
+def digest_of_modules(modules: Collection[str]) -> str:
+    """The packages around the modules count too, and so do the templates beside them."""
+    packages = {
+        module.rsplit(".", depth)[0] for module in modules for depth in range(module.count(".") + 1)
+    }
+    files = {file for module in packages if (file := _file_of(module))}
     digest = hashlib.sha256()
-    for path in paths:
-        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    for file in sorted(files):
+        digest.update(file.relative_to(PACKAGE).as_posix().encode())
+        digest.update(_meaning_of_source(file.read_bytes()))
+    for folder in sorted({file.parent for file in files}):
+        for template in sorted(folder.glob("templates/[!.]*.jinja")):
+            digest.update(_TEMPLATE_COMMENT.sub("", template.read_text("utf-8")).encode())
     return digest.hexdigest()[:8]
 
 
-def files_under(*names: str) -> list[Path]:
-    """`names` are files and folders of the package."""
-    places = [PACKAGE / name for name in names]
-    return [
-        path
-        for place in places
-        for path in (sorted(place.rglob("*")) if place.is_dir() else [place])
-        if path.suffix in (".py", ".jinja") and not path.name.startswith(".")
-    ]
+def meaning_of(tree: ast.AST) -> bytes:
+    """A digest of the syntax tree, without its docstrings."""
+    return hashlib.sha256(repr(_outline(tree)).encode()).digest()
 
 
-def component_files(*modules: str) -> list[Path]:
-    """These components' files, and those of all that they import from `components/`."""
-    found: set[str] = set()
-    waiting = set(modules)
-    while waiting:
-        found |= waiting
-        waiting = {name for module in waiting for name in _imported_by(module)} - found
-    return sorted(path for module in found if (path := _file_of(module)))
+def imports_in(tree: ast.AST, package: str = "") -> set[str]:
+    """The modules of fedbandits that the code imports, or reaches as in `fb.simulate`."""
+    names = set()
+    aliases = set()
+    attributes = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+            aliases |= {alias.asname or ROOT for alias in node.names if alias.name == ROOT}
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names |= {f"{base}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            attributes.add((node.value.id, node.attr))
+    names |= {f"{ROOT}.{attribute}" for owner, attribute in attributes if owner in aliases}
+    return {_module_with(name) for name in names if name.startswith(f"{ROOT}.")}
 
 
-def _file_of(module: str) -> Path | None:
-    place = PACKAGE.joinpath(*module.split(".")[1:])
-    files = place.with_suffix(".py"), place / "__init__.py"
-    return next((file for file in files if file.is_file()), None)
+def tree_of(module: str) -> ast.Module:
+    file = _file_of(module)
+    return _parsed(file.read_bytes() if file else b"")
+
+
+def _module_with(name: str) -> str:
+    """The module of this dotted name, or else the one that defines it."""
+    if _file_of(name):
+        return name
+    module, _, attribute = name.rpartition(".")
+    return _public_names().get(attribute, module) if module == ROOT else module
+
+
+@cache
+def _public_names() -> dict[str, str]:
+    """The module behind each name that `fedbandits` itself offers."""
+    imports = [node for node in ast.walk(tree_of(ROOT)) if isinstance(node, ast.ImportFrom)]
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
 
 
 @cache
 def _imported_by(module: str) -> frozenset[str]:
-    if (file := _file_of(module)) is None:
+    file = _file_of(module)
+    if file is None or module == ROOT:  # the root's names are followed one by one
         return frozenset()
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
-    names = set()
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            names |= {base, *(f"{base}.{alias.name}" for alias in node.names)}
-    return frozenset(name for name in names if name.startswith(_COMPONENTS))
+    searched = _modules_in(_SEARCHED_BY[module]) if module in _SEARCHED_BY else ()
+    return frozenset({*imports_in(tree_of(module), package), *searched})
+
+
+def _modules_in(package: str) -> Iterator[str]:
+    for file in PACKAGE.joinpath(*package.split(".")[1:]).rglob("[!.]*.py"):
+        if file.stem != "__init__":
+            yield ".".join([ROOT, *file.relative_to(PACKAGE).with_suffix("").parts])
+
+
+@cache
+def _file_of(module: str) -> Path | None:
+    root, *parts = module.split(".")
+    place = PACKAGE.joinpath(*parts)
+    files = [place / "__init__.py", place.with_suffix(".py")] if root == ROOT else []
+    # On macOS and Windows, the class `Problem` would otherwise pass for the file `problem.py`.
+    return next((file for file in files if file in _source_files()), None)
+
+
+@cache
+def _source_files() -> frozenset[Path]:
+    return frozenset(PACKAGE.rglob("*.py"))
+
+
+@cache
+def _parsed(source: bytes) -> ast.Module:
+    return ast.parse(source)
+
+
+@cache
+def _meaning_of_source(source: bytes) -> bytes:
+    return meaning_of(_parsed(source))
+
+
+def _outline(node: Any) -> Any:
+    """Empty fields are left out, since each Python adds some."""
+    if isinstance(node, list):
+        return [_outline(each) for each in node if not _does_nothing(each)]
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if not isinstance(node, ast.AST):
+        return node
+    fields = [(name, _outline(value)) for name, value in ast.iter_fields(node)]
+    return type(node).__name__, [(name, value) for name, value in fields if value not in (None, [])]
+
+
+def _does_nothing(node: Any) -> bool:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_docstring or isinstance(node, ast.Pass)

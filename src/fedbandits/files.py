@@ -2,12 +2,13 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 
 @contextmanager
@@ -15,12 +16,24 @@ def atomic_path(target: str | Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `target` if the block succeeds."""
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    partial = target.with_name(_signed(f".{target.name}.{uuid.uuid4().hex[:8]}"))
     try:
         yield partial
         os.replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _signed(stem: str) -> str:
+    """A name that ends in its own checksum, which only `atomic_path` gives to a file."""
+    return f"{stem}.{digest(stem)}.partial"
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Remove what `atomic_path` was writing when its process was killed."""
+    for path in folder.rglob(".*.partial"):
+        if path.name == _signed(path.name.rsplit(".", 2)[0]):
+            path.unlink(missing_ok=True)
 
 
 def write_whole(target: str | Path, content: str | bytes) -> None:
@@ -55,3 +68,8 @@ def sha256_of(paths: Iterable[Path]) -> str:
             while chunk := file.read(1 << 20):
                 digest.update(chunk)
     return digest.hexdigest()
+
+
+def digest(content: Any) -> str:
+    """A short name for any JSON value."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]

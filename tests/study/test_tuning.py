@@ -125,3 +125,29 @@ def test_a_bad_key_is_refused_when_planning(keys, message):
     Path("mine.py").write_text("def late(run): return 0\ndef regret(run): return 0\n")
     with pytest.raises(fb.InputError, match=re.escape(message)):
         Plan(small_study() | keys)
+
+
+@pytest.mark.parametrize(
+    ("others", "grid"),
+    [
+        ({}, {"horizon": [100, 1000]}),
+        ({}, {"noise": [0.1, 1]}),
+        ({}, {"arrival": ["random", "zipf"]}),
+        ({}, {"heterogeneity": [0, 1]}),
+        ({}, {"loss": [0, 0.5]}),
+        ({}, {"delay": [0, 5]}),
+        ({"environment": "hard"}, {"rung": [1, 2]}),
+        ({"channel": str(ROOT / "examples/quantiser.py")}, {"precision": [2, 8]}),
+    ],
+    ids=str,
+)
+def test_only_the_learners_own_keys_can_be_tuned(others, grid):
+    with pytest.raises(fb.InputError, match=f"{next(iter(grid))} cannot be tuned"):
+        Plan(small_study({"algorithm": "fedlinucb", "tune": grid, **others}))
+
+
+def test_candidates_must_play_one_problem():
+    experiment = {"algorithm": "fedlinucb", "tune": {"protocol": ["asynchronous", "synchronous"]}}
+    with pytest.raises(fb.InputError, match="different problems"):
+        Plan(small_study(experiment))
+    assert len(Plan(small_study(experiment | {"arrival": "round_robin"})).cells) == 1

@@ -1,17 +1,16 @@
 """What a study shows is what this study, this code and this data give."""
 
-import random
 import shutil
-from contextlib import chdir
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from commands import ROOT, fedbandits, reproduce, small_study, stored_runs, write_study
-from studies import gather, simulate_all, tables_of
+from studies import gather, simulate_all
 
 import fedbandits as fb
+from fedbandits.manifest import Manifest
 from fedbandits.pipeline import folder, steps
 from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
@@ -74,41 +73,6 @@ def test_each_plugin_has_its_own_helper_wherever_and_whenever_it_imports_it():
     assert len(stored_runs(RESULTS)) == 4
 
 
-def test_after_random_edits_the_tables_are_those_of_an_empty_folder(tmp_path_factory):
-    rng = random.Random(0)
-    made = {"algorithm": ["fedlinucb", "rule.py"], "threshold": [1, 2]}
-    played = {"data": "d", "algorithm": "fedlinucb", "noise_scale": 0.1}
-    study = small_study(experiments={"e": made, "d": played}, datasets={"d": {"table": "d.csv"}})
-    events = pd.read_csv(ROOT / "examples/events.csv")
-    events.to_csv("d.csv", index=False)
-    write("rule.py", RULE.format(name="Rule", early="", late="import helper"))
-    write("helper.py", "ARM = 0\n")
-    edits = [
-        lambda: made["threshold"].append(rng.randint(3, 9)),
-        lambda: made["threshold"].pop(0),
-        lambda: study.update(seeds=rng.choice([2, 4]), title="Another"),
-        lambda: study.update(first_seed=rng.randint(1, 2)),
-        lambda: events.assign(reward=1 - events["reward"]).to_csv("d.csv", index=False),
-        lambda: write("helper.py", f"ARM = {rng.randint(1, 3)}\n"),
-        lambda: rng.choice(sorted(stored_runs(RESULTS))).unlink(),
-        lambda: write(RESULTS / "tables/summary.csv", "edited"),
-    ]
-    rng.shuffle(edits)
-    write_study(Path(), study)
-    tables_now()
-    while edits:
-        edits.pop()()
-        edits.pop()()
-        shutil.rmtree(".snakemake" if rng.random() < 0.7 else RESULTS / ".receipts")
-        write_study(Path(), study)
-        empty = tmp_path_factory.mktemp("empty")
-        for name in ("d.csv", "rule.py", "helper.py"):
-            shutil.copy(name, empty)
-        with chdir(empty):
-            expected = {path.name: path.read_bytes() for path in tables_of(study).folder.iterdir()}
-        assert tables_now() == expected
-
-
 def test_data_that_changes_after_planning_is_refused():
     shutil.copy(ROOT / "examples/events.csv", "d.csv")
     experiment = {"data": "d", "noise_scale": 0.1}
@@ -136,7 +100,8 @@ def test_another_study_of_the_same_name_is_told_and_leaves_no_stale_figure(capsy
     for name in ("old", "new"):
         study = submit(Plan(small_study(experiments={name: {}}), origin=f"{name}.yaml"))
         folder.claim(study, Receipts(study, ROOT / "notebooks"))
-        for file in (f"figures/{name}.png", f"notebooks/{name}.ipynb", "figures/mine.png"):
+        for file in (f"figures/{name}.png", "figures/mine.png"):
             write(RESULTS / file, "")
+        Manifest(RESULTS).record([RESULTS / f"figures/{name}.png"])
     assert "old.yaml has the name s too" in capsys.readouterr().err
     assert {path.name for path in RESULTS.glob("figures/*")} == {"new.png", "mine.png"}

@@ -28,12 +28,15 @@ def planned(done):
     return {rule: int(count) for rule, count in stats.items()}
 
 
-def append(path, text="# an edit\n"):
+def append(path, text="EDITED = True\n"):
     path.write_text(path.read_text() + text)
 
 
 def test_each_change_reruns_only_what_depends_on_it(checkout, tmp_path):
     checkout()
+    assert planned(checkout("-n")) == {}
+    for path in tmp_path.glob("src/**/*.py"):
+        path.write_text("# A comment.\n" + path.read_text().replace('."""', ', and more."""'))
     assert planned(checkout("-n")) == {}
     append(tmp_path / "src/fedbandits/figures/canvas.py")
     assert planned(checkout("-n")).keys() == {"figure", "report", "publish", "main", "total"}
@@ -60,6 +63,8 @@ def test_published_files_need_no_runs_and_are_replaced_only_on_request(checkout,
     drawn = figure.read_bytes()
     figure.write_text("altered")
     assert planned(checkout()).keys() == {"publish", "main", "total"}
+    (kept,) = tmp_path.glob("results/paper/kept/*/figures/e.png")
+    assert kept.read_text() == "altered"
     assert figure.read_bytes() == drawn
 
     for folder in ("results", ".snakemake", "figures"):
@@ -74,3 +79,11 @@ def test_published_files_need_no_runs_and_are_replaced_only_on_request(checkout,
     assert {path: path.read_bytes() for path in published} == published
     checkout("--config", "seeds=2", "publish=replace")
     assert set(pd.read_csv(tmp_path / "paper_results/summary.csv")["seeds"]) == {2}
+    assert not (tmp_path / "results/paper/kept").exists()
+
+    figure.write_text("retouched")
+    study = tmp_path / "config/paper.yaml"
+    study.write_text(study.read_text().replace("  e:", "  f:"))
+    checkout("--config", "seeds=2", "publish=replace")
+    assert figure.read_text() == "retouched"
+    assert not figure.with_suffix(".pdf").exists()

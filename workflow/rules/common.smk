@@ -54,11 +54,11 @@ def gathering_arguments(output):
     }
 
 
-def drawing_arguments(outline, wildcards, input, output, log):
+def drawing_arguments(outline, folder, wildcards, input, output):
     kind = figure_kinds(outline)[wildcards.experiment]
     return {
         "notebook": str(RUN.root / "notebooks" / f"{kind}.ipynb"),
-        "executed": log.notebook,
+        "executed": f"{folder}/notebooks/{wildcards.experiment}.ipynb",
         "parameters": {
             "folder": str(Path(input[0]).parent),
             "experiment": wildcards.experiment,

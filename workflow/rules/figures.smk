@@ -1,4 +1,4 @@
-# The executed notebook is a log, since Snakemake deletes a failed job's outputs.
+# The executed notebook is no output or log, so that it outlives a failed job.
 rule figure:
     input:
         STUDY.tables(),
@@ -12,7 +12,6 @@ rule figure:
         pdf=f"{RESULTS}/figures/{{experiment}}.pdf",
     log:
         f"{RESULTS}/logs/figures/{{experiment}}.log",
-        notebook=f"{RESULTS}/notebooks/{{experiment}}.ipynb",
     localrule: True
     resources:
         mem_mb=memory,
@@ -22,7 +21,7 @@ rule figure:
     message:
         "Drawing {wildcards.experiment}"
     run:
-        arguments = drawing_arguments(STUDY.outline, wildcards, input, output, log)
+        arguments = drawing_arguments(STUDY.outline, RESULTS, wildcards, input, output)
         RUN.derive("draw", log, input, output, **arguments)
 
 
@@ -52,7 +51,6 @@ rule redraw:
         pdf=temp("results/.redrawn/{study}/{experiment}.pdf"),
     log:
         "results/.redrawn/{study}/{experiment}.log",
-        notebook="results/.redrawn/{study}/{experiment}.ipynb",
     localrule: True
     resources:
         mem_mb=1500,
@@ -61,7 +59,8 @@ rule redraw:
         "Redrawing {wildcards.experiment} of {wildcards.study} from the published tables"
     run:
         outline = publish.published_outline(wildcards.study)
-        RUN.step("draw", log, **drawing_arguments(outline, wildcards, input, output, log))
+        folder = f"results/.redrawn/{wildcards.study}"
+        RUN.step("draw", log, **drawing_arguments(outline, folder, wildcards, input, output))
 
 
 rule figures:
@@ -78,4 +77,4 @@ rule figures:
         "Putting the figures in place"
     run:
         if STUDY.publish:
-            RUN.step("install_redrawn", log, paths=list(input))
+            RUN.step("install_redrawn", log, paths=list(input), results=RESULTS)

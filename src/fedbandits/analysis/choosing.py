@@ -8,7 +8,7 @@ from typing import Any
 
 from fedbandits.files import write_whole
 from fedbandits.simulation.soundness import open_batches, with_seeds
-from fedbandits.study.model import FIRST_TUNING_SEED
+from fedbandits.study.seeds import FIRST_TUNING_SEED
 
 
 def choose(*, trials: list[dict[str, Any]], seeds: int, output: str) -> None:

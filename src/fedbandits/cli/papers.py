@@ -1,5 +1,6 @@
 """`fedbandits figure` and `fedbandits table`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
+from fedbandits.manifest import Manifest, keep_copies
 from fedbandits.study.load import pairs
 
 Results = Annotated[Path, Argument(help="A study's results, such as results/mine.")]
@@ -49,7 +51,12 @@ def figure(
     from fedbandits.figures.paper import figure as draw
 
     name = _experiment(results, experiment)
+    is_unnamed = output is None
     output = output or Path(f"{name}.pdf")
+    manifest = Manifest("results")
+    if is_unnamed and not manifest.made(output):
+        for notice in keep_copies([output], "results"):
+            print(notice, file=sys.stderr)
     chosen, kept = _labelled(methods), pairs("--where", where)
     draw(
         results,
@@ -62,6 +69,8 @@ def figure(
         caption=caption,
         output=output,
     )
+    if is_unnamed:
+        manifest.record([output])
     print(f"Wrote {output}")
 
 

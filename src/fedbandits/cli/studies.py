@@ -112,7 +112,8 @@ def compare(
 ) -> None:
     """Compare two result folders, cell by cell.
 
-    Exits with 0 if identical, 3 if equal within the seeds' intervals, and 1 if different.
+    Exits with 0 if identical, 3 if equal within the seeds' intervals, 4 if it cannot tell, and
+    1 if different.
     """
     from fedbandits.analysis.agreement import EXIT_STATUS
     from fedbandits.analysis.agreement import compare as compare_folders
@@ -132,19 +133,25 @@ def clean(
 ) -> None:
     """List the stored runs that no current code can use. Run it where you run the studies."""
     from fedbandits.pipeline import cleaning
+    from fedbandits.pipeline.lock import hold_folder
 
     for folder in results or []:
         if not (folder / "runs").is_dir() or folder.resolve().parent != Path("results").resolve():
             raise InputError(f"{folder} is no study's folder in results/ here")
-    found = [
-        each
-        for study in results or sorted(Path("results").glob("*/"))
-        for each in cleaning.leftovers(study)
-    ]
+    if remove and Path("results").is_dir():
+        hold_folder()
+    found: list[cleaning.Leftover] = []
+    named = {Path("results", each.resolve().name) for each in results or []}
+    for study in sorted(named or Path("results").glob("*/")):
+        if cleaning.is_copy(study):
+            print(f"{study} is a copy of another study's folder, and is left alone.")
+        else:
+            found += cleaning.leftovers(study)
     for path, reason in found:
         print(f"{path}: {reason}")
-    total = f"{len(found):,} files and folders, {sum(each.size for each in found) / 1e6:,.1f} MB"
-    if found and remove:
+    megabytes = sum(path.stat().st_size for path, _ in found) / 1e6
+    total = f"{len(found):,} files, {megabytes:,.1f} MB"
+    if remove:
         cleaning.remove(found)
     advice = f"Removed {total}." if remove else f"{total}. Add --remove to delete them."
     print(advice if found else "Nothing to clean.")

@@ -1,5 +1,6 @@
 """Keep a reader's result in one versioned file: an uncompressed `.npz`, with no pickle."""
 
+import zipfile
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_args, overload
@@ -50,6 +51,15 @@ def load(path: str | Path, kind: type[Any] | None = None) -> Record:
     if kind is not None and not isinstance(record, kind):
         raise InputError(f"{path}: holds {type(record).__name__}, not {kind.__name__}.")
     return record
+
+
+def is_prepared(path: Path) -> bool:
+    """Whether `save` wrote this file, in any release."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "fedbandits_format.npy" in archive.namelist()
+    except DAMAGE:
+        return False
 
 
 def _record_in(entries: Any) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from fedbandits.declarations.key import Key, Size, Values
-from fedbandits.deferred import Floats, Generator, Ints
+from fedbandits.deferred import Floats, Generator, Ints, np
 from fedbandits.interfaces import Environment, Setting
 
 
@@ -44,6 +44,15 @@ class BuiltInEnvironment(Component, Environment):
 class Turns(NamedTuple):
     clients: Ints
     ends_round: Ints | None = None  # 1 at a round's last pull, if rounds may be partial
+
+
+def in_rounds(clients: Ints) -> Ints:
+    """The order that plays each client's first event, then each one's second, and so on."""
+    by_client = np.argsort(clients, kind="stable")
+    grouped = clients[by_client]
+    earlier = np.empty_like(by_client)
+    earlier[by_client] = np.arange(len(clients)) - np.searchsorted(grouped, grouped)
+    return np.lexsort((clients, earlier))
 
 
 class Arrival(Component):

@@ -52,6 +52,8 @@ class Key:
     objection: Callable[[Size, Values], str | None] = lambda size, values: None
     # Another key that this one sets instead, and the function of (size, value) that gives it.
     sets: tuple[str, Callable[[Size, Any], Any]] | None = None
+    # False for a key that describes the network or a guarantee, and is no choice of the learner's.
+    is_tunable: bool = True
     # Values that name a method by themselves, as in `async_fedsuplinucb guided`.
     looks: Mapping[str, Look | None] = field(default_factory=dict)
 

@@ -24,6 +24,7 @@ NETWORK = (
         "The chance that an exchange fails whole, or under `push` a message.",
         default=0.0,
         legacy=0.0,
+        is_tunable=False,
     ),
     Key(
         "delay",
@@ -31,6 +32,7 @@ NETWORK = (
         "How many pulls, anyone's, pass before a download can be used.",
         default=0,
         legacy=0,
+        is_tunable=False,
     ),
 )
 

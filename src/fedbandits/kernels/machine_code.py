@@ -2,14 +2,13 @@
 
 numba's own cache misses edits to callees in other files, races between processes, and trusts what
 it finds. Here a function's folder is named after all its source and the processor, is filled under
-a lock, and is emptied if its files are not those that were written.
+a lock, and is filled again if its files are not those that were written.
 """
 
 import functools
 import hashlib
 import os
 import platform
-import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,12 +19,10 @@ import numba
 from llvmlite import binding
 from numba.core import caching
 
-from fedbandits.code_digests import component_files, digest_of, files_under
+from fedbandits.code_digests import digest_of_modules, modules_behind
 from fedbandits.errors import InputError
 from fedbandits.files import locked_if_possible, sha256_of, write_whole
 from fedbandits.kernels.jit import OPTIONS, Kernel
-
-_COMPILED = ("kernels", "declarations", "federation", "problems", "simulation")
 
 
 def load_or_compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -35,16 +32,17 @@ def load_or_compile(function: Callable[..., Any], arguments: tuple[Any, ...]) ->
     held = [cell.cell_contents for cell in function.__closure__ or ()]
     kernels = [each for each in held if isinstance(each, Kernel)]
     names = [f"{kernel.__module__}.{kernel.name}" for kernel in kernels]
-    source = digest_of(component_files(*(kernel.__module__ for kernel in kernels)))
+    source = digest_of_modules(modules_behind(each.__module__ for each in (function, *kernels)))
     # Machine code is linked by name, so closures over different kernels need different names.
     function.__qualname__ = f"{function.__name__}_{_short_hash([*names, source])}"
     folder = cache_folder() / function.__qualname__
     dispatcher = numba.njit(function, **OPTIONS)
     with locked_if_possible(folder.with_suffix(".lock")):
-        is_sound = _seal_of(folder) == _read_seal(folder)
-        if not is_sound:
-            shutil.rmtree(folder, ignore_errors=True)
         dispatcher._cache = _Cache(function)
+        if _seal_of(folder) != _read_seal(folder):
+            with suppress(OSError):
+                folder.mkdir(exist_ok=True)
+                dispatcher._cache.flush()
         dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
         if dispatcher.stats.cache_misses:
             with suppress(OSError):
@@ -97,8 +95,7 @@ def _short_hash(parts: list[str]) -> str:
 
 
 def cache_key(processor: str) -> str:
-    source = digest_of(files_under(*_COMPILED))
-    return _short_hash([source, processor, numba.__version__, platform.python_version()])
+    return _short_hash([processor, numba.__version__, platform.python_version()])
 
 
 @functools.cache

@@ -1,16 +1,24 @@
-"""Find what is stored in `results/` that no current code can use."""
+"""Find what the workflow stored in `results/` and no current code can use.
 
-import shutil
+A file counts as the workflow's only if the manifest has it, or if it proves so itself: earlier
+releases kept no manifest.
+"""
+
+import json
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fedbandits.data import prepared
 from fedbandits.errors import InputError
+from fedbandits.manifest import Manifest
 from fedbandits.pipeline import fingerprints
-from fedbandits.pipeline.lock import hold_folder
-from fedbandits.plugins.contents import changed
-from fedbandits.simulation.store import NewerFormatError, load_header
+from fedbandits.pipeline.provenance import stale_inputs
+from fedbandits.simulation.soundness import open_in_place
+from fedbandits.study.seeds import seeds_in
 
 _of_run = cache(fingerprints.of_run)
 
@@ -19,44 +27,57 @@ class Leftover(NamedTuple):
     path: Path
     reason: str
 
-    @property
-    def size(self) -> int:
-        files = self.path.rglob("*") if self.path.is_dir() else [self.path]
-        return sum(file.stat().st_size for file in files if file.is_file())
+
+def is_copy(study: Path) -> bool:
+    """Whether the folder's files were made for a study of another name."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return bool(json.loads((study / "plan.json").read_bytes())["outline"]["name"] != study.name)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return bool(json.loads((study / "tables/study.json").read_bytes())["name"] != study.name)
+    return False
 
 
 def leftovers(study: Path) -> Iterator[Leftover]:
     """The runs of a cell that the study has dropped are kept, since it may come back."""
-    for path in sorted(study.glob("runs/*/*/seeds-*")):
-        if reason := _why_useless(path):
-            yield Leftover(path, reason)
-    for folder in sorted(study.glob("data/*/*/")):
-        if folder.is_dir() and not folder.name.endswith(f"-{fingerprints.of_stage('data')}"):
-            yield Leftover(folder, "prepared by an earlier reader")
+    manifest = Manifest(study)
+    for path in sorted(manifest.digests):
+        if path.suffix == ".rejected" and path.is_relative_to(study) and manifest.made(path):
+            yield Leftover(path, "set aside as damaged")
+    edited_in = cache(_edited_input)
+    for path in sorted(study.glob("runs/*/*/seeds-*.parquet")):
+        if seeds_in(path.name) is None or path.is_symlink():
+            continue
+        try:
+            header = open_in_place(path).header
+        except InputError:
+            continue
+        if header.package != _of_run(tuple(header.modules), "data" in header.problem):
+            yield Leftover(path, "simulated by other code of fedbandits")
+        elif edited := edited_in(path.parent):
+            yield Leftover(path, f"{edited} has changed since")
+    current = f"-{fingerprints.of_data()}"
+    for path in sorted(study.glob("data/*/*/*.npz")):
+        if not path.parent.name.endswith(current) and _was_prepared(path, study, manifest):
+            yield Leftover(path, "prepared by an earlier reader")
 
 
-def _why_useless(path: Path) -> str | None:
-    if path.suffix == ".rejected":
-        return "set aside as damaged"
-    try:
-        header = load_header(path)
-    except NewerFormatError:
-        return None
-    except InputError:
-        return "damaged"
-    if header.package != _of_run(tuple(header.modules), "data" in header.problem):
-        return "simulated by other code of fedbandits"
-    edited = changed(header.inputs, {})
-    return f"{edited[0]} has changed since" if edited else None
+def _edited_input(folder: Path) -> str | None:
+    """A file that is merely absent may come back, as when `results/` was copied without it."""
+    return next((path for path in stale_inputs(folder, {}) if os.path.exists(path)), None)
+
+
+def _was_prepared(path: Path, study: Path, manifest: Manifest) -> bool:
+    if path in manifest.digests:
+        return manifest.made(path)
+    dataset, code = path.parts[-3:-1]
+    log = study / "logs" / "data" / f"{dataset}-{path.stem}-{code}.log"
+    return log.exists() and not path.is_symlink() and prepared.is_prepared(path)
 
 
 def remove(found: list[Leftover]) -> None:
-    hold_folder()
+    """A folder goes too, if this leaves it empty."""
     for path, _ in found:
-        if path.is_dir():
-            shutil.rmtree(path)
-            continue
         path.unlink()
-        for folder in (path.parent, path.parent.parent):
-            if not any(folder.iterdir()):
-                folder.rmdir()
+        with suppress(OSError):
+            path.parent.rmdir()
+            path.parent.parent.rmdir()

@@ -3,12 +3,15 @@
 import signal
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
+from fedbandits.manifest import Manifest
 from fedbandits.pipeline import bundle, dispatch, folder, opening
+from fedbandits.pipeline.answer import Answer
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.receipts import Receipts
@@ -28,7 +31,7 @@ class Conductor:
         self.has_begun = self.wants_all = False
         self.said: set[str] = set()
         if not self.is_module:  # Snakemake has no hook before it deletes
-            workflow.delete_output = partial(_delete_unless_held, workflow.delete_output)
+            workflow.delete_output = partial(self._delete_unless_held, workflow.delete_output)
 
     @property
     def is_running(self) -> bool:
@@ -43,7 +46,9 @@ class Conductor:
             return
         self.has_begun = True
         with opening.refusing():
-            saved = self.study.save() if self.is_module else folder.claim(self.study, self.receipts)
+            if not self.is_module:
+                folder.lock_and_sweep(self.study)
+            saved = folder.claim(self.study, self.receipts)
         if not self.is_module:
             given = self.workflow.config_settings
             given.configfiles, given.config_args = [saved.absolute()], []
@@ -60,8 +65,8 @@ class Conductor:
     @cached_property
     def _ask_for_stale_files(self) -> None:
         if self.workflow.is_main_process:
-            stale = [*self.receipts.stale(), *folder.damaged_data(self.study)]
-            self.workflow.dag.forcefiles.update(stale)
+            damaged = folder.set_aside_damaged_data(self.study) if self.is_running else []
+            self.workflow.dag.forcefiles.update([*self.receipts.stale(), *damaged])
 
     def needed_to_simulate(self, cell: str) -> list[str]:
         """Every table, figure and report starts from a simulation, so a run starts here too."""
@@ -91,7 +96,7 @@ class Conductor:
 
     def step(
         self, name: str, log: Sequence[str], plugins: Sequence[str] = (), /, **arguments: Any
-    ) -> dispatch.Answer:
+    ) -> Answer:
         """A step that runs `plugins` gets their source as it was planned."""
         trade = repr([name in ("simulate", "tune"), *plugins])
         arguments |= {"frozen": self.study.frozen} if plugins else {}
@@ -99,6 +104,9 @@ class Conductor:
             answer = dispatch.run(name, str(log[0]), arguments, trade)
         except dispatch.StepError as error:
             raise WorkflowError(str(error)) from None
+        finally:
+            with suppress(OSError):  # the disk may be full
+                Manifest(self.study.results).record(filter(None, [*log, arguments.get("output")]))
         if news := [notice for notice in answer.notices if notice not in self.said]:
             self.said.update(news)
             print(*news, sep="\n", file=sys.stderr)
@@ -116,8 +124,18 @@ class Conductor:
     ) -> None:
         """A step with a receipt."""
         answer = self.step(name, log, plugins, **arguments)
+        Manifest(self.study.results).record(made)
         if answer.is_final:
             self.receipts.write(str(made[0]), [*read, *made, *answer.files])
+
+    def _delete_unless_held(
+        self, delete: Any, only_temp: bool = False, dryrun: bool = False
+    ) -> None:
+        if not dryrun:
+            with opening.refusing():
+                hold_folder()
+                folder.protect(self.study, self.receipts)
+        delete(only_temp=only_temp, dryrun=dryrun)
 
     def finish(self) -> None:
         """`fedbandits reproduce` gives the verdicts itself, even when nothing had to run."""
@@ -136,10 +154,3 @@ def _drop_idle_rate_limit(scheduler: Any) -> None:
 def _interrupt(before: Any, *arguments: Any) -> None:
     dispatch.interrupt()
     before(*arguments)
-
-
-def _delete_unless_held(delete: Any, only_temp: bool = False, dryrun: bool = False) -> None:
-    if not dryrun:
-        with opening.refusing():
-            hold_folder()
-    delete(only_temp=only_temp, dryrun=dryrun)

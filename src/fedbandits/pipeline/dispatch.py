@@ -12,20 +12,14 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fedbandits.errors import FedbanditsError
+from fedbandits.pipeline.answer import Answer
 
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _MOST_IDLE = 6
-
-
-class Answer(NamedTuple):
-    notices: Sequence[str] = ()  # for the user, who is shown each once
-    files: Sequence[str] = ()  # read or written, beyond the rule's inputs and outputs
-    is_final: bool = True  # otherwise the job gets no receipt, and runs again next time
 
 
 class StepError(FedbanditsError):

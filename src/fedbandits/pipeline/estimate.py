@@ -7,7 +7,7 @@ from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 from fedbandits.pipeline.submission import Submission
 from fedbandits.study import cost
-from fedbandits.study.model import FIRST_TUNING_SEED
+from fedbandits.study.seeds import FIRST_TUNING_SEED
 
 
 def estimate(plan: Plan) -> dict[str, Any]:

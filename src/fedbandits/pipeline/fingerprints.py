@@ -1,43 +1,78 @@
-"""Digests of the source that each stage depends on, so that an edit reruns just that stage."""
+"""Digests of the source that each step runs, so that an edit reruns just the steps behind it."""
 
+import ast
+import json
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
-from fedbandits.code_digests import component_files, digest_of, files_under
-from fedbandits.study.sources import digest
+from fedbandits.code_digests import (
+    COMPONENTS,
+    digest_of_modules,
+    imports_in,
+    meaning_of,
+    modules_behind,
+    tree_of,
+)
+from fedbandits.files import digest
+from fedbandits.plugins.contents import without_claims
 
-_PLAYING = ("catalog", "recipe", "scenario", "settling", "vocabulary")
-_ANALYSIS = ("analysis", "components", "declarations")
-_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
-_STAGES = {
-    "data": ["data", "study/shapes.py"],
-    # Components are not here: each cell adds those that it uses.
-    "simulation": [
-        *(
-            "declarations",
-            "federation",
-            "interfaces.py",
-            "kernels",
-            "plugins",
-            "problems",
-            "simulation",
-        ),
-        *(f"study/{name}.py" for name in _PLAYING),
-    ],
-    "tables": [*_ANALYSIS],
-    "figures": ["figures", *_ANALYSIS],
-    "report": ["report", *_ANALYSIS],
-}
-STAGES = tuple(_STAGES)
+_STEPS = "fedbandits.pipeline.steps"
+_PREPARING = ("read_table", "film_features", "liked_events")
+# A cell adds the components that it uses, and plays data that the readers have prepared already.
+_NOT_IN_EVERY_RUN = (COMPONENTS, "fedbandits.data.table")
+_ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 
-def of_stage(stage: str) -> str:
-    """Runs record their libraries' versions. What is derived is simply made again with new ones."""
-    libraries = [] if stage in ("data", "simulation") else [version(name) for name in _LIBRARIES]
-    return digest([digest_of(files_under(*_STAGES[stage])), libraries])
+def of_step(name: str, also: Iterable[str] = ()) -> str:
+    """For a function of `steps.py`, and for the modules that its notebook or claims `also` use."""
+    own, imported = _step(name)
+    return digest([own, digest_of_modules(modules_behind([*imported, *also]))])
+
+
+def of_analysis(name: str, also: Iterable[str] = ()) -> str:
+    """What is derived from the runs is made again with new libraries. Runs only record theirs."""
+    return digest([of_step(name, also), [version(each) for each in _ANALYSING_LIBRARIES]])
+
+
+def of_notebook(path: Path) -> str:
+    cells = json.loads(path.read_bytes())["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    return digest([cells, of_analysis("draw", used_by(cell.encode() for cell in code))])
+
+
+def of_data() -> str:
+    return digest([of_step(name) for name in _PREPARING])
 
 
 def of_run(modules: Iterable[str], on_data: bool) -> str:
-    """All of the package that decides a run, given its components."""
-    own = digest_of(component_files(*modules))
-    return digest([of_stage("simulation"), own, on_data and of_stage("data")])
+    """`modules` are a cell's components, and the modules that its plugins use."""
+    own, imported = _step("simulate")
+    behind = modules_behind(imported, without=_NOT_IN_EVERY_RUN) | modules_behind(modules)
+    return digest([own, digest_of_modules(behind), on_data and of_data()])
+
+
+def used_by(sources: Iterable[bytes]) -> list[str]:
+    """The modules of fedbandits that this code uses."""
+    return sorted({module for source in sources for module in _used_by(source)})
+
+
+@cache
+def _used_by(source: bytes) -> set[str]:
+    try:
+        return imports_in(ast.parse(source))
+    except SyntaxError:  # such as a notebook's cell with IPython's own syntax
+        return {"fedbandits.cli"}  # which imports everything
+
+
+def used_in_play(frozen: Iterable[str]) -> list[str]:
+    """The same for plugins' source, less any claims in it, which no run calls."""
+    return used_by(without_claims(source.encode("latin-1")) for source in frozen)
+
+
+def _step(name: str) -> tuple[str, set[str]]:
+    """A digest of the step's own function, and the modules that it uses."""
+    body = tree_of(_STEPS).body
+    (function,) = (each for each in body if isinstance(each, ast.FunctionDef) and each.name == name)
+    return meaning_of(function).hex(), imports_in(function)

@@ -7,30 +7,51 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+from fedbandits.files import remove_partial_files
+from fedbandits.manifest import Manifest, keep_copies
 from fedbandits.pipeline import publish
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.receipts import Receipts
-from fedbandits.pipeline.submission import FIGURE_FORMATS, Submission, figure_kinds
+from fedbandits.pipeline.submission import Submission
+
+# What is drawn into these goes when the study no longer has the figure.
+_DRAWN = ("figures", "notebooks", "paper")
+
+
+def lock_and_sweep(study: Submission) -> None:
+    """Take the folder's lock, and remove what killed runs left half-written."""
+    hold_folder()
+    for folder in (Path(study.results), publish.FIGURES, publish.TABLES):
+        remove_partial_files(folder)
 
 
 def claim(study: Submission, receipts: Receipts) -> Path:
-    """Lock it, clear what killed runs and other studies left, and save the study as it is run."""
-    hold_folder()
-    results = Path(study.results)
-    for folder in (results, publish.FIGURES, publish.TABLES):
-        for partial in folder.rglob(".*.partial"):
-            partial.unlink(missing_ok=True)
+    """Remove the figures that the study has dropped, and save the study as it is run."""
     _tell_of_another_file(study)
-    # Only what the workflow drew is removed, and no figure that the user keeps here.
-    for notebook in results.glob("notebooks/*.ipynb"):
-        if notebook.stem not in figure_kinds(study.outline):
-            drawn = [results / "figures" / f"{notebook.stem}.{form}" for form in FIGURE_FORMATS]
-            for path in [*drawn, notebook] if drawn[0].exists() else []:
-                path.unlink(missing_ok=True)
-    for path in results.glob("paper/*"):
-        if str(path) not in study.paper_files() and receipts.was_made(str(path)):
-            path.unlink()
-    return study.save()
+    manifest = protect(study, receipts)
+    wanted = {Path(path) for path in (*study.derived(), *study.notebooks())}
+    drawn = [Path(study.results, name) for name in _DRAWN]
+    for path in manifest.digests.keys() - wanted:
+        if path.parent in drawn:
+            manifest.remove(path)
+    manifest.compact()
+    saved = study.save()
+    manifest.record(study.saved_files())
+    return saved
+
+
+def protect(study: Submission, receipts: Receipts) -> Manifest:
+    """Keep a copy of any file of the user's that lies where Snakemake deletes by name."""
+    manifest = Manifest(study.results)
+    if not manifest.file.exists():
+        manifest.record(receipts.unchanged_outputs())
+    at_risk = map(Path, [*study.derived(), *study.saved_files(), *study.logs()])
+    theirs = [path for path in at_risk if not manifest.made(path)]
+    for notice in keep_copies(theirs, study.results):
+        print(notice, file=sys.stderr)
+    # Once copied they may go, and must not be copied again.
+    manifest.record(theirs)
+    return Manifest(study.results)
 
 
 def _tell_of_another_file(study: Submission) -> None:
@@ -46,7 +67,13 @@ def _tell_of_another_file(study: Submission) -> None:
             )
 
 
-def damaged_data(study: Submission) -> list[str]:
+def set_aside_damaged_data(study: Submission) -> list[str]:
     """Prepared data and downloads are zips, and can be made again."""
-    folder = Path(study.results, "data")
-    return [str(path) for path in folder.rglob("*.[nz][pi][zp]") if not zipfile.is_zipfile(path)]
+    damaged = [path for path in study.data_files() if _is_damaged(path)]
+    for path in damaged:
+        Manifest(study.results).set_aside(Path(path))
+    return damaged
+
+
+def _is_damaged(path: str) -> bool:
+    return os.path.isfile(path) and not zipfile.is_zipfile(path)

@@ -6,6 +6,7 @@ sockets and a home folder.
 
 import tempfile
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -16,6 +17,8 @@ from papermill.engines import Engine, papermill_engines
 from traitlets.config import Config
 
 from fedbandits.errors import FedbanditsError
+from fedbandits.files import write_whole
+from fedbandits.manifest import Manifest, keep_copies
 
 _new_output: Any = nbformat.v4.new_output
 
@@ -61,16 +64,33 @@ def _run(cell: Any, place: int) -> bool:
 papermill_engines.register("fedbandits", _InThisProcess)
 
 
-def run_notebook(*, notebook: str, executed: str, parameters: dict[str, str]) -> None:
+def run_notebook(*, notebook: str, executed: str, parameters: dict[str, str]) -> list[str]:
+    """`executed` lies in `<results>/notebooks/`. Returns a notice if the user had changed it."""
+    target = Path(executed)
+    results = target.parents[1]
+    manifest = Manifest(results)
+    notices = [] if manifest.made(target) else keep_copies([target], results)
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, target.name)
+        failure = _execute(notebook, draft, parameters)
+        write_whole(target, draft.read_bytes())
+    manifest.record([target])
+    if failure:
+        raise FedbanditsError("\n".join([f"{failure}; the failed notebook is {target}", *notices]))
+    return notices
+
+
+def _execute(notebook: str, executed: Path, parameters: dict[str, str]) -> str | None:
+    """Returns the error, if a cell raised one."""
     try:
         papermill.execute_notebook(
             nbformat.read(notebook, as_version=4),  # type: ignore[no-untyped-call]
-            executed,
+            str(executed),
             parameters,
             engine_name="fedbandits",
             progress_bar=False,
             request_save_on_cell_execute=False,
         )
     except papermill.PapermillExecutionError as error:
-        message = f"{error.ename}: {error.evalue}; the failed notebook is {executed}"
-        raise FedbanditsError(message) from error
+        return f"{error.ename}: {error.evalue}"
+    return None

@@ -1,10 +1,12 @@
 """Turn a plan's cells into the jobs to submit."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from fedbandits.files import digest
 from fedbandits.pipeline import fingerprints, provenance
 from fedbandits.pipeline.plan import Plan
 from fedbandits.pipeline.publish import other_studies
@@ -13,10 +15,11 @@ from fedbandits.plugins import file_of
 from fedbandits.plugins.functions import find_function
 from fedbandits.study import cost
 from fedbandits.study.cells import Cell
-from fedbandits.study.model import FIRST_TUNING_SEED
-from fedbandits.study.seeds import batch_name, cover, stored_batches
-from fedbandits.study.sources import Source, digest
+from fedbandits.study.seeds import FIRST_TUNING_SEED, batch_name, cover, stored_batches
+from fedbandits.study.sources import Source
 from fedbandits.study.tuning import TunedCell
+
+_ANALYSING = ("gather", "paper_figure", "report", "publish")
 
 
 def submit(plan: Plan) -> Submission:
@@ -28,11 +31,18 @@ class _Orders:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.study, self.results = plan, plan.study, f"results/{plan.study.name}"
-        self.code = {stage: fingerprints.of_stage(stage) for stage in fingerprints.STAGES}
         self.of_run, self.of_plugins = cache(fingerprints.of_run), cache(provenance.of_plugins)
         self.metric_files = [file_of(find_function(each)) for each in plan.metrics.values()]
         files = {file_of(part.cls) for cell in plan.played for part in cell.plugins}
         self.frozen = provenance.frozen_sources([*files, *self.metric_files, *plan.claims])
+        self.helpers = self.frozen.keys() - {*map(os.path.abspath, [*files, *plan.claims])}
+        used = fingerprints.used_by(each.encode("latin-1") for each in self.frozen.values())
+        self.code = {
+            "data": fingerprints.of_data(),
+            "tune": fingerprints.of_step("tune"),
+            "conclude": fingerprints.of_analysis("conclude", used),
+            **{step: fingerprints.of_analysis(step) for step in _ANALYSING},
+        }
         self.cells: dict[str, CellOrder] = {}
         self.jobs: dict[str, Job] = {}
 
@@ -76,7 +86,7 @@ class _Orders:
 
     def _order(self, cell: Cell) -> CellOrder:
         files = (*(file_of(part.cls) for part in cell.plugins), *self.metric_files)
-        modules = tuple(cell.modules)
+        modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
         code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
         played = cell.scenario.environment.reference if cell.scenario else None
@@ -98,6 +108,11 @@ class _Orders:
             arguments=arguments, seconds=needs[0], bytes=needs[1], plugins=references, trials=[]
         )
 
+    def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
+        """What these plugins use of the package, themselves or through the study's helpers."""
+        paths = {*map(os.path.abspath, files), *self.helpers} if files else set()
+        return fingerprints.used_in_play(self.frozen[path] for path in paths & self.frozen.keys())
+
     def _tuned(self, cell: TunedCell) -> CellOrder:
         """Its path depends on its trials, not on the choice, which its jobs read from a file."""
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
@@ -106,7 +121,8 @@ class _Orders:
             files = self._add(candidate.trial.id, self._order(candidate.trial), seeds)
             trials.append(Trial(values=candidate.values, files=files, arguments=order["arguments"]))
         plugins = sorted({reference for order in orders for reference in order["plugins"]})
-        code = digest([Path(trial["files"][0]).parent.name for trial in trials])
+        tried = [Path(trial["files"][0]).parent.name for trial in trials]
+        code = digest([tried, self.code["tune"]])
         own = {"cell": cell.id, "code": self._unless_stale(cell.id, code, plugins)}
         return CellOrder(
             arguments=orders[0]["arguments"] | own,

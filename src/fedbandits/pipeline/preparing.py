@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fedbandits.data.datasets import read_dataset
+from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError
-from fedbandits.pipeline.dispatch import Answer
-from fedbandits.study.shapes import read_dataset
-from fedbandits.study.sources import files_of, origin_of
+from fedbandits.pipeline.answer import Answer
 
 
 def download(*, options: dict[str, Any], output: str, **_: Any) -> None:

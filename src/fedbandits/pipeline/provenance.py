@@ -1,13 +1,17 @@
 """Which stored runs are those of the code as it is now."""
 
+import itertools
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from fedbandits.errors import InputError
+from fedbandits.files import digest
 from fedbandits.plugins import finding, tracking
 from fedbandits.plugins.contents import changed, digest_of_file
-from fedbandits.study.sources import digest
+from fedbandits.study.seeds import batch_name, stored_batches
 
 
 def frozen_sources(files: list[str]) -> dict[str, str]:
@@ -29,19 +33,27 @@ def of_plugins(files: tuple[str, ...]) -> str:
 def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str:
     """The folder for a cell with plugins. What they import is known only from runs already stored.
 
-    A folder is passed over if its runs read a file that has changed since, and the next one is
-    named after the files as they are now. So undoing an edit finds the earlier runs again.
+    It is the folder of this code whose runs read the files as they are now, so undoing an edit
+    finds the earlier runs again. If there is none, it is the first that holds no run.
     """
+    names = itertools.chain([code], (f"{code}-{count}" for count in itertools.count(2)))
+    stored = [each.name for each in cell_folder.glob(f"{code}*") if _is_numbered(each.name, code)]
+    for name in sorted(stored):
+        if stored_batches(cell_folder / name) and not stale_inputs(cell_folder / name, frozen):
+            return name
+    return next(name for name in names if not stored_batches(cell_folder / name))
+
+
+def _is_numbered(name: str, code: str) -> bool:
+    return re.fullmatch(rf"{code}(-\d+)?", name) is not None
+
+
+def stale_inputs(folder: Path, frozen: Mapping[str, str]) -> list[str]:
+    """The files that a folder's runs read, and that have changed or gone since."""
     from fedbandits.simulation.store import load_header
 
-    while True:
-        inputs: set[tuple[str, str | None]] = set()
-        for path in (cell_folder / code).glob("seeds-*.parquet"):
-            try:
-                inputs.update(load_header(path).inputs.items())
-            except InputError:
-                continue  # gathering names it, and sets it aside
-        stale = sorted({path for path, was in inputs if changed({path: was}, frozen)})
-        if not stale:
-            return code
-        code = digest([code, [(path, digest_of_file(path)) for path in stale]])
+    inputs: set[tuple[str, str | None]] = set()
+    for seeds in stored_batches(folder):
+        with suppress(InputError):  # gathering names it, and sets it aside
+            inputs.update(load_header(folder / batch_name(seeds)).inputs.items())
+    return sorted({path for path, was in inputs if changed({path: was}, frozen)})

@@ -5,12 +5,14 @@ date, and a failed job would delete them. A list in results/ stands for them.
 """
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
-from fedbandits.pipeline.dispatch import Answer
+from fedbandits.manifest import Manifest, keep_copies
+from fedbandits.pipeline.answer import Answer
 from fedbandits.pipeline.submission import figure_files
 from fedbandits.study.model import DEFAULT_STUDY
 
@@ -58,17 +60,29 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace
     for name in figure_files(outline):
         files[FIGURES / place / name] = (source / "figures" / name).read_bytes()
 
+    manifest = Manifest(TABLES / place)
     # The time that a run took is no result, and must not change a committed file.
     if all(_is_as_published(path, files[path]) for path in files):
-        files |= {path: path.read_bytes() for path in reports if path.exists()}
+        files |= {path: path.read_bytes() for path in reports if manifest.made(path)}
 
-    earlier = published_outline(outline["name"]) or outline
-    for path, content in files.items():
-        write_whole(path, content)
-    for name in set(figure_files(earlier)) - set(figure_files(outline)):
-        (FIGURES / place / Path(name).name).unlink(missing_ok=True)
+    for path in manifest.digests.keys() - files.keys():
+        if path.parent == FIGURES / place:
+            manifest.remove(path)
+    notices = _install(files, place, source)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
-    return Answer(files=[*map(str, files)])
+    return Answer(notices, files=[*map(str, files)])
+
+
+def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
+    """Write a study's published files, keeping a copy of any that the workflow did not make."""
+    manifest = Manifest(TABLES / place)
+    differing = [path for path in files if not path.is_file() or path.read_bytes() != files[path]]
+    notices = keep_copies([path for path in differing if not manifest.made(path)], results)
+    for path in differing:
+        write_whole(path, files[path])
+    manifest.record(files)
+    manifest.compact()
+    return notices
 
 
 def _reports(results: Path, place: str, title: str) -> dict[Path, bytes]:
@@ -124,7 +138,11 @@ def figures_to_redraw(name: str) -> list[str]:
     return files
 
 
-def install_redrawn(*, paths: list[str]) -> None:
+def install_redrawn(*, paths: list[str], results: str) -> Answer:
     """Each path ends `<study>/<figure>`."""
+    by_place: dict[str, dict[Path, bytes]] = defaultdict(dict)
     for path in map(Path, paths):
-        write_whole(FIGURES / subfolder(path.parent.name) / path.name, path.read_bytes())
+        place = subfolder(path.parent.name)
+        by_place[place][FIGURES / place / path.name] = path.read_bytes()
+    notices = [_install(files, place, Path(results)) for place, files in by_place.items()]
+    return Answer([notice for each in notices for notice in each])

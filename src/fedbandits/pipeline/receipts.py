@@ -7,45 +7,51 @@ read and wrote. The job runs again unless all of that is as it was.
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from fedbandits.code_digests import digest_of
-from fedbandits.files import sha256_of, write_whole
+from fedbandits.files import digest, sha256_of, write_whole
+from fedbandits.pipeline import fingerprints
 from fedbandits.pipeline.submission import CONCLUDED, GATHERED, Submission, figure_kinds
-from fedbandits.study.sources import digest
 
 
 class Receipts:
     """A job is known by its first output."""
 
     def __init__(self, study: Submission, notebooks: Path) -> None:
-        self.folder, code = Path(study.results, ".receipts"), study.code
+        self.folder = Path(study.results, ".receipts")
+        code = study.code
+        claims = [study.frozen.get(os.path.abspath(each), each) for each in study.claims]
         self.signatures = {
-            study.tables(GATHERED)[0]: digest([code["tables"], study.outline, sorted(study.jobs)]),
-            study.tables(CONCLUDED)[0]: digest(
-                [
-                    code["tables"],
-                    [study.frozen.get(os.path.abspath(each), each) for each in study.claims],
-                ]
-            ),
+            study.tables(GATHERED)[0]: digest([code["gather"], study.outline, sorted(study.jobs)]),
+            study.tables(CONCLUDED)[0]: digest([code["conclude"], claims]),
             f"{study.results}/REPORT.md": digest([code["report"], study.others]),
-            f"{study.results}/published.json": digest(study.publish),
+            f"{study.results}/published.json": digest([code["publish"], study.publish]),
         }
+        of_notebook = cache(fingerprints.of_notebook)
         for name, kind in figure_kinds(study.outline).items():
-            signature = code["figures"] + digest_of([notebooks / f"{kind}.ipynb"])
+            signature = of_notebook(notebooks / f"{kind}.ipynb")
             self.signatures[f"{study.results}/figures/{name}.png"] = signature
         for name, choices in study.paper_figures.items():
-            for path in study.paper_files(name):
-                self.signatures[path] = digest([code["figures"], choices, list(choices["methods"])])
+            signature = digest([code["paper_figure"], choices, list(choices["methods"])])
+            self.signatures |= dict.fromkeys(study.paper_files(name), signature)
 
     def write(self, output: str, files: Iterable[str]) -> None:
         digests = {str(path): _digest(str(path)) for path in files}
         receipt = {"signature": self.signatures[output], "files": digests}
         write_whole(self._path(output), json.dumps(receipt, indent=1))
 
-    def was_made(self, output: str) -> bool:
-        return self._path(output).exists()
+    def unchanged_outputs(self) -> list[str]:
+        """In a folder from before the manifest, the receipts are the record of what was made."""
+        outputs = []
+        for receipt in self.folder.glob("*.json"):
+            with suppress(OSError, ValueError, KeyError):
+                for path, was in json.loads(receipt.read_bytes())["files"].items():
+                    is_beside_first = receipt.name.startswith(f"{Path(path).parent.name}-")
+                    if is_beside_first and _digest(path) == was:
+                        outputs.append(path)
+        return outputs
 
     def stale(self) -> list[str]:
         current = cache(_digest)

@@ -1,17 +1,15 @@
-"""What a worker can be asked to do. Each step imports its own libraries, to start quickly."""
+"""What a worker can be asked to do.
+
+Each step imports all that it runs. That starts a worker quickly, and tells `fingerprints.py` which
+source a step depends on.
+"""
 
 import json
 from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline import fingerprints
-from fedbandits.pipeline.dispatch import Answer
-from fedbandits.pipeline.preparing import download, film_features, liked_events, read_table
-from fedbandits.pipeline.publish import install_redrawn, publish
-from fedbandits.plugins import tracking
-
-__all__ = ["download", "film_features", "install_redrawn", "liked_events", "publish", "read_table"]
+from fedbandits.pipeline.answer import Answer
 
 CAUSE = "The job failed: "  # starts the last lines of a failed job's log
 
@@ -20,6 +18,8 @@ def simulate(
     *, frozen: dict[str, str] | None = None, choice: str | None = None, **batch: Any
 ) -> Answer:
     """`frozen` is the source of the cell's plugins, if any; `choice` is a file from `tune`."""
+    from fedbandits.pipeline import fingerprints
+    from fedbandits.plugins import tracking
     from fedbandits.simulation.job import simulate_batch
 
     if choice:
@@ -49,6 +49,7 @@ def gather(**arguments: Any) -> Answer:
 
 def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> Answer:
     from fedbandits.analysis.conclude import conclude
+    from fedbandits.plugins import tracking
 
     if frozen is not None:
         tracking.start(frozen)
@@ -56,10 +57,10 @@ def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> Answe
     return Answer(files=list(tracking.inputs()) if frozen is not None else [])
 
 
-def draw(**arguments: Any) -> None:
+def draw(**arguments: Any) -> Answer:
     from fedbandits.pipeline.notebooks import run_notebook
 
-    run_notebook(**arguments)
+    return Answer(run_notebook(**arguments))
 
 
 def paper_figure(*, results: str, output: str, choices: dict[str, Any]) -> None:
@@ -74,3 +75,39 @@ def report(**arguments: Any) -> None:
     from fedbandits.report.render import write_report
 
     write_report(**arguments)
+
+
+def download(**arguments: Any) -> None:
+    from fedbandits.pipeline.preparing import download
+
+    download(**arguments)
+
+
+def film_features(**arguments: Any) -> None:
+    from fedbandits.pipeline.preparing import film_features
+
+    film_features(**arguments)
+
+
+def liked_events(**arguments: Any) -> Answer:
+    from fedbandits.pipeline.preparing import liked_events
+
+    return liked_events(**arguments)
+
+
+def read_table(**arguments: Any) -> Answer:
+    from fedbandits.pipeline.preparing import read_table
+
+    return read_table(**arguments)
+
+
+def publish(**arguments: Any) -> Answer:
+    from fedbandits.pipeline.publish import publish
+
+    return publish(**arguments)
+
+
+def install_redrawn(**arguments: Any) -> Answer:
+    from fedbandits.pipeline.publish import install_redrawn
+
+    return install_redrawn(**arguments)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
-from fedbandits.study.model import FIRST_TUNING_SEED
+from fedbandits.study.seeds import FIRST_TUNING_SEED
 
 GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json", "tuning.csv")
 CONCLUDED = ("claims.csv", "horizons.csv", "differences.csv", "budgets.csv", "savings.csv")
@@ -55,7 +55,7 @@ class Submission:
     origin: str
     publish: bool | str
     outline: dict[str, Any]  # what the tables, figures and report need to know of the study
-    code: dict[str, str]  # a digest of each stage's source
+    code: dict[str, str]  # a digest of each step's source
     cells: dict[str, CellOrder]
     jobs: dict[str, Job]  # by the file that each writes
     data: dict[str, DataOrder]
@@ -94,6 +94,33 @@ class Submission:
             for form in dict.fromkeys(self.paper_figures[each]["formats"])
         ]
 
+    def derived(self) -> list[str]:
+        """Every output that is named by the study, and not after its own content."""
+        names = ["compute.json", "REPORT.md", "report.html", "published.json"]
+        others = [f"{self.results}/{name}" for name in names]
+        return [*self.tables(), *self.figures(), *self.paper_files(), *others]
+
+    def notebooks(self) -> list[str]:
+        return [f"{self.results}/notebooks/{name}.ipynb" for name in figure_kinds(self.outline)]
+
+    def logs(self) -> list[str]:
+        """The logs of the jobs that make `derived`."""
+        names = ["gather", "conclude", "report", "publish", "figures"]
+        names += [f"figures/{name}" for name in figure_kinds(self.outline)]
+        names += [f"paper/{Path(path).name}" for path in self.paper_files()]
+        return [f"{self.results}/logs/{name}.log" for name in names]
+
+    def data_files(self) -> list[str]:
+        prepared = {order["arguments"]["data"] for order in self.cells.values()} - {None}
+        films = [
+            f"{Path(each).parent}/films.npz" for each in prepared if "ratings" in Path(each).name
+        ]
+        downloads = [path for order in self.data.values() for path in order["downloads"]]
+        return [*sorted(prepared), *films, *downloads]
+
+    def saved_files(self) -> tuple[str, str]:
+        return f"{self.results}/plan.json", f"{self.results}/config.json"
+
     def choice_of(self, cell: str) -> str | None:
         """The file in which tuning leaves a cell's values."""
         order = self.cells[cell]
@@ -109,9 +136,10 @@ class Submission:
 
     def save(self) -> Path:
         """Returns the path of a study file that runs the same again."""
-        write_whole(f"{self.results}/plan.json", json.dumps(vars(self)))
-        write_whole(f"{self.results}/config.json", json.dumps(self.content, indent=1) + "\n")
-        return Path(self.results, "config.json")
+        plan, config = self.saved_files()
+        write_whole(plan, json.dumps(vars(self)))
+        write_whole(config, json.dumps(self.content, indent=1) + "\n")
+        return Path(config)
 
     @classmethod
     def saved(cls, name: str) -> "Submission":

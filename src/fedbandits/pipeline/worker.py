@@ -12,7 +12,7 @@ from typing import Any
 
 from fedbandits.errors import FedbanditsError, InputError, one_line
 from fedbandits.pipeline import steps
-from fedbandits.pipeline.dispatch import Answer
+from fedbandits.pipeline.answer import Answer
 
 
 def main() -> None:

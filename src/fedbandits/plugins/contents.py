@@ -22,12 +22,12 @@ def digest_of_file(path: str) -> str | None:
 
 def digest_of_content(path: str, content: bytes) -> str:
     if path.endswith(".py"):
-        content = _without_claims(content.replace(b"\r\n", b"\n"))
+        content = without_claims(content.replace(b"\r\n", b"\n"))
     return hashlib.sha256(content).hexdigest()[:16]
 
 
 @cache
-def _without_claims(source: bytes) -> bytes:
+def without_claims(source: bytes) -> bytes:
     """A claim may share a file with an algorithm or a metric, and editing it must rerun neither."""
     try:
         tree = ast.parse(source if b"claim" in source else b"")

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from fedbandits.components.arrivals.recorded import Recorded
 from fedbandits.data.records import Decisions
 from fedbandits.data.wording import counted
 from fedbandits.declarations.key import Size
@@ -14,7 +13,7 @@ from fedbandits.errors import InputError
 from fedbandits.problems.block import IN_TURN, Block, Cues, Stretch, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import Playing, order_of, take_turns
-from fedbandits.study.vocabulary import DEALT_CLIENTS
+from fedbandits.study.vocabulary import DEALT_CLIENTS, RECORDED
 
 
 def decision_feed(
@@ -47,7 +46,7 @@ def decision_feed(
         chances = record.propensities[rows]
         is_kept = stream(playing.seed, "thinning").random(len(rows)) * chances < chances.min()
         horizon, log_rows = max(1, round(len(rows) * chances.min())), int(is_kept.sum())
-        in_turn = record.clients is None and (in_turn or playing.arrival == Recorded.name)
+        in_turn = record.clients is None and (in_turn or playing.arrival == RECORDED)
         rows, owners = rows[is_kept], np.full(log_rows, IN_TURN) if in_turn else owners[is_kept]
     # A log's rounds are of M pulls that count, whosever they are. Any last round may be short.
     gives_rounds = (in_turn and horizon % count > 0) or (is_log and (in_turn or playing.regroup))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedbandits.components.arrivals.round_robin import RoundRobin
+from fedbandits.declarations.component import in_rounds
 from fedbandits.deferred import Ints
 from fedbandits.errors import InputError
 from fedbandits.problems.block import stream
@@ -46,7 +46,7 @@ def order_of(clients: Ints, playing: Playing, count: int = 0) -> tuple[Ints, str
     order, note, horizon = ordering.order(clients, rng), "", playing.horizon
     if playing.regroup:
         counts = np.bincount(clients, minlength=count)
-        order = order[RoundRobin({}).order(clients[order], rng)][: counts.min() * len(counts)]
+        order = order[in_rounds(clients[order])][: counts.min() * len(counts)]
         if len(order) == 0:
             raise InputError("regroup: some client has no event, so no round is whole")
         note = (

@@ -9,7 +9,6 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fedbandits.components.arrivals.recorded import Recorded
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.records import Decisions, Events, Ratings
 from fedbandits.declarations.key import Size
@@ -24,7 +23,7 @@ from fedbandits.problems.ratings import rating_feed
 from fedbandits.study import catalog
 from fedbandits.study.scenario import keys_of, scenario
 from fedbandits.study.settling import refuse_other_keys
-from fedbandits.study.vocabulary import MAIN_SETTING, checked
+from fedbandits.study.vocabulary import MAIN_SETTING, RECORDED, checked
 
 # Context entries in a block: enough to hide Python's overhead, few enough to stay in cache.
 _BLOCK_NUMBERS = 1 << 18
@@ -160,7 +159,7 @@ class Problem:
         cls,
         record: Events | Ratings | Decisions,
         *,
-        arrival: str = Recorded.name,
+        arrival: str = RECORDED,
         regroup: bool = False,
         horizon: int | None = None,
         arms: int | None = None,

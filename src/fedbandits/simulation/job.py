@@ -5,6 +5,7 @@ import math
 import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -16,6 +17,7 @@ from llvmlite import binding
 from fedbandits import __version__
 from fedbandits.data import prepared
 from fedbandits.errors import FedbanditsError, InputError, one_line
+from fedbandits.manifest import Manifest
 from fedbandits.plugins import Guard, tracking
 from fedbandits.plugins.functions import find_function
 from fedbandits.problems.problem import Problem
@@ -112,7 +114,8 @@ def _recorded(
     try:
         record: Any = prepared.load(data)
     except InputError as error:
-        Path(data).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # another job found the damage first
+            Manifest(Path(data).parents[3]).set_aside(Path(data))
         raise FedbanditsError(f"{data} was damaged; the same command will make it again") from error
     return partial(Problem.from_record, record, **problem), {
         "named": {"data": played},

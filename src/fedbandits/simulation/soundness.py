@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fedbandits.errors import InputError
+from fedbandits.manifest import Manifest
 from fedbandits.simulation.store import CURVES, NewerFormatError, StoredRuns, load_runs
 from fedbandits.study.seeds import seeds_in
 
@@ -20,22 +21,24 @@ class UnsoundRunsError(InputError):
 
 
 def open_batches(paths: list[Path]) -> list[StoredRuns]:
-    """Each path ends `<cell>/<code>/<batch>`."""
+    """Each path is `<results>/runs/<cell>/<code>/<batch>`."""
     batches, faults = [], []
     for path in paths:
         try:
-            batches.append(_checked(load_runs(path), path))
+            batches.append(open_in_place(path))
         except InputError as error:
             if isinstance(error, NewerFormatError) or not os.access(path, os.R_OK):
                 raise
             faults.append(str(error))
-            path.replace(path.with_name(f"{path.name}.rejected"))
+            Manifest(path.parents[3]).set_aside(path)
     if faults:
         raise UnsoundRunsError(faults)
     return batches
 
 
-def _checked(stored: StoredRuns, path: Path) -> StoredRuns:
+def open_in_place(path: Path) -> StoredRuns:
+    """Refuse a batch unless its content says that it belongs at this very path."""
+    stored = load_runs(path)
     if stored.header.cell != path.parts[-3]:
         raise InputError(f"{path} holds runs of another cell, {stored.header.cell}")
     if stored.header.code != path.parts[-2]:

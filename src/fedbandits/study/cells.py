@@ -7,12 +7,13 @@ from typing import Any
 from fedbandits.components.arrivals.recorded import Recorded
 from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.declarations.key import Size, Values
+from fedbandits.files import digest
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
 from fedbandits.study.recipe import Recipe
 from fedbandits.study.scenario import Scenario, scenario
 from fedbandits.study.settling import Settled
-from fedbandits.study.sources import Source, digest
+from fedbandits.study.sources import Source
 from fedbandits.study.vocabulary import DEALT_CLIENTS, KEYS, MAIN_SETTING, checked
 
 _IN_NAME = {"T": "horizon", "M": "clients"}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import InputError, unknown
+from fedbandits.files import digest
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
 from fedbandits.study.cells import Cell, make_cell
@@ -14,7 +15,7 @@ from fedbandits.study.model import Study
 from fedbandits.study.recipe import own_parameters, recipe
 from fedbandits.study.sources import Source, located_plugin, sources_of
 from fedbandits.study.sweeps import Axis, Cross, crosses, refuse_if_huge
-from fedbandits.study.tuning import Candidate, TunedCell, tuned_cell, typical
+from fedbandits.study.tuning import Candidate, TunedCell, refuse_unless_tunable, tuned_cell, typical
 from fedbandits.study.vocabulary import KEYS, LEGACY, checked, like_default
 
 Choice = list[tuple[Axis, Any]]
@@ -104,6 +105,11 @@ class _Maker:
                 )
                 for named, _, trial, cell in candidates
             ]
+            if len({digest(each.reported.problem) for each in options}) > 1:
+                raise InputError(
+                    f"{cross.place}.tune: the candidates of {', '.join(sorted(keys))} would play "
+                    "different problems; set arrival: round_robin, or sweep them and compare"
+                )
             yield tuned_cell(options, self.study.tune_seeds) if keys else options[0].reported
 
     def _cell(self, place: str, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
@@ -137,6 +143,9 @@ class _Maker:
         else:
             raise InputError(unknown("data set", given["data"], self.sources))
         own = own_parameters([*made.parts, *([played] if isinstance(played, Part) else [])])
+        for axis, _ in chosen:
+            if axis.is_tuned:
+                refuse_unless_tunable(axis.name, made, played)
         given |= {a.name: _typed(a, v) for a, v in chosen if a.is_tuned and a.name not in own}
         given |= {axis.name: v for axis, v in chosen if axis.is_parameter and axis.name in own}
         given |= {key: like_default(key, given[key], own[key]) for key in own if key in given}

@@ -9,7 +9,6 @@ from fedbandits.study.vocabulary import KEYS, kind_of
 
 DEFAULT_STUDY = "paper"
 MAX_SEEDS = 100_000
-FIRST_TUNING_SEED = 2 * 10**9  # beyond every reported seed
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 
 # Names become folders and Snakemake wildcards, so they are kept plain.

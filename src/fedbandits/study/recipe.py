@@ -60,7 +60,13 @@ class Recipe:
     @property
     def modules(self) -> list[str]:
         classes = [self.algorithm.cls, self.protocol, *(part.cls for part in self.parts)]
-        return [each.__module__ for each in classes if each]
+        return [each.__module__ for each in (*classes, *self._named_alike) if each]
+
+    @property
+    def _named_alike(self) -> list[type[NamedAlgorithm]]:
+        """The named algorithms with this rule and protocol, whose defaults it takes."""
+        pair = self.rule and self.rule.cls, self.protocol
+        return [each for each in catalog.ALGORITHMS.values() if (each.rule, each.protocol) == pair]
 
     @property
     def needs_rounds(self) -> bool:
@@ -95,9 +101,8 @@ class Recipe:
         if self.rule and self.protocol:
             declared = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
             keys = {key.name: key for key in declared}
-            for named in catalog.ALGORITHMS.values():
-                if (named.rule, named.protocol) == (self.rule.cls, self.protocol):
-                    keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
+            for named in self._named_alike:
+                keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
             if self.trigger and self.protocol.threshold_is_for_trigger:
                 del keys["threshold"]
         if "threshold" in self.parameters:

@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-_STORED = re.compile(r"seeds-(\d+)-(\d+)\.parquet")
+FIRST_TUNING_SEED = 2 * 10**9  # beyond every reported seed
+_STORED = re.compile(r"seeds-(0|[1-9][0-9]*)-(0|[1-9][0-9]*)\.parquet")
 
 
 def batch_name(seeds: range) -> str:
@@ -19,7 +20,7 @@ def seeds_in(name: str) -> range | None:
 def stored_batches(folder: Path) -> list[range]:
     try:
         return [seeds for name in os.listdir(folder) if (seeds := seeds_in(name))]
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
 
 

@@ -1,15 +1,11 @@
 """The real shape of a data set, which decides what its jobs ask a cluster for."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from fedbandits.data.datasets import read_dataset
 from fedbandits.study.model import Dataset
 
-if TYPE_CHECKING:
-    from fedbandits.data.records import Decisions, Events
-
-_READING = {"columns", "features", "ignore", "decimal", "time_format", "label", "components"}
-_READING |= {"reward_unit", "scale_columns"}
 _SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 _RATING_BYTES = 27
 
@@ -23,19 +19,6 @@ class Shape(NamedTuple):
     reading_bytes: int
     tells_noise: bool = False
     has_labels: bool = False
-
-
-def read_dataset(path: Path | str, options: dict[str, Any]) -> "Events | Decisions":
-    """A table of any shape. `options` are those of a `Dataset`."""
-    from fedbandits.data.table import read_shape  # pandas is slow to import
-
-    reading = {key: options[key] for key in _READING}
-    if options["sklearn"]:
-        from fedbandits.data.bundled import read_bundled
-
-        return read_bundled(options["sklearn"], reading)
-    shape = "log" if options["logged"] else "events" if options["label"] is None else "labels"
-    return read_shape(shape, path, reading)
 
 
 def shape_of(path: Path | None, options: Dataset) -> Shape:

@@ -1,25 +1,17 @@
 """Locate the files that a study names, and identify its data sets by content."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from fedbandits import plugins
-from fedbandits.data.movielens.layouts import source_files
 from fedbandits.data.movielens.releases import NAMES
+from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError, unknown
-from fedbandits.files import sha256_of
+from fedbandits.files import digest
 from fedbandits.study import released
 from fedbandits.study.model import Dataset, Study
 from fedbandits.study.shapes import Shape, shape_of
-
-
-def digest(content: Any) -> str:
-    """A short name for any JSON value."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
 
 
 def located(path: str, folder: Path) -> Path:
@@ -84,11 +76,3 @@ def sources_of(study: Study, folder: Path) -> dict[str, Source]:
             raise InputError(f"datasets.{name}: cannot read {path}: {error.strerror}") from None
         sources[name] = Source(name, options, path, origin)
     return sources
-
-
-def files_of(path: Path, is_movielens: bool) -> list[Path]:
-    return source_files(path) if is_movielens else [path]
-
-
-def origin_of(files: list[Path]) -> str:
-    return sha256_of(files)[:8]

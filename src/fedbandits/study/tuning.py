@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fedbandits.errors import InputError
+from fedbandits.files import digest
+from fedbandits.study.catalog import Part
 from fedbandits.study.cells import Cell
-from fedbandits.study.sources import digest
+from fedbandits.study.recipe import Recipe
+from fedbandits.study.sources import Source
+from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
 
 
 @dataclass(frozen=True)
@@ -39,3 +44,18 @@ def typical(cell: Cell | TunedCell) -> Cell:
 def variants(cell: Cell | TunedCell) -> list[Cell]:
     """Each cell that it may turn out to be."""
     return [each.reported for each in cell.candidates] if isinstance(cell, TunedCell) else [cell]
+
+
+def refuse_unless_tunable(name: str, recipe: Recipe, played: Part | Source) -> None:
+    """Tuning anything but the learner's own keys would only pick the easiest problem."""
+    outside = [part for part in (played, recipe.channel) if isinstance(part, Part)]
+    if any(name in part.parameters for part in outside):
+        is_tunable = False
+    elif name in recipe.parameters or name not in KEYS:
+        is_tunable = True
+    else:
+        is_tunable = name in OF_ALGORITHMS and KEYS[name].is_tunable
+    if not is_tunable:
+        raise InputError(
+            f"tune: {name} cannot be tuned, as it is not the learner's to choose; sweep it instead"
+        )

@@ -9,10 +9,6 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from fedbandits.components.algorithms.async_fedsuplinucb import AsyncFedSupLinUCB
-from fedbandits.components.arrivals.random import Shuffled
-from fedbandits.components.arrivals.recorded import Recorded
-from fedbandits.components.environments.sphere import Sphere
 from fedbandits.declarations.key import NO_LEGACY, Key, real, whole
 from fedbandits.errors import InputError, unknown
 from fedbandits.study import catalog
@@ -21,6 +17,7 @@ MAX_HORIZON = 999_999_999  # NumPy's hypergeometric sampler stops here
 MAX_SEED = 2**63 - 1
 MEASURES = ("regret", "reward", "exchanges", "messages", "scalars", "bits")
 LOG_MEASURES = ("pulls", "reward_per_pull")
+RECORDED = "recorded"  # the arrival that keeps the order of the data
 DEALT_CLIENTS = 8  # for a table without a client column
 _NAMED = "A name from `fedbandits list`, a `.py` file, or an entry point."
 
@@ -38,19 +35,24 @@ PARTS = (
     Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
     Key("protocol", str, "Replaces the algorithm's protocol."),
     Key("trigger", str, "Your own test of when to communicate, as a `.py` file or an entry point."),
-    Key("channel", str, "Your own channel for uploads and downloads, named likewise."),
+    Key(
+        "channel",
+        str,
+        "Your own channel for uploads and downloads, named likewise.",
+        is_tunable=False,
+    ),
 )
 GENERAL = (
-    Key("algorithm", str, _NAMED, AsyncFedSupLinUCB.name),
+    Key("algorithm", str, _NAMED, "async_fedsuplinucb"),
     *PARTS,
-    Key("environment", str, _NAMED, Sphere.name),
+    Key("environment", str, _NAMED, "sphere"),
     Key("data", str, "A data set from the study's `datasets`, played instead of an environment."),
     Key(
         "arrival",
         str,
         "The order of the clients.",
-        Shuffled.name,
-        f"`{Shuffled.name}`; on data `{Recorded.name}`",
+        "random",
+        f"`random`; on data `{RECORDED}`",
     ),
     Key("regroup", bool, "Regroup data into rounds, for synchronous algorithms.", False, "false"),
     *SIZES,

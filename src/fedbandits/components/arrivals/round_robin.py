@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.declarations.component import Arrival, Turns, in_rounds
 from fedbandits.declarations.key import Key, real
 from fedbandits.deferred import Generator, Ints, np
 
@@ -45,9 +45,4 @@ class RoundRobin(Arrival):
             first = clients[-1]
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
-        """Each client's first event, then each one's second, and so on."""
-        by_client = np.argsort(clients, kind="stable")
-        grouped = clients[by_client]
-        earlier = np.empty_like(by_client)
-        earlier[by_client] = np.arange(len(clients)) - np.searchsorted(grouped, grouped)
-        return np.lexsort((clients, earlier))
+        return in_rounds(clients)

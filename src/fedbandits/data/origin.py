@@ -1,0 +1,14 @@
+"""Identify a data set by the content of its files."""
+
+from pathlib import Path
+
+from fedbandits.data.movielens.layouts import source_files
+from fedbandits.files import sha256_of
+
+
+def files_of(path: Path, is_movielens: bool) -> list[Path]:
+    return source_files(path) if is_movielens else [path]
+
+
+def origin_of(files: list[Path]) -> str:
+    return sha256_of(files)[:8]

@@ -1,0 +1,84 @@
+"""The record of the files that the workflow made. Only those are removed or replaced unasked."""
+
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from fedbandits.files import atomic_path, sha256_of, write_whole
+
+_LINE = re.compile(r"^([0-9a-f]{64})  (.+?)\r?$", re.MULTILINE)
+
+
+class Manifest:
+    """The file `.manifest` in a folder, in the format of `sha256sum`. A path's last line counts.
+
+    Paths start where the workflow runs, so the copy of a folder lays no claim to its own files.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.file = Path(folder, ".manifest")
+
+    @cached_property
+    def digests(self) -> dict[Path, str]:
+        text = self.file.read_text("utf-8", "replace") if self.file.exists() else ""
+        return {Path(path): digest for digest, path in _LINE.findall(text)}
+
+    def made(self, path: Path) -> bool:
+        """Whether the workflow made this file, and nobody has changed it since."""
+        is_recorded = path in self.digests and path.is_file() and not path.is_symlink()
+        return is_recorded and sha256_of([path]) == self.digests[path]
+
+    def record(self, paths: Iterable[str | Path]) -> None:
+        """Jobs record side by side, so each adds its lines in one write."""
+        digests = {path: sha256_of([path]) for path in map(Path, paths) if path.is_file()}
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with self.file.open("ab", buffering=0) as file:
+            file.write(_lines(digests).encode())
+        if "digests" in vars(self):
+            self.digests.update(digests)
+
+    def compact(self) -> None:
+        """Leave one line for each file that still exists. No job may be running."""
+        write_whole(self.file, _lines({p: d for p, d in self.digests.items() if p.exists()}))
+
+    def remove(self, path: Path) -> None:
+        """Remove the file if the workflow made it, and otherwise leave it."""
+        if self.made(path):
+            path.unlink()
+
+    def set_aside(self, path: Path) -> Path:
+        """Rename a damaged file. It stays the workflow's if the workflow wrote it."""
+        numbers = itertools.chain([""], (f".{count}" for count in itertools.count(2)))
+        names = (path.with_name(f"{path.name}{number}.rejected") for number in numbers)
+        target = path.rename(next(name for name in names if not os.path.lexists(name)))
+        if path in self.digests:
+            with suppress(OSError):  # the disk may be full
+                self.record([target])
+        return target
+
+
+def keep_copies(paths: Iterable[Path], results: str | Path) -> list[str]:
+    """Copy the user's files into `results/kept/` before they are replaced. Returns a notice."""
+    paths = [path for path in paths if path.is_file()]
+    if not paths:
+        return []
+    folder = Path(results, "kept", f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
+    for path in paths:
+        inner = path.relative_to(results) if path.is_relative_to(results) else path
+        with atomic_path(folder / inner) as partial:
+            shutil.copy2(path, partial)
+    others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+    return [
+        f"Warning: the workflow is to replace {paths[0]}{others}, which it has no record of "
+        f"making as found. Copies are kept in {folder}/."
+    ]
+
+
+def _lines(digests: dict[Path, str]) -> str:
+    return "".join(f"{digests[path]}  {path.as_posix()}\n" for path in sorted(digests))

@@ -1,0 +1,10 @@
+"""What a step hands back to the workflow."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Answer(NamedTuple):
+    notices: Sequence[str] = ()  # for the user, who is shown each once
+    files: Sequence[str] = ()  # read or written, beyond the rule's inputs and outputs
+    is_final: bool = True  # otherwise the job gets no receipt, and runs again next time

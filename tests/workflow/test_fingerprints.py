@@ -1,0 +1,100 @@
+"""A step's fingerprint follows the code that the step runs."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from commands import ROOT, call, copy_of_checkout, small_study
+
+pytestmark = pytest.mark.usefixtures("here")
+PLAYED = {"data": "d", "algorithm": "linucb", "beta": 1, "regroup": True}
+STUDY = small_study(
+    experiments={"e": {"algorithm": "fedlinucb", "tune": {"width": [0.1, 1]}}, "d": PLAYED},
+    datasets={"d": {"sklearn": "iris"}},
+    defaults={"horizon": 60, "clients": 3},
+)
+# Prints the package's files whose functions a step calls, and that its fingerprint leaves out.
+UNCOVERED = """
+import json, sys, studies
+from fedbandits import code_digests
+from fedbandits.pipeline import fingerprints, steps
+
+called = {}
+def watched(name):
+    step = getattr(steps, name)
+    def run(**arguments):
+        modules = set()
+        def note(frame, event, _):
+            if event == "call" and frame.f_code.co_flags & 1:  # a function, and no class body
+                modules.add(frame.f_globals.get("__name__", ""))
+        sys.setprofile(note)
+        answer = step(**arguments)
+        sys.setprofile(None)
+        covered = []
+        with monkey(covered):
+            if name == "simulate":
+                fingerprints.of_run(arguments["modules"], False)
+            else:
+                fingerprints.of_step(name)
+        ours = {each for each in modules if each.startswith("fedbandits.")}
+        called.setdefault(name, set()).update(ours - set(covered) - {steps.__name__})
+        return answer
+    setattr(steps, name, run)
+
+from unittest.mock import patch
+def monkey(covered):
+    return patch.object(fingerprints, "digest_of_modules", covered.extend)
+
+for name in ("read_table", "simulate", "tune", "gather", "conclude"):
+    watched(name)
+studies.tables_of(STUDY)
+print(json.dumps({name: sorted(modules) for name, modules in called.items()}))
+"""
+
+
+def python(code, path):
+    env = {"PYTHONPATH": f"{path}:{ROOT / 'tests'}"}
+    return json.loads(call([sys.executable, "-c", code], env=env).stdout)
+
+
+def test_every_function_that_a_step_calls_is_in_its_fingerprint():
+    uncovered = python(f"STUDY = {STUDY}\n{UNCOVERED}", ROOT / "src")
+    assert uncovered == {
+        name: [] for name in ("read_table", "simulate", "tune", "gather", "conclude")
+    }
+
+
+@pytest.mark.parametrize(
+    ("file", "rerun"),
+    [
+        ("analysis/choosing.py", {"tuned"}),
+        ("data/table/reader.py", {"data"}),
+        ("components/environments/sphere.py", {"tuned", "trial"}),
+        ("components/rules/s_lucb.py", set()),
+        ("analysis/intervals.py", set()),
+        ("plugins/guard.py", {"tuned", "trial", "data"}),
+    ],
+)
+def test_an_edit_reruns_the_simulations_that_depend_on_it(here, file, rerun):
+    source = copy_of_checkout(here)["PYTHONPATH"]
+    code = f"import json, studies; print(json.dumps(studies.submit(studies.Plan({STUDY})).jobs))"
+    before = python(code, source)
+    path = Path(source, "fedbandits", file)
+    path.write_text(path.read_text() + "EDITED = True\n")
+    new = python(code, source).keys() - before.keys()
+    kinds = {"tuned" if "-tuned-" in p else "data" if "linucb-d-" in p else "trial" for p in new}
+    assert kinds == rerun
+
+
+def test_an_edit_to_what_a_metric_calls_reruns_its_cells(here):
+    source = copy_of_checkout(here)["PYTHONPATH"]
+    Path("m.py").write_text(
+        "import fedbandits as fb\ndef low(run):\n    return fb.mean_interval([1, 2]).low\n"
+    )
+    study = small_study(metrics=["m.py:low"])
+    code = f"import json, studies; print(json.dumps(studies.submit(studies.Plan({study})).jobs))"
+    before = python(code, source)
+    path = Path(source, "fedbandits/analysis/intervals.py")
+    path.write_text(path.read_text().replace("LEVEL = 0.95", "LEVEL = 0.9"))
+    assert not before.keys() & python(code, source).keys()
