@@ -1,7 +1,9 @@
-"""Run each client in a process of its own. They and the server share nothing but bytes."""
+"""Run each client in a process of its own, and kill one. The parties share nothing but bytes."""
 
+import tempfile
 from multiprocessing import Pipe, Process
 from multiprocessing.connection import wait
+from pathlib import Path
 
 import numpy as np
 
@@ -12,33 +14,54 @@ SETTINGS = {"horizon": CLIENTS * PULLS_EACH, "clients": CLIENTS, "dim": 4, "arms
 SETTINGS |= {"algorithm": "async_fedsuplinucb", "noise_scale": 0.1, "threshold": 1}
 
 
-def be_client(index, pipe):
-    client, rng = fb.federate(**SETTINGS)[1][index], np.random.default_rng(index)
-    for _ in range(PULLS_EACH):
+def be_client(index, pipe, checkpoint):
+    def exchange(messages):
+        for message in messages:
+            pipe.send_bytes(message.to_bytes())
+            client.receive(fb.Message.from_bytes(pipe.recv_bytes()))
+
+    client = fb.federate(**SETTINGS)[1][index]
+    if checkpoint.exists():
+        client.load_state_dict(dict(np.load(checkpoint)))
+        exchange(client.rejoin())
+    rng = np.random.default_rng([index, client.pulls])
+    while client.pulls < PULLS_EACH:
+        if client.pulls % 50 == 0:
+            np.savez(checkpoint.with_suffix(".new.npz"), **client.state_dict())
+            checkpoint.with_suffix(".new.npz").replace(checkpoint)  # a kill must not leave half
         contexts = rng.uniform(-0.5, 0.5, (5, 4))
         arm = client.choose(contexts)
-        for upload in client.learn(contexts[arm] @ THETA + 0.1 * rng.standard_normal()):
-            pipe.send_bytes(upload.to_bytes())
-            client.receive(fb.Message.from_bytes(pipe.recv_bytes()))
+        exchange(client.learn(contexts[arm] @ THETA + 0.1 * rng.standard_normal()))
     pipe.send_bytes(b"")  # goodbye
 
 
-def be_server(pipes):
-    server, working = fb.federate(**SETTINGS)[0], list(pipes)
+def be_server(folder):
+    def start(index):
+        ours, theirs = Pipe()
+        process = Process(target=be_client, args=(index, theirs, folder / f"{index}.npz"))
+        process.start()
+        theirs.close()
+        return ours, (index, process)
+
+    server = fb.federate(**SETTINGS)[0]
+    working = dict(start(index) for index in range(CLIENTS))
     while working:
-        for pipe in wait(working):
-            if data := pipe.recv_bytes():
-                for download in server.receive(fb.Message.from_bytes(data)):
-                    pipes[download.to].send_bytes(download.to_bytes())
+        for pipe in wait(list(working)):
+            if not (data := pipe.recv_bytes()):
+                working.pop(pipe)[1].join()
+                continue
+            message = fb.Message.from_bytes(data)
+            (download,) = server.receive(message)
+            if (message.sender, message.life, message.number) == (0, 0, 10):
+                working.pop(pipe)[1].kill()  # while it waits for this download
+                working.update([start(0)])
+                print("Client 0 was killed, and starts again from its last checkpoint.")
             else:
-                working.remove(pipe)
+                pipe.send_bytes(download.to_bytes())
     return server
 
 
 if __name__ == "__main__":
-    ends = [Pipe() for _ in range(CLIENTS)]
-    for index, (_, theirs) in enumerate(ends):
-        Process(target=be_client, args=(index, theirs)).start()
-        theirs.close()
-    server = be_server([ours for ours, _ in ends])
+    with tempfile.TemporaryDirectory() as name:
+        server = be_server(Path(name))
     print(f"After {server.ledger.messages // 2} exchanges, theta is about {server.theta.round(2)}")

@@ -23,7 +23,7 @@ class Quantiser(fb.Channel):
         return step * np.round(values / step) if step else values
 
     def carry(self, message):
-        if message.to is not None:  # a download
+        if message.to is not None or not message.layers:  # not a built-in protocol's upload
             return message
         A, b = message.A, message.b
         for layer in np.flatnonzero(message.pulls):

@@ -148,7 +148,13 @@ def test_the_tutorials_code_runs(here):
             saved.append(match[1])
         else:
             exec(block, scope)
-    assert len(saved) == 4
+    assert len(saved) == 6
     assert scope["run"].totals["regret"] < scope["run"].random_regret / 2
     for name in saved:
         assert "FAILED" not in fedbandits("check", name).stdout
+
+
+def test_the_page_on_a_federation_runs(here):
+    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/federation.md").read_text(), re.S)
+    exec(block, scope := {})
+    assert scope["server"].theta == pytest.approx([0.35, 0])

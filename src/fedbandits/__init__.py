@@ -10,10 +10,10 @@ from fedbandits.errors import (
     MessageError,
     PluginError,
 )
+from fedbandits.federation.channel import Channel
 from fedbandits.federation.message import Message
 from fedbandits.interfaces import (
     Algorithm,
-    Channel,
     ChoiceRule,
     Environment,
     LayeredRule,
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from fedbandits.analysis.claims.registry import Finding, claim, judged
     from fedbandits.analysis.intervals import mean_interval
     from fedbandits.analysis.tables import Tables
+    from fedbandits.federation.own import Client, FederatedAlgorithm, Server
     from fedbandits.figures.paper import figure
+    from fedbandits.kernels.regression import Ridge
     from fedbandits.problems.problem import Problem
     from fedbandits.report.paper_table import table
     from fedbandits.simulation.federate import federate
@@ -41,8 +43,10 @@ __all__ = [
     "BrokenBoundError",
     "Channel",
     "ChoiceRule",
+    "Client",
     "Environment",
     "FedbanditsError",
+    "FederatedAlgorithm",
     "Finding",
     "InputError",
     "LayeredRule",
@@ -51,7 +55,9 @@ __all__ = [
     "MessageError",
     "PluginError",
     "Problem",
+    "Ridge",
     "Run",
+    "Server",
     "Setting",
     "Statistics",
     "Tables",
@@ -68,6 +74,8 @@ __all__ = [
 
 # Loaded on first use, so that planning a study does not wait for NumPy and numba.
 _LAZY = {
+    **dict.fromkeys(("Client", "FederatedAlgorithm", "Server"), "federation.own"),
+    "Ridge": "kernels.regression",
     "Problem": "problems.problem",
     **dict.fromkeys(("Finding", "claim", "judged"), "analysis.claims.registry"),
     "mean_interval": "analysis.intervals",

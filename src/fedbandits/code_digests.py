@@ -14,17 +14,21 @@ from typing import Any
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = "fedbandits"
-COMPONENTS = "fedbandits.components"
 # These modules import whatever they find in a folder, which no import statement shows.
 _SEARCHED_BY = {
-    "fedbandits.study.catalog": COMPONENTS,
+    "fedbandits.study.catalog": "fedbandits.components",
     "fedbandits.analysis.claims": "fedbandits.analysis.claims",
 }
 _TEMPLATE_COMMENT = re.compile(r"^[ \t]*\{#.*?#\}\n|\{#.*?#\}", re.DOTALL | re.MULTILINE)
 
 
-def modules_behind(modules: Iterable[str], without: Collection[str] = ()) -> set[str]:
-    """These modules and all that they import, at any depth, except the packages `without`."""
+def modules_behind(
+    modules: Iterable[str], without: Collection[str] = (), with_searched: bool = True
+) -> set[str]:
+    """These modules and all that they import, at any depth, except the packages `without`.
+
+    `with_searched` adds the modules that one of them finds by searching a folder.
+    """
     excluded = tuple(f"{package}." for package in without)
     found: set[str] = set()
     waiting = [module for module in modules if _file_of(module)]
@@ -33,6 +37,8 @@ def modules_behind(modules: Iterable[str], without: Collection[str] = ()) -> set
         if module not in found and not f"{module}.".startswith(excluded):
             found.add(module)
             waiting += _imported_by(module)
+            if with_searched and module in _SEARCHED_BY:
+                waiting += _modules_in(_SEARCHED_BY[module])
     return found
 
 
@@ -101,8 +107,7 @@ def _imported_by(module: str) -> frozenset[str]:
     if file is None or module == ROOT:  # the root's names are followed one by one
         return frozenset()
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
-    searched = _modules_in(_SEARCHED_BY[module]) if module in _SEARCHED_BY else ()
-    return frozenset({*imports_in(tree_of(module), package), *searched})
+    return frozenset(imports_in(tree_of(module), package))
 
 
 def _modules_in(package: str) -> Iterator[str]:

@@ -1,25 +1,32 @@
 """What every algorithm, part and environment must do, built in or not."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fedbandits.errors import PluginError
+from fedbandits.errors import InputError, PluginError
+from fedbandits.federation.network import Network
 from fedbandits.problems.problem import Problem
-from fedbandits.simulation.run import Columns, Run
+from fedbandits.simulation.federate import federate
+from fedbandits.simulation.run import Columns
 from fedbandits.simulation.simulate import simulate
 from fedbandits.study import catalog
-from fedbandits.study.recipe import recipe
+from fedbandits.study.recipe import Recipe, recipe
+from fedbandits.study.scenario import defines
 
 _COUNTS = ("exchanges", "messages", "scalars", "bits")
 # Clients, dimension and arms.
 _SHAPES = ((3, 4, 5), (1, 1, 1), (2, 3, 7), (2, 7, 3))
 _ROUNDS = 60
+_OF_NETWORK = {"loss", "delay", "channel"}
 
 Outcome = tuple[str, str | None]  # a check, and its fault if it failed
-Play = Callable[..., Run]  # `simulate`, with an algorithm
+
+
+class Environment(NamedTuple):
+    reference: str | type
+    parameters: Mapping[str, Any]
 
 
 class _NonconformanceError(Exception):
@@ -31,19 +38,36 @@ def _require(condition: Any, fault: str) -> None:
         raise _NonconformanceError(fault)
 
 
-def _arrays(clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
-    shape = clients * _ROUNDS, arms
-    sizes = {"horizon": shape[0], "clients": clients, "dim": dim, "arms": arms}
-    (block,) = Problem.generate("sphere", "round_robin", noise=0.1, **sizes).blocks(shape[0])
-    return block.contexts.reshape(*shape, dim), block.rewards.reshape(shape), block.clients
+class Subject(NamedTuple):
+    """An algorithm, with the options that it is checked under."""
 
+    algorithm: str | type
+    options: Mapping[str, Any]
 
-def _pulls(play: Play, contexts: Any, rewards: Any, clients: Any) -> Columns:
-    levels = np.full(len(clients), 0.1)
-    problem = Problem.from_arrays(contexts, rewards, clients, noise_levels=levels)
-    run = play(problem, noise_scale=0.1, record_pulls=True)
-    assert run.recorded is not None
-    return run.recorded
+    @property
+    def recipe(self) -> Recipe:
+        return recipe(self.algorithm, self.options)
+
+    def arrays(self, clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
+        """Contexts, rewards and clients, of a problem that it can play."""
+        shape = clients * _ROUNDS, arms
+        sizes = {"horizon": shape[0], "clients": clients, "dim": dim, "arms": arms}
+        (block,) = Problem.generate("sphere", "round_robin", noise=0.1, **sizes).blocks(shape[0])
+        contexts = block.contexts.reshape(*shape, dim)
+        rewards = block.rewards.reshape(shape)
+        if self.recipe.needs_fixed_arms:
+            means = block.means.reshape(shape)
+            contexts[:] = contexts[0]
+            rewards += means[0] - means
+        return contexts, rewards, block.clients
+
+    def pulls(self, contexts: Any, rewards: Any, clients: Any, **network: Any) -> Columns:
+        levels = np.full(len(clients), 0.1)
+        problem = Problem.from_arrays(contexts, rewards, clients, noise_levels=levels)
+        options = {"noise_scale": 0.1, **self.options, **network}
+        run = simulate(problem, self.algorithm, record_pulls=True, **options)
+        assert run.recorded is not None
+        return run.recorded
 
 
 def _require_same(first: Columns, second: Columns, advice: str) -> None:
@@ -54,40 +78,74 @@ def _require_same(first: Columns, second: Columns, advice: str) -> None:
         )
 
 
-def _repeatable(play: Play) -> None:
-    runs = [_pulls(play, *_arrays(*_SHAPES[0])) for _ in range(2)]
-    _require_same(runs[0], runs[1], "draw only from setting.rng, and keep no state on the class")
+def _repeatable(subject: Subject) -> None:
+    first, second = (subject.pulls(*subject.arrays(*_SHAPES[0])) for _ in range(2))
+    _require_same(first, second, "draw only from setting.rng, and keep no state on the class")
 
 
-def _valid_arms(play: Play) -> None:
+def _valid_arms(subject: Subject) -> None:
     for clients, dim, arms in _SHAPES:
-        contexts, rewards, who = _arrays(clients, dim, arms)
-        contexts[5] = 0.0
-        pulled = _pulls(play, contexts, rewards, who)["arm"]
+        contexts, rewards, who = subject.arrays(clients, dim, arms)
+        if not subject.recipe.needs_fixed_arms:
+            contexts[5] = 0.0
+        pulled = subject.pulls(contexts, rewards, who)["arm"]
         _require(((pulled >= 0) & (pulled < arms)).all(), f"an arm is not among the {arms} offered")
 
 
-def _rising_counts(play: Play) -> None:
-    pulls = _pulls(play, *_arrays(*_SHAPES[0]))
+def _rising_counts(subject: Subject) -> None:
+    pulls = subject.pulls(*subject.arrays(*_SHAPES[0]))
     for name in _COUNTS:
         _require((np.diff(pulls[name], prepend=0) >= 0).all(), f"the count of {name} fell")
 
 
-def _blind_to_unpulled(play: Play) -> None:
-    contexts, rewards, clients = _arrays(*_SHAPES[0])
-    first = _pulls(play, contexts, rewards, clients)
+def _blind_to_unpulled(subject: Subject) -> None:
+    contexts, rewards, clients = subject.arrays(*_SHAPES[0])
+    first = subject.pulls(contexts, rewards, clients)
     was_pulled = np.arange(rewards.shape[1]) == first["arm"][:, None]
-    second = _pulls(play, contexts, np.where(was_pulled, rewards, 9 - rewards), clients)
+    second = subject.pulls(contexts, np.where(was_pulled, rewards, 9 - rewards), clients)
     _require_same(first, second, "only rewards that were never pulled were changed")
 
 
-def _draws(environment: str | type, seed: int, clients: int, dim: int, arms: int) -> Any:
+def _survives_the_network(subject: Subject) -> None:
+    """A fault here shows as an exception in the algorithm's own code."""
+    for network in ({"loss": 0.4}, {"delay": 7}, {"loss": 0.4, "delay": 7}):
+        if not network.keys() & subject.recipe.parameters.keys():
+            subject.pulls(*subject.arrays(*_SHAPES[0]), **network)
+
+
+def _shares_only_messages(subject: Subject) -> None:
+    """Each party comes from a federation of its own, as it would in a process of its own."""
+    clients, dim, arms = _SHAPES[0]
+    contexts, rewards, who = subject.arrays(clients, dim, arms)
+    network_keys = _OF_NETWORK - subject.recipe.algorithm.parameters.keys()
+    if subject.recipe.channel:
+        network_keys |= subject.recipe.channel.parameters.keys()
+    options = {key: value for key, value in subject.options.items() if key not in network_keys}
+    sizes = {"horizon": len(who), "clients": clients, "dim": dim, "arms": arms}
+    arguments = {"noise_scale": 0.1, "fixed_contexts": contexts[0], **sizes, **options}
+    federations = [federate(subject.algorithm, **arguments) for _ in range(clients + 1)]
+    parties = [federations[index][1][index] for index in range(clients)]
+    network = Network(federations[-1][0], parties, None, np.random.default_rng(0))
+    network.start()
+    for pull, arm in enumerate(
+        Subject(subject.algorithm, options).pulls(contexts, rewards, who)["arm"]
+    ):
+        _require(
+            network.choose(who[pull], contexts[pull])[0] == arm,
+            f"the arm differs from pull {pull}; keep no state on the algorithm, and send it",
+        )
+        network.learn(who[pull], float(rewards[pull, arm]), None)
+        if who[pull] == clients - 1:
+            network.end_round()
+
+
+def _draws(made: Environment, seed: int, clients: int, dim: int, arms: int) -> Any:
     """Its contexts and means, as random play meets them, since it may react."""
-    arms = getattr(catalog.ENVIRONMENTS.get(str(environment)), "arms", None) or arms
-    problem = Problem.generate(
-        environment, "random", clients * _ROUNDS, clients, dim, arms, 0.1, seed
-    )
-    rng, draws = np.random.default_rng(seed), []
+    arms = getattr(catalog.ENVIRONMENTS.get(str(made.reference)), "arms", None) or arms
+    sizes = clients * _ROUNDS, clients, dim, arms
+    problem = Problem.generate(made.reference, "random", *sizes, 0.1, seed, **made.parameters)
+    rng = np.random.default_rng(seed)
+    draws = []
     for block, _, observe in problem.stretches():
         draws.append(np.column_stack([block.contexts, block.means, block.rewards]))
         if observe:
@@ -96,27 +154,33 @@ def _draws(environment: str | type, seed: int, clients: int, dim: int, arms: int
     return np.concatenate(draws)
 
 
-def _repeatable_problem(environment: str | type) -> None:
+def _repeatable_problem(environment: Environment) -> None:
     first, second = (_draws(environment, 0, *_SHAPES[0]) for _ in range(2))
     _require(np.array_equal(first, second), "draw only from setting.rng and from theta's rng")
 
 
-def _within_unit_ball(environment: str | type) -> None:
+def _within_unit_ball(environment: Environment) -> None:
+    is_linear = not defines(catalog.find("environment", environment.reference).cls, "pull_means")
     for shape in _SHAPES:
         draws = _draws(environment, 1, *shape)
         _require(np.linalg.norm(draws[:, :-2], axis=1).max() <= 1 + 1e-9, "a norm is above 1")
-        _require(np.abs(draws[:, -2]).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
+        if is_linear:
+            _require(np.abs(draws[:, -2]).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
 
 
 def _outcomes(
     checks: Mapping[str, Callable[[Any], None]], subjects: list[Any]
 ) -> Iterator[Outcome]:
+    """An exception ends the suite, since each later check would only repeat it."""
     for name, check in checks.items():
         try:
             for subject in subjects:
                 check(subject)
-        except (_NonconformanceError, PluginError) as error:
+        except _NonconformanceError as error:
             yield name, str(error)
+        except PluginError as error:
+            yield "it runs without an error", f"{error} (while checking that {name})"
+            return
         else:
             yield name, None
 
@@ -127,22 +191,30 @@ _OF_PLAY = {
     "counts never fall": _rising_counts,
     "unpulled rewards do not matter": _blind_to_unpulled,
 }
+_OF_PARTIES = {
+    "it runs under loss and delay": _survives_the_network,
+    "the parties share nothing but messages": _shares_only_messages,
+}
 _OF_ENVIRONMENTS = {
     "the same seed gives the same problem": _repeatable_problem,
     "shapes are right and norms are at most 1": _within_unit_ball,
 }
 
 
-def check_algorithm(algorithm: str | type) -> Iterator[Outcome]:
-    return _outcomes(_OF_PLAY, [partial(simulate, algorithm=algorithm)])
+def check_algorithm(algorithm: str | type, /, **options: Any) -> Iterator[Outcome]:
+    subject = Subject(algorithm, options)
+    checks = _OF_PLAY | _OF_PARTIES if subject.recipe.is_federated else _OF_PLAY
+    return _outcomes(checks, [subject])
 
 
-def check_part(kind: str, part: str | type) -> Iterator[Outcome]:
-    """A trigger or a channel, in every built-in algorithm that takes one."""
-    takers = [name for name in catalog.ALGORITHMS if kind in recipe(name, {}).replaceable]
-    given: dict[str, Any] = {kind: part}
-    return _outcomes(_OF_PLAY, [partial(simulate, algorithm=name, **given) for name in takers])
+def check_part(kind: str, part: str | type, /, **options: Any) -> Iterator[Outcome]:
+    """A trigger or a channel, in the `algorithm` given, or else in each built-in that takes one."""
+    names = [options.pop("algorithm")] if "algorithm" in options else catalog.PAIRS
+    takers = [name for name in names if kind in recipe(name, options).replaceable]
+    if not takers:
+        raise InputError(f"{', '.join(names)} can take no {kind} with these options")
+    return _outcomes(_OF_PLAY, [Subject(name, {**options, kind: part}) for name in takers])
 
 
-def check_environment(environment: str | type) -> Iterator[Outcome]:
-    return _outcomes(_OF_ENVIRONMENTS, [environment])
+def check_environment(environment: str | type, /, **parameters: Any) -> Iterator[Outcome]:
+    return _outcomes(_OF_ENVIRONMENTS, [Environment(environment, parameters)])

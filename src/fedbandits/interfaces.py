@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
     from fedbandits.deferred import Floats, Generator, Ints
-    from fedbandits.federation.message import Message
 
 SCALAR_BITS = 64
 
@@ -53,6 +52,7 @@ class Setting:
     rng: Generator
     noise_scale: float = 0.0  # for algorithms
     delta: float = 0.1
+    fixed_contexts: Floats | None = None  # (arms, dim), for an algorithm that needs fixed arms
 
 
 class Statistics(NamedTuple):
@@ -134,17 +134,6 @@ class Trigger(ABC):
         """Whether the client is to communicate."""
 
 
-class Channel(ABC):
-    """Stands between the clients and the server, and sees every upload and download."""
-
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
-
-    @abstractmethod
-    def carry(self, message: Message) -> Message | None:
-        """What arrives: `message`, or `message.changed(A=..., b=..., bits=...)`, or None."""
-
-
 class Environment(ABC):
     """Draws `theta` and the contexts, each of norm at most 1. The simulator adds the noise."""
 
@@ -159,6 +148,14 @@ class Environment(ABC):
     @abstractmethod
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
         """An array (len(pulls), arms, dim) for these consecutive pulls, counted from 0."""
+
+    def fixed_contexts(self) -> Floats | None:
+        """If you define this, every pull must offer its (arms, dim) array, in this order."""
+        return None
+
+    def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
+        """The true means, given the linear ones of shape (len(pulls), arms)."""
+        return means
 
     def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
         """Each pull's noise level, which its client is told. `levels` are the usual ones."""

@@ -13,11 +13,11 @@ import studies
 import fedbandits as fb
 from fedbandits.components.protocols.asynchronous import Asynchronous, State
 from fedbandits.components.rules.s_lucb import SLUCB
-from fedbandits.kernels import arm_sets, knowledge
+from fedbandits.kernels import arm_sets, statistics
 from fedbandits.kernels.jit import inlined
 
 SETTING = {"horizon": 16000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
-choose, upload, at_least = SLUCB.choose, knowledge.upload, arm_sets.select_at_least
+choose, upload, at_least = SLUCB.choose, statistics.upload, arm_sets.select_at_least
 
 
 @inlined
@@ -26,10 +26,10 @@ def keep_only_the_best(values, floor, arms, target):
 
 
 @inlined
-def upload_and_keep(known, client, layer):
-    unsent = known.unsent[client, layer]
-    upload(known, client, layer)
-    known.unsent[client, layer] = unsent
+def upload_and_keep(stats, client, layer):
+    unsent = stats.unsent[client, layer]
+    upload(stats, client, layer)
+    stats.unsent[client, layer] = unsent
 
 
 @inlined
@@ -52,7 +52,7 @@ BUGS = {
         afresh(SLUCB, "choose"),
     ],
     "statistics not zeroed after a Sync": [
-        patch.object(knowledge, "upload", upload_and_keep),
+        patch.object(statistics, "upload", upload_and_keep),
         afresh(Asynchronous, "learn"),
     ],
     "a pull added to the wrong layer": [

@@ -22,10 +22,12 @@ def play(problem, server, clients):
             sent[:] += (1, arrived.scalars) if arrived.scalars else 0
             messages += (server if arrived.to is None else clients[arrived.to]).receive(arrived)
 
+    parties = [*clients, *([server] if server else [])]
+    carry([message for party in parties for message in party.start()])
     for client, contexts, rewards, level, ends_round in literal.pulls_of(problem):
         arm = clients[client].choose(contexts)
         carry(clients[client].learn(rewards[arm], noise_level=level))
-        if ends_round:
-            carry(server.end_round())
+        for party in parties if ends_round else ():
+            carry(party.end_round())
         rows.append((arm, *sent))
     return np.array(rows)

@@ -13,7 +13,7 @@ import fedbandits as fb
 from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
 
-FEDERATED = [name for name in catalog.ALGORITHMS if not recipe(name, {}).protocol.is_one_learner]
+FEDERATED = [name for name in catalog.PAIRS if not recipe(name, {}).protocol.is_one_learner]
 
 
 def assert_agrees(problem, algorithm, **options):
@@ -53,6 +53,7 @@ def test_theta_is_the_ridge_regression_on_what_the_server_has():
 
 def test_the_example_with_a_process_for_each_client():
     said = call([sys.executable, ROOT / "examples/processes.py"]).stdout
+    assert "Client 0 was killed" in said
     theta = np.array(said.partition("[")[2].rstrip("]\n").split(), float)
     assert theta == pytest.approx([0.6, -0.8, 0, 0], abs=0.06)
 

@@ -32,7 +32,7 @@ def test_every_flipped_bit_and_every_cut_is_noticed():
     cut = [data[:length] for length in range(len(data))]
     whole = int.from_bytes(data)
     flipped = [(whole ^ 1 << bit).to_bytes(len(data)) for bit in range(8 * len(data))]
-    for damaged in (*cut, *flipped, data + b"\0"):
+    for damaged in (*cut, *flipped, data + b"\0", "text", None):
         with pytest.raises(fb.MessageError):
             fb.Message.from_bytes(damaged)
 
@@ -50,6 +50,8 @@ def test_every_flipped_bit_and_every_cut_is_noticed():
         (lambda m: m.changed(b=m.b[:, :1]), "shapes"),
         (lambda m: m.changed(A=-9 * m.A), "positive definite"),
         (lambda m: m.changed(A=[[[1, 1], [0, 1]]]), "symmetric"),
+        (lambda m: m.changed(b=[[1e308, 0]]), "at most"),
+        (lambda m: m.changed(bits=np.inf), "bits must be"),
         (lambda m: m.to_bytes(), "expected a Message"),
     ],
 )

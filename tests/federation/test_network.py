@@ -116,8 +116,7 @@ def test_each_pull_is_at_the_server_once_or_still_unsent(algorithm, is_moody, lo
     sizes = {key: SMALL[key] for key in ("horizon", "clients", "dim", "arms")}
     server, clients = fb.federate(algorithm, **sizes, noise_scale=0.1, threshold=0.2)
     channel = Moody(fb.Setting(**sizes, rng=np.random.default_rng(1))) if is_moody else None
-    network = Network(server, clients, channel, np.random.default_rng(0))
-    network.loss, network.delay = loss, delay
+    network = Network(server, clients, channel, np.random.default_rng(0), loss, delay)
     A, b = server.A.copy(), server.b.copy()
     for client, contexts, rewards, _, ends_round in literal.pulls_of(problem_of()):
         arm, layer = network.choose(client, contexts)
@@ -150,3 +149,61 @@ def test_with_every_exchange_lost_the_server_learns_nothing(algorithm):
 def test_a_network_without_meaning_is_refused(algorithm, options, message):
     with pytest.raises(fb.InputError, match=message):
         fb.simulate(problem_of(), algorithm, **options)
+
+
+class Stale(fb.Channel):
+    first = None
+
+    def carry(self, message):
+        self.first = self.first or message
+        return self.first
+
+
+def test_a_channel_may_not_return_an_earlier_message():
+    with pytest.raises(fb.PluginError, match="the download that it was given"):
+        fb.simulate(problem_of(), "fedlinucb", channel=Stale)
+
+
+@pytest.mark.parametrize("masks", [(-1000, 1000, 0), (1000, -1000, 0)])
+def test_masks_that_cancel_change_nothing_in_any_order(masks):
+    def masked(message):
+        is_upload = message.kind == "upload"
+        return (
+            message.changed(A=message.A + masks[message.sender] * np.eye(3))
+            if is_upload
+            else message
+        )
+
+    channel = type("Masking", (fb.Channel,), {"carry": staticmethod(masked)})
+    plain, found = (fb.simulate(problem_of(), "dislinucb", channel=c) for c in (None, channel))
+    assert found.totals == pytest.approx(plain.totals)
+
+    server, clients = fb.federate(
+        "dislinucb", horizon=9, clients=3, dim=3, arms=1, beta=1, threshold=0
+    )
+    messages = [message for client in clients for message in client.learn(1, context=[1, 0, 0])]
+    for batch in (messages, None):
+        for message in (batch := batch or server.end_round()):
+            batch += (server if message.to is None else clients[message.to]).receive(
+                masked(message)
+            )
+    assert server.theta == pytest.approx([0.75, 0, 0])
+
+
+def test_what_a_channel_adds_to_a_layer_with_no_pulls_is_kept():
+    server, clients = fb.federate(horizon=9, clients=1, dim=2, arms=1, noise_scale=1, threshold=0)
+    (upload,) = clients[0].learn(0, context=[1, 0])
+    assert 0 in upload.pulls
+    server.receive(upload.changed(b=upload.b + 1))
+    assert (server.b == 1).all()
+
+
+def test_a_round_visits_only_the_clients_that_took_part():
+    sizes = {"horizon": 50, "clients": 1000, "dim": 2, "arms": 1}
+    server, clients = fb.federate("dislinucb", **sizes, beta=1)
+    network = Network(server, clients, None, np.random.default_rng(0))
+    for client in range(50):
+        network.choose(client, np.ones((1, 2)) / 2)
+        network.learn(client, 1.0, None)
+        network.end_round()
+    assert [client.round for client in clients] == [*range(2, 52), *[1] * 950]

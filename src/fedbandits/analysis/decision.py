@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from fedbandits.components.protocols._client import GramClient
 from fedbandits.errors import InputError
-from fedbandits.federation.choosers import CompiledChooser
-from fedbandits.federation.client import Client
+from fedbandits.simulation.choosers import CompiledChooser
 
 
-def layers_of_decision(client: Client) -> pd.DataFrame:
+def layers_of_decision(client: GramClient) -> pd.DataFrame:
     """Call it after `choose`. A row for each arm that was still kept in each layer scored."""
-    chooser = client.chooser
-    if client.chosen is None or not (
-        isinstance(chooser, CompiledChooser) and chooser.rule.limits()
-    ):
+    chooser = getattr(client, "chooser", None)
+    if not (isinstance(chooser, CompiledChooser) and chooser.rule.limits() and client.chosen):
         raise InputError("this needs a client of FedSupLinUCB that has just chosen an arm")
     work, wbar, pulled_in = chooser.work, chooser.constants.wbar, client.chosen[1]
     rows = [

@@ -17,7 +17,7 @@ ALONE = IndependentLinUCB.name
 MAIN_TASK = Sphere.name
 BLIND = tuple(
     name
-    for name, each in catalog.ALGORITHMS.items()
+    for name, each in catalog.PAIRS.items()
     if issubclass(each.rule, Rule) and each.rule.is_blind
 )
 

@@ -1,11 +1,15 @@
 """`fedbandits list` and `fedbandits check`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from fedbandits import plugins
+from fedbandits.cli.flags import with_keys
+from fedbandits.errors import InputError, unknown
 from fedbandits.study import catalog, manual
+from fedbandits.study.load import pairs
+from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS, like_default
 
 
 def list_components() -> None:
@@ -27,16 +31,41 @@ def _print(name: str, first: str, second: str) -> None:
 
 def check(
     name: Annotated[str, Argument(help="A .py file, an entry point, or a built-in name.")],
+    parameter: Annotated[
+        list[str] | None, Option(help="NAME=VALUE, for a class of your own.")
+    ] = None,
+    **keys: Any,
 ) -> None:
-    """Run the conformance suite on an algorithm, rule, trigger, channel or environment."""
+    """Run the conformance suite on an algorithm, rule, trigger, channel or environment.
+
+    It is checked with the options given. For a trigger or a channel, --algorithm says where.
+    """
     from fedbandits.conformance import check_algorithm, check_environment, check_part
 
     kind = _kind_of(name)
-    suites = {"algorithm": check_algorithm, "environment": check_environment}
-    outcomes = list(suites[kind](name) if kind in suites else check_part(kind, name))
+    options = {key: value for key, value in keys.items() if value is not None}
+    options |= _typed(pairs("--parameter", parameter), {**options, kind: name})
+    if kind == "environment":
+        outcomes = list(check_environment(name, **options))
+    elif kind == "algorithm":
+        outcomes = list(check_algorithm(name, **options))
+    else:
+        outcomes = list(check_part(kind, name, **options))
     for title, fault in outcomes:
         print(f"ok      {title}" if fault is None else f"FAILED  {title}: {fault}")
     raise Exit(int(any(fault for _, fault in outcomes)))
+
+
+with_keys(check, (key for key in KEYS if key == "algorithm" or key in OF_ALGORITHMS), {})
+
+
+def _typed(texts: dict[str, str], given: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of the classes that are named, each in the type of its default."""
+    parts = [catalog.find(kind, given[kind]) for kind in catalog.INTERFACES if kind in given]
+    defaults = {name: value for part in parts for name, value in part.parameters.items()}
+    for name in sorted(texts.keys() - defaults.keys()):
+        raise InputError(f"--parameter: {unknown('parameter', name, defaults)}")
+    return {name: like_default(name, text, defaults[name]) for name, text in texts.items()}
 
 
 def _kind_of(name: str) -> str:

@@ -93,8 +93,16 @@ class Condition(Component):
     # Whether the bounds of docs/theory.md are still claimed.
     keeps_bounds: ClassVar[bool] = True
 
-    def __init__(self, setting: Setting, values: Values) -> None:
-        self.setting, self.values = setting, values
+    # The name of its random stream, if not its own. Changing it would change its results.
+    stream: ClassVar[str] = ""
+
+    def __init__(
+        self, setting: Setting, values: Values, draw_theta: Callable[[Generator], Floats]
+    ) -> None:
+        """`draw_theta` draws from the environment, under all the conditions."""
+        self.setting = setting
+        self.values = values
+        self.draw_theta = draw_theta
 
     @classmethod
     def corruption(cls, values: Values) -> float:
@@ -104,6 +112,10 @@ class Condition(Component):
     def theta(self, theta: Floats) -> Floats:
         """One for everyone, or a row for each client."""
         return theta
+
+    def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
+        """The true means, as in `Environment.pull_means`."""
+        return means
 
     def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
         return levels

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 from fedbandits.declarations.component import Component
 from fedbandits.declarations.key import Key, Size, Values, real, whole
 from fedbandits.declarations.rule import Rule
-from fedbandits.kernels import knowledge
+from fedbandits.deferred import Floats, np
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 THRESHOLD = Key(
@@ -21,7 +22,7 @@ NETWORK = (
     Key(
         "loss",
         real(ge=0, le=1),
-        "The chance that an exchange fails whole, or under `push` a message.",
+        "The chance that an exchange fails whole, or under `push` or your own protocol a message.",
         default=0.0,
         legacy=0.0,
         is_tunable=False,
@@ -29,7 +30,7 @@ NETWORK = (
     Key(
         "delay",
         whole(0, 999_999_999),
-        "How many pulls, anyone's, pass before a download can be used.",
+        "How many pulls, anyone's, pass before a message to a client can be used.",
         default=0,
         legacy=0,
         is_tunable=False,
@@ -58,10 +59,9 @@ class Protocol(Component):
     communicates: ClassVar[bool] = True
     is_one_learner: ClassVar[bool] = False  # so that clients hold nothing
     visits_every_client: ClassVar[bool] = False  # at a trigger, which costs time
-    threshold_is_for_trigger: ClassVar[bool] = (
-        True  # alone, so that a user's trigger has no use for it
-    )
-    # The same protocol as messages: its subclasses of those in `federation`.
+    # Whether only the client's trigger reads the threshold, so that a user's trigger replaces it.
+    threshold_is_for_trigger: ClassVar[bool] = True
+    # The protocol as messages: its subclasses of `GramClient` and `GramServer`.
     client_type: ClassVar[Any]
     server_type: ClassVar[Any]
 
@@ -72,27 +72,37 @@ class Protocol(Component):
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
         return cls.keys
 
+    @classmethod
+    def is_compiled(cls, values: Values) -> bool:
+        """Whether its kernels can play these values."""
+        return cls.learn is not None
+
+    def classes(self) -> tuple[Any, Any]:
+        """Its server's and its clients', for these values."""
+        return self.server_type, self.client_type
+
     def state(self) -> Any:
         """A NamedTuple for the kernels below. Its lists become arrays."""
         return ()
 
     @staticmethod
     @inlined
-    def holder(client: int) -> int:
+    def owner(client: int) -> int:
         """Whose statistics the client decides from: by default its own `A + dA`."""
-        return knowledge.local(client)
+        return statistics.local(client)
 
-    # A kernel of (state, known, client, layer, x, reward): add a pull, and communicate if due.
-    learn: ClassVar[Any]
+    # A kernel of (state, stats, client, layer, x, reward): add a pull, and communicate if due.
+    # Without it the protocol has no compiled form, and always plays by messages.
+    learn: ClassVar[Any] = None
 
     @staticmethod
     @inlined
-    def end_round(state: Any, known: Any) -> None:
+    def end_round(state: Any, stats: Any) -> None:
         pass
 
     @classmethod
     def kernels(cls) -> tuple[Any, Any, Any]:
-        return cls.holder, cls.learn, cls.end_round
+        return cls.owner, cls.learn, cls.end_round
 
     def exchange_bound(self, doublings: Sequence[float]) -> float | None:
         """True of every run, under any choice rule; None if nothing is proved."""
@@ -101,3 +111,12 @@ class Protocol(Component):
     def regret_bound(self, layer: Layer, exchanges: float) -> float | None:
         """A layer's share, in every run whose confidence intervals held."""
         return None
+
+
+def pooled_estimate(statistics: Floats, ridge: float) -> Floats:
+    """One ridge regression on the pulls of all the layers, each given as `A` above `b`."""
+    d = statistics.shape[1] - 1
+    total = statistics[:, :, :d].sum(axis=0)
+    if not total[d].any():
+        return np.zeros(d)
+    return np.linalg.solve(total[:d] - (len(statistics) - 1) * ridge * np.eye(d), total[d])

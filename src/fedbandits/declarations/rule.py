@@ -9,8 +9,10 @@ from pydantic import WrapValidator
 
 from fedbandits.declarations.component import Component
 from fedbandits.declarations.key import Key, Size, Values, real
-from fedbandits.deferred import Generator, Ints
+from fedbandits.deferred import Floats, Generator, Ints
 from fedbandits.errors import InputError
+from fedbandits.kernels import workspace
+from fedbandits.plugins.guard import Plugin
 
 UNRECORDED = -1  # the layer of a pull that is added to none
 # Beyond this ratio of T W to the ridge, contexts of low rank make A singular in float64.
@@ -126,3 +128,23 @@ class Rule(Component):
                 f"ridge: the horizon times the largest weight is {condition:.3g} times the ridge, "
                 f"and beyond {MAX_CONDITION:.0e} float64 loses it; raise ridge, or lower horizon"
             )
+
+
+class Chooser:
+    """Asks a rule, built in or a user's, for one pull's arm, layer and weight."""
+
+    layers = 1
+    largest_weight: float | None = None  # if it weighs its pulls
+    plugin: Plugin | None = None  # what has a state of its own, if anything
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        raise NotImplementedError
+
+    def check_noise_level(self, noise_level: float | None) -> None:
+        """Refuse a pull whose weight could not be found."""
+
+    def weigh(
+        self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
+    ) -> tuple[Floats, float]:
+        """`sqrt(u) x` and `sqrt(u)`, for the pull's weight `u`."""
+        return x, 1.0

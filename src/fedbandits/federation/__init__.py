@@ -1,1 +1,1 @@
-"""The protocols as messages, one pull at a time. Importing this loads no NumPy."""
+"""Parties, their messages, and a simulated network. Importing this loads no NumPy."""

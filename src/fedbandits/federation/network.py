@@ -1,80 +1,153 @@
 """Carry a federation's messages in a simulation: through a user's channel, with loss and delay."""
 
-from collections import deque
-from collections.abc import Iterable
+from __future__ import annotations
 
-from fedbandits.deferred import Floats, Generator
-from fedbandits.errors import MessageError
-from fedbandits.federation.client import Client
-from fedbandits.federation.message import DOWNLOAD, UPLOAD, Message
-from fedbandits.federation.server import Server
-from fedbandits.interfaces import Channel, Ledger
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from fedbandits.deferred import Floats, Generator, np
+from fedbandits.errors import MessageError, PluginError
+from fedbandits.federation.channel import Channel
+from fedbandits.federation.learner import Decision, Learner
+from fedbandits.federation.mailbox import Peer
+from fedbandits.federation.message import Message
+from fedbandits.federation.party import Party
+from fedbandits.interfaces import SCALAR_BITS, Ledger
 from fedbandits.plugins import Guard
+
+_MESSAGES_AT_ONE_PULL = 100_000
+_envelope = attrgetter("federation", "number", "kind", "sender", "to")
 
 
 class Network:
-    """Flags and requests always arrive at once, and are not counted."""
+    """Messages go first in, first out. Signals always arrive at once, and are not counted."""
 
     def __init__(
-        self, server: Server, clients: list[Client], channel: Channel | None, rng: Generator
+        self,
+        server: Party | None,
+        clients: Sequence[Learner],
+        channel: Channel | None,
+        rng: Generator,
+        loss: float = 0.0,
+        delay: int = 0,
+        has_rounds: bool = True,
     ) -> None:
-        self.server, self.clients, self.channel, self.rng = server, clients, channel, rng
-        self.guard = Guard.of(type(channel)) if channel else None
-        self.loss, self.delay = (server.protocol.values.get(key, 0) for key in ("loss", "delay"))
-        self.pull, self.ledger = -1, Ledger()
-        self.on_the_way: deque[tuple[int, Message]] = deque()  # downloads, by their first use
+        self.server = server
+        self.clients = clients
+        self.parties: dict[Peer, Party] = {
+            each.index: each for each in (*clients, server) if each is not None
+        }
+        self.channel = channel
+        self.rng = rng
+        self.loss = loss
+        self.delay = delay
+        self.has_rounds = has_rounds
+        self.ledger = Ledger()
+        self.pull = -1  # the last one that was made
+        self.pulled_by: list[int] = []  # in this round
+        self.on_the_way: deque[tuple[int, Message]] = deque()  # each with the pull that it is due
+        self.held_back: list[Message] = []  # sent after a loss, and waiting for the next pull
+        # Every client may write to every other, and each message may get an answer.
+        self.most_messages = _MESSAGES_AT_ONE_PULL + 2 * len(clients) ** 2
+        self.round_listeners = [
+            each for each in self.parties.values() if type(each)._end_round is not Party._end_round
+        ]
+
+    def start(self) -> None:
+        """No message is delivered before its recipient has started."""
+        self._route([message for party in self.parties.values() for message in party._start()])
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
+        if self.held_back:
+            held_back, self.held_back = self.held_back, []
+            self._route(held_back)
         while self.on_the_way and self.on_the_way[0][0] <= self.pull + 1:
-            download = self.on_the_way.popleft()[1]
-            self._client_of(download).take(download)
-        return self.clients[client].decide(contexts)
+            message = self.on_the_way.popleft()[1]
+            self._route(self.parties[message.to]._take(message))
+        if (
+            self.has_rounds
+            and self.server is not None
+            and (owed := self.server._before_pull(client))
+        ):
+            self._route(owed)
+        arm, layer = self.clients[client]._select(contexts)
+        self.decision = Decision(arm, contexts[arm], layer)
+        return arm, layer
 
     def learn(self, client: int, reward: float, noise_level: float | None) -> None:
         self.pull += 1
-        if messages := self.clients[client].learn(reward, noise_level, self.pull):
+        if self.has_rounds:
+            self.pulled_by.append(client)
+        if messages := self.clients[client]._update(self.decision, reward, noise_level, self.pull):
             self._route(messages)
 
     def end_round(self) -> None:
-        self._route(self.server.end_round())
+        if self.has_rounds:
+            pulled_by, self.pulled_by = self.pulled_by, []
+            for party in self.round_listeners:
+                self._route(party._end_round(pulled_by))
 
     def _route(self, messages: Iterable[Message]) -> None:
-        waiting = deque(messages)
-        while waiting:
-            sent = waiting.popleft()
-            client = self._client_of(sent)
-            arrived = self._carried(sent, client) if sent.kind in (UPLOAD, DOWNLOAD) else sent
+        waiting = list(messages)
+        for sent in waiting:  # answers join the list as it is walked
+            recipient = self.parties[sent.to]
+            arrived = sent if sent.is_signal else self._carried(sent, recipient)
             if arrived is None:
-                waiting += client.undelivered(sent)
-                waiting += self.server.undelivered(sent)
-            elif sent.kind == DOWNLOAD and self.delay:
+                answers = self.parties[sent.sender]._lose(sent) + recipient._miss(sent)
+                waiting += [each for each in answers if each.is_signal]
+                self.held_back += [each for each in answers if not each.is_signal]
+            elif self.delay and sent.to is not None and not sent.is_signal:
                 self.on_the_way.append((self.pull + self.delay + 1, arrived))
-                client.awaited += not client.awaits_answers  # it did not ask, but it must wait
+                recipient._expect(arrived)
             else:
-                waiting += (self.server if sent.to is None else client).take(arrived)
+                waiting += recipient._take(arrived)
+            if len(waiting) > self.most_messages:
+                raise _endless(waiting)
+        if len(self.on_the_way) + len(self.held_back) > 10 * self.most_messages:
+            raise _endless([*self.held_back, *(message for _, message in self.on_the_way)])
 
-    def _carried(self, sent: Message, client: Client) -> Message | None:
-        """An exchange is lost whole, with its upload. A pushed download is lost on its own."""
-        arrived = self._through_channel(sent, client)
-        self.ledger.send(sent.scalars, (arrived or sent).bits)
-        can_be_lost = self.loss and (sent.kind == UPLOAD or not client.awaits_answers)
-        return None if can_be_lost and self.rng.random() < self.loss else arrived
+    def _carried(self, sent: Message, recipient: Party) -> Message | None:
+        arrived = self._through_channel(sent, recipient) if self.channel else sent
+        scalars = sent.bits // SCALAR_BITS
+        self.ledger.messages += 1
+        self.ledger.scalars += scalars
+        if arrived is not None:
+            self.ledger.bits_saved += sent.bits - int(arrived.bits)
+        if self.loss and recipient._can_be_lost(sent) and self.rng.random() < self.loss:
+            return None
+        return arrived
 
-    def _through_channel(self, sent: Message, client: Client) -> Message | None:
-        if not (self.channel and self.guard):
-            return sent
-        arrived = self.guard(self.channel.carry, sent.changed(sent.A.copy(), sent.b.copy()))
+    def _through_channel(self, sent: Message, recipient: Party) -> Message | None:
+        assert self.channel is not None
+        guard = Guard.of(type(self.channel))
+        # The channel gets copies, since a lost message goes back to its sender as it was.
+        arrived = guard(self.channel.carry, sent.changed(**sent.arrays))
         if arrived is None:
             return None
         try:
             if not isinstance(arrived, Message):
                 raise MessageError(f"carry() must return a Message or None, not {arrived!r:.40}")
-            # Only what it may change is taken from it.
-            arrived = sent.changed(arrived.A, arrived.b, arrived.bits)
-            (self.server if sent.to is None else client).check(arrived)
+            if _envelope(arrived) != _envelope(sent):
+                raise MessageError(
+                    f"carry() must return the {sent.kind} that it was given, changed or not, and "
+                    f"not another {arrived.kind}"
+                )
+            arrived = sent.changed(**arrived.arrays, bits=arrived.bits)
+            for name, value in sent.arrays.items():
+                if np.shape(arrived[name]) != np.shape(value):
+                    raise MessageError(
+                        f"carry() must keep the shapes: {name} has {np.shape(value)}"
+                    )
+            recipient._check(arrived)
         except MessageError as error:
-            raise self.guard.failure(error) from None
+            raise guard.failure(error) from None
         return arrived
 
-    def _client_of(self, message: Message) -> Client:
-        return self.clients[message.to if message.to is not None else message.sender or 0]
+
+def _endless(messages: list[Message]) -> PluginError:
+    kinds = Counter(message.kind for message in messages[len(messages) // 2 :])
+    return PluginError(
+        f"the parties' messages never end: there are {len(messages):,} at once, of the kinds "
+        f"{', '.join(kinds)}"
+    )

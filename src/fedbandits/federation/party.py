@@ -1,103 +1,164 @@
-"""What a client and the server have in common: numbering messages, and refusing bad ones."""
+"""What every client and server can be asked, built in or a user's.
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+The public methods check all that they are given before they change anything. Those with an
+underscore trust their caller: the simulated network calls them, and they leave users' own classes
+free to take any other name.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fedbandits.declarations.protocol import Protocol
-from fedbandits.deferred import Floats, np
-from fedbandits.errors import MessageError
-from fedbandits.federation.message import DOWNLOAD, UPLOAD, Message, usual_bits
-
-# A message may be overtaken by so many others from its sender, and still be told from a repeat.
-_WINDOW = 1024
+from fedbandits.errors import InputError, MessageError
+from fedbandits.federation import saving
+from fedbandits.federation.mailbox import Mailbox, name_of
+from fedbandits.federation.message import Message
+from fedbandits.plugins.pickling import SourceFiles
 
 
 class Party:
-    """It takes a message of the kind `k` if it has a method `on_k`."""
+    _mailbox: Mailbox
 
-    def __init__(self, protocol: Protocol, federation: int, index: int | None) -> None:
-        self.protocol, self.federation, self.index = protocol, federation, index
-        self._sent: Counter[int | None] = Counter()
-        self._taken: dict[int | None, set[int]] = defaultdict(set)
+    @property
+    def index(self) -> int | None:
+        """A client's number, or None for the server."""
+        return self._mailbox.index
+
+    def start(self) -> list[Message]:
+        """Call this once, before anything else. Returns the messages to carry."""
+        return self._start()
 
     def receive(self, message: Message) -> list[Message]:
-        """Returns the messages to send next. A `MessageError` leaves it as it was."""
-        self.check(message)
-        taken = self._taken[message.sender]
-        if message.number in taken or (len(taken) >= _WINDOW and message.number < min(taken)):
-            raise MessageError(f"this {message.kind} has been received already")
-        taken.add(message.number)
-        if len(taken) > _WINDOW:
-            taken.remove(min(taken))
-        return self.take(message)
+        """Returns the messages to carry. A `MessageError` leaves the party as it was."""
+        self._require_started("receive")
+        mailbox = self._mailbox
+        mailbox.check_federation(message)
+        mailbox.check_incoming(message)
+        self._check(message)
+        self._check_effect(message)
+        self._meet(message)
+        answers = self._receive(message)
+        mailbox.settle_incoming(message)
+        return answers
 
-    def take(self, message: Message) -> list[Message]:
-        """`receive`, for a message that is known to be sound and new."""
-        answers: list[Message] | None = getattr(self, f"on_{message.kind}")(message)
-        return answers or []
+    def end_round(self) -> list[Message]:
+        """Call this when a round's messages have all arrived. Returns the messages to carry."""
+        self._require_started("end_round")
+        return self._end_round(None)
 
     def undelivered(self, message: Message) -> list[Message]:
-        """Tell it of an upload or download, to it or from it, that was lost."""
+        """Tell it that a message, to it or from it, was lost. Returns the messages to carry."""
+        self._require_started("undelivered")
+        mailbox = self._mailbox
+        mailbox.check_federation(message)
+        if self.index not in (message.sender, message.to):
+            raise MessageError(
+                f"this {message.kind} went from {name_of(message.sender)} to "
+                f"{name_of(message.to)}, and is nothing to {name_of(self.index)}"
+            )
+        if message.sender == self.index:
+            mailbox.check_outgoing(message)
+            self._check_lost(message)
+            answers = self._lose(message)
+            mailbox.settle_outgoing(message.to, message.number)
+        else:
+            mailbox.check_incoming(message)
+            self._meet(message)
+            answers = self._miss(message)
+            mailbox.settle_incoming(message)
+        return answers
+
+    def state_dict(self) -> dict[str, Any]:
+        """All that it needs to go on, as arrays for `np.savez(path, **state)`."""
+        return saving.flattened({"mailbox": vars(self._mailbox), "party": self._state()})
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from what the same party of a federation with the same arguments saved."""
+        tree = saving.unflattened(state)
+        mailbox = tree["mailbox"]
+        if mailbox["federation"] != self._mailbox.federation:
+            raise InputError(
+                "load_state_dict: the state is of a federation with other settings or another name"
+            )
+        if mailbox["index"] != self.index:
+            raise InputError(
+                f"load_state_dict: the state is that of {name_of(mailbox['index'])}, not "
+                f"{name_of(self.index)}"
+            )
+        self._load(tree["party"])
+        vars(self._mailbox).update(mailbox)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        # The files come first, so that another process has run them when it seeks their classes.
+        return _blank, (SourceFiles(self._plugins()), type(self)), self.__getstate__()
+
+    def __copy__(self) -> Party:
+        """A shallow copy would share its statistics and its numbering with the original."""
+        return copy.deepcopy(self)
+
+    def _start(self) -> list[Message]:
         return []
 
-    def send(
-        self,
-        kind: str,
-        to: int | None = None,
-        layers: Sequence[int] = (),
-        pulls: Sequence[int] = (),
-        statistics: Any = None,
-    ) -> Message:
-        """`statistics` has each layer's `A` above its `b`."""
-        number, self._sent[to] = self._sent[to], self._sent[to] + 1
-        head = self.federation, number, kind, self.index, to, tuple(layers), tuple(pulls)
-        if statistics is None:
-            return Message(*head)
-        d = self.protocol.size.dim
-        A, b = statistics[:, :d, :d], statistics[:, d, :d]
-        return Message(*head, A, b, usual_bits(len(layers), d))
+    def _require_started(self, call: str) -> None:
+        pass
 
-    def check(self, message: Message) -> None:
-        if not isinstance(message, Message):
-            raise MessageError(f"expected a Message, not {type(message).__name__}")
-        senders = range(self.protocol.size.clients) if self.index is None else [None]
-        if message.federation != self.federation:
-            raise MessageError(
-                "the message is from a federation with other settings or another name"
-            )
-        if message.to != self.index or message.sender not in senders:
-            raise MessageError(f"the message is for {_name(message.to)}, not {_name(self.index)}")
-        if not hasattr(self, f"on_{message.kind}"):
-            raise MessageError(f"{_name(self.index)} takes no {message.kind} under this protocol")
-        layers = message.layers
-        if len(set(layers) & set(range(self.protocol.layers))) < len(layers):
-            raise MessageError(f"the message names the layers {layers}")
-        if message.kind in (UPLOAD, DOWNLOAD):
-            self._check_statistics(message)
+    def _check(self, message: Message) -> None:
+        """Refuse a message of the wrong kind or form."""
+        raise NotImplementedError
 
-    def _check_statistics(self, message: Message) -> None:
-        A, b, count, d = message.A, message.b, len(message.layers), self.protocol.size.dim
-        if (np.shape(A), np.shape(b), len(message.pulls)) != ((count, d, d), (count, d), count):
-            raise MessageError(f"A and b must have the shapes {count, d, d} and {count, d}")
-        if not (np.isfinite(A).all() and np.isfinite(b).all()):
-            raise MessageError("A and b must be finite")
-        rounding = 1e-11 * np.abs(A).max(initial=0)
-        if np.abs(A - A.transpose(0, 2, 1)).max(initial=0) > rounding:
-            raise MessageError("A must be symmetric")
-        if not (message.bits >= 0 and message.bits == int(message.bits)):
-            raise MessageError(f"bits must be a whole number, not {message.bits!r}")
-        try:
-            np.linalg.cholesky(self.gram_after(message) + rounding * np.eye(d))
-        except np.linalg.LinAlgError:
-            raise MessageError(
-                f"the {message.kind} would leave {_name(self.index)} a matrix that is not "
-                "positive definite"
-            ) from None
+    def _check_effect(self, message: Message) -> None:
+        """Refuse a well-formed message that would do harm."""
 
-    def gram_after(self, message: Message) -> Floats:
-        return np.asarray(message.A)
+    def _check_lost(self, message: Message) -> None:
+        """Refuse a message that this party cannot have sent."""
+
+    def _meet(self, message: Message) -> None:
+        """Any message of a client's new life ends its earlier one."""
+        if message.life > self._mailbox.lives.get(message.sender, 0):
+            self._mailbox.start_life(message.sender, message.life)
+
+    def _receive(self, message: Message) -> list[Message]:
+        """`_take`, with any bookkeeping that only a real network needs."""
+        return self._take(message)
+
+    def _take(self, message: Message) -> list[Message]:
+        raise NotImplementedError
+
+    def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
+        """`pulled_by` has the client of each of the round's pulls, if the caller knows them."""
+        return []
+
+    def _lose(self, message: Message) -> list[Message]:
+        """A message from this party was lost."""
+        return []
+
+    def _miss(self, message: Message) -> list[Message]:
+        """A message to this party was lost."""
+        return []
+
+    def _before_pull(self, client: int) -> list[Message]:
+        """The signals that a server owes a client which is about to pull."""
+        return []
+
+    def _can_be_lost(self, message: Message) -> bool:
+        """Whether a simulated network may lose this message to the party."""
+        return True
+
+    def _expect(self, message: Message) -> None:
+        """A message to this party is late in a simulated network."""
+
+    def _state(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _load(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def _plugins(self) -> list[type]:
+        """The users' classes that it holds."""
+        return []
 
 
-def _name(party: int | None) -> str:
-    return "the server" if party is None else f"client {party}"
+def _blank(files: object, cls: type[Party]) -> Party:
+    return object.__new__(cls)

@@ -37,7 +37,11 @@ class Palette:
             known += [key for key in varying(own, keys) if key not in known]
         swept = [method for method, differing in self.telling.items() if "arrival" in differing]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
-        self.marks = {k: (v.colour, v.marker) for k, v in ALGORITHMS.items() if v.colour}
+        self.marks = {
+            name: (vars(each)["colour"], getattr(each, "marker", "o"))
+            for name, each in ALGORITHMS.items()
+            if "colour" in vars(each)
+        }
         self.marks |= _users_styles(sorted(set(cells["algorithm"]) - set(self.marks)))
         self.unsaid = shared_options(cells)
 

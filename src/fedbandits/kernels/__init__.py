@@ -7,9 +7,27 @@ from typing import TYPE_CHECKING
 
 from fedbandits.deferred import DeferredModule
 
-__all__ = ["arm_sets", "directions", "holdings", "knowledge", "weighing", "working"]
+__all__ = [
+    "arm_sets",
+    "directions",
+    "local_statistics",
+    "regression",
+    "statistics",
+    "weighing",
+    "working",
+    "workspace",
+]
 
 if TYPE_CHECKING:
-    from fedbandits.kernels import arm_sets, directions, holdings, knowledge, weighing, working
+    from fedbandits.kernels import (
+        arm_sets,
+        directions,
+        local_statistics,
+        regression,
+        statistics,
+        weighing,
+        working,
+        workspace,
+    )
 else:
     globals().update({name: DeferredModule(f"{__name__}.{name}") for name in __all__})

@@ -18,7 +18,7 @@ from fedbandits.kernels.lanes import (
     splat,
     where,
 )
-from fedbandits.kernels.working import Work
+from fedbandits.kernels.workspace import Workspace
 
 _SLACK = 1e-9
 FINDINGS = 5
@@ -39,12 +39,12 @@ def new_auditor(limits: Sequence[Sequence[Any]]) -> Auditor:
 
 
 @at_every_pull
-def audit_one(audit: Auditor, work: Work, means: Floats, arm: int, layer: int) -> None:
+def audit_one(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
     audit_pull(audit, work, means, arm, layer)
 
 
 @inlined
-def audit_pull(audit: Auditor, work: Work, means: Floats, arm: int, layer: int) -> None:
+def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
     findings = audit.findings
     scored_layers = min(layer + 1, len(audit.fixed) - 1)
     best_offered = best_kept = splat(-math.inf)

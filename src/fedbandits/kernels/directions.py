@@ -125,6 +125,14 @@ def _fill(state: Any, scratch: Floats, vectors: Floats) -> None:
                 store(vectors, (first + row) * d + column, part)
 
 
+def linear_means(contexts: Floats, theta: Floats, clients: Ints) -> Floats:
+    """`contexts` are (pulls, arms, d). `theta` is everyone's, or has a row for each client."""
+    pulls, arms, d = contexts.shape
+    means = np.empty((pulls, arms))
+    project(contexts.reshape(-1, d), theta.reshape(-1, d), clients, means)
+    return means
+
+
 @from_python
 def project(vectors: Floats, thetas: Floats, clients: Ints, means: Floats) -> None:
     """`x . theta`, summed in an order that no BLAS library or block size can change.

@@ -109,14 +109,17 @@ def add_difference(old: Floats, new: Floats, plus: Floats, minus: Floats) -> Non
 
 
 @kernel
-def invert(gram: Floats, inverse: Floats, ridge: float, u: Floats) -> float:
-    """Compute `inverse` afresh by the symmetric sweep operator, and return `logdet A`."""
+def invert(gram: Floats, inverse: Floats, floor: float, u: Floats) -> float:
+    """Compute `inverse` afresh by the symmetric sweep operator, and return `logdet A`.
+
+    A pivot below `floor` is taken for a rounding error, and raised to it.
+    """
     d, stride = gram.shape[0] - 1, gram.shape[1]
     for place in range(0, gram.size, LANES):
         store(inverse, place, load(gram, place))
     logdet = 0.0
     for k in range(d):
-        pivot = max(inverse[k, k], ridge / 2)  # only rounding puts a pivot below the ridge
+        pivot = max(inverse[k, k], floor)
         logdet += math.log(pivot)
         scale = 1.0 / math.sqrt(pivot)
         for column in range(0, d, LANES):

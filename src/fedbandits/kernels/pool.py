@@ -1,6 +1,6 @@
-"""Every ridge regression of a run, shared until one of its holders changes it.
+"""Every ridge regression of a run, shared until one of its owners changes it.
 
-A holder is the server, or one of a client's two views. For each layer it points at a slot of the
+A owner is the server, or one of a client's two views. For each layer it points at a slot of the
 pool, so taking the server's statistics copies a number and not a matrix.
 """
 
@@ -19,8 +19,8 @@ REFRESH_EVERY = 512
 
 
 class Pool(NamedTuple):
-    slot: Ints  # (holders, layers)
-    holders: Ints  # (slots,): how many point at each
+    slot: Ints  # (owners, layers)
+    owners: Ints  # (slots,): how many point at each
     free: Ints  # a stack of unused slots; its first entry is its height
     gram: Floats  # (slots, d + 1, padded d)
     inverse: Floats
@@ -30,12 +30,12 @@ class Pool(NamedTuple):
     ridge: float
 
 
-def new_pool(holders: int, layers: int, dim: int, ridge: float) -> Pool:
-    """All holders start at slot 0: `A = ridge I`, `b = 0`. Slots never used are never paged in."""
-    slots = holders * layers + 1
+def new_pool(owners: int, layers: int, dim: int, ridge: float) -> Pool:
+    """All owners start at slot 0: `A = ridge I`, `b = 0`. Slots never used are never paged in."""
+    slots = owners * layers + 1
     pool = Pool(
-        slot=np.zeros((holders, layers), np.int64),
-        holders=np.zeros(slots, np.int64),
+        slot=np.zeros((owners, layers), np.int64),
+        owners=np.zeros(slots, np.int64),
         free=np.concatenate([[slots - 1], np.arange(slots - 1, 0, -1)]).astype(np.int64),
         gram=aligned_zeros(slots, dim + 1, padded(dim)),
         inverse=aligned_zeros(slots, dim + 1, padded(dim)),
@@ -44,7 +44,7 @@ def new_pool(holders: int, layers: int, dim: int, ridge: float) -> Pool:
         scratch=aligned_zeros(padded(dim)),
         ridge=float(ridge),
     )
-    pool.holders[0] = holders * layers
+    pool.owners[0] = owners * layers
     pool.gram[0, :dim, :dim] = np.eye(dim) * ridge
     pool.inverse[0, :dim, :dim] = np.eye(dim) / ridge
     pool.logdet[0] = dim * math.log(ridge)
@@ -52,42 +52,42 @@ def new_pool(holders: int, layers: int, dim: int, ridge: float) -> Pool:
 
 
 @inlined
-def share(pool: Pool, holder: int, source: int, layer: int) -> None:
-    """Give `holder` the statistics that `source` has."""
-    old, new = pool.slot[holder, layer], pool.slot[source, layer]
+def share(pool: Pool, owner: int, source: int, layer: int) -> None:
+    """Give `owner` the statistics that `source` has."""
+    old, new = pool.slot[owner, layer], pool.slot[source, layer]
     if old != new:
-        pool.slot[holder, layer] = new
-        pool.holders[new] += 1
-        pool.holders[old] -= 1
-        if pool.holders[old] == 0:
+        pool.slot[owner, layer] = new
+        pool.owners[new] += 1
+        pool.owners[old] -= 1
+        if pool.owners[old] == 0:
             pool.free[0] += 1
             pool.free[pool.free[0]] = old
 
 
 @inlined
-def _writable(pool: Pool, holder: int, layer: int) -> tuple[int, int]:
+def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
     """The slot to read, and the slot to write: a new one if others hold the first."""
-    old = new = pool.slot[holder, layer]
-    if pool.holders[old] > 1:
+    old = new = pool.slot[owner, layer]
+    if pool.owners[old] > 1:
         new = pool.free[pool.free[0]]
         pool.free[0] -= 1
-        pool.holders[old] -= 1
-        pool.holders[new] = 1
-        pool.slot[holder, layer] = new
+        pool.owners[old] -= 1
+        pool.owners[new] = 1
+        pool.slot[owner, layer] = new
     return old, new
 
 
 @inlined
 def _refresh(pool: Pool, slot: int) -> None:
     gram, inverse = pool.gram[slot], pool.inverse[slot]
-    pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge, pool.scratch)
+    pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge / 2, pool.scratch)
     pool.age[slot] = 0
 
 
 @kernel
-def add_pull(pool: Pool, holder: int, layer: int, x: Floats, reward: float) -> None:
+def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> None:
     """`A += x x^T` and `b += reward x`."""
-    old, new = _writable(pool, holder, layer)
+    old, new = _writable(pool, owner, layer)
     matrices.add_to_gram(pool.gram[old], pool.gram[new], x, reward)
     if pool.age[old] >= REFRESH_EVERY:
         _refresh(pool, new)
@@ -98,14 +98,14 @@ def add_pull(pool: Pool, holder: int, layer: int, x: Floats, reward: float) -> N
 
 
 @kernel
-def add_difference(pool: Pool, holder: int, layer: int, plus: int, minus: int) -> None:
-    """Add what the holder `plus` knows and the holder `minus` does not."""
+def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) -> None:
+    """Add what the owner `plus` knows and the owner `minus` does not."""
     more, less = pool.gram[pool.slot[plus, layer]], pool.gram[pool.slot[minus, layer]]
-    old, new = _writable(pool, holder, layer)
+    old, new = _writable(pool, owner, layer)
     matrices.add_difference(pool.gram[old], pool.gram[new], more, less)
     _refresh(pool, new)
 
 
 @inlined
-def logdet(pool: Pool, holder: int, layer: int) -> float:
-    return float(pool.logdet[pool.slot[holder, layer]])
+def logdet(pool: Pool, owner: int, layer: int) -> float:
+    return float(pool.logdet[pool.slot[owner, layer]])

@@ -10,7 +10,7 @@ from fedbandits.deferred import Floats
 from fedbandits.kernels.alignment import aligned_zeros, padded
 from fedbandits.kernels.jit import from_python, inlined
 from fedbandits.kernels.matrices import solve
-from fedbandits.kernels.working import View
+from fedbandits.kernels.workspace import View
 
 
 class Scales(NamedTuple):

@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fedbandits.code_digests import (
-    COMPONENTS,
     digest_of_modules,
     imports_in,
     meaning_of,
@@ -20,8 +19,7 @@ from fedbandits.plugins.contents import without_claims
 
 _STEPS = "fedbandits.pipeline.steps"
 _PREPARING = ("read_table", "film_features", "liked_events")
-# A cell adds the components that it uses, and plays data that the readers have prepared already.
-_NOT_IN_EVERY_RUN = (COMPONENTS, "fedbandits.data.table")
+_READERS = ("fedbandits.data.table",)  # a run plays data that these have prepared already
 _ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 
@@ -49,7 +47,8 @@ def of_data() -> str:
 def of_run(modules: Iterable[str], on_data: bool) -> str:
     """`modules` are a cell's components, and the modules that its plugins use."""
     own, imported = _step("simulate")
-    behind = modules_behind(imported, without=_NOT_IN_EVERY_RUN) | modules_behind(modules)
+    behind = modules_behind(imported, without=_READERS, with_searched=False)
+    behind |= modules_behind(modules)
     return digest([own, digest_of_modules(behind), on_data and of_data()])
 
 

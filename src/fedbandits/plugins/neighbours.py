@@ -22,6 +22,10 @@ class Neighbourhood:
         self.generation = 0  # rises when one of them is edited
         self._lent: list[str] = []
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Each process has one for each folder, so a copy of a plugin shares it."""
+        return around, (Path(self.folder),)
+
     def enter(self) -> None:
         if Neighbourhood.active:
             Neighbourhood.active._leave()

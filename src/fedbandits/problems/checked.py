@@ -1,6 +1,7 @@
 """A user's environment, held to the model's assumptions."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from fedbandits.deferred import Floats, Generator, Ints
 from fedbandits.errors import PluginError
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.plugins import Guard
+from fedbandits.study.scenario import defines
 
 
 class CheckedEnvironment(Environment):
@@ -28,7 +30,29 @@ class CheckedEnvironment(Environment):
             f"at pulls {pulls[0]} to {pulls[-1]}" if len(pulls) > 1 else f"at pull {pulls[0]}"
         )
         shape = len(pulls), self.setting.arms, self.setting.dim
-        return self._ask("contexts", [pulls.copy(), clients.copy()], [shape], _within_unit_ball)
+        fixed = self.fixed_contexts()
+
+        def fault_in(contexts: Floats) -> str | None:
+            is_as_promised = fixed is None or (contexts == fixed).all()
+            return _within_unit_ball(contexts) if is_as_promised else "its fixed_contexts()"
+
+        return self._ask("contexts", [pulls.copy(), clients.copy()], [shape], fault_in)
+
+    def fixed_contexts(self) -> Floats | None:
+        return self._fixed
+
+    @cached_property
+    def _fixed(self) -> Floats | None:
+        if not defines(type(self.inner), "fixed_contexts"):
+            return None
+        shape = self.setting.arms, self.setting.dim
+        return self._ask("fixed_contexts", [], [shape], _within_unit_ball)
+
+    def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
+        if not defines(type(self.inner), "pull_means"):
+            return means
+        given = [pulls.copy(), clients.copy(), contexts.copy(), means]
+        return self._ask("pull_means", given, [means.shape], _finite)
 
     def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
         return self._ask(

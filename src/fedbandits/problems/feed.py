@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fedbandits.declarations.key import Size
+from fedbandits.deferred import Floats
 from fedbandits.problems.block import Stretch
 
 
@@ -16,3 +17,5 @@ class Feed:
     keeps_bounds: Callable[[], bool]  # whether the bounds of docs/theory.md speak of it
     ties_by_seed: bool = False  # whether the order of a pull's arms must not decide a tie
     log_rows: int | None = None  # for a log: the rows that it offers, of which only some count
+    # For a generated problem: the contexts that every pull offers, if its environment says so.
+    fixed_contexts: Callable[[], Floats | None] | None = None

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fedbandits.declarations.component import Turns
-from fedbandits.deferred import Floats, Ints
+from fedbandits.declarations.component import Condition, Turns
+from fedbandits.deferred import Floats, Generator
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
 from fedbandits.problems.block import Block, Cues, Stretch, stream
@@ -17,19 +17,34 @@ _CHUNK = 1 << 16
 
 
 def generated_stretches(scenario: Scenario, seed: int, size: int) -> Iterator[Stretch]:
-    values, (_, _, dim, arms, noise) = scenario.values.built_in, scenario.size[:5]
-    environment = _environment(scenario, _setting(scenario, seed, "contexts"))
-    conditions = [each(_setting(scenario, seed, each.name), values) for each in scenario.conditions]
-    theta, noise_rng = environment.theta(stream(seed, "theta")), stream(seed, "noise")
-    for condition in conditions:
-        theta = condition.theta(theta)
+    _, _, dim, arms, noise = scenario.size[:5]
+    environment = _environment(scenario, seed)
+    conditions: list[Condition] = []
+
+    def draw_theta(rng: Generator) -> Floats:
+        theta = environment.theta(rng)
+        for condition in conditions:
+            theta = condition.theta(theta)
+        return theta
+
+    for each in scenario.conditions:
+        setting = _setting(scenario, seed, each.stream or each.name)
+        conditions.append(each(setting, scenario.values.built_in, draw_theta))
+    theta = draw_theta(stream(seed, "theta"))
+    noise_rng = stream(seed, "noise")
     observe = environment.observe if scenario.defines("observe") else None
 
     start = 0
     for clients, ends_round in _turns(scenario, seed, 1 if observe else size):
-        pulls = np.arange(start, start := start + len(clients))
-        contexts = environment.contexts(pulls, clients).reshape(-1, dim)
-        paid = means = _means(contexts, theta, clients)
+        pulls = np.arange(start, start + len(clients))
+        start += len(clients)
+        offered = environment.contexts(pulls, clients)
+        contexts = offered.reshape(-1, dim)
+        means = directions.linear_means(offered, theta, clients)
+        means = environment.pull_means(pulls, clients, offered, means)
+        for condition in conditions:
+            means = condition.pull_means(pulls, clients, offered, means)
+        paid = means
         levels = environment.pull_noise(pulls, clients, np.full(len(pulls), noise, np.float64))
         for condition in conditions:
             levels, paid = condition.noise_levels(pulls, levels), condition.paid(pulls, paid)
@@ -43,32 +58,34 @@ def generated_stretches(scenario: Scenario, seed: int, size: int) -> Iterator[St
 
 
 def keeps_bounds(scenario: Scenario, seed: int) -> bool:
-    """The bounds are for whole rounds, one `theta`, and an adversary that does not watch."""
-    if scenario.size.gives_rounds or scenario.defines("observe"):
+    """The bounds are for whole rounds, one linear model, and an adversary that does not watch."""
+    if scenario.size.gives_rounds or any(map(scenario.defines, ("observe", "pull_means"))):
         return False
-    environment = _environment(scenario, _setting(scenario, seed, "contexts"))
+    environment = _environment(scenario, seed)
     is_shared = environment.theta(stream(seed, "theta")).ndim == 1
     return is_shared and all(each.keeps_bounds for each in scenario.conditions)
+
+
+def fixed_contexts(scenario: Scenario, seed: int) -> Floats | None:
+    if not scenario.defines("fixed_contexts"):
+        return None
+    environment = _environment(scenario, seed)
+    environment.theta(stream(seed, "theta"))  # as in play, where it may draw from the same stream
+    return environment.fixed_contexts()
 
 
 def _setting(scenario: Scenario, seed: int, name: str) -> Setting:
     return Setting(*scenario.size[:4], stream(seed, name))
 
 
-def _environment(scenario: Scenario, setting: Setting) -> Environment:
+def _environment(scenario: Scenario, seed: int) -> Environment:
+    setting = _setting(scenario, seed, "contexts")
     part, values = scenario.environment, scenario.values
     if not part.is_declared:
         return CheckedEnvironment(setting, part.cls, values.own)
     taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
     environment: Environment = part.cls(setting, **taken)
     return environment
-
-
-def _means(contexts: Floats, theta: Floats, clients: Ints) -> Floats:
-    """A row a pull. `theta` is everyone's, or has a row for each client."""
-    means = np.empty((len(clients), len(contexts) // len(clients)))
-    directions.project(contexts, theta.reshape(-1, contexts.shape[1]), clients, means)
-    return means
 
 
 def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:

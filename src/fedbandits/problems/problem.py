@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.records import Decisions, Events, Ratings
 from fedbandits.declarations.key import Size
+from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError
 from fedbandits.problems.block import Block, Stretch
 from fedbandits.problems.decisions import decision_feed
 from fedbandits.problems.events import event_feed
 from fedbandits.problems.feed import Feed
-from fedbandits.problems.generated import generated_stretches, keeps_bounds
+from fedbandits.problems.generated import fixed_contexts, generated_stretches, keeps_bounds
 from fedbandits.problems.ordering import Playing, order_of
 from fedbandits.problems.ratings import rating_feed
 from fedbandits.study import catalog
@@ -58,6 +59,20 @@ class Problem:
         """The same pulls every time, whatever the number in a block."""
         return (stretch.block for stretch in self.stretches(pulls))
 
+    def fixed_contexts(self) -> Floats | None:
+        """The contexts that every pull offers, in one order; or None if they ever differ."""
+        if self.feed.fixed_contexts is not None:
+            return self.feed.fixed_contexts()
+        first = None
+        for block in self.blocks():
+            if (np.diff(block.offsets) != self.arms).any():
+                return None
+            contexts = block.contexts.reshape(-1, self.arms, self.dim)
+            first = contexts[0].copy() if first is None else first
+            if (contexts != first).any():
+                return None
+        return first
+
     @classmethod
     def _of(cls, feed: Feed, seed: int) -> "Problem":
         return cls(*feed.size[:5], seed, feed.takes_turns, feed.description, feed)
@@ -94,6 +109,7 @@ class Problem:
             description=f"{part.name}: {values}",
             takes_turns=made.arrival.takes_turns or made.size.clients == 1,
             keeps_bounds=partial(keeps_bounds, made, seed),
+            fixed_contexts=partial(fixed_contexts, made, seed),
         )
         return cls._of(feed, seed)
 

@@ -2,22 +2,26 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from fedbandits.declarations.key import Size
 from fedbandits.declarations.protocol import NETWORK, Protocol
-from fedbandits.declarations.rule import DELTA, Rule
-from fedbandits.deferred import Generator
+from fedbandits.declarations.rule import DELTA, Chooser, Rule
+from fedbandits.deferred import Floats, Generator
 from fedbandits.errors import PluginError
-from fedbandits.federation import choosers
-from fedbandits.federation.client import Client
-from fedbandits.federation.server import Server
-from fedbandits.interfaces import LayeredRule, Setting, TriggerState
+from fedbandits.federation.learner import Learner
+from fedbandits.federation.mailbox import Mailbox, name_of
+from fedbandits.federation.party import Party
+from fedbandits.interfaces import LayeredRule, Setting
 from fedbandits.plugins import Guard
+from fedbandits.plugins.guard import Plugin
 from fedbandits.problems.block import stream
+from fedbandits.simulation import choosers
+from fedbandits.study import released
 from fedbandits.study.catalog import Part, Reference
 from fedbandits.study.recipe import Recipe, recipe
 from fedbandits.study.settling import Settled, refuse_other_keys
@@ -46,6 +50,7 @@ class Assembly:
     size: Size
     values: Settled
     seed: int
+    fixed_contexts: Floats | None = None  # if the algorithm needs them
 
     @cached_property
     def rule(self) -> Rule:
@@ -58,50 +63,82 @@ class Assembly:
     def rng(self, name: str = "algorithm") -> Generator:
         return stream(self.seed, name)
 
-    def plain(self, part: Part, stream_name: str = "algorithm") -> Any:
-        """An instance of a class in plain Python."""
+    def setting(self, stream_name: str = "algorithm") -> Setting:
         delta = self.values.built_in.get("delta", DELTA.default)
-        setting = Setting(*self.size[:4], self.rng(stream_name), self.rule.sigma, delta)
-        own = {key: self.values.used[key] for key in part.parameters}
-        try:
-            return Guard.of(part.cls)(part.cls, setting, **own)
-        except PluginError as error:
-            raise PluginError(f"before the first pull: {error}") from error.__cause__
+        fixed = None if self.fixed_contexts is None else self.fixed_contexts.copy()
+        return Setting(*self.size[:4], self.rng(stream_name), self.rule.sigma, delta, fixed)
 
-    def chooser(self) -> choosers.Chooser:
+    def plugin(self, part: Part, stream_name: str = "algorithm") -> Plugin:
+        """An instance of a class in plain Python."""
+        setting = self.setting(stream_name)
+        guard = Guard.of(part.cls)
+        own = {key: self.values.used[key] for key in part.parameters}
+        with before_the_first_pull():
+            return Plugin(guard(part.cls, setting, **own), setting, guard)
+
+    def chooser(self) -> Chooser:
         part = self.recipe.parts[0]
         if self.rule.is_blind:
-            return choosers.BlindChooser(self.rule, self.rng())
+            return choosers.BlindChooser(self.rule, self.setting())
         if part.is_declared:
             return choosers.CompiledChooser(self.rule)
-        made, guard = self.plain(part), Guard.of(part.cls)
-        if isinstance(made, LayeredRule):
-            return choosers.LayeredChooser(guard, made, self.rule)
-        return choosers.PlainChooser(guard, made)
+        if issubclass(part.cls, LayeredRule):
+            return choosers.LayeredChooser(self.plugin(part), self.rule)
+        return choosers.PlainChooser(self.plugin(part))
 
-    def federation(self, name: str = "") -> tuple[Server, list[Client]]:
+    def federation(self, name: str = "") -> tuple[Party | None, list[Learner]]:
+        """The server, if there is one, and the clients."""
+        identity = self._identity(name)
+        return (
+            self._own_parties(identity)
+            if self.recipe.is_federated
+            else self._built_in_parties(identity)
+        )
+
+    def _built_in_parties(self, identity: int) -> tuple[Party, list[Learner]]:
         """The clients share one object for the rule and one for the trigger."""
-        chooser, trigger = self.chooser(), self.recipe.trigger
+        chooser = self.chooser()
+        trigger = self.recipe.trigger and self.plugin(self.recipe.trigger, "trigger")
         protocol = self.protocol(chooser.layers)
-        fires: Callable[[TriggerState], bool] | None = None
-        if trigger:
-            fires = partial(Guard.of(trigger.cls), _fires, self.plain(trigger, "trigger"))
-        # Rounded, since a default's last bit may differ between machines.
-        values = [
-            f"{k}={v:.9g}" if isinstance(v, float) else f"{k}={v}"
-            for k, v in self.values.used.items()
-        ]
-        terms = repr([name, self.recipe.name, self.seed, self.size[:4], sorted(values)])
-        identity = int.from_bytes(hashlib.sha256(terms.encode()).digest()[:8])
+        server_type, client_type = protocol.classes()
         clients = [
-            protocol.client_type(protocol, identity, index, chooser, fires)
+            client_type(protocol, identity, index, chooser, trigger)
             for index in range(self.size.clients)
         ]
-        return protocol.server_type(protocol, identity), clients
+        return server_type(protocol, identity), clients
+
+    def _own_parties(self, identity: int) -> tuple[Party | None, list[Learner]]:
+        algorithm = self.plugin(self.recipe.algorithm).instance
+
+        def party(cls: Any, index: int | None) -> Any:
+            mailbox = Mailbox(identity, index, self.size.clients)
+            return cls._new(algorithm, self.setting(name_of(index)), mailbox)
+
+        with before_the_first_pull():
+            clients = [party(type(algorithm).client, index) for index in range(self.size.clients)]
+            server = type(algorithm).server
+            return server and party(server, None), clients
+
+    def _identity(self, name: str) -> int:
+        """A newer key is left out while it is off, so that stored messages stay valid."""
+        unsaid = (
+            self.values.legacy.keys() - released.LEGACY_KEYS_OF_MESSAGES - self.values.own.keys()
+        )
+        # Numbers are rounded, since a default's last bit may differ between machines.
+        values = [
+            f"{key}={value:.9g}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in self.values.used.items()
+            if key not in unsaid
+        ]
+        terms = [name, self.recipe.name, self.seed, self.size[:4], sorted(values)]
+        if self.fixed_contexts is not None:
+            terms.append(self.fixed_contexts.tolist())
+        return int.from_bytes(hashlib.sha256(repr(terms).encode()).digest()[:8])
 
 
-def _fires(trigger: Any, state: TriggerState) -> bool:
-    fires = trigger.fires(state)
-    if fires not in (True, False):
-        raise ValueError(f"fires() must return True or False, not {fires!r}")
-    return bool(fires)
+@contextmanager
+def before_the_first_pull() -> Iterator[None]:
+    try:
+        yield
+    except PluginError as error:
+        raise PluginError(f"before the first pull: {error}") from error.__cause__

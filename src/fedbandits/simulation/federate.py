@@ -4,10 +4,11 @@ from typing import Any
 
 from fedbandits.declarations.key import Size
 from fedbandits.declarations.protocol import NETWORK
+from fedbandits.deferred import Floats
 from fedbandits.errors import InputError
-from fedbandits.federation.client import Client
-from fedbandits.federation.server import Server
+from fedbandits.federation.learner import checked_contexts
 from fedbandits.simulation.assembly import Assembly, checked_recipe
+from fedbandits.study.recipe import Recipe
 from fedbandits.study.vocabulary import checked
 
 
@@ -19,17 +20,20 @@ def federate(
     dim: int,
     arms: int,
     federation: str = "",
+    fixed_contexts: Any = None,
     **options: Any,
-) -> tuple[Server, list[Client]]:
+) -> tuple[Any, list[Any]]:
     """A server and its clients, whose messages you carry. The options are those of `simulate`.
 
     Calls with the same arguments make the same federation, so each process can make its own party.
     `federation` names it, so that it refuses the messages of another with the same settings.
+    The server is None for an algorithm that has none.
     """
     sizes = checked({"horizon": horizon, "clients": clients, "dim": dim, "arms": arms})
     size = Size(**sizes, noise=None, tells_noise=True, gives_rounds=True)
     made, given = checked_recipe(algorithm, options)
-    if made.rule is None or made.protocol is None or made.protocol.is_one_learner:
+    is_one_learner = made.rule is None or made.protocol is None or made.protocol.is_one_learner
+    if is_one_learner and not made.is_federated:
         raise InputError(f"{made.name} is one learner, and has no clients and server to hand out")
     values = made.settle(size, given)
     values.refuse_objections()
@@ -38,4 +42,16 @@ def federate(
             raise InputError(
                 f"{key}: it is part of a simulated network, and here you are the network"
             )
-    return Assembly(made, size, values, given.get("seed", 0)).federation(federation)
+    fixed = _checked_fixed_contexts(made, fixed_contexts, size)
+    return Assembly(made, size, values, given.get("seed", 0), fixed).federation(federation)
+
+
+def _checked_fixed_contexts(made: Recipe, given: Any, size: Size) -> Floats | None:
+    if not made.needs_fixed_arms:
+        return None
+    if given is None:
+        raise InputError(f"fixed_contexts: {made.name} needs the array of its arms' contexts")
+    contexts = checked_contexts("fixed_contexts", given, size.arms, size.dim)
+    if len(contexts) != size.arms:
+        raise InputError(f"fixed_contexts: should have {size.arms} rows, not {len(contexts)}")
+    return contexts

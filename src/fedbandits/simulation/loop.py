@@ -10,13 +10,13 @@ import numpy as np
 from fedbandits.deferred import Ints
 from fedbandits.kernels.audit import Auditor, audit_pull
 from fedbandits.kernels.jit import from_python
-from fedbandits.kernels.knowledge import MESSAGES, SCALARS, Knowledge, view
+from fedbandits.kernels.statistics import MESSAGES, SCALARS, AllStatistics, view_of
 from fedbandits.kernels.weighing import Scales, weigh
-from fedbandits.kernels.working import Work, offer
+from fedbandits.kernels.workspace import Workspace, offer
 from fedbandits.problems.block import IN_TURN, Block, Cues
 
 
-class Moves(NamedTuple):
+class Actions(NamedTuple):
     """What a learner did at each pull of a block. The counts are cumulative."""
 
     arm: Ints
@@ -26,48 +26,51 @@ class Moves(NamedTuple):
     bits_saved: Ints  # against 64 a scalar
 
     @classmethod
-    def blank(cls, pulls: int) -> "Moves":
+    def blank(cls, pulls: int) -> "Actions":
         return cls(*np.zeros((len(cls._fields), pulls), np.int64))
 
 
 class Learner(NamedTuple):
     constants: Any  # the rule's
-    work: Work
+    work: Workspace
     scales: Scales
     state: Any  # the protocol's
-    known: Knowledge
+    stats: AllStatistics
     turn: Ints  # the pulls so far in this round, and how many a whole round has
 
 
 @cache
 def loop_for(
-    choose: Any, holder: Any, learn: Any, end_round: Any, *types: Any
+    choose: Any, owner: Any, learn: Any, end_round: Any, *types: Any
 ) -> Callable[..., None]:
     """The arguments are a rule's kernel, a protocol's, and the types of their own tuples."""
 
     @from_python
-    def play(learner: Learner, block: Block, cues: Cues, moves: Moves, auditor: Auditor) -> None:
-        constants, work, scales, state, known, turn = learner
+    def play(
+        learner: Learner, block: Block, cues: Cues, actions: Actions, auditor: Auditor
+    ) -> None:
+        constants, work, scales, state, stats, turn = learner
         for t in range(len(block.clients)):
             first, stop = block.offsets[t], block.offsets[t + 1]
             client = turn[0] if block.clients[t] == IN_TURN else block.clients[t]
-            contexts, seen = block.contexts[first:stop], view(known, holder(client))
+            contexts = block.contexts[first:stop]
+            view = view_of(stats, owner(client))
 
             offer(work, contexts)
-            arm, layer = choose(constants, seen, work)
+            arm, layer = choose(constants, view, work)
 
             reward = block.rewards[first + arm]
             if not math.isnan(reward):  # in a log, only the logged arm's is known
                 level = cues.noise_levels[t] if len(cues.noise_levels) else 0.0
-                x, root = weigh(scales, seen, layer, contexts[arm], level)
-                learn(state, known, client, max(layer, 0), x, root * reward)
+                x, root = weigh(scales, view, layer, contexts[arm], level)
+                learn(state, stats, client, max(layer, 0), x, root * reward)
                 turn[0] += 1
                 if cues.ends_round[t] > 0 if len(cues.ends_round) else turn[0] == turn[1]:
-                    end_round(state, known)
+                    end_round(state, stats)
                     turn[0] = 0
 
-            moves.arm[t], moves.layer[t] = arm, layer
-            moves.messages[t], moves.scalars[t] = known.sent[MESSAGES], known.sent[SCALARS]
+            actions.arm[t], actions.layer[t] = arm, layer
+            actions.messages[t], actions.scalars[t] = stats.sent[MESSAGES], stats.sent[SCALARS]
             if len(auditor.fixed):
                 audit_pull(auditor, work, block.means[first:stop], arm, layer)
 

@@ -9,7 +9,7 @@ from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.kernels.jit import from_python
 from fedbandits.problems.block import IN_TURN, Block
 from fedbandits.problems.problem import Problem
-from fedbandits.simulation.loop import Moves
+from fedbandits.simulation.loop import Actions
 from fedbandits.simulation.run import Columns
 
 CHECKPOINTS = 200
@@ -29,12 +29,16 @@ class Scorekeeper:
         self.at_marks: list[Columns] = []
         self.every_pull: list[Columns] | None = [] if record_pulls else None
 
-    def add(self, block: Block, moves: Moves) -> None:
+    def add(self, block: Block, actions: Actions) -> None:
         count, before = len(block.clients), self.sums[_PULLS]
         running = np.empty((3, count))
-        _tally(block, moves, self.sums, self.layer_pulls, running)
+        _tally(block, actions, self.sums, self.layer_pulls, running)
         measures: Columns = {"regret": running[_REGRET], "reward": running[_REWARD]}
-        measures |= {"messages": moves.messages, "scalars": moves.scalars, "bits": moves.bits_saved}
+        measures |= {
+            "messages": actions.messages,
+            "scalars": actions.scalars,
+            "bits": actions.bits_saved,
+        }
         first, stop = self.marks.searchsorted([self.offered, self.offered + count], side="right")
         if first < stop:
             places = self.marks[first:stop] - self.offered - 1
@@ -43,7 +47,7 @@ class Scorekeeper:
         if self.every_pull is not None:
             turns = (running[_PULLS].astype(np.int64) - 1) % self.clients
             who = np.where(block.clients == IN_TURN, turns, block.clients)
-            columns = {"client": who, "arm": moves.arm, "layer": moves.layer, **measures}
+            columns = {"client": who, "arm": actions.arm, "layer": actions.layer, **measures}
             counted = np.diff(running[_PULLS], prepend=before) > 0
             self.every_pull.append({k: v[counted] for k, v in columns.items() if k != "pull"})
         self.offered += count
@@ -70,7 +74,9 @@ def _joined(parts: list[Columns]) -> Columns:
 
 
 @from_python
-def _tally(block: Block, moves: Moves, sums: Floats, layer_pulls: Ints, running: Floats) -> None:
+def _tally(
+    block: Block, actions: Actions, sums: Floats, layer_pulls: Ints, running: Floats
+) -> None:
     for t in range(len(block.clients)):
         first, stop = block.offsets[t], block.offsets[t + 1]
         means, rewards = block.means[first:stop], block.rewards[first:stop]
@@ -81,11 +87,11 @@ def _tally(block: Block, moves: Moves, sums: Floats, layer_pulls: Ints, running:
             all_rewards += 0.0 if math.isnan(rewards[arm]) else rewards[arm]
         sums[_RANDOM_REGRET] += best - all_means / len(means)
         sums[_RANDOM_REWARD] += all_rewards / len(means)
-        if not math.isnan(rewards[moves.arm[t]]):
+        if not math.isnan(rewards[actions.arm[t]]):
             sums[_PULLS] += 1
-            sums[_REGRET] += best - means[moves.arm[t]]
-            sums[_REWARD] += rewards[moves.arm[t]]
-            if moves.layer[t] >= 0:
-                layer_pulls[moves.layer[t]] += 1
+            sums[_REGRET] += best - means[actions.arm[t]]
+            sums[_REWARD] += rewards[actions.arm[t]]
+            if actions.layer[t] >= 0:
+                layer_pulls[actions.layer[t]] += 1
         for total in range(len(running)):
             running[total, t] = sums[total]

@@ -8,9 +8,9 @@ from fedbandits.deferred import Floats, Generator
 from fedbandits.problems.block import Block, Cues
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.assembly import Assembly
-from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import Player
-from fedbandits.simulation.stepping import SteppingPlayer
+from fedbandits.simulation.engines import Engine
+from fedbandits.simulation.loop import Actions
+from fedbandits.simulation.stepping import SteppingEngine
 
 
 class Showing:
@@ -20,26 +20,26 @@ class Showing:
     among the arms whose features are those of the one that it chose.
     """
 
-    def __init__(self, problem: Problem, parts: Assembly, player: Player) -> None:
-        self.player, self.unit, self.rng = player, problem.size.reward_unit, parts.rng("ties")
+    def __init__(self, problem: Problem, parts: Assembly, engine: Engine) -> None:
+        self.engine, self.unit, self.rng = engine, problem.size.reward_unit, parts.rng("ties")
         has_ties = problem.feed.ties_by_seed and not parts.rule.is_blind
         self.shuffles = has_ties and parts.recipe.parts[0].is_declared
-        if has_ties and not self.shuffles and isinstance(player, SteppingPlayer):
-            player.among_twins = partial(_any_twin, self.rng)
+        if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):
+            engine.among_twins = partial(_any_twin, self.rng)
 
-    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
+    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
         if self.unit != 1:
             block = block._replace(rewards=block.rewards / self.unit)
             cues = cues._replace(noise_levels=cues.noise_levels / self.unit)
         if not self.shuffles:
-            self.player.play(block, cues, moves)
+            self.engine.play(block, cues, actions)
             return
         firsts = block.offsets[:-1]
         pulls = np.repeat(firsts, np.diff(block.offsets))
         rows = np.lexsort((self.rng.random(len(pulls)), pulls))
         shuffled = block._replace(contexts=block.contexts[rows], rewards=block.rewards[rows])
-        self.player.play(shuffled, cues, moves)
-        moves.arm[:] = rows[firsts + moves.arm] - firsts
+        self.engine.play(shuffled, cues, actions)
+        actions.arm[:] = rows[firsts + actions.arm] - firsts
 
 
 def _any_twin(rng: Generator, contexts: Floats, arm: int) -> int:

@@ -6,8 +6,8 @@ from typing import Any
 from fedbandits.errors import InputError
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.assembly import Assembly, checked_recipe
-from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import BlindPlayer, CompiledPlayer, Player
+from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine
+from fedbandits.simulation.loop import Actions
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.scorekeeper import Scorekeeper
 from fedbandits.simulation.showing import Showing
@@ -41,41 +41,46 @@ def simulate(
     values = made.settle(problem.size, given)
     values.refuse_objections()
 
-    parts = Assembly(made, problem.size, values, given.get("seed", problem.seed))
-    player = _player_for(parts)
+    fixed = problem.fixed_contexts() if made.needs_fixed_arms else None
+    if made.needs_fixed_arms and fixed is None:
+        raise made.lacking_fixed_arms("this problem")
+    parts = Assembly(made, problem.size, values, given.get("seed", problem.seed), fixed)
+    engine = _engine_for(parts)
     showing, score = (
-        Showing(problem, parts, player),
-        Scorekeeper(problem, player.layers, record_pulls),
+        Showing(problem, parts, engine),
+        Scorekeeper(problem, engine.layers, record_pulls),
     )
     for block, cues, observe in problem.stretches(block_size):
-        moves = Moves.blank(len(block.clients))
-        showing.play(block, cues, moves)
-        score.add(block, moves)
+        actions = Actions.blank(len(block.clients))
+        showing.play(block, cues, actions)
+        score.add(block, actions)
         if observe:
-            observe(int(block.clients[0]), int(moves.arm[0]), float(block.rewards[moves.arm[0]]))
+            observe(
+                int(block.clients[0]), int(actions.arm[0]), float(block.rewards[actions.arm[0]])
+            )
     return Run(
         values.used,
         score.layer_pulls.tolist(),
         *score.random_play,
-        player.audit,
+        engine.audit,
         score.checkpoints(),
         score.recorded(),
-        player.largest_weight,
-        None if (theta := player.theta) is None else theta * problem.size.reward_unit,
+        engine.largest_weight,
+        None if (theta := engine.theta) is None else theta * problem.size.reward_unit,
     )
 
 
-def _player_for(parts: Assembly) -> Player:
+def _engine_for(parts: Assembly) -> Engine:
     """The quickest that can play these parts. All give the same result."""
     made = parts.recipe
+    if made.plays_by_messages(parts.values.built_in):
+        return ByMessages(parts)
     if made.rule is None or made.protocol is None:
         return WholeAlgorithm(parts)
-    if not made.is_ideal(parts.values.built_in):
-        return ByMessages(parts)
     if parts.rule.is_blind and not made.protocol.communicates:
-        return BlindPlayer(parts)
+        return BlindEngine(parts)
     is_compiled = made.rule.is_declared and not parts.rule.is_blind
-    return CompiledPlayer(parts) if is_compiled else UnderCompiledProtocol(parts)
+    return CompiledEngine(parts) if is_compiled else UnderCompiledProtocol(parts)
 
 
 def _require_turns(made: Recipe, problem: Problem) -> None:

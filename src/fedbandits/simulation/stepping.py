@@ -5,23 +5,26 @@ import operator
 from collections.abc import Callable
 from functools import cache
 
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._server import GramServer
+from fedbandits.declarations.rule import Chooser
 from fedbandits.deferred import Floats
 from fedbandits.errors import PluginError
-from fedbandits.federation.choosers import Chooser, CompiledChooser, checked_index
 from fedbandits.federation.network import Network
 from fedbandits.interfaces import SCALAR_BITS, Ledger
 from fedbandits.kernels.audit import audit_one
-from fedbandits.plugins import Guard
+from fedbandits.plugins.guard import checked_index
 from fedbandits.problems.block import IN_TURN, Block, Cues
-from fedbandits.simulation.assembly import Assembly
-from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import Player
+from fedbandits.simulation.assembly import Assembly, before_the_first_pull
+from fedbandits.simulation.choosers import CompiledChooser
+from fedbandits.simulation.engines import Engine
+from fedbandits.simulation.loop import Actions
 from fedbandits.simulation.sharing import CompiledProtocol
 
 Counts = tuple[int, int, int]  # messages, scalars and bits saved
 
 
-class SteppingPlayer(Player):
+class SteppingEngine(Engine):
     """The same steps as the compiled loop."""
 
     chooser: Chooser | None = None
@@ -32,7 +35,7 @@ class SteppingPlayer(Player):
         # Given the contexts and the row chosen, another row that the rule cannot tell from it.
         self.among_twins: Callable[[Floats, int], int] = lambda contexts, arm: arm
 
-    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
+    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
         offsets, count = block.offsets.tolist(), len(block.clients)
         levels = cues.noise_levels.tolist() or [None] * count
         ends, played = cues.ends_round.tolist(), []
@@ -53,7 +56,7 @@ class SteppingPlayer(Player):
             played.append((arm, layer, *self.counts()))
             if len(self.auditor.fixed) and isinstance(self.chooser, CompiledChooser):
                 audit_one(self.auditor, self.chooser.work, block.means[rows], arm, layer)
-        for column, values in zip(moves, zip(*played, strict=True), strict=True):
+        for column, values in zip(actions, zip(*played, strict=True), strict=True):
             column[:] = values
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
@@ -73,20 +76,20 @@ class SteppingPlayer(Player):
         return self.chooser.largest_weight if self.chooser else None
 
 
-class WholeAlgorithm(SteppingPlayer):
+class WholeAlgorithm(SteppingEngine):
     """A user's `Algorithm`. It gets copies: a view would expose later pulls."""
 
     def __init__(self, parts: Assembly) -> None:
         super().__init__(parts)
-        part = parts.recipe.algorithm
-        self.algorithm, self.guard, self.sent = parts.plain(part), Guard.of(part.cls), (0, 0, 0)
+        self.algorithm, _, self.guard = parts.plugin(parts.recipe.algorithm)
+        self.sent: Counts = (0, 0, 0)
         if not hasattr(self.algorithm, "ledger"):
             failure = self.guard.failure(TypeError("__init__ must call super().__init__(setting)"))
             raise PluginError(f"before the first pull: {failure}")
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         chosen = self.guard(self.algorithm.choose, client, contexts.copy())
-        return checked_index(self.guard, chosen, len(contexts)), 0
+        return checked_index(self.guard, chosen, len(contexts), "choose() must return"), 0
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
         self.guard(self.algorithm.update, client, x.copy(), reward)
@@ -104,7 +107,7 @@ class WholeAlgorithm(SteppingPlayer):
         return self.sent
 
 
-class UnderCompiledProtocol(SteppingPlayer):
+class UnderCompiledProtocol(SteppingEngine):
     """A rule in Python, where the network is perfect: only the rule need be slow."""
 
     chooser: Chooser
@@ -116,17 +119,17 @@ class UnderCompiledProtocol(SteppingPlayer):
             self.chooser.layers,
             CompiledProtocol(parts.protocol(self.chooser.layers)),
         )
-        self.seen_by, self.end_round = cache(self.shared.seen_by), self.shared.end_round  # type: ignore[method-assign]
+        self.view_of, self.end_round = cache(self.shared.view_of), self.shared.end_round  # type: ignore[method-assign]
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
-        return self.chooser.choose(self.seen_by(client), contexts)
+        return self.chooser.choose(self.view_of(client), contexts)
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
-        x, root = self.chooser.weigh(self.seen_by(client), layer, x, level)
+        x, root = self.chooser.weigh(self.view_of(client), layer, x, level)
         self.shared.learn(client, layer, x, root * reward)
 
     def counts(self) -> Counts:
-        messages, scalars = self.shared.known.sent.tolist()
+        messages, scalars = self.shared.stats.sent.tolist()
         return messages, scalars, 0
 
     @property
@@ -134,15 +137,27 @@ class UnderCompiledProtocol(SteppingPlayer):
         return self.shared.theta
 
 
-class ByMessages(SteppingPlayer):
+class ByMessages(SteppingEngine):
     """The federation of messages."""
 
     def __init__(self, parts: Assembly) -> None:
         super().__init__(parts)
-        (server, clients), part = parts.federation(), parts.recipe.channel
-        channel = parts.plain(part, "channel") if part else None
-        self.network = Network(server, clients, channel, parts.rng("loss"))
-        self.chooser, self.layers = clients[0].chooser, server.protocol.layers
+        server, clients = parts.federation()
+        part = parts.recipe.channel
+        self.network = Network(
+            server,
+            clients,
+            channel=parts.plugin(part, "channel").instance if part else None,
+            rng=parts.rng("loss"),
+            loss=parts.values.built_in.get("loss", 0),
+            delay=parts.values.built_in.get("delay", 0),
+            has_rounds=parts.recipe.needs_rounds,
+        )
+        if isinstance(clients[0], GramClient):
+            self.chooser = clients[0].chooser
+            self.layers = self.chooser.layers
+        with before_the_first_pull():
+            self.network.start()
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         return self.network.choose(client, contexts)
@@ -158,5 +173,6 @@ class ByMessages(SteppingPlayer):
         return ledger.messages, ledger.scalars, ledger.bits_saved
 
     @property
-    def theta(self) -> Floats:
-        return self.network.server.theta
+    def theta(self) -> Floats | None:
+        server = self.network.server
+        return server.theta if isinstance(server, GramServer) else None

@@ -14,7 +14,9 @@ from fedbandits.declarations.key import Key
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.declarations.rule import Rule
 from fedbandits.errors import InputError, unknown
-from fedbandits.interfaces import Algorithm, Channel, ChoiceRule, Environment, Trigger
+from fedbandits.federation.channel import Channel
+from fedbandits.federation.own import FederatedAlgorithm
+from fedbandits.interfaces import Algorithm, ChoiceRule, Environment, Trigger
 from fedbandits.study import released
 
 Reference = str | Path | type
@@ -31,7 +33,9 @@ def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
     return dict(sorted(found.items(), key=lambda item: getattr(item[1], "place", Component.place)))
 
 
-ALGORITHMS: dict[str, type[NamedAlgorithm]] = _in_folder("algorithms", NamedAlgorithm)
+ALGORITHMS: dict[str, type] = _in_folder("algorithms", NamedAlgorithm, FederatedAlgorithm)
+# Those that are a built-in rule under a built-in protocol.
+PAIRS = {name: each for name, each in ALGORITHMS.items() if issubclass(each, NamedAlgorithm)}
 RULES: dict[str, type] = _in_folder("rules", Rule, ChoiceRule)
 PROTOCOLS: dict[str, type[Protocol]] = _in_folder("protocols", Protocol)
 ENVIRONMENTS: dict[str, type[Environment]] = _in_folder("environments", Environment)
@@ -48,7 +52,7 @@ BUILT_IN: dict[str, Mapping[str, type]] = {
 }
 # What a user's class extends, for each key that may name one.
 INTERFACES: dict[str, tuple[type, ...]] = {
-    "algorithm": (Algorithm, ChoiceRule),
+    "algorithm": (Algorithm, ChoiceRule, FederatedAlgorithm),
     "rule": (ChoiceRule,),
     "trigger": (Trigger,),
     "channel": (Channel,),

@@ -73,6 +73,8 @@ def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values
         options = {k: v for k, v in settled.telling.items() if k not in moving or v is None}
     else:
         generated, source = _generated(recipe, played, for_problem), None
+        if recipe.needs_fixed_arms and not generated.defines("fixed_contexts"):
+            raise recipe.lacking_fixed_arms(played.name)
         problem = generated.values.telling
         for_recipe = {k: v for k, v in given.items() if k not in played.parameters}
         settled = recipe.settle(generated.size, for_recipe)

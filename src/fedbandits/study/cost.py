@@ -52,7 +52,7 @@ def seconds_per_run(cell: Cell) -> float:
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
     is_plain = not recipe.parts[0].is_declared
     reacts = cell.scenario is not None and cell.scenario.defines("observe")
-    if is_plain or reacts or not recipe.is_ideal(cell.settled.built_in):
+    if is_plain or reacts or recipe.plays_by_messages(cell.settled.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
         nanoseconds += _PYTHON_NANOSECONDS * (1 + 3 * reacts) + 10 * size.dim**2 + size.dim**3 / 8
     return size.horizon * nanoseconds / 1e9
@@ -63,7 +63,9 @@ def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
     held = recipe.statistics_bytes(_rule_of(cell))
     if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
         held = 32 * size.dim**2 * (size.clients + 1)
-    elif not recipe.is_ideal(cell.settled.built_in):  # clients that share nothing, and messages
+    elif recipe.plays_by_messages(
+        cell.settled.built_in
+    ):  # clients that share nothing, and messages
         held *= 2
     held += 32 * size.arms * size.dim + records_pulls * _RECORDED_PULL_BYTES * size.horizon
     return _PROCESS_BYTES + held + (2 * cell.source.shape.held_bytes if cell.source else 0)

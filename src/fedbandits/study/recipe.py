@@ -10,6 +10,8 @@ from fedbandits.declarations.key import Key, Size, Values
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, Rule
 from fedbandits.errors import InputError, unknown
+from fedbandits.federation.own import FederatedAlgorithm
+from fedbandits.federation.validity import check_classes
 from fedbandits.interfaces import Algorithm, ChoiceRule, LayeredRule
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part, Reference
@@ -24,13 +26,22 @@ class _UsersLayers(Rule):
 @dataclass(frozen=True)
 class Recipe:
     algorithm: Part
-    rule: Part | None  # None for a user's whole algorithm, which is its own rule and protocol
+    rule: Part | None  # None for a whole or federated algorithm, which is its own rule and protocol
     protocol: type[Protocol] | None
     replaced: dict[str, Part]  # by key, the parts that are not the named algorithm's
 
     @property
     def name(self) -> str:
         return self.algorithm.name
+
+    @property
+    def is_federated(self) -> bool:
+        """Whether it is a `FederatedAlgorithm`, with a client and a server of its own."""
+        return issubclass(self.algorithm.cls, FederatedAlgorithm)
+
+    @property
+    def needs_fixed_arms(self) -> bool:
+        return self.is_federated and bool(self.algorithm.cls.needs_fixed_arms)
 
     @property
     def trigger(self) -> Part | None:
@@ -44,13 +55,19 @@ class Recipe:
     def replaceable(self) -> list[str]:
         """The keys of the parts that it can have replaced."""
         if self.rule is None or self.protocol is None:
-            return []
+            return ["channel"] if self.is_federated else []
         has_network = self.protocol.communicates and not self.protocol.is_one_learner
         return ["rule", "protocol", *(["trigger", "channel"] if has_network else [])]
 
     def is_ideal(self, values: Values) -> bool:
         """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
         return not (self.trigger or self.channel or any(values.get(key.name) for key in NETWORK))
+
+    def plays_by_messages(self, values: Values) -> bool:
+        """Otherwise its protocol is compiled, or it is a user's whole algorithm."""
+        if self.rule is None or self.protocol is None:
+            return self.is_federated
+        return not (self.is_ideal(values) and self.protocol.is_compiled(values))
 
     @property
     def parts(self) -> list[Part]:
@@ -66,7 +83,7 @@ class Recipe:
     def _named_alike(self) -> list[type[NamedAlgorithm]]:
         """The named algorithms with this rule and protocol, whose defaults it takes."""
         pair = self.rule and self.rule.cls, self.protocol
-        return [each for each in catalog.ALGORITHMS.values() if (each.rule, each.protocol) == pair]
+        return [each for each in catalog.PAIRS.values() if (each.rule, each.protocol) == pair]
 
     @property
     def needs_rounds(self) -> bool:
@@ -97,7 +114,9 @@ class Recipe:
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
-        keys = {key.name: key for key in (NOISE_SCALE, DELTA)}
+        keys = {
+            key.name: key for key in (NOISE_SCALE, DELTA, *(NETWORK if self.is_federated else ()))
+        }
         if self.rule and self.protocol:
             declared = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
             keys = {key.name: key for key in declared}
@@ -136,6 +155,12 @@ class Recipe:
         clients = 1 if self.protocol.is_one_learner else size.clients
         return 8 * (size.dim + 1) * (4 * (size.dim + 7) + 8) * (clients + 1) * rule.layers
 
+    def lacking_fixed_arms(self, problem: str) -> InputError:
+        return InputError(
+            f"{self.name} needs the same arms in the same order at every pull, and {problem} "
+            "changes them; use the environment fixed, or data whose events all offer the same"
+        )
+
     def _require_whole_rounds(self, size: Size) -> None:
         if extra := size.horizon % size.clients:
             below, above = size.horizon - extra, size.horizon - extra + size.clients
@@ -153,6 +178,8 @@ def recipe(
     named = find("algorithm", algorithm)
     if issubclass(named.cls, Algorithm):
         return Recipe(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
+    if issubclass(named.cls, FederatedAlgorithm):
+        return _federated(named, given, find)
     if issubclass(named.cls, NamedAlgorithm):
         rule, protocol = catalog.built_in_part("rule", named.cls.rule.name), named.cls.protocol.name
     else:
@@ -170,6 +197,13 @@ def recipe(
                     named, parts["rule"], parts["protocol"].cls, made.replaced | {kind: part}
                 )
     return made
+
+
+def _federated(named: Part, given: Values, find: Callable[[str, Any], Part]) -> Recipe:
+    check_classes(named.cls)
+    has_channel = given.get("channel") is not None and "channel" not in named.parameters
+    replaced = {"channel": find("channel", given["channel"])} if has_channel else {}
+    return Recipe(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), replaced)
 
 
 def own_parameters(parts: list[Part]) -> dict[str, Any]:

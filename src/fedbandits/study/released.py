@@ -29,3 +29,8 @@ NAMES = {
     },
     "environment": {"sphere", "cube", "hard", "drifting", "siloed"},
 }
+
+# The keys that were in a federation's identity at their legacy values, when messages had format 1.
+LEGACY_KEYS_OF_MESSAGES = frozenset(
+    {"ridge", "width", "weights", "weight_cap", "loss", "delay", "push_to"}
+)

@@ -22,15 +22,17 @@ class Scenario:
     size: Size
 
     def defines(self, method: str) -> bool:
-        return _defines(self.environment, method)
+        return defines(self.environment.cls, method)
 
     @property
     def modules(self) -> list[str]:
         return [each.__module__ for each in (self.environment.cls, self.arrival, *self.conditions)]
 
 
-def _defines(environment: Part, method: str) -> bool:
-    return getattr(environment.cls, method) is not getattr(Environment, method)
+def defines(environment: type, method: str) -> bool:
+    """An attribute that only has the name of one of the later methods is the class's own affair."""
+    found = getattr(environment, method)
+    return callable(found) and found is not getattr(Environment, method)
 
 
 def keys_of(environment: Part) -> tuple[Key, ...]:
@@ -67,7 +69,7 @@ def scenario(environment: Part, given: Values) -> Scenario:
     corruption = float(sum(each.corruption(built_in) for each in conditions))
     size = size._replace(
         tells_noise=True,
-        corruption=None if _defines(environment, "pull_rewards") else corruption,
+        corruption=None if defines(environment.cls, "pull_rewards") else corruption,
         gives_rounds=arrival.gives_rounds,
     )
     values = replace(values, built_in=built_in, objections=values.objections | objections)

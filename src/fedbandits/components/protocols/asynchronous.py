@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from math import inf, log, log1p, sqrt
 from typing import Literal, NamedTuple
 
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Key, Look
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol, gain_limit
 from fedbandits.declarations.rule import Rule
 from fedbandits.deferred import Floats
-from fedbandits.federation.client import Client
 from fedbandits.federation.message import Message
-from fedbandits.federation.server import Server
-from fedbandits.kernels import knowledge
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 SYNC_LAYERS = Key(
@@ -25,7 +25,7 @@ SYNC_LAYERS = Key(
 )
 
 
-class AsynchronousClient(Client):
+class AsynchronousClient(GramClient):
     is_lazy = True  # line 6
 
     def is_due(self, layer: int, gain: float) -> bool:
@@ -39,10 +39,10 @@ class AsynchronousClient(Client):
         return [self.upload(range(self.protocol.layers) if _all_layers(self.protocol) else [layer])]
 
 
-class AsynchronousServer(Server):
+class AsynchronousServer(GramServer):
     def on_upload(self, upload: Message) -> list[Message]:
         self.aggregate(upload)
-        return [self.download(upload.sender, upload.layers)]
+        return [self.download(upload.sender, upload.layers, answers=(upload.number,))]
 
 
 def _all_layers(protocol: Protocol) -> bool:
@@ -70,25 +70,30 @@ class Asynchronous(Protocol):
 
     @staticmethod
     @inlined
-    def holder(client: int) -> int:
+    def owner(client: int) -> int:
         """The lazy update: a client decides from `A`, without its unsent pulls."""
-        return knowledge.synced(client)
+        return statistics.synced(client)
 
     @staticmethod
     @inlined
     def learn(
-        state: State, known: knowledge.Knowledge, client: int, layer: int, x: Floats, reward: float
+        state: State,
+        stats: statistics.AllStatistics,
+        client: int,
+        layer: int,
+        x: Floats,
+        reward: float,
     ) -> None:
         """If `det(A + dA) / det(A) > 1 + C`, Sync this client."""
-        if knowledge.gain_with(known, client, layer, x) <= state.limit:
-            knowledge.record(known, client, layer, x, reward)
+        if statistics.gain_with(stats, client, layer, x) <= state.limit:
+            statistics.record(stats, client, layer, x, reward)
             return
-        first, stop = (0, known.unsent.shape[1]) if state.all_layers else (layer, layer + 1)
-        knowledge.record_at_server(known, layer, x, reward)
+        first, stop = (0, stats.unsent.shape[1]) if state.all_layers else (layer, layer + 1)
+        statistics.record_at_server(stats, layer, x, reward)
         for s in range(first, stop):
-            knowledge.upload(known, client, s)
-            knowledge.download(known, client, s)
-        knowledge.count(known, 2, stop - first)
+            statistics.upload(stats, client, s)
+            statistics.download(stats, client, s)
+        statistics.count(stats, 2, stop - first)
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:
         M, C = self.size.clients, self.values["threshold"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
-from fedbandits.kernels import knowledge
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 
@@ -17,13 +17,18 @@ class Centralised(Protocol):
 
     @staticmethod
     @inlined
-    def holder(client: int) -> int:
-        return knowledge.SERVER
+    def owner(client: int) -> int:
+        return statistics.SERVER
 
     @staticmethod
     @inlined
     def learn(
-        state: Any, known: knowledge.Knowledge, client: int, layer: int, x: Floats, reward: float
+        state: Any,
+        stats: statistics.AllStatistics,
+        client: int,
+        layer: int,
+        x: Floats,
+        reward: float,
     ) -> None:
-        knowledge.record_at_server(known, layer, x, reward)
-        knowledge.count(known, 2, 1)
+        statistics.record_at_server(stats, layer, x, reward)
+        statistics.count(stats, 2, 1)

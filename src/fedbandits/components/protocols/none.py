@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
-from fedbandits.federation.client import Client
-from fedbandits.federation.server import Server
-from fedbandits.kernels import knowledge
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 
@@ -16,11 +16,16 @@ class Alone(Protocol):
     """Each client learns from its own pulls alone."""
 
     label, place, communicates = "alone", 5, False
-    client_type, server_type = Client, Server
+    client_type, server_type = GramClient, GramServer
 
     @staticmethod
     @inlined
     def learn(
-        state: Any, known: knowledge.Knowledge, client: int, layer: int, x: Floats, reward: float
+        state: Any,
+        stats: statistics.AllStatistics,
+        client: int,
+        layer: int,
+        x: Floats,
+        reward: float,
     ) -> None:
-        knowledge.record(known, client, layer, x, reward)
+        statistics.record(stats, client, layer, x, reward)

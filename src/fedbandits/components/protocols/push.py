@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._messages import UPLOAD
+from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Key
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol, gain_limit
 from fedbandits.deferred import Floats, np
-from fedbandits.federation.client import Client
-from fedbandits.federation.message import DOWNLOAD, HELLO, Message
-from fedbandits.federation.server import Server
-from fedbandits.kernels import knowledge
+from fedbandits.federation.mailbox import Peer
+from fedbandits.federation.message import Message
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 PUSH_TO = Key(
@@ -22,26 +24,26 @@ PUSH_TO = Key(
 )
 
 
-class PushClient(Client):
+class PushClient(GramClient):
     awaits_answers = False
 
     def is_due(self, layer: int, gain: float) -> bool:
         return gain > gain_limit(self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        hello = [] if self.pulls else [self.send(HELLO)]
+        hello = [] if self.pulls else [self.signal("hello")]
         return [*hello, self.upload([layer])] if is_triggered else hello
 
 
-class PushServer(Server):
+class PushServer(GramServer):
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
         everyone = range(protocol.size.clients)
         self.listeners = set(everyone if protocol.values["push_to"] == "all" else ())
+        self.initial = _with_logdet(self.A[0].copy())
         # By client and layer: its A and log-determinant, now and before its last download.
-        self.start = _with_logdet(self.A[0].copy())
-        self.theirs: dict[Any, tuple[Floats, float]] = {}
-        self.before: dict[Any, tuple[Floats, float]] = {}
+        self.theirs: dict[tuple[Peer, int], tuple[Floats, float]] = {}
+        self.before: dict[tuple[Peer, int], tuple[Floats, float]] = {}
 
     def on_hello(self, hello: Message) -> None:
         self.listeners.add(hello.sender or 0)
@@ -50,19 +52,39 @@ class PushServer(Server):
         """Push to each client that now lacks enough."""
         self.on_hello(upload)
         self.aggregate(upload)
-        (s,), limit = upload.layers, gain_limit(self.protocol.values["threshold"])
-        had = self.theirs.get((upload.sender, s), self.start)[0]
-        self.theirs[upload.sender, s] = _with_logdet(had + upload.A[0])
-        own, downloads = _with_logdet(self.A[s].copy()), []
-        for client in sorted(self.listeners):
-            if own[1] - (held := self.theirs.get((client, s), self.start))[1] > limit:
-                self.before[client, s], self.theirs[client, s] = held, own
-                downloads.append(self.download(client, [s]))
+        limit = gain_limit(self.protocol.values["threshold"])
+        downloads = []
+        for s, dA in zip(upload.layers, upload.A, strict=True):
+            had, _ = self.theirs.get((upload.sender, s), self.initial)
+            self.theirs[upload.sender, s] = _with_logdet(had + dA)
+            own = _with_logdet(self.A[s].copy())
+            for client in sorted(self.listeners):
+                held = self.theirs.get((client, s), self.initial)
+                if own[1] - held[1] > limit:
+                    self.before[client, s] = held
+                    self.theirs[client, s] = own
+                    downloads.append(self.download(client, [s]))
         return downloads
 
-    def undelivered(self, message: Message) -> list[Message]:
-        if message.kind == DOWNLOAD:
-            self.theirs[message.to, message.layers[0]] = self.before[message.to, message.layers[0]]
+    def on_rejoin(self, rejoin: Message) -> list[Message]:
+        self.on_hello(rejoin)
+        for s in range(self.protocol.layers):
+            self.before[rejoin.sender, s] = self.initial
+            self.theirs[rejoin.sender, s] = _with_logdet(self.A[s].copy())
+        return super().on_rejoin(rejoin)
+
+    def _check(self, message: Message) -> None:
+        """Its own test takes determinants, so even a simulated channel must leave it one."""
+        super()._check(message)
+        if message.kind == UPLOAD:
+            self.require_positive_definite(self.A[list(message.layers)] + message.A, message)
+
+    def _check_lost(self, message: Message) -> None:
+        self.check_form(message)
+
+    def _lose(self, message: Message) -> list[Message]:
+        for s in message.layers:
+            self.theirs[message.to, s] = self.before.get((message.to, s), self.initial)
         return []
 
 
@@ -89,15 +111,20 @@ class Push(Protocol):
     @staticmethod
     @inlined
     def learn(
-        state: State, known: knowledge.Knowledge, client: int, layer: int, x: Floats, reward: float
+        state: State,
+        stats: statistics.AllStatistics,
+        client: int,
+        layer: int,
+        x: Floats,
+        reward: float,
     ) -> None:
         state.listens[client] = 1
-        knowledge.record(known, client, layer, x, reward)
-        if knowledge.gain(known, client, layer) <= state.limit:
+        statistics.record(stats, client, layer, x, reward)
+        if statistics.gain(stats, client, layer) <= state.limit:
             return
-        knowledge.upload(known, client, layer)
-        knowledge.count(known, 1, 1)
+        statistics.upload(stats, client, layer)
+        statistics.count(stats, 1, 1)
         for each in range(len(state.listens)):
-            if state.listens[each] and knowledge.lag(known, each, layer) > state.limit:
-                knowledge.download(known, each, layer)
-                knowledge.count(known, 1, 1)
+            if state.listens[each] and statistics.lag(stats, each, layer) > state.limit:
+                statistics.download(stats, each, layer)
+                statistics.count(stats, 1, 1)

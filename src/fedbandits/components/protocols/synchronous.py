@@ -7,13 +7,16 @@ from dataclasses import replace
 from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._messages import UPLOAD
+from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Size, Values
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol
 from fedbandits.deferred import Floats
-from fedbandits.federation.client import Client
-from fedbandits.federation.message import FLAG, PASS, REQUEST, UPLOAD, Message
-from fedbandits.federation.server import Server
-from fedbandits.kernels import knowledge
+from fedbandits.errors import MessageError
+from fedbandits.federation.mailbox import Peer
+from fedbandits.federation.message import Message
+from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
 
@@ -22,8 +25,10 @@ def _default_threshold(size: Size, _: Values) -> float:
     return size.horizon / size.clients * log(size.horizon) / (size.dim * size.clients)
 
 
-class SynchronousClient(Client):
-    is_in_round = False
+class SynchronousClient(GramClient):
+    def begin_life(self) -> None:
+        super().begin_life()
+        self.is_in_round = False
 
     def is_due(self, layer: int, gain: float) -> bool:
         """Line 8: `(t - t_last) log(det(A + dA) / det(A)) > D`."""
@@ -32,44 +37,78 @@ class SynchronousClient(Client):
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
         """Line 9: add the layer to CommLayers."""
         self.is_in_round = True
-        return [self.send(FLAG, layers=[layer])] if is_triggered else []
+        return [self.signal("flag", layers=(layer,))] if is_triggered else []
 
     def on_request(self, request: Message) -> list[Message]:
         """Line 14: Sync each layer of CommLayers, and `t_last = t`."""
-        takes_part, self.is_in_round = self.is_in_round and not self.awaited, False
+        takes_part = self.is_in_round and not self.awaited
+        self.is_in_round = False
+        self.set_clock(request)
+        if takes_part:
+            return [self.upload([s]) for s in request.layers]
+        return [self.signal("pass", layers=(s,)) for s in request.layers]
+
+    def set_clock(self, request: Message) -> None:
+        if "clock" in request.header:
+            now, *last_sync = request.header["clock"]
+            if now > self.round:  # otherwise a later request has overtaken this one
+                self.round = now
+                self.last_sync = last_sync
+            return
+        # A request in format 1 has no clock, and stands for one round.
         for s in request.layers:
             self.last_sync[s] = self.round
         self.round += 1
-        return [
-            self.upload([s]) if takes_part else self.send(PASS, layers=[s]) for s in request.layers
-        ]
 
-    def undelivered(self, message: Message) -> list[Message]:
-        super().undelivered(message)
-        return [self.send(PASS, layers=message.layers)] if message.kind == UPLOAD else []
+    def _check(self, message: Message) -> None:
+        super()._check(message)
+        if "clock" in message.header and len(message.header["clock"]) != 1 + self.protocol.layers:
+            raise MessageError("the request's clock is damaged")
+
+    def _lose(self, message: Message) -> list[Message]:
+        super()._lose(message)
+        return [self.signal("pass", layers=message.layers)] if message.kind == UPLOAD else []
 
 
-class SynchronousServer(Server):
+class SynchronousServer(GramServer):
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
+        self.round = 1
+        self.last_sync = [0] * protocol.layers  # the round of each layer's last Sync
+        self.told: dict[Peer, int] = {}  # the round that each client believes it is
         self.comm_layers: set[int] = set()
-        self.unanswered: set[tuple[int | None, int]] = set()  # a client and a layer
-        self.uploaded: list[tuple[int | None, int]] = []
+        self.unanswered: set[tuple[Peer, int]] = set()  # each is a client and a layer
+        self.uploaded: list[tuple[Peer, tuple[int, ...], int]] = []  # sender, layers and number
 
     def on_flag(self, flag: Message) -> None:
         self.comm_layers.update(flag.layers)
 
-    def end_round(self) -> list[Message]:
-        """Line 13. Every client gets the request, even if it is empty: it is also their clock."""
-        self.unanswered.clear()  # a client that never answered holds up nobody for long
-        late, clients = self._downloads(), range(self.protocol.size.clients)
-        layers, self.comm_layers = sorted(self.comm_layers), set()
+    def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
+        """Line 13. A request is also a client's clock, so it is sent even if it is empty."""
+        everyone = range(self.protocol.size.clients)
+        return self.request(everyone if pulled_by is None else sorted(set(pulled_by)))
+
+    def request(self, clients: Sequence[int]) -> list[Message]:
+        late = self._downloads()  # a client that never answered holds up nobody for long
+        layers = tuple(sorted(self.comm_layers))
+        self.comm_layers = set()
+        for s in layers:
+            self.last_sync[s] = self.round
+        self.round += 1
         self.unanswered = {(client, s) for client in clients for s in layers}
-        return [*late, *(self.send(REQUEST, client, layers) for client in clients)]
+        return [*late, *(self._request_to(client, layers) for client in clients)]
+
+    def _request_to(self, client: Peer, layers: tuple[int, ...] = ()) -> Message:
+        self.told[client] = self.round
+        return self.signal("request", client, layers=layers, clock=(self.round, *self.last_sync))
+
+    def _before_pull(self, client: int) -> list[Message]:
+        """A client that sat out the last round is told the time only now."""
+        return [] if self.told.get(client, 1) == self.round else [self._request_to(client)]
 
     def on_upload(self, upload: Message) -> list[Message]:
         self.aggregate(upload)
-        self.uploaded += [(upload.sender, s) for s in upload.layers]
+        self.uploaded.append((upload.sender, upload.layers, upload.number))
         return self.on_pass(upload)
 
     def on_pass(self, answer: Message) -> list[Message]:
@@ -78,7 +117,24 @@ class SynchronousServer(Server):
 
     def _downloads(self) -> list[Message]:
         uploaded, self.uploaded = self.uploaded, []
-        return [self.download(client, [s]) for client, s in uploaded]
+        return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
+
+    def is_sent_on(self, upload: Message) -> bool:
+        """Only the sum of a whole Sync is, so clients' masks may cancel in any order."""
+        return not any(
+            client != upload.sender and s in upload.layers for client, s in self.unanswered
+        )
+
+    def forget_life(self, client: Peer) -> None:
+        super().forget_life(client)
+        self.unanswered = {each for each in self.unanswered if each[0] != client}
+        self.uploaded = [each for each in self.uploaded if each[0] != client]
+
+    def on_rejoin(self, rejoin: Message) -> list[Message]:
+        if self.unanswered:  # the sum is incomplete, so it waits for the end of this Sync
+            self.uploaded.append((rejoin.sender, (*range(self.protocol.layers),), rejoin.number))
+            return [self._request_to(rejoin.sender)]
+        return [*self._downloads(), *super().on_rejoin(rejoin), self._request_to(rejoin.sender)]
 
 
 class State(NamedTuple):
@@ -103,11 +159,16 @@ class Synchronous(Protocol):
     @staticmethod
     @inlined
     def learn(
-        state: State, known: knowledge.Knowledge, client: int, layer: int, x: Floats, reward: float
+        state: State,
+        stats: statistics.AllStatistics,
+        client: int,
+        layer: int,
+        x: Floats,
+        reward: float,
     ) -> None:
         """If `(round - last_s) * gain > D`, flag the layer."""
-        knowledge.record(known, client, layer, x, reward)
-        if state.rounds_since_sync[layer] * knowledge.gain(known, client, layer) > state.limit:
+        statistics.record(stats, client, layer, x, reward)
+        if state.rounds_since_sync[layer] * statistics.gain(stats, client, layer) > state.limit:
             state.flagged[layer] = 1
         if not state.is_member[client]:
             state.members[0] += 1
@@ -115,16 +176,16 @@ class Synchronous(Protocol):
 
     @staticmethod
     @inlined
-    def end_round(state: State, known: knowledge.Knowledge) -> None:
+    def end_round(state: State, stats: statistics.AllStatistics) -> None:
         """Sync each flagged layer among the round's clients."""
         members = state.members[1 : state.members[0] + 1]
         for s in range(len(state.flagged)):
             if state.flagged[s]:
                 for place in range(len(members)):
-                    knowledge.upload(known, members[place], s)
+                    statistics.upload(stats, members[place], s)
                 for place in range(len(members)):
-                    knowledge.download(known, members[place], s)
-                knowledge.count(known, 2 * len(members), 1)
+                    statistics.download(stats, members[place], s)
+                statistics.count(stats, 2 * len(members), 1)
                 state.rounds_since_sync[s] = state.flagged[s] = 0
             state.rounds_since_sync[s] += 1
         for place in range(len(members)):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from fedbandits.components.rules._weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.declarations.key import Key, Look
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, RIDGE, WIDTH, Limit
-from fedbandits.kernels import arm_sets, working
+from fedbandits.kernels import arm_sets, workspace
 from fedbandits.kernels.jit import inlined
 
 EXPLORE = Key(
@@ -63,14 +63,14 @@ class SLUCB(WeightedRule):
 
     @staticmethod
     @inlined
-    def choose(rule: Constants, view: working.View, work: working.Work) -> tuple[int, int]:
+    def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
         """Lines 5 to 15. A layer is scored only when it is reached."""
         r, w, kept, wide, wbar = work.r, work.w, work.kept, work.wide, rule.wbar
 
         # Initial screening: keep the arms with r_0 + w_0 >= max(r_0 - w_0).
         s = 0
-        working.score(work, view, s, rule.alpha[s], work.offered)
-        working.bracket(work, s)
+        workspace.score(work, view, s, rule.alpha[s], work.offered)
+        workspace.bracket(work, s)
         floor = arm_sets.largest(work.lower, work.offered)
         arm_sets.select_at_least(work.upper, floor, work.offered, kept[s])
 
@@ -79,7 +79,7 @@ class SLUCB(WeightedRule):
             if s == len(wbar) - 1:
                 return arm_sets.highest(r[s - 1], kept[s]), s
             if s > 0:
-                working.score(work, view, s, rule.alpha[s], kept[s])
+                workspace.score(work, view, s, rule.alpha[s], kept[s])
 
             # If no arm is wide, keep those within 2 wbar_s of the best and go a layer down.
             if not arm_sets.select_above(w[s], wbar[s] * _ROUNDING, kept[s], wide):

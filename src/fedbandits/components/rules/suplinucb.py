@@ -6,7 +6,7 @@ from math import ceil, log, sqrt
 from typing import Any, NamedTuple
 
 from fedbandits.declarations.rule import DELTA, UNRECORDED, WIDTH, Rule
-from fedbandits.kernels import arm_sets, working
+from fedbandits.kernels import arm_sets, workspace
 from fedbandits.kernels.jit import inlined
 
 
@@ -34,11 +34,11 @@ class SupLinUCB(Rule):
 
     @staticmethod
     @inlined
-    def choose(rule: Constants, view: working.View, work: working.Work) -> tuple[int, int]:
+    def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
         kept = work.offered
         for s in range(1, len(rule.wbar)):
-            working.score(work, view, s, rule.alpha, kept)
-            working.bracket(work, s)
+            workspace.score(work, view, s, rule.alpha, kept)
+            workspace.bracket(work, s)
             if arm_sets.largest(work.w[s], kept) <= rule.accurate:
                 break
             if arm_sets.select_above(work.w[s], rule.wbar[s], kept, work.wide):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fedbandits.components.rules._weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.declarations.key import Key, Size, Values, real
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, RIDGE, WIDTH
-from fedbandits.kernels import arm_sets, working
+from fedbandits.kernels import arm_sets, workspace
 from fedbandits.kernels.jit import inlined
 
 
@@ -64,8 +64,8 @@ class UCB(WeightedRule):
 
     @staticmethod
     @inlined
-    def choose(rule: Constants, view: working.View, work: working.Work) -> tuple[int, int]:
+    def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
         """The highest `r + beta sqrt(x . A^-1 x)`."""
-        working.score(work, view, 0, rule.beta, work.offered)
-        working.bracket(work, 0)
+        workspace.score(work, view, 0, rule.beta, work.offered)
+        workspace.bracket(work, 0)
         return arm_sets.highest(work.upper, work.offered), 0

@@ -11,7 +11,7 @@ FLIPPED = Key(
 )
 
 
-class Attacked(Condition):
+class Corrupted(Condition):
     """The first rewards have their signs flipped (He, Zhou, Zhang and Gu 2022)."""
 
     keys = (FLIPPED,)

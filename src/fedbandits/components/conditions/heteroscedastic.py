@@ -11,10 +11,11 @@ QUIET_SHARE = Key(
 )
 
 
-class Quiet(Condition):
+class Heteroscedastic(Condition):
     """Some pulls have a hundredth of the noise."""
 
     keys = (QUIET_SHARE,)
+    stream = "quiet"
 
     def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
         is_quiet = self.setting.rng.random(len(pulls)) < self.values["quiet_share"]

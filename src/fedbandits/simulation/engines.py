@@ -3,23 +3,23 @@
 import numpy as np
 
 from fedbandits.deferred import Floats
-from fedbandits.federation.choosers import CompiledChooser
 from fedbandits.kernels.audit import Auditor, new_auditor
 from fedbandits.problems.block import Block, Cues
 from fedbandits.simulation.assembly import Assembly
-from fedbandits.simulation.loop import Learner, Moves, loop_for
+from fedbandits.simulation.choosers import CompiledChooser
+from fedbandits.simulation.loop import Actions, Learner, loop_for
 from fedbandits.simulation.run import Audit
 from fedbandits.simulation.sharing import CompiledProtocol
 
 
-class Player:
+class Engine:
     layers = 1
 
     def __init__(self, parts: Assembly) -> None:
         # Only a generated problem is known to have linear means.
         self.auditor: Auditor = new_auditor(() if parts.size.noise is None else parts.rule.limits())
 
-    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
+    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
         raise NotImplementedError
 
     @property
@@ -37,7 +37,7 @@ class Player:
         return None
 
 
-class CompiledPlayer(Player):
+class CompiledEngine(Engine):
     """Where every part is built in and the network is perfect."""
 
     def __init__(self, parts: Assembly) -> None:
@@ -46,13 +46,13 @@ class CompiledPlayer(Player):
         shared = self.shared = CompiledProtocol(parts.protocol(chooser.layers))
         self.layers, turn = chooser.layers, np.array([0, parts.size.clients])
         self.learner = Learner(
-            chooser.constants, chooser.work, chooser.scales, shared.state, shared.known, turn
+            chooser.constants, chooser.work, chooser.scales, shared.state, shared.stats, turn
         )
         types = type(chooser.constants), type(shared.state)
         self.loop = loop_for(parts.rule.choose, *shared.protocol.kernels(), *map(id, types))
 
-    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
-        self.loop(self.learner, block, cues, moves, self.auditor)
+    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+        self.loop(self.learner, block, cues, actions, self.auditor)
 
     @property
     def largest_weight(self) -> float | None:
@@ -63,15 +63,15 @@ class CompiledPlayer(Player):
         return self.shared.theta
 
 
-class BlindPlayer(Player):
+class BlindEngine(Engine):
     """Where nothing reads the statistics, and nothing sends them."""
 
     def __init__(self, parts: Assembly) -> None:
         super().__init__(parts)
         self.rule, self.rng = parts.rule, parts.rng()
 
-    def play(self, block: Block, cues: Cues, moves: Moves) -> None:
-        moves.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))
+    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+        actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))
 
     @property
     def theta(self) -> Floats:

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from fedbandits.declarations.component import Condition
 from fedbandits.declarations.key import Key, real
 from fedbandits.deferred import Floats, np
@@ -11,16 +13,20 @@ HETEROGENEITY = Key(
 )
 
 
-class Unlike(Condition):
+class Heterogeneous(Condition):
     """Each client has a `theta` of its own, and its regret is on that."""
 
     keys = (HETEROGENEITY,)
     keeps_bounds = False
+    stream = "unlike"
+
+    @cached_property
+    def pushes(self) -> Floats:
+        return self.setting.rng.standard_normal((self.setting.clients, self.setting.dim))
 
     def theta(self, theta: Floats) -> Floats:
         """`theta + h u_i` at the length of `theta`, with `u_i` uniform on the sphere."""
-        pushes = self.setting.rng.standard_normal((self.setting.clients, self.setting.dim))
-        own = theta + self.values["heterogeneity"] * pushes / _lengths(pushes)
+        own = theta + self.values["heterogeneity"] * self.pushes / _lengths(self.pushes)
         # In one dimension a push can cancel theta exactly, which leaves no direction to scale.
         own *= _lengths(theta) / np.where(_lengths(own) > 0, _lengths(own), 1)
         return np.asarray(own)

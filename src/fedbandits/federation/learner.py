@@ -1,0 +1,181 @@
+"""What every client can be asked: to choose an arm, and to learn its reward when that comes."""
+
+from __future__ import annotations
+
+import warnings
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from fedbandits.deferred import Floats, np
+from fedbandits.errors import InputError
+from fedbandits.federation.message import Message
+from fedbandits.federation.party import Party
+
+MAX_OPEN_DECISIONS = 100_000
+MAX_REWARD = 1e100  # far from where sums of rewards, or their squares, would overflow
+
+DecisionId = str | int | None
+
+
+class Decision(NamedTuple):
+    arm: int | None  # None for a pull that was made elsewhere
+    context: Floats
+    layer: int
+
+
+class Learner(Party):
+    _shape: tuple[int, int]  # the most arms on offer, and the dimension
+    _open: dict[DecisionId, Decision]  # those that await a reward; None is the unnamed one
+
+    def choose(self, contexts: Any, *, decision: DecisionId = None) -> int:
+        """The row of `contexts`, of shape (arms, dim), to pull.
+
+        With an id as `decision`, its reward may come late and in any order.
+        """
+        self._require_started("choose")
+        name = _checked_id(decision)
+        contexts = self._checked_contexts(contexts)
+        if name is not None and name in self._open:
+            raise InputError(f"choose: the decision {name!r} is open already")
+        if name not in self._open and len(self._open) >= MAX_OPEN_DECISIONS:
+            raise InputError(
+                f"choose: {MAX_OPEN_DECISIONS:,} decisions are open, which is the limit; "
+                "forget() those whose rewards will not come"
+            )
+        if name in self._open:
+            warnings.warn(
+                "choose: the last decision has no reward yet, and the next one goes to this "
+                "decision instead. Name each with decision=, or call forget()",
+                stacklevel=2,
+            )
+        arm, layer = self._select(contexts)
+        self._open[name] = Decision(arm, contexts[arm].copy(), layer)
+        return arm
+
+    def learn(
+        self,
+        reward: float,
+        noise_level: float | None = None,
+        pull: int | None = None,
+        *,
+        decision: DecisionId = None,
+        context: Any = None,
+    ) -> list[Message]:
+        """Learn the reward of a decision, or of a `context` that was pulled elsewhere.
+
+        Returns the messages to carry. `pull` is for a trigger that wants everyone's pulls counted.
+        """
+        self._require_started("learn")
+        reward = _checked_number("the reward", reward, least=-MAX_REWARD)
+        if noise_level is not None:
+            noise_level = _checked_number("the noise level", noise_level, least=0)
+        if pull is not None and not isinstance(pull, Integral):
+            raise InputError(f"learn: pull should be a whole number, not {pull!r:.60}")
+        self._check_pull(noise_level)
+        if context is not None:
+            if decision is not None:
+                raise InputError("learn: give a decision or a context, not both")
+            x = _as_array("context", context)
+            if x.shape != self._shape[1:]:
+                raise InputError(
+                    f"context: should be {self._shape[1]} numbers, but the shape is {x.shape}"
+                )
+            _require_unit_ball("context", x[None])
+            return self._update(Decision(None, x, self._layer_of(x)), reward, noise_level, pull)
+        # It closes first: if a user's code fails halfway, a second try must not count it again.
+        made = self._open.pop(self._open_id("learn", decision))
+        return self._update(made, reward, noise_level, pull)
+
+    def forget(self, decision: DecisionId = None) -> None:
+        """No reward will come for this decision."""
+        del self._open[self._open_id("forget", decision)]
+
+    def _open_id(self, call: str, decision: DecisionId) -> DecisionId:
+        name = _checked_id(decision)
+        if name in self._open:
+            return name
+        if name is not None:
+            raise InputError(f"{call}: the decision {name!r} is not open")
+        hint = ", or say which of the open decisions with decision=" if self._open else ""
+        raise InputError(f"{call}: choose an arm first{hint}")
+
+    def _checked_contexts(self, given: Any) -> Floats:
+        return checked_contexts("contexts", given, *self._shape)
+
+    def _saved_decisions(self) -> dict[str, Any]:
+        """The contexts go in one array, since many decisions may be open."""
+        return {
+            "ids": [(name, each.arm, each.layer) for name, each in self._open.items()],
+            "contexts": np.array([each.context for each in self._open.values()]),
+        }
+
+    def _load_decisions(self, saved: dict[str, Any]) -> None:
+        pairs = zip(saved["ids"], saved["contexts"], strict=True)
+        self._open = {name: Decision(arm, x, layer) for (name, arm, layer), x in pairs}
+
+    def _select(self, contexts: Floats) -> tuple[int, int]:
+        """The arm to pull, and the layer that the pull belongs to."""
+        raise NotImplementedError
+
+    def _layer_of(self, context: Floats) -> int:
+        return 0
+
+    def _check_pull(self, noise_level: float | None) -> None:
+        """Refuse a pull that lacks what this client needs."""
+
+    def _update(
+        self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
+    ) -> list[Message]:
+        raise NotImplementedError
+
+
+def checked_contexts(name: str, given: Any, arms: int, dim: int) -> Floats:
+    contexts = _as_array(name, given)
+    if contexts.shape[1:] != (dim,) or not 1 <= len(contexts) <= arms:
+        raise InputError(
+            f"{name}: should have 1 to {arms} rows of {dim} numbers, but the shape is "
+            f"{contexts.shape}"
+        )
+    _require_unit_ball(name, contexts)
+    return contexts
+
+
+def _checked_id(decision: Any) -> DecisionId:
+    if decision is None:
+        return None
+    if isinstance(decision, str):
+        return str(decision)
+    if isinstance(decision, Integral) and not isinstance(decision, bool):
+        return int(decision)
+    raise InputError(f"decision: should be a text or a whole number, not {decision!r:.60}")
+
+
+def _checked_number(name: str, value: Any, least: float) -> float:
+    try:
+        number = float("nan" if isinstance(value, str | bytes) else value)
+    except (TypeError, ValueError, OverflowError):
+        number = float("nan")
+    if not least <= number <= MAX_REWARD:
+        raise InputError(
+            f"learn: {name} must be a finite number from {least:g} to {MAX_REWARD:g}, "
+            f"not {value!r:.60}"
+        )
+    return number
+
+
+def _as_array(name: str, given: Any) -> Floats:
+    if hasattr(given, "toarray"):
+        raise InputError(f"{name}: should be dense; pass {name}.toarray()")
+    try:
+        if np.iscomplexobj(given):
+            raise TypeError
+        return np.array(given, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name}: should be real numbers, in rows of equal length") from None
+
+
+def _require_unit_ball(name: str, rows: Floats) -> None:
+    with np.errstate(over="ignore"):
+        largest = np.linalg.norm(rows, axis=1).max()
+    if not largest <= 1.001:
+        raise InputError(f"{name}: should have finite norms of at most 1, not {largest:.6g}")

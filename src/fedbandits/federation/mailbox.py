@@ -1,0 +1,107 @@
+"""Number a party's messages, and refuse any that are foreign, repeated or outlived."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fedbandits.errors import MessageError
+from fedbandits.federation import spans
+from fedbandits.federation.message import Message
+
+Peer = int | None  # a client, or None for the server
+
+
+def name_of(party: Peer) -> str:
+    return "the server" if party is None else f"client {party}"
+
+
+class Mailbox:
+    def __init__(self, federation: int, index: Peer, clients: int) -> None:
+        self.federation = federation
+        self.index = index
+        self.clients = clients
+        self.sent: dict[Peer, int] = {}  # how many messages have gone to each peer
+        # The numbers of the messages whose fate is known: they arrived, or were reported lost.
+        self.settled_from: dict[Peer, spans.Spans] = {}
+        self.settled_to: dict[Peer, spans.Spans] = {}
+        self.lives: dict[Peer, int] = {}  # of the client at one end of each link
+
+    def write(
+        self,
+        kind: str,
+        to: Peer,
+        arrays: dict[str, Any],
+        header: dict[str, tuple[int, ...]] | None = None,
+        symmetric: tuple[str, ...] = (),
+        is_signal: bool = False,
+    ) -> Message:
+        """The next message to that peer. The caller sets its bits."""
+        number = self.sent.get(to, 0)
+        self.sent[to] = number + 1
+        return Message(
+            self.federation,
+            number,
+            kind,
+            self.index,
+            to,
+            arrays=arrays,
+            header=header,
+            symmetric=symmetric,
+            is_signal=is_signal,
+            life=self.lives.get(to, 0),
+        )
+
+    def check_federation(self, message: Message) -> None:
+        if not isinstance(message, Message):
+            raise MessageError(f"expected a Message, not {type(message).__name__}")
+        if message.federation != self.federation:
+            raise MessageError(
+                "the message is from a federation with other settings or another name"
+            )
+
+    def check_incoming(self, message: Message) -> None:
+        sender = message.sender
+        if message.to != self.index:
+            raise MessageError(
+                f"the message is for {name_of(message.to)}, not {name_of(self.index)}"
+            )
+        if sender not in range(self.clients) and (sender is not None or self.index is None):
+            raise MessageError(f"the message is from {name_of(sender)}, which cannot write here")
+        life = self.lives.get(sender, 0)
+        if message.life < life:
+            raise MessageError(f"this {message.kind} is from before its client last rejoined")
+        if message.life > life and self.index is not None:
+            raise MessageError(f"this {message.kind} is for a later life of this client: rejoin()")
+        if message.life == life and _has(self.settled_from, sender, message.number):
+            raise MessageError(
+                f"this {message.kind} has been received already, or was reported lost; if a party "
+                "has restarted from an older state, a built-in client can rejoin()"
+            )
+
+    def check_outgoing(self, message: Message) -> None:
+        """Refuse a message unless this party sent it, and does not know what became of it."""
+        is_of_this_life = message.life == self.lives.get(message.to, 0)
+        if not is_of_this_life or not 0 <= message.number < self.sent.get(message.to, 0):
+            raise MessageError(
+                f"{name_of(self.index)} has not sent this {message.kind} in this life"
+            )
+        if _has(self.settled_to, message.to, message.number):
+            raise MessageError(f"this {message.kind} has arrived, or was reported lost already")
+
+    def settle_incoming(self, message: Message) -> None:
+        settled = self.settled_from.setdefault(message.sender, [])
+        spans.add(settled, message.number, message.number + 1)
+
+    def settle_outgoing(self, to: Peer, number: int) -> None:
+        spans.add(self.settled_to.setdefault(to, []), number, number + 1)
+
+    def start_life(self, peer: Peer, life: int) -> None:
+        """Both ends number their messages from 0 again."""
+        self.lives[peer] = life
+        self.sent.pop(peer, None)
+        self.settled_from.pop(peer, None)
+        self.settled_to.pop(peer, None)
+
+
+def _has(settled: dict[Peer, spans.Spans], peer: Peer, number: int) -> bool:
+    return spans.overlaps(settled.get(peer, []), number, number + 1)

@@ -1,0 +1,141 @@
+"""A party's state as a flat dict of arrays, which NumPy stores with no pickle.
+
+The entry `fedbandits.state` is a tree in JSON, whose arrays are `fedbandits.0`, and so on.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from fedbandits.deferred import np
+from fedbandits.errors import InputError
+from fedbandits.interfaces import Setting
+from fedbandits.kernels import regression
+
+FORMAT = 1
+_FORMAT, _TREE, _CHECKSUM = "fedbandits.format", "fedbandits.state", "fedbandits.checksum"
+_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
+
+
+def flattened(tree: Any) -> dict[str, Any]:
+    """`tree` holds numbers, texts, arrays and `Ridge`s, in lists, tuples, sets and dicts."""
+    state: dict[str, Any] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic | complex):
+            key = f"fedbandits.{len(state)}"
+            state[key] = np.array(value)
+            return ["array" if isinstance(value, np.ndarray) else "scalar", key]
+        if value is None or isinstance(value, int | float | str):
+            return value
+        if isinstance(value, dict):
+            return ["dict", [[encode(key), encode(each)] for key, each in value.items()]]
+        if isinstance(value, regression.Ridge):
+            return ["ridge", encode(vars(value))]
+        return [type(value).__name__, [encode(each) for each in value]]
+
+    state[_TREE] = np.array(json.dumps(encode(tree)))
+    return state | {_CHECKSUM: np.array(_checksum(state)), _FORMAT: np.array(FORMAT)}
+
+
+def unflattened(state: Mapping[str, Any]) -> Any:
+    if not isinstance(state, Mapping) or not {_FORMAT, _TREE, _CHECKSUM} <= state.keys():
+        raise InputError("load_state_dict: this is not what a party's state_dict() gave")
+    if not np.array_equal(state[_FORMAT], FORMAT):
+        raise InputError(
+            f"load_state_dict: the state has format {state[_FORMAT]}, and this release reads "
+            f"format {FORMAT}, so upgrade it"
+        )
+    ours = {key: np.array(state[key]) for key in state if str(key).startswith("fedbandits.")}
+    checksum = ours.pop(_CHECKSUM)
+    del ours[_FORMAT]
+    if not np.array_equal(checksum, _checksum(ours)):
+        raise InputError("load_state_dict: some of the state is missing, or has been changed")
+
+    def decode(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        kind, content = value
+        if kind in ("array", "scalar"):
+            return ours[content] if kind == "array" else ours[content][()]
+        if kind == "dict":
+            return {decode(key): decode(each) for key, each in content}
+        if kind == "ridge":
+            ridge = object.__new__(regression.Ridge)
+            vars(ridge).update(decode(content))
+            return ridge
+        return _CONTAINERS[kind](map(decode, content))
+
+    return decode(json.loads(ours[_TREE].item()))
+
+
+def _checksum(state: Mapping[str, Any]) -> int:
+    checksum = 0
+    for key in sorted(state):
+        array = state[key]
+        checksum = zlib.crc32(repr((key, array.shape)).encode() + array.tobytes(), checksum)
+    return checksum
+
+
+def users_state(owner: Any, setting: Setting, skip: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The random stream and the attributes of a user's party, rule or trigger."""
+    if hasattr(owner, "own_state"):
+        attributes = dict(owner.own_state())
+    else:
+        attributes = {k: v for k, v in vars(owner).items() if k not in skip}
+    # Several names for one object must be so again after loading.
+    first_names = {id(setting): ".setting", id(setting.rng): ".rng"}
+    values: dict[str, Any] = {}
+    aliases = {}
+    for name, value in attributes.items():
+        if id(value) in first_names:
+            aliases[name] = first_names[id(value)]
+            continue
+        _refuse_unless_savable(owner, name, value, values)
+        values[name] = value
+        if isinstance(value, np.ndarray | regression.Ridge):
+            first_names[id(value)] = name
+    return {"values": values, "aliases": aliases, "rng": setting.rng.bit_generator.state}
+
+
+def load_users_state(
+    owner: Any, setting: Setting, state: dict[str, Any], skip: tuple[str, ...] = ()
+) -> None:
+    named = state["values"] | {".setting": setting, ".rng": setting.rng}
+    attributes = state["values"] | {name: named[first] for name, first in state["aliases"].items()}
+    if hasattr(owner, "load_own_state"):
+        owner.load_own_state(attributes)
+    else:
+        for name in vars(owner).keys() - {*skip}:
+            delattr(owner, name)
+        vars(owner).update(attributes)
+    setting.rng.bit_generator.state = state["rng"]
+
+
+def _refuse_unless_savable(owner: Any, name: str, value: Any, others: dict[str, Any]) -> None:
+    is_array = isinstance(value, np.ndarray | np.generic)
+    if is_array and type(value).__module__ == "numpy" and value.dtype.kind in "biufcU":
+        shared = [
+            other
+            for other, each in others.items()
+            if isinstance(each, np.ndarray) and np.shares_memory(each, value)
+        ]
+        if not shared:
+            return
+        fault = f"a view of {shared[0]}, and would come back as a copy"
+    elif (
+        value is None
+        or isinstance(value, int | float | complex | str)
+        or type(value) is regression.Ridge
+    ):
+        return
+    else:
+        fault = f"a {type(value).__name__}"
+    raise InputError(
+        f"state_dict: {type(owner).__name__}.{name} is {fault}. Only numbers, texts, arrays and "
+        "fb.Ridge are saved: hold it as one of those, or define own_state() and "
+        "load_own_state(state) to convert it"
+    )

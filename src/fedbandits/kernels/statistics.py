@@ -1,0 +1,132 @@
+"""What the server and each client know, and the moves that pass it between them.
+
+A client has two views of a layer: `synced` is its `A`, and `local` is `A + dA`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels.jit import inlined, kernel
+from fedbandits.kernels.matrices import solve
+from fedbandits.kernels.pool import Pool, add_difference, add_pull, logdet, new_pool, share
+from fedbandits.kernels.workspace import View
+
+SERVER, _SPARE = 0, 1
+MESSAGES, SCALARS = range(2)
+# Up to this many unsent pulls, replaying them is cheaper than inverting a matrix.
+_REPLAYED = 8
+
+
+class AllStatistics(NamedTuple):
+    pool: Pool
+    unsent: Ints  # (clients, layers): the pulls in dA
+    first_unsent: Floats  # (clients, layers, _REPLAYED, d + 1): a context, then its reward
+    sent: Ints  # MESSAGES and SCALARS so far
+
+
+def new_statistics(clients: int, layers: int, dim: int, ridge: float) -> AllStatistics:
+    return AllStatistics(
+        pool=new_pool(2 + 2 * clients, layers, dim, ridge),
+        unsent=np.zeros((clients, layers), np.int64),
+        first_unsent=np.zeros((clients, layers, _REPLAYED, dim + 1)),
+        sent=np.zeros(2, np.int64),
+    )
+
+
+@inlined
+def synced(client: int) -> int:
+    return 2 + 2 * client
+
+
+@inlined
+def local(client: int) -> int:
+    return 3 + 2 * client
+
+
+@inlined
+def view_of(stats: AllStatistics, owner: int) -> View:
+    return View(stats.pool.inverse, stats.pool.slot[owner])
+
+
+@inlined
+def count(stats: AllStatistics, messages: int, layers: int) -> None:
+    """Count messages that each carry so many layers' `A` and `b`."""
+    dim = stats.pool.gram.shape[1] - 1
+    stats.sent[MESSAGES] += messages
+    stats.sent[SCALARS] += messages * layers * (dim * (dim + 1) // 2 + dim)
+
+
+@inlined
+def lag(stats: AllStatistics, client: int, layer: int) -> float:
+    """The server's `logdet A` less the client's."""
+    return logdet(stats.pool, SERVER, layer) - logdet(stats.pool, synced(client), layer)
+
+
+@inlined
+def gain(stats: AllStatistics, client: int, layer: int) -> float:
+    """`logdet(A + dA) - logdet(A)`."""
+    return logdet(stats.pool, local(client), layer) - logdet(stats.pool, synced(client), layer)
+
+
+@inlined
+def gain_with(stats: AllStatistics, client: int, layer: int, x: Floats) -> float:
+    """The gain that the client would have after recording a pull of `x`."""
+    pool = stats.pool
+    square = solve(pool.inverse[pool.slot[local(client), layer]], x, pool.scratch)
+    return gain(stats, client, layer) + math.log1p(square)
+
+
+@kernel
+def record(stats: AllStatistics, client: int, layer: int, x: Floats, reward: float) -> None:
+    """`dA += x x^T` and `db += reward x`."""
+    place = stats.unsent[client, layer]
+    stats.unsent[client, layer] += 1
+    if place < _REPLAYED:
+        pull = stats.first_unsent[client, layer, place]
+        for i in range(len(x)):
+            pull[i] = x[i]
+        pull[len(x)] = reward
+    add_pull(stats.pool, local(client), layer, x, reward)
+
+
+@inlined
+def record_at_server(stats: AllStatistics, layer: int, x: Floats, reward: float) -> None:
+    """The same as recording a pull and uploading it at once."""
+    add_pull(stats.pool, SERVER, layer, x, reward)
+
+
+@kernel
+def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> None:
+    pool, pulls = stats.pool, stats.unsent[client, layer]
+    if pool.slot[owner, layer] == pool.slot[synced(client), layer]:
+        share(pool, owner, local(client), layer)
+    elif pulls > _REPLAYED:
+        add_difference(pool, owner, layer, local(client), synced(client))
+    else:
+        for place in range(pulls):
+            pull = stats.first_unsent[client, layer, place]
+            add_pull(pool, owner, layer, pull[:-1], pull[-1])
+
+
+@inlined
+def upload(stats: AllStatistics, client: int, layer: int) -> None:
+    """The server adds the client's `dA` and `db`; so does the client, which then zeroes them."""
+    if stats.unsent[client, layer] > 0:
+        _add_unsent(stats, SERVER, client, layer)
+        share(stats.pool, synced(client), local(client), layer)
+        stats.unsent[client, layer] = 0
+
+
+@inlined
+def download(stats: AllStatistics, client: int, layer: int) -> None:
+    """The client takes the server's `A` and `b`, and keeps what it has not sent."""
+    pool, source = stats.pool, SERVER
+    if stats.unsent[client, layer] > 0:
+        source = _SPARE
+        share(pool, source, SERVER, layer)
+        _add_unsent(stats, source, client, layer)
+    share(pool, local(client), source, layer)
+    share(pool, synced(client), SERVER, layer)

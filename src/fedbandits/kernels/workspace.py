@@ -1,0 +1,78 @@
+"""A choice rule's working: what it may see at a pull, and room for its estimates and arm sets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fedbandits.deferred import Floats, Ints
+from fedbandits.kernels import scoring
+from fedbandits.kernels.alignment import aligned_zeros, padded
+from fedbandits.kernels.arm_sets import select_first
+from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.lanes import LANES, load, store
+
+
+class View(NamedTuple):
+    """The statistics that a client decides from. Layer `s` has `inverses[places[s]]`."""
+
+    inverses: Floats  # each is A^-1 above the estimate A^-1 b, as in matrices.py
+    places: Ints
+
+
+class StatisticsView(NamedTuple):
+    """The same with the matrices themselves, for code in Python."""
+
+    grams: Floats
+    inverses: Floats
+    places: Ints
+
+
+class Workspace(NamedTuple):
+    """The audit reads this after the rule has chosen."""
+
+    columns: Floats  # the contexts, transposed
+    span: Ints  # the first and the stop of its rows that are not all 0
+    r: Floats  # (layers, arms): estimates
+    w: Floats  # (layers, arms): widths
+    upper: Floats  # r + w in the layer last bracketed
+    lower: Floats
+    offered: Ints  # sets of arms, as in arm_sets.py
+    kept: Ints  # one set a layer: the slides' action sets
+    wide: Ints
+
+
+def new_workspace(layers: int, arms: int, dim: int) -> Workspace:
+    lanes = padded(arms)
+    return Workspace(
+        columns=aligned_zeros(padded(dim), lanes),
+        span=np.zeros(2, np.int64),
+        r=aligned_zeros(layers, lanes),
+        w=aligned_zeros(layers, lanes),
+        upper=aligned_zeros(lanes),
+        lower=aligned_zeros(lanes),
+        offered=np.zeros(lanes // LANES, np.int64),
+        kept=np.zeros((layers, lanes // LANES), np.int64),
+        wide=np.zeros(lanes // LANES, np.int64),
+    )
+
+
+@inlined
+def offer(work: Workspace, contexts: Floats) -> None:
+    scoring.lay_out(contexts, work.columns, work.span)
+    select_first(len(contexts), work.offered)
+
+
+@inlined
+def score(work: Workspace, view: View, s: int, alpha: float, arms: Ints) -> None:
+    """`r_s(a) = x_a . A_s^-1 b_s` and `w_s(a) = alpha sqrt(x_a . A_s^-1 x_a)`, for `arms`."""
+    inverse = view.inverses[view.places[s]]
+    scoring.score(inverse, work.columns, work.span, arms, alpha, work.r[s], work.w[s])
+
+
+@inlined
+def bracket(work: Workspace, s: int) -> None:
+    """`upper = r_s + w_s` and `lower = r_s - w_s`."""
+    for arm in range(0, len(work.upper), LANES):
+        r, w = load(work.r[s], arm), load(work.w[s], arm)
+        store(work.upper, arm, r + w)
+        store(work.lower, arm, r - w)

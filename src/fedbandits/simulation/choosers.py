@@ -1,0 +1,142 @@
+"""Ask any rule, built in or a user's, for one pull's arm, layer and weight."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from fedbandits.declarations.rule import MAX_CONDITION, Chooser, Rule
+from fedbandits.deferred import Floats, np
+from fedbandits.errors import InputError
+from fedbandits.interfaces import LayeredRule, Setting, Statistics
+from fedbandits.kernels import weighing, workspace
+from fedbandits.kernels.jit import at_every_pull, with_arrays
+from fedbandits.plugins.guard import Guard, Plugin, checked_index
+
+
+class BlindChooser(Chooser):
+    def __init__(self, rule: Rule, setting: Setting) -> None:
+        self.rule = rule
+        self.rng = setting.rng
+        self.plugin = Plugin(
+            SimpleNamespace(), setting, Guard(__file__)
+        )  # only its stream is saved
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        return int(self.rule.draw(self.rng, np.array([len(contexts)]))[0]), 0
+
+
+@cache
+def _choosing(choose: Any, *types: Any) -> Callable[..., Any]:
+    @at_every_pull
+    def choose_one(
+        constants: Any, work: workspace.Workspace, inverses: Floats, places: Any, contexts: Floats
+    ) -> Any:
+        workspace.offer(work, contexts)
+        return choose(constants, workspace.View(inverses, places), work)
+
+    return choose_one
+
+
+class CompiledChooser(Chooser):
+    """The same kernel that the compiled loop calls."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule, self.layers, self.is_weighted = rule, rule.layers, rule.is_weighted
+        self.constants = with_arrays(rule.constants())
+        self.work = workspace.new_workspace(self.layers, rule.size.arms, rule.size.dim)
+        self.scales = weighing.new_scales(rule.weight_caps, rule.least_noise_level, rule.size.dim)
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        choose_one = _choosing(self.rule.choose, id(type(self.constants)))
+        arm, layer = choose_one(self.constants, self.work, view.inverses, view.places, contexts)
+        return arm, layer
+
+    def check_noise_level(self, noise_level: float | None) -> None:
+        if noise_level is None and self.scales.least_level:
+            raise InputError("noise_level: variance weights need one at every pull")
+
+    def weigh(
+        self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
+    ) -> tuple[Floats, float]:
+        if layer >= 0 and not self.is_weighted:
+            return x, 1.0
+        inverses = workspace.View(view.inverses, view.places)
+        root = weighing.root_of_weight(self.scales, inverses, layer, x, float(noise_level or 0))
+        self.largest_weight = float(self.scales.largest[0]) if self.is_weighted else None
+        return root * x, root
+
+
+def statistics_of(view: workspace.StatisticsView, layer: int) -> Statistics:
+    """Copies, so that a user's rule cannot change what the client holds."""
+    place, d = view.places[layer], view.grams.shape[1] - 1
+    gram, inverse = view.grams[place, :, :d].copy(), view.inverses[place, :, :d].copy()
+    return Statistics(gram[:d], inverse[:d], gram[d], inverse[d])
+
+
+class PlainChooser(Chooser):
+    """A user's `ChoiceRule`. It gets a copy of the contexts: a view would expose later pulls."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self.plugin = plugin
+        self.rule = plugin.instance
+        self.guard = plugin.guard
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        chosen = self.guard(self.rule.choose, contexts.copy(), statistics_of(view, 0))
+        return checked_index(self.guard, chosen, len(contexts), "choose() must return"), 0
+
+
+class _Layers(Sequence[Statistics]):
+    """Copies a layer only when it is read."""
+
+    def __init__(self, view: workspace.StatisticsView) -> None:
+        self.view = view
+
+    def __len__(self) -> int:
+        return len(self.view.places)
+
+    def __getitem__(self, layer: Any) -> Any:
+        if isinstance(layer, slice):
+            return [self[each] for each in range(len(self))[layer]]
+        return statistics_of(self.view, layer)
+
+
+class LayeredChooser(PlainChooser):
+    def __init__(self, plugin: Plugin, declared: Rule) -> None:
+        super().__init__(plugin)
+        rule = plugin.instance
+        if not isinstance(rule.layers, int | np.integer) or not 1 <= rule.layers <= 1000:
+            raise self.guard.failure(ValueError(f"layers must be 1 to 1000, not {rule.layers!r}"))
+        self.layers = int(rule.layers)
+        self.heaviest = MAX_CONDITION * declared.ridge / declared.size.horizon
+        self.largest_weight = None if type(rule).weight is LayeredRule.weight else 0.0
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        chosen = self.guard(self.rule.choose, contexts.copy(), _Layers(view))
+        if not isinstance(chosen, tuple) or len(chosen) != 2:
+            raise self.guard.failure(
+                ValueError(f"choose() must return (arm, layer), not {chosen!r}")
+            )
+        arm = checked_index(
+            self.guard, chosen[0], len(contexts), "choose() must return an arm from"
+        )
+        return arm, checked_index(
+            self.guard, chosen[1], self.layers, "choose() must return a layer from"
+        )
+
+    def weigh(
+        self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
+    ) -> tuple[Floats, float]:
+        if self.largest_weight is None:
+            return x, 1.0
+        statistics = statistics_of(view, layer)
+        weight = self.guard(lambda: float(self.rule.weight(x.copy(), statistics, noise_level)))
+        if not 0 <= weight <= self.heaviest * (1 + 1e-9):
+            limit = f"0 to {self.heaviest:.3g}, beyond which float64 loses the ridge"
+            raise self.guard.failure(ValueError(f"weight() must return {limit}, not {weight}"))
+        self.largest_weight = max(self.largest_weight, weight)
+        return math.sqrt(weight) * x, math.sqrt(weight)
