@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import itertools
 import json
 import os
 import uuid
@@ -34,6 +35,13 @@ def remove_partial_files(folder: Path) -> None:
     for path in folder.rglob(".*.partial"):
         if path.name == _signed(path.name.rsplit(".", 2)[0]):
             path.unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged file. It is then the user's to delete, since it may hold their edits."""
+    numbers = itertools.chain([""], (f".{count}" for count in itertools.count(2)))
+    names = (path.with_name(f"{path.name}{number}.rejected") for number in numbers)
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def write_whole(target: str | Path, content: str | bytes) -> None:

@@ -1,11 +1,8 @@
 """The record of the files that the workflow made. Only those are removed or replaced unasked."""
 
-import itertools
-import os
 import re
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +31,10 @@ class Manifest:
         is_recorded = path in self.digests and path.is_file() and not path.is_symlink()
         return is_recorded and sha256_of([path]) == self.digests[path]
 
+    def was_changed(self, path: Path) -> bool:
+        """Whether the workflow made a file here, and it now has other content."""
+        return path in self.digests and path.is_file() and sha256_of([path]) != self.digests[path]
+
     def record(self, paths: Iterable[str | Path]) -> None:
         """Jobs record side by side, so each adds its lines in one write."""
         digests = {path: sha256_of([path]) for path in map(Path, paths) if path.is_file()}
@@ -51,16 +52,6 @@ class Manifest:
         """Remove the file if the workflow made it, and otherwise leave it."""
         if self.made(path):
             path.unlink()
-
-    def set_aside(self, path: Path) -> Path:
-        """Rename a damaged file. It stays the workflow's if the workflow wrote it."""
-        numbers = itertools.chain([""], (f".{count}" for count in itertools.count(2)))
-        names = (path.with_name(f"{path.name}{number}.rejected") for number in numbers)
-        target = path.rename(next(name for name in names if not os.path.lexists(name)))
-        if path in self.digests:
-            with suppress(OSError):  # the disk may be full
-                self.record([target])
-        return target
 
 
 def keep_copies(paths: Iterable[Path], results: str | Path) -> list[str]:

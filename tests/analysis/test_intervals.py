@@ -86,7 +86,15 @@ def test_samples_of_one_distribution_are_seldom_different(tmp_path, seeds):
             summary_of(runs).to_csv(tmp_path / name, index=False)
         outcomes.append(compare(tmp_path / "a", tmp_path / "b").outcome)
     assert outcomes.count(DIFFERENT) <= 5
-    assert ("cannot tell" in outcomes) == (1 in seeds)
+    assert "cannot tell" in outcomes or 1 not in seeds
+
+
+def test_a_test_without_power_does_not_call_far_means_equal(tmp_path):
+    runs = pd.DataFrame({"regret": [8, 10, 12] * 6, "cell": np.arange(18) // 3, "experiment": "e"})
+    runs = runs.assign(reward=5, exchanges=1, messages=2, scalars=9)
+    summary_of(runs).to_csv(tmp_path / "a", index=False)
+    summary_of(runs.assign(regret=100 * runs["regret"])).to_csv(tmp_path / "b", index=False)
+    assert compare(tmp_path / "a", tmp_path / "b").outcome == "cannot tell"
 
 
 def test_a_blank_metric_cannot_be_judged_and_text_is_refused(tmp_path):
@@ -96,6 +104,8 @@ def test_a_blank_metric_cannot_be_judged_and_text_is_refused(tmp_path):
         metric = {f"own_{end}": value for end in ("mean", "low", "high")}
         summary.assign(**metric).to_csv(tmp_path / name, index=False)
     assert "own is blank" in compare(tmp_path / "number", tmp_path / "blank").describe()
+    summary.to_csv(tmp_path / "none", index=False)
+    assert "only one side has" in compare(tmp_path / "number", tmp_path / "none").describe()
     assert compare(tmp_path / "blank", tmp_path / "blank").outcome == "identical"
     with pytest.raises(ValueError, match="line 2: own_mean is not a number"):
         compare(tmp_path / "number", tmp_path / "text")

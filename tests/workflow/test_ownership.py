@@ -7,6 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from commands import ROOT, fedbandits, reproduce, small_study, stored_runs, write_study
 from studies import tables_of
@@ -178,16 +179,25 @@ def test_a_released_folder_is_cleaned_as_far_as_its_files_prove_themselves(relea
     assert before - set(Path("results").rglob("*.*")) == {ours, old_table}
 
 
-def test_a_damaged_file_is_cleaned_only_if_the_workflow_wrote_it():
-    ours, theirs = (
-        RESULTS / "runs/c/d" / name for name in ("seeds-0-1.parquet", "seeds-2-3.parquet")
-    )
-    for path in (ours, theirs, ours.with_name(f"{ours.name}.rejected")):
-        write(path, path.name)
-    Manifest(RESULTS).record([ours])
-    rejected = [Manifest(RESULTS).set_aside(path) for path in (ours, theirs)]
-    assert [each.path for each in cleaning.leftovers(RESULTS)] == rejected[:1]
-    assert len(list(ours.parent.iterdir())) == 3
+def test_an_edited_run_is_neither_cleaned_nor_used_and_edits_during_a_run_are_kept():
+    editing = "open('results/s/compute.json', 'w').write('my notes')\n"
+    write("rule.py", RULE)
+    write("helper.py", "ARM = 0\n")
+    write_study(Path(), small_study({"algorithm": "rule.py"}))
+    reproduce(Path(), "--", RESULTS / "tables/runs.csv")
+    (run,) = stored_runs(RESULTS)
+    pq.write_table(pq.read_table(run).append_column("mine", [[1, 2, 3]]), run)
+    edited = run.read_bytes()
+
+    write("helper.py", "ARM = 1\n")
+    assert list(cleaning.leftovers(RESULTS)) == []
+    write("helper.py", "ARM = 0\n")
+    assert "damaged or edited" in reproduce(Path(), "--", RESULTS / "tables/runs.csv").stderr
+    assert run.with_name(f"{run.name}.rejected").read_bytes() == edited != run.read_bytes()
+
+    write("helper.py", f"ARM = 1\n{editing}")
+    reproduce(Path(), "--", RESULTS / "tables/runs.csv")
+    assert [path.read_text() for path in RESULTS.glob("kept/*/compute.json")] == ["my notes"]
 
 
 def test_what_a_killed_write_left_is_removed():

@@ -154,6 +154,6 @@ def test_a_full_disk_a_failed_job_and_a_truncated_run(folder, undisturbed):
     (folder / "break").unlink()
     victim = min(stored_runs(folder / "results/s"))
     victim.write_bytes(victim.read_bytes()[:500])
-    assert str(victim.relative_to(folder)) in reproduce(folder, status=2).stderr
+    assert str(victim.relative_to(folder)) in reproduce(folder).stderr
     assert_resumes(folder, undisturbed)
     assert "3 simulation jobs (0 still" in fedbandits("plan", "study.yaml", cwd=folder).stdout

@@ -1,5 +1,24 @@
+# Simulating can take hours, in which a user may edit the outputs that the next rules replace.
+rule keep_edits:
+    input:
+        runs=lambda wildcards: STUDY.reported(),
+    output:
+        touch(f"{RESULTS}/.receipts/simulated"),
+    log:
+        f"{RESULTS}/logs/keep_edits.log",
+    localrule: True
+    resources:
+        mem_mb=200,
+        runtime="5m",
+    message:
+        "Keeping a copy of any output that was edited meanwhile"
+    run:
+        RUN.protect()
+
+
 rule gather:
     input:
+        rules.keep_edits.output,
         runs=lambda wildcards: STUDY.reported(),
         choices=lambda wildcards: STUDY.choices(),
     output:

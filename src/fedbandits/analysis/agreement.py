@@ -15,7 +15,7 @@ from fedbandits.analysis.intervals import LEVEL, quantile
 from fedbandits.analysis.labels import named_in
 from fedbandits.analysis.tables import measures_in
 from fedbandits.errors import InputError
-from fedbandits.study.vocabulary import LEGACY, MEASURES, PARTS
+from fedbandits.study.vocabulary import LEGACY, LOG_MEASURES, MEASURES, PARTS
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
 UNKNOWN = "cannot tell"
@@ -93,10 +93,15 @@ def compare(
         raise InputError(f"{first} and {second} have no cell in common")
     # Among so many comparisons, some would be apart by chance: Bonferroni's rule allows for that.
     level = 1 - (1 - LEVEL) / max(len(shared) * len(measures), 1)
+    one_sided = set() if common else {*measured} ^ {*also}
+    one_sided -= {*MEASURES, *LOG_MEASURES, "bits_sent"}
     cells = []
     for key, row in (right | left).items():
         if key in shared:
-            cells.append((row["cell"], *_compare_rows(left[key], right[key], measures, level)))
+            outcome, detail = _compare_rows(left[key], right[key], measures, level)
+            if one_sided and outcome in (IDENTICAL, WITHIN):
+                outcome, detail = UNKNOWN, f"only one side has the metric {min(one_sided)}"
+            cells.append((row["cell"], outcome, detail))
         elif not common:
             owner = (names or (first, second))[key in right]
             cells.append((row["cell"], DIFFERENT, f"only in {owner}"))
@@ -159,12 +164,21 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
                 doubts.append(f"{against(name)}, and a side has no interval; run 2 seeds or more")
         elif gaps[name] > _room_for_chance(left, right, name, level, tie_share):
             return DIFFERENT, against(name)
+        elif _is_beyond_the_test(left, right, name, level):
+            doubts.append(f"{against(name)}, and the seeds are too few to say more")
     if doubts:
         return UNKNOWN, doubts[0]
     if left["seeds"] != right["seeds"]:
         return WITHIN, f"{left['seeds']} seeds against {right['seeds']}"
     moved = [name for name in measures if gaps[name] > 0]
     return WITHIN, against(moved[0]) if moved else "the intervals differ"
+
+
+def _is_beyond_the_test(left: Row, right: Row, name: str, level: float) -> bool:
+    """Whether the intervals are apart, while the test could not tell either mean from 0."""
+    means = left[f"{name}_mean"], right[f"{name}_mean"]
+    are_apart = abs(means[0] - means[1]) > _halves(left, right, name).sum()
+    return bool(are_apart and _room_for_chance(left, right, name, level, 0) > max(map(abs, means)))
 
 
 def _has_interval(row: Row, name: str) -> bool:

@@ -40,12 +40,9 @@ def is_copy(study: Path) -> bool:
 def leftovers(study: Path) -> Iterator[Leftover]:
     """The runs of a cell that the study has dropped are kept, since it may come back."""
     manifest = Manifest(study)
-    for path in sorted(manifest.digests):
-        if path.suffix == ".rejected" and path.is_relative_to(study) and manifest.made(path):
-            yield Leftover(path, "set aside as damaged")
     edited_in = cache(_edited_input)
     for path in sorted(study.glob("runs/*/*/seeds-*.parquet")):
-        if seeds_in(path.name) is None or path.is_symlink():
+        if seeds_in(path.name) is None or path.is_symlink() or manifest.was_changed(path):
             continue
         try:
             header = open_in_place(path).header

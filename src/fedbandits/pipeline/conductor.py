@@ -65,7 +65,7 @@ class Conductor:
     @cached_property
     def _ask_for_stale_files(self) -> None:
         if self.workflow.is_main_process:
-            damaged = folder.set_aside_damaged_data(self.study) if self.is_running else []
+            damaged = folder.set_aside_damaged(self.study) if self.is_running else []
             self.workflow.dag.forcefiles.update([*self.receipts.stale(), *damaged])
 
     def needed_to_simulate(self, cell: str) -> list[str]:
@@ -128,13 +128,16 @@ class Conductor:
         if answer.is_final:
             self.receipts.write(str(made[0]), [*read, *made, *answer.files])
 
+    def protect(self) -> None:
+        folder.protect(self.study, self.receipts)
+
     def _delete_unless_held(
         self, delete: Any, only_temp: bool = False, dryrun: bool = False
     ) -> None:
         if not dryrun:
             with opening.refusing():
                 hold_folder()
-                folder.protect(self.study, self.receipts)
+                self.protect()
         delete(only_temp=only_temp, dryrun=dryrun)
 
     def finish(self) -> None:

@@ -7,7 +7,8 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from fedbandits.files import remove_partial_files
+from fedbandits.errors import InputError
+from fedbandits.files import remove_partial_files, set_aside
 from fedbandits.manifest import Manifest, keep_copies
 from fedbandits.pipeline import publish
 from fedbandits.pipeline.lock import hold_folder
@@ -45,8 +46,10 @@ def protect(study: Submission, receipts: Receipts) -> Manifest:
     manifest = Manifest(study.results)
     if not manifest.file.exists():
         manifest.record(receipts.unchanged_outputs())
-    at_risk = map(Path, [*study.derived(), *study.saved_files(), *study.logs()])
-    theirs = [path for path in at_risk if not manifest.made(path)]
+    at_risk = [*map(Path, [*study.derived(), *study.saved_files(), *study.logs()])]
+    for path in filter(Path.is_dir, at_risk):
+        raise InputError(f"{path} is a folder, where the study writes a file; move it")
+    theirs = [path for path in at_risk if not manifest.made(path) and not _is_blank(path)]
     for notice in keep_copies(theirs, study.results):
         print(notice, file=sys.stderr)
     # Once copied they may go, and must not be copied again.
@@ -54,11 +57,19 @@ def protect(study: Submission, receipts: Receipts) -> Manifest:
     return Manifest(study.results)
 
 
+def _is_blank(path: Path) -> bool:
+    """Such as the log of a job that was killed."""
+    return path.is_file() and path.stat().st_size == 0
+
+
 def _tell_of_another_file(study: Submission) -> None:
     with suppress(OSError, ValueError, KeyError):
         earlier = json.loads(Path(study.results, "plan.json").read_bytes())
         same_file = os.path.abspath(earlier["origin"]) == os.path.abspath(study.origin)
-        if not same_file and earlier["outline"] != study.outline:
+        is_other_study = (
+            earlier["outline"] != study.outline or earlier["jobs"].keys() != study.jobs.keys()
+        )
+        if earlier["outline"]["name"] == study.name and is_other_study and not same_file:
             print(
                 f"Warning: {earlier['origin']} has the name {study.name} too. Its tables, figures "
                 f"and report in {study.results}/ are being replaced by those of {study.origin}; "
@@ -67,13 +78,20 @@ def _tell_of_another_file(study: Submission) -> None:
             )
 
 
-def set_aside_damaged_data(study: Submission) -> list[str]:
-    """Prepared data and downloads are zips, and can be made again."""
+def set_aside_damaged(study: Submission) -> list[str]:
+    """Rename the data and the runs that are not as they were stored. They can be made again."""
+    manifest = Manifest(study.results)
     damaged = [path for path in study.data_files() if _is_damaged(path)]
+    damaged += [path for path in study.jobs if manifest.was_changed(Path(path))]
     for path in damaged:
-        Manifest(study.results).set_aside(Path(path))
+        renamed = set_aside(Path(path))
+        print(
+            f"Warning: {path} is damaged or edited. It is now {renamed.name}, and is made again.",
+            file=sys.stderr,
+        )
     return damaged
 
 
 def _is_damaged(path: str) -> bool:
+    """Prepared data and downloads are zips."""
     return os.path.isfile(path) and not zipfile.is_zipfile(path)

@@ -104,10 +104,13 @@ class Submission:
         return [f"{self.results}/notebooks/{name}.ipynb" for name in figure_kinds(self.outline)]
 
     def logs(self) -> list[str]:
-        """The logs of the jobs that make `derived`."""
+        """The logs of the jobs that make `derived`, and of the simulations still to run."""
         names = ["gather", "conclude", "report", "publish", "figures"]
         names += [f"figures/{name}" for name in figure_kinds(self.outline)]
         names += [f"paper/{Path(path).name}" for path in self.paper_files()]
+        for path, (cell, first, last) in self.jobs.items():
+            if not Path(path).exists():
+                names.append(f"simulate/{cell}-{Path(path).parent.name}-{first}-{last}")
         return [f"{self.results}/logs/{name}.log" for name in names]
 
     def data_files(self) -> list[str]:

@@ -17,7 +17,7 @@ from llvmlite import binding
 from fedbandits import __version__
 from fedbandits.data import prepared
 from fedbandits.errors import FedbanditsError, InputError, one_line
-from fedbandits.manifest import Manifest
+from fedbandits.files import set_aside
 from fedbandits.plugins import Guard, tracking
 from fedbandits.plugins.functions import find_function
 from fedbandits.problems.problem import Problem
@@ -115,7 +115,7 @@ def _recorded(
         record: Any = prepared.load(data)
     except InputError as error:
         with suppress(FileNotFoundError):  # another job found the damage first
-            Manifest(Path(data).parents[3]).set_aside(Path(data))
+            set_aside(Path(data))
         raise FedbanditsError(f"{data} was damaged; the same command will make it again") from error
     return partial(Problem.from_record, record, **problem), {
         "named": {"data": played},

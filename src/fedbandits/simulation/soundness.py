@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fedbandits.errors import InputError
-from fedbandits.manifest import Manifest
+from fedbandits.files import set_aside
 from fedbandits.simulation.store import CURVES, NewerFormatError, StoredRuns, load_runs
 from fedbandits.study.seeds import seeds_in
 
@@ -30,7 +30,7 @@ def open_batches(paths: list[Path]) -> list[StoredRuns]:
             if isinstance(error, NewerFormatError) or not os.access(path, os.R_OK):
                 raise
             faults.append(str(error))
-            Manifest(path.parents[3]).set_aside(path)
+            set_aside(path)
     if faults:
         raise UnsoundRunsError(faults)
     return batches
