@@ -19,7 +19,7 @@ def linucb_after(contexts):
     )
     made = recipe("linucb", {})
     player = CompiledPlayer(
-        Assembly(made, problem.size, made.settle(problem.size, {"beta": 1.0}), 0)
+        Assembly(made, problem.size, made.resolve(problem.size, {"beta": 1.0}), 0)
     )
     widths = []
     for block, cues, _ in problem.stretches(max(1, len(contexts) // 2000)):

@@ -13,7 +13,7 @@ from fedbandits.analysis.subjects import FEDSUPLINUCB, MAIN_TASK
 from fedbandits.analysis.tables import Tables
 from fedbandits.declarations.key import Size
 from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.settling import settle
+from fedbandits.study.resolving import resolve
 
 COLUMNS = ["setting", "algorithm", "bound", "longest_run", "measured_from", "guaranteed_from"]
 EXPERIMENTS = ("arrivals", "communication-growth")
@@ -47,7 +47,7 @@ def _worst_case(made: Recipe, cell: Any, name: str, horizon: int) -> Any:
     assert made.rule
     assert made.protocol
     size = Size(horizon, int(cell["clients"]), int(cell["dim"]), int(cell["arms"]), cell["noise"])
-    values = settle(made.keys, size, {}, {}).built_in
+    values = resolve(made.keys, size, {}, {}).built_in
     bounds = Bounds(made.rule.name, made.protocol.name, size, values)
     layers = [horizon] * bounds.rule.layers
     exchanges: Any = bounds.on_exchanges(layers)

@@ -11,8 +11,8 @@ import pandas as pd
 
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.study import catalog
+from fedbandits.study.resolving import defaults_beside
 from fedbandits.study.selecting import TUNED
-from fedbandits.study.settling import defaults_beside
 from fedbandits.study.vocabulary import KEYS, MAIN_SETTING
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from fedbandits.cli.flags import with_keys
 from fedbandits.errors import InputError, unknown
 from fedbandits.study import catalog, manual
 from fedbandits.study.load import pairs
-from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS, like_default
+from fedbandits.study.parameters import owners_by_name, typed_parameters
+from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
 
 
 def list_components() -> None:
@@ -62,10 +63,10 @@ with_keys(check, (key for key in KEYS if key == "algorithm" or key in OF_ALGORIT
 def _typed(texts: dict[str, str], given: dict[str, Any]) -> dict[str, Any]:
     """The parameters of the classes that are named, each in the type of its default."""
     parts = [catalog.find(kind, given[kind]) for kind in catalog.INTERFACES if kind in given]
-    defaults = {name: value for part in parts for name, value in part.parameters.items()}
-    for name in sorted(texts.keys() - defaults.keys()):
-        raise InputError(f"--parameter: {unknown('parameter', name, defaults)}")
-    return {name: like_default(name, text, defaults[name]) for name, text in texts.items()}
+    names = owners_by_name(parts)
+    for name in sorted(texts.keys() - names.keys()):
+        raise InputError(f"--parameter: {unknown('parameter', name, names)}")
+    return typed_parameters(parts, texts)
 
 
 def _kind_of(name: str) -> str:

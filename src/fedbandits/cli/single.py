@@ -14,8 +14,9 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
 from fedbandits.study import catalog
 from fedbandits.study.load import pairs
+from fedbandits.study.parameters import owners_by_name, typed_parameters
 from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.vocabulary import KEYS, LEGACY, OF_ALGORITHMS, SEED, like_default
+from fedbandits.study.vocabulary import KEYS, LEGACY, OF_ALGORITHMS, SEED
 
 if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
@@ -46,14 +47,19 @@ def run(
         pairs("--parameter", parameter),
     )
     made = recipe(algorithm, keys)
-    options = _take(made.parameters, own, keys)
+    environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
+    parts = [*made.parts, *([environment] if data is None else [])]
+    names = owners_by_name(parts)
+    for name in sorted(own.keys() - names.keys()):
+        raise InputError(f"--parameter: {unknown('parameter', name, names)}")
+    typed = typed_parameters(parts, keys | own)
+    keys = _among(keys, keys.keys() - names.keys())
+    options = _among(typed, owners_by_name(made.parts))
     if data is None:
         _refuse_given(reading | _among(keys, ("regroup", "skew")), "needs --data")
-        problem = _generated(made, keys, own, seed)
+        problem = _generated(made, keys, _among(typed, owners_by_name([environment])), seed)
     else:
         problem = _from_table(data, keys, reading, seed)
-    if own:
-        raise InputError(f"--parameter: {unknown('parameter', next(iter(own)), made.parameters)}")
     options |= _among(keys, OF_ALGORITHMS)
     result = simulate(problem, algorithm, record_pulls=record_pulls is not None, **options)
     if curve is not None:
@@ -71,17 +77,10 @@ def _among(keys: dict[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in keys.items() if name in names}
 
 
-def _take(parameters: dict[str, Any], own: dict[str, str], keys: dict[str, Any]) -> dict[str, Any]:
-    """Remove a plugin's parameters from `own` and `keys`, and return them in their types."""
-    taken = {name: given.pop(name) for given in (keys, own) for name in parameters if name in given}
-    return {name: like_default(name, value, parameters[name]) for name, value in taken.items()}
-
-
-def _generated(made: Recipe, keys: dict[str, Any], own: dict[str, str], seed: int) -> "Problem":
+def _generated(made: Recipe, keys: dict[str, Any], own: dict[str, Any], seed: int) -> "Problem":
     from fedbandits.problems.problem import Problem
 
-    environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
-    given = _take(environment.parameters, own, keys) | _among(keys, KEYS.keys() - OF_ALGORITHMS)
+    given = own | _among(keys, KEYS.keys() - OF_ALGORITHMS)
     if made.needs_rounds:
         given.setdefault("arrival", RoundRobin.name)
     return Problem.generate(**given, seed=seed)

@@ -10,6 +10,7 @@ from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
 from fedbandits.problems.block import Block, Cues, Stretch, stream
 from fedbandits.problems.checked import CheckedEnvironment
+from fedbandits.study.parameters import arguments_for
 from fedbandits.study.scenario import Scenario
 
 # Orders are drawn in chunks of this fixed size, so that they do not depend on the block size.
@@ -82,7 +83,7 @@ def _environment(scenario: Scenario, seed: int) -> Environment:
     setting = _setting(scenario, seed, "contexts")
     part, values = scenario.environment, scenario.values
     if not part.is_declared:
-        return CheckedEnvironment(setting, part.cls, values.own)
+        return CheckedEnvironment(setting, part.cls, arguments_for(part, values.own))
     taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
     environment: Environment = part.cls(setting, **taken)
     return environment

@@ -22,8 +22,9 @@ from fedbandits.problems.generated import fixed_contexts, generated_stretches, k
 from fedbandits.problems.ordering import Playing, order_of
 from fedbandits.problems.ratings import rating_feed
 from fedbandits.study import catalog
+from fedbandits.study.parameters import owners_by_name
+from fedbandits.study.resolving import refuse_other_keys
 from fedbandits.study.scenario import keys_of, scenario
-from fedbandits.study.settling import refuse_other_keys
 from fedbandits.study.vocabulary import MAIN_SETTING, RECORDED, checked
 
 # Context entries in a block: enough to hide Python's overhead, few enough to stay in cache.
@@ -93,16 +94,16 @@ class Problem:
         """A problem drawn as it is played. What is left out comes from the main setting."""
         part = catalog.find("environment", environment)
         given = {key: value for key, value in parameters.items() if value is not None}
-        valid = [*MAIN_SETTING, *(key.name for key in keys_of(part)), *part.parameters]
+        valid = [*MAIN_SETTING, *(key.name for key in keys_of(part)), *owners_by_name([part])]
         refuse_other_keys(part.name, given, valid)
-        own = {key: given.pop(key) for key in part.parameters if key in given}
+        own = {key: given.pop(key) for key in owners_by_name([part]) if key in given}
         sizes = {"horizon": horizon, "clients": clients, "dim": dim, "arms": arms, "noise": noise}
         given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
         made, seed = scenario(part, given | own), given.get("seed", 0)
         made.values.refuse_objections()
         if given.get("arms", made.size.arms) != made.size.arms:
             warnings.warn(f"{part.name} always offers {made.size.arms} arms", stacklevel=2)
-        values = ", ".join(f"{key}={value}" for key, value in made.values.telling.items())
+        values = ", ".join(f"{key}={value}" for key, value in made.values.identifying.items())
         feed = Feed(
             made.size,
             partial(generated_stretches, made, seed),

@@ -23,8 +23,9 @@ from fedbandits.problems.block import stream
 from fedbandits.simulation import choosers
 from fedbandits.study import released
 from fedbandits.study.catalog import Part, Reference
+from fedbandits.study.parameters import arguments_for
 from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.settling import Settled, refuse_other_keys
+from fedbandits.study.resolving import Resolved, refuse_other_keys
 from fedbandits.study.vocabulary import checked
 
 
@@ -37,10 +38,10 @@ def checked_recipe(algorithm: Reference, given: dict[str, Any]) -> tuple[Recipe,
     idle = ["noise_scale", "delta", "threshold", "seed"]
     if made.rule and made.protocol and not made.protocol.communicates:
         idle, parts = [*idle, *(key.name for key in NETWORK)], [*parts, "channel"]
-    refuse_other_keys(made.name, given, [*keys, *parts, *made.parameters, *idle])
+    refuse_other_keys(made.name, given, [*keys, *parts, *made.own_names, *idle])
     if "threshold" in given and "threshold" not in keys:
         warnings.warn(f"{made.name} has no threshold, so it is ignored", stacklevel=3)
-    own = {key: given[key] for key in made.own_defaults if key in given}
+    own = {key: given[key] for key in made.own_names if key in given}
     return made, checked({k: v for k, v in given.items() if k not in (*own, *parts)}) | own
 
 
@@ -48,7 +49,7 @@ def checked_recipe(algorithm: Reference, given: dict[str, Any]) -> tuple[Recipe,
 class Assembly:
     recipe: Recipe
     size: Size
-    values: Settled
+    values: Resolved
     seed: int
     fixed_contexts: Floats | None = None  # if the algorithm needs them
 
@@ -72,7 +73,7 @@ class Assembly:
         """An instance of a class in plain Python."""
         setting = self.setting(stream_name)
         guard = Guard.of(part.cls)
-        own = {key: self.values.used[key] for key in part.parameters}
+        own = arguments_for(part, self.values.used)
         with before_the_first_pull():
             return Plugin(guard(part.cls, setting, **own), setting, guard)
 

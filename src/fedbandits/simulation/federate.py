@@ -35,7 +35,7 @@ def federate(
     is_one_learner = made.rule is None or made.protocol is None or made.protocol.is_one_learner
     if is_one_learner and not made.is_federated:
         raise InputError(f"{made.name} is one learner, and has no clients and server to hand out")
-    values = made.settle(size, given)
+    values = made.resolve(size, given)
     values.refuse_objections()
     for key in ("channel", *(key.name for key in NETWORK)):
         if values.built_in.get(key):

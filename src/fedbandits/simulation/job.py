@@ -26,8 +26,8 @@ from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.store import FORMAT, SIMULATING_LIBRARIES, Header, save_runs
 from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
+from fedbandits.study.resolving import defaults_beside
 from fedbandits.study.scenario import scenario
-from fedbandits.study.settling import defaults_beside
 from fedbandits.study.vocabulary import LOG_MEASURES, MAIN_SETTING
 
 
@@ -67,7 +67,7 @@ def simulate_batch(
         runs[seed] = replace(run, recorded=None)
 
     made, size = recipe(algorithm, options), instance.size
-    values = made.settle(size, options)
+    values = made.resolve(size, options)
     header = Header(
         format=FORMAT,
         version=__version__,
@@ -76,7 +76,7 @@ def simulate_batch(
         rule=("custom" if made.rule.is_users else made.rule.name) if made.rule else None,
         protocol=made.protocol.name if made.protocol else None,
         problem=of_problem["named"] | problem | {key: getattr(size, key) for key in MAIN_SETTING},
-        options=values.telling,
+        options=values.identifying,
         defaults=defaults_beside(made.keys, size, values.built_in) | made.own_defaults,
         description="" if data is None else instance.description,
         processor=binding.get_host_cpu_name(),

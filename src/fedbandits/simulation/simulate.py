@@ -38,7 +38,7 @@ def simulate(
     made, given = checked_recipe(algorithm, given)
     if made.needs_rounds:
         _require_turns(made, problem)
-    values = made.settle(problem.size, given)
+    values = made.resolve(problem.size, given)
     values.refuse_objections()
 
     fixed = problem.fixed_contexts() if made.needs_fixed_arms else None

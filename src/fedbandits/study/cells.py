@@ -10,9 +10,10 @@ from fedbandits.declarations.key import Size, Values
 from fedbandits.files import digest
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
+from fedbandits.study.parameters import owners_by_name, parameter_values
 from fedbandits.study.recipe import Recipe
+from fedbandits.study.resolving import Resolved
 from fedbandits.study.scenario import Scenario, scenario
-from fedbandits.study.settling import Settled
 from fedbandits.study.sources import Source
 from fedbandits.study.vocabulary import DEALT_CLIENTS, KEYS, MAIN_SETTING, checked
 
@@ -28,7 +29,7 @@ class Cell:
     problem: dict[str, Any]
     # On data, whose size is not known yet, without the defaults that depend on it.
     options: dict[str, Any]
-    settled: Settled  # the algorithm's values; on data, those defaults are made up
+    resolved: Resolved  # the algorithm's values; on data, those defaults are made up
 
     @property
     def plugins(self) -> list[Part]:
@@ -45,7 +46,7 @@ class Cell:
     @property
     def values(self) -> dict[str, Any]:
         legacy = self.scenario.values.legacy if self.scenario else {}
-        return self.recipe.usual_parts | legacy | self.settled.legacy | self.problem | self.options
+        return self.recipe.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
 
     def takes(self, key: str, value: Any) -> bool:
         """Whether this cell is one that a study's `key: value` asked for."""
@@ -63,27 +64,39 @@ def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values
     """`part` says which share of a data set is played, if not all."""
     if "arrival" in given:
         catalog.find("arrival", given["arrival"])
-    # One part's own parameter is no key of the other's.
-    for_problem = {k: v for k, v in given.items() if k not in recipe.parameters}
+    environment = [played] if isinstance(played, Part) else []
+    given = {**given, **_addressed_defaults([*recipe.parts, *environment], given)}
+    for_problem = _without_foreign(given, environment, recipe.parts)
     if isinstance(played, Source):
         generated, source, problem = None, played, _on_data(played, for_problem) | dict(part)
         # Any size shows a missing noise_scale now, and gives the defaults that need no size.
-        settled = recipe.settle(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
+        resolved = recipe.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
         moving = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
-        options = {k: v for k, v in settled.telling.items() if k not in moving or v is None}
+        options = {k: v for k, v in resolved.identifying.items() if k not in moving or v is None}
     else:
         generated, source = _generated(recipe, played, for_problem), None
         if recipe.needs_fixed_arms and not generated.defines("fixed_contexts"):
             raise recipe.lacking_fixed_arms(played.name)
-        problem = generated.values.telling
-        for_recipe = {k: v for k, v in given.items() if k not in played.parameters}
-        settled = recipe.settle(generated.size, for_recipe)
-        options = settled.telling
+        problem = generated.values.identifying
+        for_recipe = _without_foreign(given, recipe.parts, environment)
+        resolved = recipe.resolve(generated.size, for_recipe)
+        options = resolved.identifying
     values = {key: _portable(value) for key, value in {**problem, **options}.items()}
     sizes = [f"{letter}{problem[key]}" for letter, key in _IN_NAME.items() if key in problem]
     label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([recipe.name[:40], played.name[:40], *sizes]))
     identity = digest([recipe.name, played.name, source and source.identity, values])
-    return Cell(f"{label}-{identity}", recipe, generated, source, problem, options, settled)
+    return Cell(f"{label}-{identity}", recipe, generated, source, problem, options, resolved)
+
+
+def _addressed_defaults(parts: list[Part], given: Values) -> dict[str, Any]:
+    """An environment and an algorithm whose defaults for one name differ need a column each."""
+    return {name: value for name, value in parameter_values(parts, given).items() if "." in name}
+
+
+def _without_foreign(given: Values, own: list[Part], others: list[Part]) -> dict[str, Any]:
+    """A parameter of the other parts alone must not be taken for a key of the same name."""
+    foreign = owners_by_name(others).keys() - owners_by_name(own).keys()
+    return {name: value for name, value in given.items() if name not in foreign}
 
 
 def _portable(value: Any) -> Any:

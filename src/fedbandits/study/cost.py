@@ -30,7 +30,7 @@ def expected_size(cell: Cell) -> Size:
 
 
 def _rule_of(cell: Cell) -> Rule:
-    return cell.recipe.rule_type(expected_size(cell), cell.settled.built_in)
+    return cell.recipe.rule_type(expected_size(cell), cell.resolved.built_in)
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
@@ -52,7 +52,7 @@ def seconds_per_run(cell: Cell) -> float:
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
     is_plain = not recipe.parts[0].is_declared
     reacts = cell.scenario is not None and cell.scenario.defines("observe")
-    if is_plain or reacts or recipe.plays_by_messages(cell.settled.built_in):
+    if is_plain or reacts or recipe.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
         nanoseconds += _PYTHON_NANOSECONDS * (1 + 3 * reacts) + 10 * size.dim**2 + size.dim**3 / 8
     return size.horizon * nanoseconds / 1e9
@@ -64,7 +64,7 @@ def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
     if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
         held = 32 * size.dim**2 * (size.clients + 1)
     elif recipe.plays_by_messages(
-        cell.settled.built_in
+        cell.resolved.built_in
     ):  # clients that share nothing, and messages
         held *= 2
     held += 32 * size.arms * size.dim + records_pulls * _RECORDED_PULL_BYTES * size.horizon

@@ -12,11 +12,12 @@ from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
 from fedbandits.study.cells import Cell, make_cell
 from fedbandits.study.model import Study
-from fedbandits.study.recipe import own_parameters, recipe
+from fedbandits.study.parameters import owners_by_name, typed_parameters
+from fedbandits.study.recipe import recipe
 from fedbandits.study.sources import Source, located_plugin, sources_of
 from fedbandits.study.sweeps import Axis, Cross, crosses, refuse_if_huge
 from fedbandits.study.tuning import Candidate, TunedCell, refuse_unless_tunable, tuned_cell, typical
-from fedbandits.study.vocabulary import KEYS, LEGACY, checked, like_default
+from fedbandits.study.vocabulary import KEYS, LEGACY, checked
 
 Choice = list[tuple[Axis, Any]]
 
@@ -142,14 +143,16 @@ class _Maker:
             played = self.sources[given["data"]]
         else:
             raise InputError(unknown("data set", given["data"], self.sources))
-        own = own_parameters([*made.parts, *([played] if isinstance(played, Part) else [])])
+        parts = [*made.parts, *([played] if isinstance(played, Part) else [])]
+        own = owners_by_name(parts)
         for axis, _ in chosen:
             if axis.is_tuned:
                 refuse_unless_tunable(axis.name, made, played)
         given |= {a.name: _typed(a, v) for a, v in chosen if a.is_tuned and a.name not in own}
         given |= {axis.name: v for axis, v in chosen if axis.is_parameter and axis.name in own}
-        given |= {key: like_default(key, given[key], own[key]) for key in own if key in given}
-        always = {"algorithm", "environment", "data", *own, *made.replaceable}
+        typed = typed_parameters(parts, given)
+        given |= typed
+        always = {"algorithm", "environment", "data", *typed, *made.replaceable}
         return make_cell(made, played, given, part), always
 
     def _find(self, kind: str, name: str) -> Part:
@@ -164,7 +167,7 @@ class _Maker:
 
     def refuse_unused(self) -> None:
         """A value that no cell takes is most likely a mistake, unless it is only a default."""
-        own = {key for part in self.parts.values() for key in part.parameters}
+        own = owners_by_name(list(self.parts.values()))
         for (place, value), (axis, objection) in self.unused.items():
             is_key = axis.name in KEYS and not axis.is_parameter
             if (place, value) in self.used or (is_key and place.startswith("defaults")):
@@ -194,4 +197,4 @@ def _objection(cell: Cell, key: str) -> str | None:
     if key == "arrival":
         return "a synchronous algorithm plays only round_robin"
     of_problem = cell.scenario.values.objections if cell.scenario else {}
-    return (of_problem | cell.settled.objections).get(key)
+    return (of_problem | cell.resolved.objections).get(key)

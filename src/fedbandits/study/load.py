@@ -65,7 +65,7 @@ def parse_yaml(text: str, origin: str) -> Any:
         if (root := yaml.compose(_spaced(text))) is None:
             return None
         for mapping in _mappings(root, origin):
-            _settle_keys(mapping)
+            _normalise_keys(mapping)
         return yaml.constructor.construct_document(root)
     except InputError:
         raise
@@ -100,7 +100,7 @@ def _mappings(root: Any, origin: str) -> list[MappingNode]:
     return [node for node in dict.fromkeys(nodes) if isinstance(node, MappingNode)]
 
 
-def _settle_keys(mapping: MappingNode) -> None:
+def _normalise_keys(mapping: MappingNode) -> None:
     """Keys are text as written. Beside `<<`, ruamel allows a repeated key but no second `<<`."""
     own = {}
     bases: list[MappingNode] = []

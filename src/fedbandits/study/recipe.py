@@ -15,7 +15,8 @@ from fedbandits.federation.validity import check_classes
 from fedbandits.interfaces import Algorithm, ChoiceRule, LayeredRule
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part, Reference
-from fedbandits.study.settling import Settled, refuse_above_memory, settle
+from fedbandits.study.parameters import owners_by_name, parameter_defaults, parameter_values
+from fedbandits.study.resolving import Resolved, refuse_above_memory, resolve
 from fedbandits.study.vocabulary import PARTS
 
 
@@ -98,13 +99,23 @@ class Recipe:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        """The parts' own, with their defaults."""
-        return own_parameters(self.parts)
+        """The parts' own by their plain names, each with the first part's default."""
+        parameters: dict[str, Any] = {}
+        for part in self.parts:
+            parameters |= {k: v for k, v in part.parameters.items() if k not in parameters}
+        return parameters
+
+    @property
+    def own_names(self) -> list[str]:
+        """Plain and addressed. A plugin shares `threshold` with the study's key of that name."""
+        return [name for name in owners_by_name(self.parts) if name != "threshold"]
 
     @property
     def own_defaults(self) -> dict[str, Any]:
-        """`threshold` is the one parameter that a plugin shares with the study's key."""
-        return {name: value for name, value in self.parameters.items() if name != "threshold"}
+        return self._own(parameter_defaults(self.parts))
+
+    def _own(self, values: Values) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name in self.own_names}
 
     @property
     def usual_parts(self) -> dict[str, str]:
@@ -129,13 +140,13 @@ class Recipe:
             keys["threshold"] = replace(THRESHOLD, default=lambda size, values: default)
         return tuple(keys.values())
 
-    def settle(self, size: Size, given: Values) -> Settled:
+    def resolve(self, size: Size, given: Values) -> Resolved:
         """Every value that it uses on a problem of this size."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
         elif self.needs_rounds and self.rule is None and size.noise is not None:
             raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
-        values = settle(self.keys, size, given, self.own_defaults)
+        values = resolve(self.keys, size, given, self._own(parameter_values(self.parts, given)))
         rule = self.rule_type(size, values.built_in)
         if rule.needs_noise_scale and values.built_in["noise_scale"] is None:
             raise InputError(
@@ -204,12 +215,3 @@ def _federated(named: Part, given: Values, find: Callable[[str, Any], Part]) -> 
     has_channel = given.get("channel") is not None and "channel" not in named.parameters
     replaced = {"channel": find("channel", given["channel"])} if has_channel else {}
     return Recipe(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), replaced)
-
-
-def own_parameters(parts: list[Part]) -> dict[str, Any]:
-    owners: dict[str, Part] = {}
-    for part in parts:
-        for name in part.parameters:
-            if owners.setdefault(name, part) is not part:
-                raise InputError(f"{owners[name].name} and {part.name} both take {name!r}")
-    return {name: part.parameters[name] for name, part in owners.items()}

@@ -7,7 +7,8 @@ from fedbandits.declarations.key import Key, Size, Values
 from fedbandits.interfaces import Environment
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
-from fedbandits.study.settling import Settled, refuse_above_memory, settle
+from fedbandits.study.parameters import parameter_values
+from fedbandits.study.resolving import Resolved, refuse_above_memory, resolve
 from fedbandits.study.vocabulary import KEYS, MAIN_SETTING
 
 _CONDITION_KEYS = tuple(key for each in catalog.CONDITIONS.values() for key in each.keys)
@@ -18,7 +19,7 @@ class Scenario:
     environment: Part
     arrival: Arrival
     conditions: tuple[type[Condition], ...]  # those that are on
-    values: Settled
+    values: Resolved
     size: Size
 
     def defines(self, method: str) -> bool:
@@ -49,7 +50,7 @@ def scenario(environment: Part, given: Values) -> Scenario:
     size = Size(**sizes)
     order = catalog.arrival(given.get("arrival", KEYS["arrival"].default), on_data=False)
     keys = *environment.keys, *order.keys, *_CONDITION_KEYS
-    values = settle(keys, size, given, environment.parameters)
+    values = resolve(keys, size, given, parameter_values([environment], given))
     if environment.is_declared:
         environment.cls.check(size, values.built_in)
 

@@ -7,6 +7,7 @@ from fedbandits.errors import InputError
 from fedbandits.files import digest
 from fedbandits.study.catalog import Part
 from fedbandits.study.cells import Cell
+from fedbandits.study.parameters import owners_by_name
 from fedbandits.study.recipe import Recipe
 from fedbandits.study.sources import Source
 from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
@@ -49,7 +50,7 @@ def variants(cell: Cell | TunedCell) -> list[Cell]:
 def refuse_unless_tunable(name: str, recipe: Recipe, played: Part | Source) -> None:
     """Tuning anything but the learner's own keys would only pick the easiest problem."""
     outside = [part for part in (played, recipe.channel) if isinstance(part, Part)]
-    if any(name in part.parameters for part in outside):
+    if name in owners_by_name(outside):
         is_tunable = False
     elif name in recipe.parameters or name not in KEYS:
         is_tunable = True

@@ -12,7 +12,7 @@ MAX_MEMORY = 64 * 2**30
 
 
 @dataclass(frozen=True)
-class Settled:
+class Resolved:
     built_in: dict[str, Any]  # what the components read
     legacy: dict[str, Any]  # those of them that are at their legacy values
     own: dict[str, Any]  # plugins' parameters
@@ -23,8 +23,8 @@ class Settled:
         return self.built_in | self.own
 
     @property
-    def telling(self) -> dict[str, Any]:
-        """What identifies a cell."""
+    def identifying(self) -> dict[str, Any]:
+        """The values that identify a cell: all but those at their legacy values."""
         return {k: v for k, v in self.built_in.items() if k not in self.legacy} | self.own
 
     def refuse_objections(self) -> None:
@@ -32,9 +32,8 @@ class Settled:
             raise InputError(f"{name}: {objection}")
 
 
-def settle(keys: Sequence[Key], size: Size, given: Values, parameters: Values) -> Settled:
-    """`parameters` are plugins' own, with their defaults. They win over keys of the same name."""
-    own = {name: given.get(name, default) for name, default in parameters.items()}
+def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Resolved:
+    """`own` has the values of plugins' parameters. They win over keys of the same name."""
     given = {name: value for name, value in given.items() if name not in own}
     for key in keys:
         if key.sets and key.name in given:
@@ -56,7 +55,7 @@ def settle(keys: Sequence[Key], size: Size, given: Values, parameters: Values) -
         if key.objection(size, values | {key.name: default}) is None:
             values[key.name] = default
     legacy = {k.name: k.legacy for k in keys if k.name in values and values[k.name] == k.legacy}
-    return Settled(values, legacy, own, objections)
+    return Resolved(values, legacy, dict(own), objections)
 
 
 def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str, Any]:

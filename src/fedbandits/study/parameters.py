@@ -1,0 +1,87 @@
+"""The parameters of users' classes, several of which may declare one name.
+
+A plain name goes to every part that declares it. `Class.name` goes to that part alone.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fedbandits.declarations.key import Values
+from fedbandits.errors import InputError
+from fedbandits.study.catalog import Part
+from fedbandits.study.vocabulary import like_default
+
+
+def _addressed(part: Part, name: str) -> str:
+    return f"{part.name}.{name}"
+
+
+def owners_by_name(parts: Sequence[Part]) -> dict[str, list[Part]]:
+    """Every name under which a parameter can be given, with the parts that it goes to."""
+    owners: dict[str, list[Part]] = {}
+    for part in parts:
+        for name in part.parameters:
+            owners.setdefault(name, []).append(part)
+            owners.setdefault(_addressed(part, name), []).append(part)
+    return owners
+
+
+def _defaults(name: str, owners: Sequence[Part]) -> list[Any]:
+    return [part.parameters[name.rpartition(".")[2]] for part in owners]
+
+
+def _agree(defaults: Sequence[Any]) -> bool:
+    return len({(type(default), default) for default in defaults}) == 1
+
+
+def parameter_defaults(parts: Sequence[Part]) -> dict[str, Any]:
+    """By plain and by addressed name. A plain name has none if its parts' defaults differ."""
+    defaults = {name: _defaults(name, owners) for name, owners in owners_by_name(parts).items()}
+    return {name: each[0] for name, each in defaults.items() if _agree(each)}
+
+
+def parameter_values(parts: Sequence[Part], given: Values) -> dict[str, Any]:
+    """A value for each part's every parameter, under the name by which it was given.
+
+    One that was left out has its default, under its plain name unless the parts' defaults differ.
+    """
+    values, owners = {}, owners_by_name(parts)
+    for part in parts:
+        for name, default in part.parameters.items():
+            addressed = _addressed(part, name)
+            others = [each for each in owners[name] if _addressed(each, name) not in given]
+            if addressed in given:
+                values[addressed] = given[addressed]
+            elif name in given:
+                values[name] = given[name]
+            else:
+                values[name if _agree(_defaults(name, others)) else addressed] = default
+    return values
+
+
+def arguments_for(part: Part, values: Values) -> dict[str, Any]:
+    """The keyword arguments of the part's class."""
+    addressed = {name: _addressed(part, name) for name in part.parameters}
+    return {name: values[own if own in values else name] for name, own in addressed.items()}
+
+
+def typed_parameters(parts: Sequence[Part], given: Values) -> dict[str, Any]:
+    """Those of the given values that are these parts' parameters, in their defaults' types."""
+    typed = {}
+    for name, owners in owners_by_name(parts).items():
+        takers = [part for part in owners if _addressed(part, name) not in given]
+        if name in given and takers:
+            typed[name] = _in_common_type(name, given[name], takers)
+    return typed
+
+
+def _in_common_type(name: str, value: Any, owners: Sequence[Part]) -> Any:
+    defaults = _defaults(name, owners)
+    kinds = {float if type(default) is int else type(default) for default in defaults}
+    if len(kinds) > 1:
+        names = " and ".join(_addressed(part, name) for part in owners)
+        raise InputError(
+            f"{name}: {names} have defaults of different types; give each by that name"
+        )
+    # A whole number serves a part that wants any number, but not the other way round.
+    return like_default(name, value, min(defaults, key=lambda default: isinstance(default, float)))
