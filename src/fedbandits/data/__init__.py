@@ -1,1 +1,1 @@
-"""Readers of real data: users' event tables, and MovieLens."""
+"""Readers of real data: users' tables and arrays, and MovieLens."""

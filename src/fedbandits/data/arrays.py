@@ -10,7 +10,7 @@ from fedbandits.data.records import Events
 from fedbandits.data.wording import NEEDS_EVERY_REWARD, counted
 from fedbandits.errors import InputError
 
-# Unit vectors that were stored as float16 come back this much too long, at worst.
+# A unit vector that was stored as float16 exceeds norm 1 by at most this much.
 NORM_TOLERANCE = 1e-3
 
 
@@ -22,7 +22,7 @@ def check_arrays(
     noise_levels: ArrayLike | None = None,
     rounds: ArrayLike | None = None,
 ) -> Events:
-    """Check the arrays, and change nothing: no scaling, and clients keep their numbers.
+    """Check the arrays and return them as events, without scaling or renumbering anything.
 
     The result shares memory with inputs that are C-contiguous float64.
     """
@@ -76,22 +76,24 @@ def _numeric(name: str, values: ArrayLike) -> NDArray[Any]:
 def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
     array = _numeric(name, values)
     if array.shape != shape:
-        logged = name == "rewards" and array.shape in (shape[:1], (shape[0], 1))
-        raise InputError(
+        message = (
             f"{name} must have the shape {shape}, to match contexts. Its shape is {array.shape}."
-            + (f" {NEEDS_EVERY_REWARD}" if logged else "")
         )
+        events, *_ = shape
+        if name == "rewards" and array.shape in ((events,), (events, 1)):
+            message += f" {NEEDS_EVERY_REWARD}"
+        raise InputError(message)
     return array
 
 
 def _finite(name: str, values: NDArray[Any]) -> NDArray[np.float64]:
     bad = ~np.isfinite(values)
     if bad.any():
-        logged = name == "rewards" and (np.sum(~np.isnan(values), axis=1) == 1).all()
-        raise InputError(
-            f"{_place(name, bad)} is {values.flat[bad.argmax()]}, not a finite number."
-            + (f" {NEEDS_EVERY_REWARD}" if logged and np.isnan(values).any() else "")
-        )
+        message = f"{_place(name, bad)} is {values.flat[bad.argmax()]}, not a finite number."
+        is_nan = np.isnan(values)
+        if name == "rewards" and is_nan.any() and (np.count_nonzero(~is_nan, axis=1) == 1).all():
+            message += f" {NEEDS_EVERY_REWARD}"
+        raise InputError(message)
     return np.ascontiguousarray(values, dtype=np.float64)
 
 
@@ -135,9 +137,9 @@ def _rounds(values: NDArray[Any], clients: NDArray[np.int64]) -> NDArray[np.int6
             f"{_place('rounds', bad)} is {rounds[bad.argmax()]}. Rounds start at 0 and never fall."
         )
     order = np.lexsort((clients, rounds))
-    again = order[1:][(np.diff(rounds[order]) == 0) & (np.diff(clients[order]) == 0)]
-    if len(again):
-        pull = again.min()
+    is_repeat = (np.diff(rounds[order]) == 0) & (np.diff(clients[order]) == 0)
+    if is_repeat.any():
+        pull = order[1:][is_repeat].min()
         raise InputError(
             f"rounds[{pull}] is {rounds[pull]}, a round in which client {clients[pull]} has "
             "already pulled. A client pulls at most once in a round."

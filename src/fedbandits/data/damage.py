@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 from fedbandits.errors import InputError
 
-# `zipfile` raises RuntimeError for passwords and for methods that it lacks.
+# Reading a damaged file raises one of these. `zipfile` raises RuntimeError for an encrypted
+# member, and for a compression method that it lacks.
 DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 _WEB_PAGE = re.compile(

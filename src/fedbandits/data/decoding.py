@@ -4,7 +4,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 _NARROW = ["utf_8", "cp1252", "latin_1"]
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# Nothing in a file proves these two, so the user is told of them.
+# Nothing in a file proves these two encodings, so the user is told when one is assumed.
 _GUESSES = {"cp1252": "Windows-1252", "latin_1": "Latin-1"}
 
 

@@ -6,11 +6,12 @@ MAX_ROWS = 200_000_000
 MAX_COLUMNS = 20_000
 MAX_VALUES = 2_000_000_000
 MAX_BYTES = 20_000_000_000
-MAX_DIMENSION = 10_000  # the learner's, for labelled rows and logs
+# The learner's dimension d may be at most this on labelled rows and logs.
+MAX_DIMENSION = 10_000
 
 
 class TooLargeError(InputError):
-    """Data beyond a limit. More rows cannot mend it, so a file's first ones may raise it."""
+    """The data is beyond a limit. A file's first rows are enough to raise this error."""
 
 
 def check_size(label: str, rows: int, columns: int) -> None:
@@ -45,7 +46,7 @@ def check_dimension(label: str, features: int, arms: int) -> None:
 
 
 def check_reducible(label: str, rows: int, features: int, components: int) -> None:
-    """PCA holds a square matrix of the features, as the learner would."""
+    """Refuse a table whose correlation matrix or component scores would be too large."""
     if features > MAX_DIMENSION:
         raise TooLargeError(
             f"{label}: has {features:,} features, and `components` can reduce at most "

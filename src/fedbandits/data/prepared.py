@@ -71,4 +71,5 @@ def _record_in(entries: Any) -> Record:
             values[field.name] = value if value.ndim else value.item()
         elif field.default is MISSING and type(None) in get_args(field.type):
             values[field.name] = None
-    return kind(**values)  # fields that are newer than the file take their defaults
+    # A field that is newer than the file takes its default.
+    return kind(**values)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["download", "film_features", "liked_events"]
 
-# Loaded on first use: planning a study needs `releases` and `layouts`, and no NumPy.
+# These functions are imported on first use, so that planning a study does not load NumPy.
 _LAZY = {"download": "fetch", "film_features": "features", "liked_events": "likes"}
 
 

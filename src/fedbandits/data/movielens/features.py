@@ -34,8 +34,10 @@ def film_features(source: str | Path, dim: int) -> Films:
         raise InputError(f"{dataset.label(dataset.layout.films)}: no film has a genre or a tag.")
 
     weights = TfidfVectorizer(analyzer=list).fit_transform(documents)
-    weights.sort_indices()  # films with the same terms then get the same bytes
-    with threadpool_limits(limits=1):  # the order of BLAS's sums depends on its thread count
+    # Sorting gives films with the same terms exactly the same features.
+    weights.sort_indices()
+    # One thread keeps the result reproducible, as BLAS orders its sums by its thread count.
+    with threadpool_limits(limits=1):
         _, _, directions = randomized_svd(
             weights, min(dim, *weights.shape), n_oversamples=25, n_iter=20, random_state=0
         )
@@ -56,7 +58,7 @@ def film_features(source: str | Path, dim: int) -> Films:
 
 
 def _standardised(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Leaves out constant columns, whose rounding noise would otherwise become a feature."""
+    """Standardise the columns that vary. A constant one would turn into rounding noise."""
     varying = scores[:, scores.std(axis=0) > ROUNDING_NOISE]
     return np.asarray((varying - varying.mean(axis=0)) / varying.std(axis=0))
 

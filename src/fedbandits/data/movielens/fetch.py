@@ -22,20 +22,25 @@ def download(name: str, target: str | Path, url: str | None = None, md5: str | N
     """
     if name not in NAMES:
         raise InputError(unknown("MovieLens data set", name, NAMES))
-    target, url, md5 = Path(target), url or official_url(name), md5 or MD5S[name]
+    target = Path(target)
+    url = url or official_url(name)
+    md5 = md5 or MD5S[name]
     if target.is_dir():
         raise InputError(f"{target}: is a folder. Give the path of the zip to write.")
     if md5 and target.is_file() and pooch.file_hash(target, "md5") == md5.lower():
         return target
     label = f"{name}.zip"
-    pooch.get_logger().setLevel("WARNING")  # its progress names the temporary folder
+    # Pooch's progress messages would name the temporary folder.
+    pooch.get_logger().setLevel("WARNING")
     try:
         with atomic_path(target) as partial, TemporaryDirectory(dir=target.parent) as folder:
             hashes = {label: f"md5:{md5}" if md5 else None}
             cache = pooch.Pooch(Path(folder), "", hashes, {label: url}, retry_if_failed=RETRIES)
             archive = cache.fetch(label, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS))
-            locate(archive, label).sha256()  # reads each file to its end, where its CRC is checked
-            shutil.copyfile(archive, partial)  # only its owner may read pooch's file
+            # Hashing reads each file to its end, where the zip's CRC is checked.
+            locate(archive, label).sha256()
+            # A copy gets the usual permissions, whereas only its owner may read pooch's file.
+            shutil.copyfile(archive, partial)
     except (OSError, ValueError) as error:
         raise InputError(
             f"could not download {name} from {url}: {str(error).rstrip('.')}.\n"

@@ -35,7 +35,7 @@ LAYOUTS = (ML_CSV, ML_1M, ML_100K)
 @dataclass(frozen=True)
 class Dataset:
     source: Path
-    folder: PurePosixPath  # within `source`
+    folder: PurePosixPath  # The folder is relative to `source`.
     layout: Layout
 
     def label(self, name: str) -> str:
@@ -80,7 +80,7 @@ def locate(source: str | Path, label: str | None = None) -> Dataset:
     if len(found) > 1:
         choices = ", ".join(str(each.folder / each.layout.ratings) for each in found)
         raise InputError(f"{label}: holds several data sets ({choices}). Point at one of them.")
-    dataset = found[0]
+    (dataset,) = found
     for name in dataset.layout.files:
         if dataset.folder / name not in names:
             raise InputError(f"{label}: has {dataset.layout.ratings} but no {name} beside it.")

@@ -72,7 +72,7 @@ def _rated_by_client(
     kept = np.isin(ratings.users, user_of_client)
     by_user = np.argsort(user_of_client)
     film_count = len(films.ids)
-    # One number for each (client, film), so that a sort in place orders both.
+    # Each pair of a client and a film becomes one number, so that one sort in place orders both.
     pairs = by_user[np.searchsorted(user_of_client[by_user], ratings.users[kept])]
     pairs *= film_count
     pairs += np.searchsorted(films.ids, ratings.films[kept])

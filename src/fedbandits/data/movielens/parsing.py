@@ -1,6 +1,7 @@
 """Read the films, tags and ratings of any MovieLens layout, as tables with known columns."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -41,12 +42,13 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
     terms: dict[int, list[str]] = {}
     headers = ITEM_COLUMNS if layout is ML_100K else FILM_COLUMNS
     for sheet in _sheets(dataset, layout.films, layout.film_separator, headers):
-        ids = sheet.columns[0]
+        columns = {column.header: column for column in sheet.columns}
+        ids = columns["movieId"]
         if layout is ML_100K:
-            flags = np.column_stack([_whole(sheet, flag) for flag in sheet.columns[5:]])
-            genres = [[FLAGGED_GENRES[i] for i in np.flatnonzero(row)] for row in flags]
+            flags = np.column_stack([_whole(sheet, columns[genre]) for genre in FLAGGED_GENRES])
+            genres = [list(compress(FLAGGED_GENRES, row)) for row in flags]
         else:
-            genres = pc.split_pattern(sheet.columns[2].cells, "|").to_pylist()
+            genres = pc.split_pattern(columns["genres"].cells, "|").to_pylist()
         for row, film in enumerate(_whole(sheet, ids).tolist()):
             if film in terms:
                 raise sheet.refusal(row, ids, f"film {film} is listed twice.")
@@ -54,7 +56,8 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
     if not terms:
         raise InputError(f"{dataset.label(layout.films)}: lists no films.")
     for sheet in _sheets(dataset, layout.tags, ",", TAG_COLUMNS) if layout.tags else ():
-        ids, tags = sheet.columns[1], sheet.columns[2].cells.to_pylist()
+        _user, ids, tag, _time = sheet.columns
+        tags = tag.cells.to_pylist()
         for row, film in enumerate(_whole(sheet, ids).tolist()):
             if film not in terms:
                 raise sheet.refusal(row, ids, f"film {film} is not in {layout.films}.")
@@ -63,11 +66,13 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
 
 
 def read_ratings(dataset: Dataset, known_films: NDArray[np.int64]) -> RawRatings:
-    layout, parts = dataset.layout, []
-    name, separator = layout.ratings, layout.rating_separator
-    for sheet in _sheets(dataset, name, separator, RATING_COLUMNS, BLOCK_BYTES):
+    layout = dataset.layout
+    name = layout.ratings
+    parts = []
+    for sheet in _sheets(dataset, name, layout.rating_separator, RATING_COLUMNS, BLOCK_BYTES):
         user, film, rating, time = sheet.columns
-        users, films = _whole(sheet, user, "int32"), _whole(sheet, film, "int32")
+        users = _whole(sheet, user, "int32")
+        films = _whole(sheet, film, "int32")
         if not (known := np.isin(films, known_films)).all():
             row = int(known.argmin())
             cause = f"has no features. It must be in the {layout.films} that they came from."
@@ -83,7 +88,9 @@ def _sheets(
     dataset: Dataset, name: str, separator: str, headers: list[str], block_bytes: int = -1
 ) -> Iterator[Sheet]:
     """The file's rows, in blocks of whole lines. Only the CSV layout has a header and quotes."""
-    label, is_csv, line = dataset.label(name), separator == ",", 1
+    label = dataset.label(name)
+    is_csv = separator == ","
+    line = 1
     with dataset.open(name) as file:
         if is_csv and (top := file.readline().decode("utf-8-sig", "replace").strip()):
             if top.replace('"', "") != (header := ",".join(headers)):
@@ -94,11 +101,14 @@ def _sheets(
                 text = block if block.isascii() else block.decode(dataset.layout.encoding).encode()
             except UnicodeDecodeError:
                 raise InputError(f"{label}: is not UTF-8. Use the file as published.") from None
-            if separator == "::":  # Arrow splits on one character
+            # Arrow can split only on a single character.
+            if separator == "::":
                 text = text.replace(b"::", b"\t")
             mark = separator.replace("::", "\t")
-            sheet = Delimited(label, text, mark, headers, 0, line, is_csv).sheet()
-            if len(sheet.columns[0].cells):
+            sheet = Delimited(
+                label, text, mark, headers, lines_above=0, first_line=line, has_quoting=is_csv
+            ).sheet()
+            if sheet.rows:
                 yield sheet
             line += text.count(b"\n")
 

@@ -10,7 +10,8 @@ from fedbandits.data.wording import quoted
 from fedbandits.errors import InputError
 
 NO_VALUE = r"(?i)^\s*(nan?|n/a|#n/a|null|none|-|\?)?\s*$"
-_SPACERS = " '\u00a0\u2009\u202f\u2019"  # between thousands
+# Besides a point or a comma, these characters may separate thousands.
+_SPACERS = " '\u00a0\u2009\u202f\u2019"
 OTHER_MARK = {".": ",", ",": "."}
 MARK_NAME = {".": "point", ",": "comma"}
 SET_DECIMAL = "Set the `decimal` option to '.' or ','."
@@ -35,7 +36,8 @@ def read_numbers(
         numbers = _from_text(sheet, column, decimal, advice)
     elif pa.types.is_boolean(kind):
         numbers = _from_truth_values(sheet, column, column.cells)
-    elif pa.types.is_decimal(kind):  # through text, which rounds to the nearest float
+    elif pa.types.is_decimal(kind):
+        # Going through text rounds each decimal to the nearest float.
         numbers = column.cells.cast(pa.string()).cast(pa.float64())
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
         numbers = column.cells.cast(pa.float64(), safe=False)
@@ -77,13 +79,15 @@ def _from_text(sheet: Sheet, column: Column, decimal: str, advice: str) -> pa.Ch
 
 
 def _why_not(column: Column, row: int, decimal: str, advice: str) -> str:
-    cell, shown = tidied(column.cells[row : row + 1]), column.shown(row)
-    if not cell[0].as_py():
+    cell = tidied(column.cells.slice(row, 1))
+    (text,) = cell.to_pylist()
+    shown = column.shown(row)
+    if not text:
         return "is empty, and every row needs a number here."
     if first_match(cell, number_pattern(OTHER_MARK[decimal])) is not None:
         return f"{shown} is not a number with a decimal {MARK_NAME[decimal]}. {SET_DECIMAL}"
     cause = f"{shown} is not a finite number."
-    if any(map(str.isdigit, cell[0].as_py())):
+    if any(map(str.isdigit, text)):
         cause += f" Write it like -1{decimal}5, with no unit or other text."
     return cause + advice if row == 0 else cause
 

@@ -14,7 +14,7 @@ from fedbandits.data.table.ids import read_categories
 from fedbandits.data.table.marks import decimal_mark
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.propensities import describe_replay, read_propensities
-from fedbandits.data.table.rewards import describe_rewards, read_rewards, settle_unit
+from fedbandits.data.table.rewards import choose_unit, describe_rewards, read_rewards
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.table.situations import FeatureReader
 from fedbandits.data.table.times import read_times
@@ -65,7 +65,7 @@ def build_decisions(sheet: Sheet, options: Options) -> Decisions:
         propensities=propensities,
         clients=clients,
         is_timed="time" in roles,
-        reward_unit=1.0 if rewards is None else settle_unit(sheet, rewards, options),
+        reward_unit=1.0 if rewards is None else choose_unit(sheet, rewards, options),
         description="",
     )
     lines = [*_describe(decisions, roles, names), *features.describe(), *sheet.notes]

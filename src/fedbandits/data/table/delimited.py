@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from fedbandits.data.table.sheet import Column, Sheet, empty_rows, without
@@ -24,14 +23,19 @@ def lines_of(text: bytes) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Delimited:
-    """UTF-8 text. Arrow splits it fast, but only `csv` knows its lines and takes untidy rows."""
+    """UTF-8 text to be split into cells.
+
+    Arrow splits tidy text fast. Python's `csv` splits untidy text, and finds a row's line.
+    """
 
     label: str
     text: bytes
     separator: str
     headers: list[str]
-    lines_above: int  # the first row: the header, and any title
-    first_line: int = 1  # the number of the text's first line, if it is a part of a file
+    # The header and any title take this many lines above the first row.
+    lines_above: int
+    # Where the text is a part of a file, it starts at this line of the file.
+    first_line: int = 1
     has_quoting: bool = True
 
     def sheet(self) -> Sheet:
@@ -46,9 +50,9 @@ class Delimited:
                 table = self._split(pa.py_buffer(self.text)[start:], self.has_quoting)
             except pa.ArrowInvalid:
                 table = self._split_slowly()
-        if has_quotes and any(map(_holds_line_break, table.columns)):
-            self._refuse_unclosed_quotes()
         columns = list(map(Column, self.headers, table.columns))
+        if has_quotes and any(each.contains("\n") or each.contains("\r") for each in columns):
+            self._refuse_unclosed_quotes()
         if (empty := empty_rows(columns)) is not None:
             columns = without(columns, empty)
         return Sheet(self.label, columns, self._name_row, separator=self.separator)
@@ -71,7 +75,7 @@ class Delimited:
         )
 
     def _split_slowly(self) -> pa.Table:
-        """Without blank lines or trailing separators. Other ragged rows are refused."""
+        """Split with `csv`, dropping blank lines and trailing separators. Refuse ragged rows."""
         width = len(self.headers)
         named = max(i for i, header in enumerate(self.headers, start=1) if header)
         body = io.StringIO()
@@ -99,7 +103,7 @@ class Delimited:
         )
 
     def _refuse_unclosed_quotes(self) -> None:
-        """A stray quote makes one cell of all the rows after it, and would lose them."""
+        """Refuse a stray quote, which would make one cell of all the rows after it."""
         for _ in self._records(strict=True):
             pass
 
@@ -112,7 +116,8 @@ class Delimited:
             skipinitialspace=True,
             strict=strict,
         )
-        line = top = self.first_line + self.lines_above
+        top = self.first_line + self.lines_above
+        line = top
         try:
             for fields in reader:
                 if any(map(str.strip, fields)):
@@ -122,7 +127,3 @@ class Delimited:
             raise InputError(
                 f"{self.label}, row {line}: a quote is not closed where it should be ({error})."
             ) from None
-
-
-def _holds_line_break(cells: pa.ChunkedArray) -> bool:
-    return any(pc.any(pc.match_substring(cells, end)).as_py() for end in "\n\r")

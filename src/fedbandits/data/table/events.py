@@ -12,7 +12,7 @@ from fedbandits.data.table.headers import Assignment, assign_columns
 from fedbandits.data.table.ids import read_ids
 from fedbandits.data.table.marks import decimal_mark
 from fedbandits.data.table.options import Options
-from fedbandits.data.table.rewards import describe_rewards, read_rewards, settle_unit
+from fedbandits.data.table.rewards import choose_unit, describe_rewards, read_rewards
 from fedbandits.data.table.scaling import scale_features
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.table.times import read_times
@@ -52,7 +52,7 @@ def build_events(sheet: Sheet, options: Options) -> Events:
     means = read_rewards(sheet, roles["mean"], decimal, options)[rows] if "mean" in roles else None
     levels = _noise_levels(groups, roles["noise"], decimal)[order] if "noise" in roles else None
     features = _features(groups, assignment.features, rows, decimal, options)
-    unit = settle_unit(sheet, rewards, options)
+    unit = choose_unit(sheet, rewards, options)
     return Events(
         features=features,
         rewards=rewards,
@@ -82,7 +82,8 @@ def _rewards(groups: Groups, column: Column, decimal: str, options: Options) -> 
 def _noise_levels(groups: Groups, column: Column, decimal: str) -> NDArray[np.float64]:
     sheet = groups.sheet
     levels = read_numbers(sheet, column, decimal)
-    if levels[row := int((levels < 0).argmax())] < 0:
+    if (is_negative := levels < 0).any():
+        row = int(is_negative.argmax())
         raise sheet.refusal(row, column, f"{column.shown(row)} is below 0, and so no noise level.")
     span = f"from {levels.min():.4g} to {levels.max():.4g}"
     sheet.notes.append(f"Noise levels in {quoted(column.header)} run {span}.")
@@ -93,12 +94,14 @@ def _features(
     groups: Groups, columns: list[Column], rows: NDArray[np.int64], decimal: str, options: Options
 ) -> NDArray[np.float64]:
     sheet = groups.sheet
-    features, peaks = np.empty((len(rows), len(columns))), np.empty(len(columns))
+    features = np.empty((len(rows), len(columns)))
+    peaks = np.empty(len(columns))
     advice = _FEATURE_ADVICE if options.features is None else ""
     arms_look_alike = groups.sizes.max() > 1
     for position, column in enumerate(columns):
         values = read_numbers(sheet, column, decimal, advice)
-        features[:, position], peaks[position] = values[rows], max(values.max(), -values.min())
+        features[:, position] = values[rows]
+        peaks[position] = max(values.max(), -values.min())
         arms_look_alike = arms_look_alike and not groups.differs_from_first(values).any()
     scale_features(sheet, features, peaks, columns, options.scale_columns)
     if arms_look_alike:
@@ -113,7 +116,9 @@ def _describe(
     clients: int,
     rewards: NDArray[np.float64],
 ) -> str:
-    roles, fewest, most = assignment.roles, int(sizes.min()), int(sizes.max())
+    roles = assignment.roles
+    fewest = int(sizes.min())
+    most = int(sizes.max())
     arms = counted(most, "arm") if fewest == most else f"{fewest:,} to {most:,} arms"
     order = quoted(roles["time"].header) if "time" in roles else "first appearance"
     lines = [
@@ -126,6 +131,6 @@ def _describe(
     ]
     if most == 1:
         lines.append("No event offers a choice. A table needs a row for each arm on offer.")
-    elif (lone := int(np.sum(sizes == 1))) > len(sizes) / 2:
+    elif (lone := np.count_nonzero(sizes == 1)) > len(sizes) / 2:
         lines.append(f"{lone:,} of the events have one row, and so offer no choice.")
     return "\n".join(lines)

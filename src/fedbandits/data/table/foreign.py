@@ -25,7 +25,7 @@ _TEXT = {
 
 
 def refuse_other_binary(label: str, head: bytes) -> None:
-    # Text can begin as other formats do (BMI as a bitmap), but has no zero bytes.
+    # Text can begin as a binary format does (`BMI` as a bitmap), but it has no zero bytes.
     if b"\0" not in head[:512]:
         return
     for pattern, name in _BINARY.items():

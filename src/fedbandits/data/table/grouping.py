@@ -10,15 +10,16 @@ from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import READ_IT_AS_A_LOG
 from fedbandits.errors import InputError
 
-# With fewer choices than this, the events of several rows are taken for clashes of ids.
+# A table is taken for a log if less than this share of its events have several rows.
 LEAST_SHARE_OF_CHOICES = 0.1
 
 
 class Groups:
-    """Events are numbered in order of first appearance."""
+    """The rows of each event. Events are numbered in order of first appearance."""
 
     def __init__(self, sheet: Sheet, column: Column):
-        self.sheet, self.column = sheet, column
+        self.sheet = sheet
+        self.column = column
         self.event_of_row = read_ids(sheet, column)
         self.sizes = np.bincount(self.event_of_row)
         self.first_rows = np.searchsorted(
@@ -26,7 +27,8 @@ class Groups:
         )
 
     def refuse_a_log(self, has_arm_column: bool) -> None:
-        events, lone = len(self.sizes), int(np.sum(self.sizes == 1))
+        events = len(self.sizes)
+        lone = np.count_nonzero(self.sizes == 1)
         is_enough_to_tell = events >= (2 if has_arm_column else 20)
         if is_enough_to_tell and events - lone < LEAST_SHARE_OF_CHOICES * events:
             raise InputError(
@@ -58,7 +60,7 @@ class Groups:
         ordered = np.sort(offers)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         if len(repeated):
-            first, row = np.flatnonzero(offers == repeated[0])[:2].tolist()
+            first, row, *_ = np.flatnonzero(offers == repeated.min()).tolist()
             raise self.sheet.refusal(
                 row,
                 column,

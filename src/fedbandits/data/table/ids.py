@@ -26,7 +26,8 @@ def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], li
     codes, distinct = _distinct_ids(sheet, column, space=" ")
     names = ["" if name is None else str(name) for name in distinct.to_pylist()]
     order = sorted(range(len(names)), key=names.__getitem__)
-    with suppress(ValueError):  # 9 comes before 10, in a text file as in a DataFrame
+    # Names that are all numbers are sorted as numbers, so that 9 comes before 10.
+    with suppress(ValueError):
         order = sorted(order, key=lambda position: float(names[position]))
     return np.argsort(order).astype(np.int32)[codes], [names[position] for position in order]
 
@@ -34,9 +35,10 @@ def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], li
 def _distinct_ids(
     sheet: Sheet, column: Column, space: str = _NO_BREAK_SPACE
 ) -> tuple[NDArray[np.int32], pa.Array]:
-    """Differences that nobody can see (spaces around an id, accents' Unicode form) do not count.
+    """Each row's position among the distinct ids, and those ids in order of first appearance.
 
-    `space` replaces no-break spaces. Event tables keep them, as their results depend on it.
+    Spaces around an id and the Unicode form of its accents do not count. `space` replaces each
+    no-break space. Event tables keep no-break spaces, because released results depend on that.
     """
     if pa.types.is_nested(column.cells.type):
         raise InputError(
@@ -79,6 +81,7 @@ def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
 def encoded(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
     """The distinct values in order of first appearance, and each cell's position among them."""
     if pa.types.is_string(cells.type):
-        cells = cells.cast(pa.large_string())  # the distinct values may pass 2 GB
+        # The distinct values may exceed the 2 GB that a plain string array holds.
+        cells = cells.cast(pa.large_string())
     chunks = pc.dictionary_encode(cells, null_encoding="encode").chunks
     return np.concatenate([chunk.indices.to_numpy() for chunk in chunks]), chunks[-1].dictionary

@@ -1,4 +1,6 @@
-"""Settle whether a table's numbers have a decimal point or a decimal comma."""
+"""Decide whether a table's numbers have a decimal point or a decimal comma."""
+
+from typing import NamedTuple
 
 import pyarrow.compute as pc
 
@@ -17,6 +19,14 @@ from fedbandits.data.table.times import holds_dates
 _NUMERIC_ROLES = ("reward", "cost", "mean", "noise", "propensity")
 
 
+class _Cell(NamedTuple):
+    row: int
+    column: Column
+
+    def shown(self) -> str:
+        return self.column.shown(self.row)
+
+
 def decimal_mark(
     sheet: Sheet, roles: dict[str, Column], numeric_features: list[Column], options: Options
 ) -> str:
@@ -32,18 +42,20 @@ def decimal_mark(
 def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
     """The decimal mark that the values prove. Where they prove none, refuse to guess."""
     columns = [column for column in columns if column.is_text]
-    with_commas = [c for c in columns if pc.any(pc.match_substring(c.cells, ",")).as_py()]
+    with_commas = [column for column in columns if column.contains(",")]
     if not with_commas and sheet.separator != ";":
         return "."
-    point, comma = _proof_of(".", columns), _proof_of(",", with_commas)
+    point = _proof_of(".", columns)
+    comma = _proof_of(",", with_commas)
     if point and comma:
         raise sheet.refusal(
             *comma,
-            f"{comma[1].shown(comma[0])} has a decimal comma, but {point[1].shown(point[0])} "
+            f"{comma.shown()} has a decimal comma, but {point.shown()} "
             f"at {sheet.place(*point)} has a decimal point. Use one mark throughout.",
         )
     decimal = "," if comma else "."
-    for mark in OTHER_MARK[decimal] if point or comma else ",.":
+    unproved_marks = [OTHER_MARK[decimal]] if point or comma else [",", "."]
+    for mark in unproved_marks:
         for column in columns:
             if (row := first_match(tidied(column.cells), _ambiguous_pattern(mark))) is not None:
                 raise sheet.refusal(
@@ -55,7 +67,7 @@ def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
     return decimal
 
 
-def _proof_of(decimal: str, columns: list[Column]) -> tuple[int, Column] | None:
+def _proof_of(decimal: str, columns: list[Column]) -> _Cell | None:
     """The first cell that is a number under `decimal` and not under the other mark."""
     for column in columns:
         start = 0
@@ -64,11 +76,11 @@ def _proof_of(decimal: str, columns: list[Column]) -> tuple[int, Column] | None:
                 under_this = pc.match_substring_regex(chunk, number_pattern(decimal))
                 under_other = pc.match_substring_regex(chunk, number_pattern(OTHER_MARK[decimal]))
                 if (row := first_true(pc.and_not(under_this, under_other))) is not None:
-                    return start + row, column
+                    return _Cell(start + row, column)
             start += len(chunk)
     return None
 
 
 def _ambiguous_pattern(mark: str) -> str:
-    """Matches `1.234`, where the mark may be the decimal one or may separate thousands."""
+    """The pattern of a number such as `1.234`, whose mark may be for decimals or thousands."""
     return rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"

@@ -58,6 +58,7 @@ def _array(label: str, archive: Any, name: str) -> Any:
 
 def _declared_shape(archive: Any, name: str) -> tuple[int, ...]:
     with archive.zip.open(f"{name}.npy") as file:
-        if npy.read_magic(file) == (1, 0):
-            return npy.read_array_header_1_0(file)[0]
-        return npy.read_array_header_2_0(file)[0]
+        is_version_1 = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+        shape, _is_fortran, _dtype = read_header(file)
+        return shape

@@ -19,8 +19,9 @@ def reduced(situations: Situations, components: int) -> tuple[Situations, float]
     """The scores on at most that many components, and the share of the variance that they keep."""
     rows, numeric = situations.numbers.shape
     count = len(situations.centres)
-    means = situations.centres[numeric:] / situations.spreads[numeric:]  # of `flags`
-    with threadpool_limits(limits=1):  # the order of BLAS's sums depends on its thread count
+    flag_means = situations.centres[numeric:] / situations.spreads[numeric:]
+    # One thread keeps the result reproducible, as BLAS orders its sums by its thread count.
+    with threadpool_limits(limits=1):
         correlations = np.zeros((count, count))
         for _, numbers, flags in _blocks(situations):
             correlations[:numeric, :numeric] += numbers.T @ numbers
@@ -29,23 +30,26 @@ def reduced(situations: Situations, components: int) -> tuple[Situations, float]
             correlations[numeric + pairs.row, numeric + pairs.col] += pairs.data
         correlations /= rows
         correlations[:numeric, numeric:] = correlations[numeric:, :numeric].T
-        correlations[numeric:, numeric:] -= np.outer(means, means)
+        correlations[numeric:, numeric:] -= np.outer(flag_means, flag_means)
         axes, variances, _ = randomized_svd(
             correlations, min(components, count), n_oversamples=25, n_iter=20, random_state=0
         )
         axes = axes[:, variances > ROUNDING_NOISE]
-        scores, origin = np.empty((rows, axes.shape[1])), means @ axes[numeric:]
+        _, kept = axes.shape
+        scores = np.empty((rows, kept))
+        origin = flag_means @ axes[numeric:]
         for block, numbers, flags in _blocks(situations):
             scores[block] = numbers @ axes[:numeric] + flags @ axes[numeric:] - origin
-    kept = axes.shape[1]
     result = Situations(scores, np.empty((rows, 0), np.uint16), np.zeros(kept), np.ones(kept))
     return result, float(variances.sum() / count)
 
 
 def _blocks(situations: Situations) -> Iterator[tuple[slice, NDArray[np.float64], Any]]:
     """Standardised numbers, and sparse indicators that are scaled but not yet centred."""
-    (rows, numeric), texts = situations.numbers.shape, situations.indicators.shape[1]
-    centres, spreads = situations.centres, situations.spreads
+    rows, numeric = situations.numbers.shape
+    _, texts = situations.indicators.shape
+    centres = situations.centres
+    spreads = situations.spreads
     step = max(1024, BLOCK_VALUES // (numeric + texts))
     for block in (slice(start, start + step) for start in range(0, rows, step)):
         numbers = (situations.numbers[block] - centres[:numeric]) / spreads[:numeric]

@@ -8,8 +8,10 @@ from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import quoted
 
-# The algorithms assume rewards of size about 1. A largest one in this range is left alone.
-USUAL_SIZES = (0.25, 2.0)
+# The algorithms assume rewards of size about 1. Rewards are left unscaled if the largest
+# lies between these two sizes.
+MIN_USUAL_SIZE = 0.25
+MAX_USUAL_SIZE = 2.0
 
 
 def read_rewards(
@@ -20,9 +22,9 @@ def read_rewards(
     return 0.0 - values if "cost" in options.columns else values
 
 
-def settle_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) -> float:
+def choose_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) -> float:
     largest = float(max(rewards.max(), -rewards.min()))
-    is_usual = largest == 0 or USUAL_SIZES[0] <= largest <= USUAL_SIZES[1]
+    is_usual = largest == 0 or MIN_USUAL_SIZE <= largest <= MAX_USUAL_SIZE
     unit = float(options.reward_unit or (1 if is_usual else largest))
     if unit != 1:
         why = "as `reward_unit` says" if options.reward_unit else "the largest in size"

@@ -9,7 +9,8 @@ from fedbandits.errors import InputError
 
 # Unit vectors stored as float32 are not worth rescaling.
 ROUNDING = 1e-6
-MOST_UNLIKE = 30
+# Columns whose sizes differ by more than this factor are scaled one by one.
+MAX_SIZE_RATIO = 30
 
 
 def scale_features(
@@ -20,10 +21,11 @@ def scale_features(
     by_column: bool | None,
 ) -> None:
     """Scale in place. `peaks` are the columns' largest sizes. A linear reward stays linear."""
-    high, low = int(peaks.argmax()), int(np.where(peaks > 0, peaks, np.inf).argmin())
+    high = int(peaks.argmax())
+    low = int(np.where(peaks > 0, peaks, np.inf).argmin())
     header = quoted(columns[high].header)
-    are_unlike = float(peaks[high]) > MOST_UNLIKE * float(peaks[low])
-    by_column = are_unlike if by_column is None else by_column
+    if by_column is None:
+        by_column = float(peaks[high]) > MAX_SIZE_RATIO * float(peaks[low])
     if by_column:
         features /= np.where(peaks > 0, peaks, 1)
         sheet.notes.append(

@@ -1,8 +1,9 @@
 """A table's cells before they are given a meaning, and the way to point at one of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,16 @@ class Column:
     def shown(self, row: int) -> str:
         return quoted(self.cells[int(row)])
 
+    def contains(self, character: str) -> bool:
+        """Whether any cell of a text column holds this ASCII character."""
+        for chunk in self.cells.chunks:
+            # Scanning the raw bytes is much faster, but they may include cells outside the chunk.
+            _validity, _offsets, data = chunk.buffers()
+            may_hold_it = ord(character) in np.frombuffer(data or b"", np.uint8)
+            if may_hold_it and pc.any(pc.match_substring(chunk, character)).as_py():
+                return True
+        return False
+
     def empty(self) -> pa.ChunkedArray:
         """Which cells hold nothing: null, NaN, or only spaces."""
         if self.is_text:
@@ -33,9 +44,24 @@ class Column:
 class Sheet:
     label: str
     columns: list[Column]
-    name_row: Callable[[int], str]  # may be slow: only refusals call it
-    notes: list[str] = field(default_factory=list)  # what was changed or left out
+    # Naming a row may be slow, so only refusals do it.
+    name_row: Callable[[int], str]
+    # The notes tell the user what was assumed, changed or left out.
+    notes: list[str] = field(default_factory=list)
     separator: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+    def without(self, is_left_out: pa.ChunkedArray) -> "Sheet":
+        """The other rows. They keep their names, and the two sheets share their notes."""
+        kept = pc.indices_nonzero(pc.invert(is_left_out))
+        return replace(
+            self,
+            columns=without(self.columns, is_left_out),
+            name_row=lambda row: self.name_row(kept[row].as_py()),
+        )
 
     def place(self, row: int, column: Column) -> str:
         return f"{self.name_row(int(row))}, column {quoted(column.header)}"

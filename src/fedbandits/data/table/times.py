@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -74,22 +75,27 @@ def read_times(sheet: Sheet, column: Column, decimal: str, time_format: str | No
         return _Dates(sheet, column, codes, texts).read(time_format)[codes]
     if pa.types.is_temporal(cells.type):
         return np.asarray(cells.cast(pa.int32() if cells.type.bit_width == 32 else pa.int64()))
-    with suppress(pa.ArrowException):  # as floats, times in nanoseconds would tie
+    # Whole numbers stay integers, because times in nanoseconds would tie as floats.
+    with suppress(pa.ArrowException):
         return np.asarray((pc.utf8_trim_whitespace(cells) if column.is_text else cells).cast("i8"))
     return read_numbers(sheet, column, decimal)
 
 
+@dataclass(frozen=True)
 class _Dates:
     """The distinct texts of a time column. Row `i` holds `texts[codes[i]]`."""
 
-    def __init__(self, sheet: Sheet, column: Column, codes: NDArray[np.int32], texts: pa.Array):
-        self.sheet, self.column, self.codes, self.texts = sheet, column, codes, texts
+    sheet: Sheet
+    column: Column
+    codes: NDArray[np.int32]
+    texts: pa.Array
 
     def read(self, time_format: str | None) -> NDArray[Any]:
         if time_format:
             readings = {time_format: self._parsed(time_format)}
         elif pc.match_substring_regex(self.texts[0], r"^\d{4}-\d\d").as_py():
-            # Faster than pandas, and stricter. In nanoseconds, the year 9999 would wrap round.
+            # Arrow reads ISO 8601 faster than pandas does, and more strictly. The unit is the
+            # microsecond, because the year 9999 would overflow in nanoseconds.
             kind = pa.timestamp("us", "UTC" if self._all_have_zones() else None)
             with suppress(pa.ArrowInvalid):
                 return np.asarray(self.texts.cast(kind).cast(pa.int64()))
@@ -136,8 +142,7 @@ class _Dates:
     def _refuse_disagreement(self, readings: dict[str, NDArray[np.datetime64]]) -> None:
         (form, times), *others = readings.items()
         for other_form, other_times in others:
-            ranks, other_ranks = (np.argsort(t, kind="stable") for t in (times, other_times))
-            if (ranks != other_ranks).any():
+            if (np.argsort(times, kind="stable") != np.argsort(other_times, kind="stable")).any():
                 raise self._refusal(
                     int((times != other_times).argmax()),
                     f"is ambiguous, and the order of events depends on it. "

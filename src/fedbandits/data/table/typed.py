@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import parquet
 
 from fedbandits.data.limits import check_size
-from fedbandits.data.table.sheet import Column, Sheet, empty_rows, without
+from fedbandits.data.table.sheet import Column, Sheet, empty_rows
 from fedbandits.data.table.unpack import Content
 from fedbandits.errors import InputError
 
@@ -18,11 +17,13 @@ def read_parquet(content: Content) -> Sheet:
         with parquet.ParquetFile(
             content.plain_path or pa.BufferReader(content.read()),
             page_checksum_verification=True,
-            coerce_int96_timestamp_unit="us",  # in nanoseconds, the year 9999 wraps round
+            # In nanoseconds, the year 9999 would overflow.
+            coerce_int96_timestamp_unit="us",
         ) as file:
             check_size(content.label, file.metadata.num_rows, file.metadata.num_columns)
             table = file.read()
-        table.validate(full=True)  # Parquet's reader does not check that text is UTF-8
+        # Parquet's reader does not check that text is UTF-8.
+        table.validate(full=True)
     except (pa.ArrowException, UnicodeDecodeError) as error:
         raise InputError(
             f"{content.label}: is a truncated or damaged Parquet file ({error})."
@@ -56,7 +57,8 @@ def read_frame(frame: pd.DataFrame) -> Sheet:
 def _cells_of(values: pd.Series) -> pa.ChunkedArray:
     try:
         cells = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # mixed types: judge them as text
+    except (pa.ArrowException, OverflowError, TypeError):
+        # A column of mixed types is read as text.
         cells = pa.array(list(map(str, values)), pa.large_string(), mask=values.isna().to_numpy())
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
@@ -68,11 +70,9 @@ def _sheet(
         Column(header.strip(), _plain(values))
         for header, values in zip(headers, cells, strict=True)
     ]
+    sheet = Sheet(label, columns, name_row)
     empty = empty_rows(columns)
-    if empty is None:
-        return Sheet(label, columns, name_row)
-    kept = pc.indices_nonzero(pc.invert(empty))
-    return Sheet(label, without(columns, empty), lambda row: name_row(kept[row].as_py()))
+    return sheet if empty is None else sheet.without(empty)
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -81,7 +81,8 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(kind):
         chunks = [chunk.dictionary_decode() for chunk in cells.chunks]
         return _plain(pa.chunked_array(chunks, kind.value_type))
-    if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs and pandas' periods
+    # Extension types include UUIDs and pandas' periods.
+    if isinstance(kind, pa.BaseExtensionType):
         chunks = [chunk.storage for chunk in cells.chunks]
         return _plain(pa.chunked_array(chunks, kind.storage_type))
     if pa.types.is_float16(kind):

@@ -37,9 +37,11 @@ class Content:
     label: str
     kind: Literal["text", "parquet", "npz"]
     head: bytes
-    size: int  # an estimate for compressed streams
+    # The size of a compressed stream is an estimate.
+    size: int
     rest: IO[bytes]
-    plain_path: Path | None  # where the same bytes lie on disk, if they do
+    # If the same bytes lie uncompressed on disk, this is their path.
+    plain_path: Path | None
 
     def read(self) -> bytes:
         whole = io.BytesIO()
@@ -55,15 +57,18 @@ def unpacked(path: Path) -> Iterator[Content]:
     label = str(path)
     with reading(label), ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(path.open("rb"))
-        if not file.seekable():  # a pipe
+        # A pipe cannot seek, so it is read whole.
+        if not file.seekable():
             file = io.BytesIO(file.read())
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        stream, packing = file, _packing(file)
+        stream = file
+        packing = _packing(file)
         if packing == "zip":
             archive = stack.enter_context(zipfile.ZipFile(file))
             if member := _table_in(label, archive):
-                stream, size = stack.enter_context(archive.open(member)), member.file_size
+                stream = stack.enter_context(archive.open(member))
+                size = member.file_size
             else:
                 file.seek(0)
         if decompress := _DECOMPRESSORS.get(packing):
