@@ -27,6 +27,7 @@ from fedbandits.interfaces import (
 if TYPE_CHECKING:
     from fedbandits.analysis.claims.registry import Finding, claim, judged
     from fedbandits.analysis.intervals import mean_interval
+    from fedbandits.analysis.replay import replay_interval
     from fedbandits.analysis.tables import Tables
     from fedbandits.federation.own import Client, FederatedAlgorithm, Server
     from fedbandits.figures.paper import figure
@@ -68,6 +69,7 @@ __all__ = [
     "figure",
     "judged",
     "mean_interval",
+    "replay_interval",
     "simulate",
     "table",
 ]
@@ -79,6 +81,7 @@ _LAZY = {
     "Problem": "problems.problem",
     **dict.fromkeys(("Finding", "claim", "judged"), "analysis.claims.registry"),
     "mean_interval": "analysis.intervals",
+    "replay_interval": "analysis.replay",
     "Tables": "analysis.tables",
     "figure": "figures.paper",
     "table": "report.paper_table",

@@ -119,7 +119,8 @@ def test_a_missing_seed_is_named():
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_stored_run_of_each_format_opens_whole(number):
     folder = FIXTURES.with_name(f"format-{number}")
-    stored, expected = load_runs(folder / "seeds-0-1.parquet"), pd.read_csv(folder / "runs.csv")
+    stored = load_runs(folder / "seeds-0-1.parquet")
+    expected = pd.read_csv(folder / "runs.csv", dtype={"layer_pulls": str})
     assert stored.header.format == number
     bits = expected.get("bits", 64 * expected["scalars"])
     assert stored.curves["bits"][:, -1].tolist() == bits.tolist()
@@ -127,7 +128,7 @@ def test_a_stored_run_of_each_format_opens_whole(number):
     found = pd.DataFrame([cell_columns(stored.header) | row for row in run_rows(stored)])
     found = found.assign(**series_columns([stored.header])[0])
     names = expected.columns.drop("experiment")
-    pd.testing.assert_frame_equal(found[names], expected[names], check_dtype=False)
+    pd.testing.assert_frame_equal(found[names].fillna(np.nan), expected[names], check_dtype=False)
 
 
 def test_a_study_file_of_the_first_release_names_the_same_cell():

@@ -26,7 +26,7 @@ _ENDS = ("mean", "low", "high")
 _ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
 _PARTS = {key.name for key in PARTS}
 _NOT_PARAMETERS = {"cell", "seeds", "task", "method", "default_threshold"}
-_NOT_PARAMETERS |= {"random_regret_mean", "random_reward_mean"}
+_NOT_PARAMETERS |= {"random_regret_mean", "random_reward_mean", "biased_log"}
 Row = dict[Any, Any]
 
 

@@ -56,7 +56,7 @@ def gather(
             for batch in batches:
                 origins.add(batch.header)
             for seeds in sorted(counts[cell]):
-                rows = curve_rows(stored, seeds, bits_name)
+                rows = curve_rows(stored, gathered.runs[cell][:seeds], bits_name)
                 curves.write(as_csv(rows, header=curves.tell() == 0).encode())
         if faults:
             raise UnsoundRunsError(faults)

@@ -1,6 +1,6 @@
 """95% intervals over seeds. Each uses Student's quantile, and so keeps its level with few seeds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,33 +35,57 @@ def mean_interval(samples: Any, level: float = LEVEL) -> Estimate:
     return Estimate(*map(float, mean_band(samples, level)))
 
 
-def jackknife(by_seed: Any, statistic: Callable[[Any], Any], level: float = LEVEL) -> Estimate:
+def jackknife_variance(without_one: Any) -> Any:
+    """The variance of a statistic, from its values with each part of the sample left out."""
+    return (len(without_one) - 1) * np.var(without_one, axis=0)
+
+
+def half_width(errors: Sequence[tuple[Any, int]], level: float = LEVEL) -> Any:
+    """Half of the interval for a sum of errors, by Welch and Satterthwaite's approximation.
+
+    Each error is a variance, and the number of values that it was estimated from.
+    """
+    total = sum(variance for variance, _ in errors)
+    with np.errstate(all="ignore"):
+        freedom = 1 / sum(np.divide(each, total) ** 2 / (count - 1) for each, count in errors)
+    return np.where(total == 0, 0.0, quantile(freedom + 1, level) * np.sqrt(total))
+
+
+def jackknife(
+    by_seed: Any, statistic: Callable[[Any], Any], level: float = LEVEL, without_fold: Any = None
+) -> Estimate:
     """An interval for a statistic of the columns' means, from leaving out one seed at a time.
 
     `by_seed` has a row a seed, and whole rows are left out, which keeps the pairing.
-    `statistic` reduces the last axis.
+    `statistic` reduces the last axis. On a log, `without_fold` has the columns' means with each
+    fold of its rows left out, and the interval then includes the log's sampling error.
     """
     by_seed = np.asarray(by_seed, np.float64)
     count = len(by_seed)
     with np.errstate(all="ignore"):
         value = float(statistic(by_seed.mean(axis=0)))
-        if count < 2:
-            return Estimate(value, np.nan, np.nan)
-        without_one = statistic((by_seed.sum(axis=0) - by_seed) / (count - 1))
-        half = float(quantile(count, level) * np.sqrt(count - 1) * np.std(without_one))
+        resamples = []
+        if count > 1:
+            resamples.append((by_seed.sum(axis=0) - by_seed) / (count - 1))
+        if without_fold is not None:
+            resamples.append(without_fold)
+        errors = [(jackknife_variance(statistic(means)), len(means)) for means in resamples]
+        half = float(half_width(errors, level)) if errors else np.nan
     return Estimate(value, value - half, value + half)
 
 
 bootstrap = jackknife  # its name in the first release, for claims that were written then
 
 
-def ratio_interval(by_seed: Any, ratio: Callable[[Any], Any], level: float = LEVEL) -> Estimate:
+def ratio_interval(
+    by_seed: Any, ratio: Callable[[Any], Any], level: float = LEVEL, without_fold: Any = None
+) -> Estimate:
     """A ratio's errors are more even in its logarithm, if it has one."""
-    logarithm = jackknife(by_seed, lambda means: np.log(ratio(means)), level)
+    logarithm = jackknife(by_seed, lambda means: np.log(ratio(means)), level, without_fold)
     if np.isfinite(logarithm).all():
         with np.errstate(over="ignore"):
             return Estimate(*np.exp(logarithm).tolist())
-    return jackknife(by_seed, ratio, level)
+    return jackknife(by_seed, ratio, level, without_fold)
 
 
 def spread_interval(by_seed: Any) -> Estimate:

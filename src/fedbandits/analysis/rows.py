@@ -9,10 +9,17 @@ import pandas as pd
 
 from fedbandits.analysis.bounds import Bounds, broken_inequality
 from fedbandits.analysis.csv_files import rounded
-from fedbandits.analysis.intervals import mean_band
+from fedbandits.analysis.intervals import half_width, jackknife_variance, mean_band
+from fedbandits.analysis.replay import (
+    FOLD_COLUMNS,
+    FOLDED_MEASURES,
+    folds_of,
+    log_interval,
+    without_each_fold,
+)
 from fedbandits.errors import BrokenBoundError
 from fedbandits.simulation.store import Header, StoredRuns
-from fedbandits.study.vocabulary import LEGACY, MEASURES
+from fedbandits.study.vocabulary import LEGACY, LOG_MEASURES, MEASURES
 
 CELL_COLUMNS = (
     *("cell", "experiment", "algorithm", "environment", "arrival", "horizon", "clients", "dim"),
@@ -36,6 +43,8 @@ def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
     }
     columns |= {"tuned_keys": " ".join(header.tuned)} if header.tuned else {}
     columns |= {"too_few_rows": True} if header.is_too_small else {}
+    if header.is_biased:
+        columns.setdefault("biased_log", True)
     columns |= {k: v for k, v in header.legacy.items() if k in shown and k not in columns}
     return {name: rounded(value, 10) for name, value in columns.items()}
 
@@ -65,6 +74,9 @@ def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
                 "(docs/theory.md), so the simulation has a bug."
             )
         row["layer_pulls"] = " ".join(map(str, run["layer_pulls"]))
+        for column in FOLD_COLUMNS:
+            if column in run:
+                row[column] = " ".join(f"{value:.12g}" for value in run[column])
         rows.append({name: rounded(value) for name, value in row.items()})
     return rows
 
@@ -93,16 +105,41 @@ def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
         row[f"{name}_mean"] = rounded(mean)
         if name not in _ALSO_AVERAGED:
             row[f"{name}_low"], row[f"{name}_high"] = rounded(low), rounded(high)
+    if _are_replays(runs):
+        folds = folds_of(runs)
+        for name in set(FOLDED_MEASURES) & {*MEASURES, *LOG_MEASURES}:
+            estimate = log_interval([folds], name)
+            row[f"{name}_low"] = rounded(estimate.low)
+            row[f"{name}_high"] = rounded(estimate.high)
     return row
 
 
-def curve_rows(stored: StoredRuns, seeds: int, bits_name: str) -> pd.DataFrame:
-    pulls = stored.curves["pull"][:seeds].mean(axis=0)  # they differ only in a log
+def _are_replays(runs: list[Row]) -> bool:
+    return all(column in runs[0] for column in FOLD_COLUMNS)
+
+
+def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFrame:
+    """The mean curves of the first few stored runs, whose rows are `runs`."""
+    seeds = len(runs)
+    # Only on a log does the number of pulls differ between seeds.
+    pulls = stored.curves["pull"][:seeds].mean(axis=0)
     kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
     columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}
     for name, curve in _measures(stored, bits_name).items():
-        for end, values in zip(
-            ("mean", "low", "high"), mean_band(curve[:seeds, kept]), strict=True
-        ):
+        band = mean_band(curve[:seeds, kept])
+        if name == "reward" and _are_replays(runs):
+            band = _log_reward_band(curve[:seeds, kept], runs, shares=(kept + 1) / len(pulls))
+        for end, values in zip(("mean", "low", "high"), band, strict=True):
             columns[f"{name}_{end}"] = [rounded(value) for value in values.tolist()]
     return pd.DataFrame(columns)
+
+
+def _log_reward_band(rewards: Any, runs: list[Row], shares: Any) -> tuple[Any, Any, Any]:
+    """The log's variance is taken to grow in step with the share of its rows that were offered."""
+    without_fold = without_each_fold(folds_of(runs), "reward")
+    errors = [(jackknife_variance(without_fold) * shares, len(without_fold))]
+    if len(runs) > 1:
+        errors.append((rewards.var(axis=0, ddof=1) / len(runs), len(runs)))
+    mean = rewards.mean(axis=0)
+    half = half_width(errors)
+    return mean, mean - half, mean + half

@@ -9,7 +9,17 @@ import pandas as pd
 from fedbandits.analysis.contests import contests, like_for_like, on_pareto_front, reference_of
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.grouping import by_seed, groups
-from fedbandits.analysis.intervals import mean_interval, ratio, ratio_interval
+from fedbandits.analysis.intervals import LEVEL, Estimate, mean_interval, ratio, ratio_interval
+from fedbandits.analysis.replay import (
+    folds_by_cell,
+    folds_of,
+    has_folds,
+    log_interval,
+    measured,
+    samples,
+    tied_with,
+    why_unranked,
+)
 from fedbandits.analysis.subjects import ALONE, ASYNC, BLIND, FEDLINUCB
 from fedbandits.analysis.tables import Tables
 
@@ -73,10 +83,52 @@ def budgets_table(tables: Tables) -> pd.DataFrame:
 
 def gains(runs: pd.DataFrame) -> pd.DataFrame:
     """Reward above random play's, by seed and cell. On a log, as if all had as many pulls."""
+    if has_folds(runs):
+        gain = measured(folds_of(runs.to_dict("records")), "gain") * runs["horizon"]
+        return by_seed(runs.assign(gain=gain), "cell", "gain")
     reward = runs["reward"]
     if "reward_per_pull" in runs:
         reward = (runs["reward_per_pull"] * runs["horizon"]).fillna(reward)
     return by_seed(runs.assign(gain=reward - runs["random_reward"]), "cell", "gain")
+
+
+def _beats_random_play(runs: pd.DataFrame, cell: str, among: int) -> bool:
+    """Whether the best of so many cells gains more on a log than chance would give one of them."""
+    level = 1 - (1 - LEVEL) / among
+    return log_interval(folds_by_cell(runs, [cell]), "gain", level).low > 0
+
+
+def _why_no_ranking(cells: pd.DataFrame, runs: pd.DataFrame) -> str | None:
+    if reason := why_unranked(cells):
+        return reason
+    learners = cells.loc[~cells["algorithm"].isin(BLIND), "cell"]
+    if has_folds(runs) and len(learners):
+        best = gains(runs)[learners].mean().idxmax()
+        if not _beats_random_play(runs, str(best), len(learners)):
+            return "the best gain over random play is within the log's sampling error"
+    return None
+
+
+def unranked_logs(tables: Tables) -> Iterator[tuple[str, str, str]]:
+    """The experiment and title of each problem that savings.csv leaves out as a log, and why."""
+    for (experiment, title), cells, runs in _contests(tables, on_data=True):
+        if reason := _why_no_ranking(cells, runs):
+            yield experiment, title, reason
+
+
+def _share_of_gain(runs: pd.DataFrame, cell: str, best: str) -> Estimate:
+    if not has_folds(runs):
+        return ratio_interval(gains(runs)[[cell, best]], ratio)
+    seeds, without_fold = samples(folds_by_cell(runs, [cell, best]), "gain")
+    return ratio_interval(seeds, ratio, without_fold=without_fold)
+
+
+def _cheapest_tie(runs: pd.DataFrame, cell: str, rivals: pd.DataFrame) -> str | None:
+    """The rival with the fewest exchanges that a log cannot tell from this cell."""
+    if not has_folds(runs):
+        return None
+    cheapest_first = rivals.sort_values(["exchanges_mean", "cell"])["cell"]
+    return next(iter(tied_with(runs, cell, cheapest_first, "reward_per_pull")), None)
 
 
 def savings_table(tables: Tables) -> pd.DataFrame:
@@ -88,7 +140,7 @@ def savings_table(tables: Tables) -> pd.DataFrame:
     rows = []
     spent = ["horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
     for where, cells, runs in _contests(tables, on_data=True):
-        if "too_few_rows" in cells and cells["too_few_rows"].notna().any():
+        if _why_no_ranking(cells, runs):
             continue
         gain, learners = gains(runs), cells[~cells["algorithm"].isin(BLIND)]
         alone = gain.mean()[cells.loc[cells["algorithm"] == ALONE, "cell"]].max()
@@ -100,16 +152,17 @@ def savings_table(tables: Tables) -> pd.DataFrame:
             best = rivals.iloc[int(means.argmax())]
             enough = rivals.assign(worse=-means)[means >= NEARLY_ALL * means.max()]
             chosen = enough.sort_values(["exchanges_mean", "regret_mean", "worse", "cell"]).iloc[0]
-            share = ratio_interval(gain[[chosen["cell"], best["cell"]]], ratio)
+            share = _share_of_gain(runs, chosen["cell"], best["cell"])
             rows.append(
                 [
                     *(*where, scope, *chosen[[*_WHO, *spent]], *map(rounded, share)),
                     *best[["method", "threshold", "exchanges_mean", "reward_mean"]],
                     *(chosen["bits_sent_mean"], rounded(float(alone / means.max()))),
+                    _cheapest_tie(runs, chosen["cell"], rivals),
                 ]
             )
     of_best = ["best_method", "best_threshold", "best_exchanges", "best_reward"]
-    later = [f"{tables.bits_name}_mean", "share_alone"]
+    later = [f"{tables.bits_name}_mean", "share_alone", "tied_cell"]
     return _table(
         rows, ["scope", *_WHO, *spent, "share", "share_low", "share_high", *of_best, *later]
     )

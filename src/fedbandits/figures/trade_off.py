@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from fedbandits.analysis.contests import contests, on_pareto_front
 from fedbandits.analysis.phrases import WORDS, algorithm_name, number
+from fedbandits.analysis.replay import why_unranked
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.canvas import band, finish, first_few, grid, scale, styled, wrapped_grid
 from fedbandits.figures.palette import Palette
@@ -123,6 +124,6 @@ def reward(cells: pd.DataFrame) -> Figure:
         panel.set(title=title if len(problems) > 1 else "", ylabel=label)
         panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
-    if "too_few_rows" in cells and cells["too_few_rows"].notna().any():
-        note += " Too few of the log's rows count for these differences to mean anything."
+    if reason := why_unranked(cells):
+        note += f" These differences mean nothing: {reason}."
     return finish(figure, cells, f"Reward against communication. {_ALONG}{note}")

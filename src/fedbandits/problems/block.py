@@ -11,6 +11,8 @@ from fedbandits.deferred import Floats, Ints
 # Reordering these would change every result. Any other stream is known by its name.
 _STREAMS = ("theta", "contexts", "noise", "arrivals", "algorithm")
 IN_TURN = -1
+# A log's rows are split into this many folds, to estimate its sampling error.
+FOLDS = 20
 
 
 class Block(NamedTuple):

@@ -10,7 +10,7 @@ from fedbandits.data.wording import counted
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Generator, Ints
 from fedbandits.errors import InputError
-from fedbandits.problems.block import IN_TURN, Block, Cues, Stretch, stream
+from fedbandits.problems.block import FOLDS, IN_TURN, Block, Cues, Stretch, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import Playing, order_of, take_turns
 from fedbandits.study.vocabulary import DEALT_CLIENTS, RECORDED
@@ -56,7 +56,26 @@ def decision_feed(
         partial(_stretches, record, rows, owners),
         record.description + split + dealt + note,
     )
-    return Feed(size, stretches, description, in_turn, partial(bool, not is_log), True, log_rows)
+    return Feed(
+        size,
+        stretches,
+        description,
+        in_turn,
+        partial(bool, not is_log),
+        True,
+        log_rows,
+        log_folds=_folds(len(record.arms))[rows] if is_log else None,
+    )
+
+
+def _folds(rows: int) -> Ints:
+    """The fold of each row of a log, which is the same for every seed.
+
+    Each run of `FOLDS` rows has one of each fold, in random order. So neither a learner's progress
+    nor a pattern that repeats in the log sets one fold apart.
+    """
+    runs = np.tile(np.arange(FOLDS), (rows // FOLDS + 1, 1))
+    return stream(0, "folds").permuted(runs, axis=1).reshape(-1)[:rows]
 
 
 def _count_of_clients(record: Decisions, clients: int | None, skew: float | None) -> int:

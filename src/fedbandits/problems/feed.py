@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fedbandits.declarations.key import Size
-from fedbandits.deferred import Floats
+from fedbandits.deferred import Floats, Ints
 from fedbandits.problems.block import Stretch
 
 
@@ -19,3 +19,4 @@ class Feed:
     log_rows: int | None = None  # for a log: the rows that it offers, of which only some count
     # For a generated problem: the contexts that every pull offers, if its environment says so.
     fixed_contexts: Callable[[], Floats | None] | None = None
+    log_folds: Ints | None = None  # for a log: the fold of each row that it offers

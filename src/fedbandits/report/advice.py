@@ -10,7 +10,7 @@ from fedbandits.analysis.grouping import by_seed, series
 from fedbandits.analysis.intervals import mean_interval
 from fedbandits.analysis.labels import unnamed
 from fedbandits.analysis.phrases import contender, describe, number, with_interval
-from fedbandits.analysis.standings import NEARLY_ALL
+from fedbandits.analysis.standings import NEARLY_ALL, unranked_logs
 from fedbandits.analysis.subjects import ALONE
 from fedbandits.analysis.tables import Tables
 from fedbandits.declarations.protocol import NETWORK
@@ -63,17 +63,15 @@ def _answer(title: str, alone: Any, sharing: Any, regret: pd.DataFrame) -> str:
 
 def savings_answers(tables: Tables) -> list[str]:
     """For each problem on data: how little communication keeps nearly all of the reward."""
-    savings, cells = tables.table("savings"), tables.summary
+    savings = tables.table("savings")
     answers = [
         _enough(row, Names(tables, row["experiment"]))
         for row in savings.to_dict("records")
         if row["scope"] == "all"
     ]
-    small = cells[cells["too_few_rows"].notna()] if "too_few_rows" in cells else cells.head(0)
     return answers + [
-        f"In {row['experiment']} ({row['data']}), only about {number(row['horizon'])} of the log's "
-        "rows count, with too few rewards to tell the algorithms apart. They are not ranked."
-        for _, row in small.drop_duplicates(["experiment", "data"]).iterrows()
+        f"In {experiment} ({title}), the algorithms are not ranked: {reason}."
+        for experiment, title, reason in unranked_logs(tables)
     ]
 
 
@@ -84,6 +82,12 @@ def _enough(row: Any, names: Names) -> str:
         return (
             f"{where}, do not federate: {chosen} never communicates, and keeps {percent(row)} of "
             "the best gain over random play."
+        )
+    if pd.notna(tied := row.get("tied_cell")):
+        return (
+            f"{where}, {chosen} keeps {percent(row)} of the best gain over random play, with "
+            f"{spent}. The log cannot tell it from {names[tied]}, which takes "
+            f"{number(names.cells.loc[tied, 'exchanges_mean'])} exchanges."
         )
     alone = f"Learning alone keeps {row['share_alone']:.0%}."
     if pd.isna(row["share_alone"]):

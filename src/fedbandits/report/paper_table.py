@@ -8,9 +8,16 @@ import pandas as pd
 
 from fedbandits.analysis.contests import contests
 from fedbandits.analysis.grouping import by_seed
-from fedbandits.analysis.intervals import Estimate, mean_interval
+from fedbandits.analysis.intervals import Estimate
 from fedbandits.analysis.labels import option_counts
 from fedbandits.analysis.phrases import describe, method_name, shared_options, varying, words_for
+from fedbandits.analysis.replay import (
+    FOLDED_MEASURES,
+    has_folds,
+    paired_difference,
+    tied_with,
+    why_unranked,
+)
 from fedbandits.analysis.selection import Methods, matching, picked, usual_measure
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
@@ -48,7 +55,8 @@ def table(
         for title, each in contests(everyone)
         if each["cell"].isin(cells["cell"]).any()
     ]
-    paired, unsaid = by_seed(tables.runs_of(experiment), "cell", measures[0]), shared_options(cells)
+    runs = tables.runs_of(experiment)
+    paired, unsaid = by_seed(runs, "cell", measures[0]), shared_options(cells)
     grid = Grid(
         ["Problem"] * (len(problems) > 1) + ["Method"], [words_for(name) for name in measures], []
     )
@@ -56,13 +64,15 @@ def table(
         own = cells[cells["cell"].isin(rivals["cell"])]
         own = own.assign(option_count=option_counts(own))
         own = own.sort_values(["pick", "algorithm", "option_count", "method", "threshold"])
-        best = {name: _best(own, name, name in (*_MORE_IS_BETTER, *maximise)) for name in measures}
+        best = {
+            name: _best(own, runs, name, name in (*_MORE_IS_BETTER, *maximise)) for name in measures
+        }
         against = _reference(rivals, reference) if reference else None
         for _, cell in own.iterrows():
             numbers = [Number(_estimate(cell, m), cell[f"{m}_mean"] == best[m]) for m in measures]
             if against is not None and {cell["cell"], against["cell"]} <= set(paired):
                 numbers.append(
-                    Number(mean_interval(paired[cell["cell"]] - paired[against["cell"]]))
+                    Number(paired_difference(runs, cell["cell"], against["cell"], measures[0]))
                 )
             elif against is not None:
                 numbers.append(Number(Estimate(*[float("nan")] * 3)))
@@ -78,11 +88,15 @@ def _estimate(cell: Any, measure: str) -> Estimate:
     return Estimate(*(float(cell[f"{measure}_{end}"]) for end in ("mean", "low", "high")))
 
 
-def _best(cells: pd.DataFrame, measure: str, is_largest: bool) -> float | None:
-    """None is marked where a log is too small to rank them."""
-    if len(cells) < 2 or ("too_few_rows" in cells and cells["too_few_rows"].notna().any()):
+def _best(cells: pd.DataFrame, runs: pd.DataFrame, measure: str, is_largest: bool) -> float | None:
+    """On a log, a mean is marked only if the log can tell it from all the others."""
+    if len(cells) < 2 or why_unranked(cells):
         return None
-    return float(cells[f"{measure}_mean"].max() if is_largest else cells[f"{measure}_mean"].min())
+    best = cells.sort_values(f"{measure}_mean", ascending=not is_largest).iloc[0]
+    is_replayed = measure in FOLDED_MEASURES and has_folds(runs[runs["cell"].isin(cells["cell"])])
+    if is_replayed and tied_with(runs, best["cell"], cells["cell"], measure):
+        return None
+    return float(best[f"{measure}_mean"])
 
 
 def _reference(rivals: pd.DataFrame, selector: str) -> "pd.Series[Any]":

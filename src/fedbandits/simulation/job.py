@@ -86,6 +86,7 @@ def simulate_batch(
         told=size.told,
         bounds_claimed=made.is_ideal(values.built_in) and instance.feed.keeps_bounds(),
         is_too_small=of_problem.get("is_too_small", False),
+        is_biased=of_problem.get("is_biased", False),
         tuned=list(tuned),
         metrics=list(measured[seeds[0]]),
         inputs=tracking.inputs(),
@@ -121,6 +122,7 @@ def _recorded(
         "named": {"data": played},
         "text": record.description,
         "is_too_small": getattr(record, "has_too_few_payouts", False),
+        "is_biased": getattr(record, "is_biased", False),
     }
 
 

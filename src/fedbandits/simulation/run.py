@@ -20,6 +20,15 @@ class Audit(NamedTuple):
     worst_pull: float  # the largest regret of a pull, as a share of its limit
 
 
+class Folds(NamedTuple):
+    """A replay's sums in each fold of a log's rows, from which its sampling error is estimated."""
+
+    rows: NDArray[Any]  # offered to the learner
+    logged_reward: NDArray[Any]  # of the rows offered
+    pulls: NDArray[Any]  # the rows that counted
+    reward: NDArray[Any]  # of the rows that counted
+
+
 @dataclass(frozen=True)
 class Run:
     parameters: dict[str, Any]  # every value that the algorithm used
@@ -32,6 +41,7 @@ class Run:
     largest_weight: float | None = None  # if pulls were weighted
     # The estimate from all that the server has at the end; None for a user's whole algorithm.
     theta: NDArray[Any] | None = field(default=None, repr=False)
+    folds: Folds | None = field(default=None, repr=False)  # on a log
 
     @property
     def totals(self) -> dict[str, int | float]:

@@ -7,10 +7,10 @@ import numpy as np
 from fedbandits.deferred import Floats, Ints
 from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.kernels.jit import from_python
-from fedbandits.problems.block import IN_TURN, Block
+from fedbandits.problems.block import FOLDS, IN_TURN, Block
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.loop import Actions
-from fedbandits.simulation.run import Columns
+from fedbandits.simulation.run import Columns, Folds
 
 CHECKPOINTS = 200
 _PULLS, _REGRET, _REWARD, _RANDOM_REGRET, _RANDOM_REWARD = range(5)
@@ -28,6 +28,10 @@ class Scorekeeper:
         self.layer_pulls = np.zeros(layers, np.int64)
         self.at_marks: list[Columns] = []
         self.every_pull: list[Columns] | None = [] if record_pulls else None
+        self.fold_of_row = problem.feed.log_folds
+        self.folds = None
+        if self.fold_of_row is not None:
+            self.folds = Folds(*np.zeros((len(Folds._fields), FOLDS)))
 
     def add(self, block: Block, actions: Actions) -> None:
         count, before = len(block.clients), self.sums[_PULLS]
@@ -50,6 +54,9 @@ class Scorekeeper:
             columns = {"client": who, "arm": actions.arm, "layer": actions.layer, **measures}
             counted = np.diff(running[_PULLS], prepend=before) > 0
             self.every_pull.append({k: v[counted] for k, v in columns.items() if k != "pull"})
+        if self.folds is not None and self.fold_of_row is not None:
+            fold_of_row = self.fold_of_row[self.offered : self.offered + count]
+            _add_to_folds(self.folds, fold_of_row, block, actions)
         self.offered += count
 
     @property
@@ -62,6 +69,16 @@ class Scorekeeper:
 
     def recorded(self) -> Columns | None:
         return None if self.every_pull is None else _joined(self.every_pull)
+
+
+def _add_to_folds(folds: Folds, fold_of_row: Ints, block: Block, actions: Actions) -> None:
+    # In a log, each row has the reward of exactly one arm.
+    logged = block.rewards[~np.isnan(block.rewards)]
+    is_counted = ~np.isnan(block.rewards[block.offsets[:-1] + actions.arm])
+    np.add.at(folds.rows, fold_of_row, 1.0)
+    np.add.at(folds.logged_reward, fold_of_row, logged)
+    np.add.at(folds.pulls, fold_of_row[is_counted], 1.0)
+    np.add.at(folds.reward, fold_of_row[is_counted], logged[is_counted])
 
 
 def _joined(parts: list[Columns]) -> Columns:

@@ -67,6 +67,7 @@ def simulate(
         score.recorded(),
         engine.largest_weight,
         None if (theta := engine.theta) is None else theta * problem.size.reward_unit,
+        score.folds,
     )
 
 

@@ -21,7 +21,7 @@ from fedbandits.files import atomic_path
 from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.simulation.run import Run
 
-FORMAT = 2
+FORMAT = 3
 _KEY = b"fedbandits"
 CURVES = {
     "pull": np.int64,
@@ -64,6 +64,8 @@ class Header:
     inputs: dict[str, str | None] = field(default_factory=dict)  # all that plugins read, by digest
     libraries: dict[str, str] = field(default_factory=dict)  # versions
     data_digest: str = ""
+    # Since format 3, which also gives each run on a log its sums by fold.
+    is_biased: bool = False  # a log that contradicts its propensities
 
     @property
     def size(self) -> Size:
@@ -89,6 +91,7 @@ def save_runs(
                 "random_reward": run.random_reward,
                 **(run.audit._asdict() if run.audit else {}),
                 **({} if run.largest_weight is None else {"largest_weight": run.largest_weight}),
+                **_fold_columns(run),
                 **metrics[seed],
             }
             for seed, run in runs.items()
@@ -103,6 +106,12 @@ def save_runs(
         pq.write_table(
             table, partial, compression="zstd", use_dictionary=False, write_page_checksum=True
         )
+
+
+def _fold_columns(run: Run) -> dict[str, list[float]]:
+    if run.folds is None:
+        return {}
+    return {f"fold_{name}": sums.tolist() for name, sums in run.folds._asdict().items()}
 
 
 def load_runs(path: str | Path) -> StoredRuns:
