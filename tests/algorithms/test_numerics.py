@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from fedbandits.kernels.knowledge import SERVER
+from fedbandits.simulation.players import CompiledPlayer
 
 import fedbandits as fb
-from fedbandits.kernels.knowledge import SERVER
 from fedbandits.simulation.assembly import Assembly
 from fedbandits.simulation.loop import Moves
-from fedbandits.simulation.players import CompiledPlayer
 from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
 

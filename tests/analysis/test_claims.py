@@ -10,13 +10,14 @@ import pytest
 from fedbandits.analysis.claims import CLAIMS
 from fedbandits.analysis.claims.registry import verdict
 from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, proportion
+from fedbandits.analysis.options import with_options
 
 ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"
 BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
 BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "tuned_threshold": np.nan}
 BASE |= {"noise_scale": 0.1, "delta": 0.1, "random_regret": 100.0, "confidence_held": True}
 BASE |= {"explore": "widest", "weights": "uniform", "ridge": 1, "flipped": 0, "participation": 1}
-BASE |= {"loss": 0, "delay": 0}
+BASE |= {"loss": 0, "delay": 0, "environment": "sphere", "data": np.nan}
 HORIZONS = [10**3, 10**4, 10**5, 10**6]
 
 
@@ -30,7 +31,7 @@ def runs_where(sweep, seeds=10, **formulas):
     runs = pd.DataFrame(rows).assign(algorithm=lambda r: r.method.str.split().str[0], **formulas)
     for name in {"regret", "exchanges"} & formulas.keys():
         runs[name] = runs[name] * np.random.default_rng(0).normal(1, 1e-3, len(runs))
-    return runs.assign(threshold=runs["tuned_threshold"], tuned_gap=runs["gap"])
+    return with_options(runs.assign(threshold=runs["tuned_threshold"], tuned_gap=runs["gap"]), {})
 
 
 def ladder(method, along, power, **more):

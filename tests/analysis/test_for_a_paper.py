@@ -81,7 +81,7 @@ def test_a_table_has_paired_differences_and_marks_the_best(tables):
     runs = tables.runs[tables.runs["threshold"].ne(0.1)]
     regret = runs.pivot(index="seed", columns="method", values="regret")
     interval = stats.ttest_rel(regret["fedlinucb"], regret["random"]).confidence_interval()
-    assert found.iloc[0, -3:-1].tolist() == pytest.approx([*interval], rel=1e-5)
+    assert found.iloc[WIDTHS.index(1), -3:-1].tolist() == pytest.approx([*interval], rel=1e-5)
     (best,) = re.findall(r"\*\*(.*?)\*\*", fb.table(tables.folder, "e", **choices))
     assert float(best) == pytest.approx(regret.mean().min(), rel=0.01)
 

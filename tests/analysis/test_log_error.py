@@ -9,7 +9,7 @@ from studies import tables_of
 import fedbandits as fb
 from fedbandits.analysis.replay import folds_by_cell, log_interval
 from fedbandits.data.table import read_log
-from fedbandits.report.advice import savings_answers
+from fedbandits.report.experiments import finding
 
 CHANCE = 0.3
 UNIFORM = [1 / 3] * 3
@@ -66,8 +66,8 @@ def test_on_logs_of_pure_noise_a_study_holds_the_truth_and_seldom_names_a_winner
         covered += [
             *cells["reward_per_pull_low"].le(CHANCE) & cells["reward_per_pull_high"].ge(CHANCE)
         ]
-        (answer,) = savings_answers(tables)
-        ranked.append("not ranked" not in answer)
+        answer = finding(tables, tables.study["experiments"][0])
+        ranked.append("cannot tell which method is best" not in answer)
         marked.append("**" in fb.table(tables.folder, "e", measures=["reward_per_pull"]))
     assert np.mean(covered) >= 0.9
     assert np.mean(ranked) <= 0.1
@@ -90,8 +90,8 @@ def test_a_fixed_choice_has_the_binomial_error_of_the_rows_that_it_counts():
 def test_a_real_gain_is_ranked_and_every_table_has_the_same_interval(here):
     log = log_of(0, LOPSIDED, rows=6000, edge=0.4)
     tables = study_of(log)
-    (answer,) = savings_answers(tables)
-    assert "not ranked" not in answer
+    answer = finding(tables, tables.study["experiments"][0])
+    assert "cannot tell which method is best" not in answer
     for cell in tables.summary.to_dict("records"):
         expected = log_interval(folds_by_cell(tables.runs, [cell["cell"]]), "reward_per_pull")
         found = [cell[f"reward_per_pull_{end}"] for end in ("mean", "low", "high")]

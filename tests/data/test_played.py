@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.report.advice import savings_answers
+from fedbandits.report.experiments import finding
 from fedbandits.study import catalog
 
 CASES = Path(__file__).parents[1] / "fixtures/tables"
@@ -137,12 +137,12 @@ def test_a_small_skew_gives_each_client_few_classes():
     assert commonest[0] > 0.8 > 0.25 > commonest[1]
 
 
-@pytest.mark.parametrize(("rows", "words"), [(3000, "Learning alone"), (150, "not ranked")])
+@pytest.mark.parametrize(("rows", "words"), [(3000, "earns the most"), (150, "cannot tell")])
 def test_a_log_is_ranked_only_if_enough_of_it_counts(here, rows, words):
     logged(rows, [1 / 3] * 3).to_csv("log.csv", index=False)
     experiment = {"data": "log", "algorithm": ["fedlinucb", "independent_linucb"], "threshold": 1}
     datasets = {"log": {"table": "log.csv", "logged": True, "clients": 30}}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults={"noise_scale": 0.1}))
-    (answer,) = savings_answers(tables)
+    answer = finding(tables, tables.study["experiments"][0])
     assert words in answer
     assert tables.summary["regret_mean"].isna().all()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from fedbandits.analysis.csv_files import read_csv
 from fedbandits.analysis.intervals import LEVEL, quantile
-from fedbandits.analysis.labels import named_in
+from fedbandits.analysis.options import recovered_options
 from fedbandits.analysis.tables import measures_in
 from fedbandits.errors import InputError
 from fedbandits.study.vocabulary import LEGACY, LOG_MEASURES, MEASURES, PARTS
@@ -123,16 +123,16 @@ def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
     names = [name for name in summary if name not in _NOT_PARAMETERS | results]
     rows = {}
     for row in summary.to_dict("records"):
-        key = frozenset(_telling(row, names))
+        key = frozenset(_identifying(row, names))
         if key in rows:
             raise InputError(f"{folder}: summary.csv has two rows with the values of {row['cell']}")
         rows[key] = row
     return rows, measures
 
 
-def _telling(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
+def _identifying(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
     """A key at its legacy value is the same as one that a table does not have yet."""
-    replaced = named_in(row) if "method" in row else row
+    replaced = recovered_options(row) if "method" in row else row
     for name in names:
         value = row[name]
         with suppress(ValueError):  # a column with one text in it is read as all text

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.claims.statistics import worst_case_steps
-from fedbandits.analysis.contests import contests
+from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.grouping import PROBLEM, audited, groups, on_confidence_event, series
 from fedbandits.analysis.intervals import exponent, proportion
 from fedbandits.analysis.phrases import varying
@@ -24,11 +24,14 @@ BOUNDS = {
 }
 
 
-def telling(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+def identified(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """Those columns, after the ones that tell the rows apart."""
     keys = ["method", *varying(table, [*PROBLEM, "arrival", "tuned_threshold"])]
     shown = table.reindex(columns=list(dict.fromkeys([*keys, *columns])))
     return shown.sort_values(keys).reset_index(drop=True)
+
+
+telling = identified  # its name in released notebooks
 
 
 def claims_on(tables: Tables, experiment: str) -> "Styler":
@@ -46,16 +49,16 @@ def cheapest_within(cells: pd.DataFrame, tolerance: float) -> pd.DataFrame:
         extra = sweep["regret_mean"] / sweep["regret_mean"].min() - 1
         near = sweep.assign(extra_regret=extra)[~(extra > tolerance)].nsmallest(1, "exchanges_mean")
         rows.append(near.assign(most_exchanges=sweep["exchanges_mean"].max()))
-    return telling(pd.concat(rows), "threshold", "extra_regret", "exchanges_mean", "most_exchanges")
+    return identified(
+        pd.concat(rows), "threshold", "extra_regret", "exchanges_mean", "most_exchanges"
+    )
 
 
 def best_within(cells: pd.DataFrame, cost: str, budget: float, most: int = 3) -> pd.DataFrame:
     """For each problem, the cells with the least regret whose mean cost is within the budget."""
     rows = [
-        contest[contest[f"{cost}_mean"] <= budget]
-        .nsmallest(most, "regret_mean")
-        .assign(problem=title)
-        for title, contest in contests(cells)
+        group[group[f"{cost}_mean"] <= budget].nsmallest(most, "regret_mean").assign(problem=title)
+        for title, group in comparison_groups(cells)
     ]
     columns = ["problem", "method", "threshold", "regret_mean", f"{cost}_mean"]
     return pd.concat(rows)[columns].reset_index(drop=True)
@@ -75,7 +78,7 @@ def late_shares(curves: pd.DataFrame, after: float) -> pd.DataFrame:
         for name in ("regret", "exchanges")
     }
     table = totals.assign(**shares, if_linear=1 - after, if_square_root=1 - after**0.5)
-    return telling(table, *shares, "if_linear", "if_square_root")
+    return identified(table, *shares, "if_linear", "if_square_root")
 
 
 def spreads(cells: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
@@ -87,7 +90,7 @@ def spreads(cells: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
     ]
     table = pd.concat(rows) if rows else cells.head(0).assign(spread=0.0)
     table = table.assign(**{along: np.nan}, limit=limit, within=table["spread"] <= limit)
-    return telling(table, "spread", "limit", "within")
+    return identified(table, "spread", "limit", "within")
 
 
 def worst_cases(runs: pd.DataFrame, along: str) -> pd.DataFrame:
@@ -126,7 +129,7 @@ def coverages(runs: pd.DataFrame, level: float) -> pd.DataFrame:
         found = {"held": held, "of": len(cell), "lower_limit": lower, "promised": promised}
         rows.append(cell.head(1).assign(**found, shown=lower >= promised))
     table = pd.concat(rows) if rows else runs.head(0)
-    return telling(table, "held", "of", "lower_limit", "promised", "shown")
+    return identified(table, "held", "of", "lower_limit", "promised", "shown")
 
 
 def beside_published(cells: pd.DataFrame) -> pd.DataFrame:
@@ -148,14 +151,14 @@ def end_to_end(cells: pd.DataFrame, along: str, measure: str) -> pd.DataFrame:
         for line in series(cells.sort_values(along), along)
         for means in [line[f"{measure}_mean"]]
     ]
-    return telling(pd.concat(rows), "last_over_first")
+    return identified(pd.concat(rows), "last_over_first")
 
 
 def cheapest_keeping(cells: pd.DataFrame, aim: float) -> pd.DataFrame:
     rows = []
-    for title, contest in contests(cells):
-        gains = contest["reward_mean"] - contest["random_reward_mean"]
-        shares = contest.assign(problem=title, share=gains / gains.max())
+    for title, group in comparison_groups(cells):
+        gains = group["reward_mean"] - group["random_reward_mean"]
+        shares = group.assign(problem=title, share=gains / gains.max())
         rows.append(shares[shares["share"] >= aim].nsmallest(1, "exchanges_mean"))
     columns = ["problem", "method", "threshold", "exchanges_mean", "share"]
     return pd.concat(rows)[columns].reset_index(drop=True)

@@ -1,5 +1,6 @@
 """How the tables are rounded, written and read."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from fedbandits.errors import InputError
 
 _TEXTS = ["cell", "experiment", "algorithm", "environment", "data", "task", "method"]
 _TEXTS += ["measured", "remark", "details", "tuned_keys", "at_edge"]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 
 def as_csv(table: pd.DataFrame, header: bool = True) -> str:
@@ -21,7 +22,11 @@ def as_csv(table: pd.DataFrame, header: bool = True) -> str:
 
 
 def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _as_written(value: Any) -> Any:
+    return value.removeprefix("'") if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def rounded(value: Any, digits: int = 7) -> Any:
@@ -33,7 +38,7 @@ def rounded(value: Any, digits: int = 7) -> Any:
 
 def read_csv(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(
+        table = pd.read_csv(
             path,
             dtype=dict.fromkeys(_TEXTS, str),
             keep_default_na=False,
@@ -44,3 +49,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise InputError(f"{path} is not a table of results: {error}") from None
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        if any(str(each).startswith("'") for each in table[name].unique()):
+            table[name] = table[name].map(_as_written)
+    return table

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.csv_files import as_csv, rounded
-from fedbandits.analysis.labels import series_columns
+from fedbandits.analysis.labels import options_by_label, series_columns
 from fedbandits.analysis.origins import Origins
 from fedbandits.analysis.rows import Row, cell_columns, curve_rows, run_rows, summary_row
 from fedbandits.files import atomic_path, write_whole
@@ -96,6 +96,9 @@ class _Gathered:
         write_whole(folder / "tuning.csv", as_csv(_tuning_table(cells, choices)))
         experiments = [{**each, "cells": len(each["cells"])} for each in self.study["experiments"]]
         described = {**self.study, "experiments": experiments, "data": self._data_descriptions()}
+        described["options"] = options_by_label(
+            [self.headers[cell] for cell in each["cells"]] for each in self.study["experiments"]
+        )
         write_whole(folder / "study.json", json.dumps(described, indent=1) + "\n")
 
     def _data_descriptions(self) -> list[str]:

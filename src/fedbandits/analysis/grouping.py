@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.labels import unnamed
+from fedbandits.analysis.options import unnamed
 
 # `task` is the environment or data set with its own parameters; `method` is the algorithm with
 # each option, other than the threshold, that is not its default.

@@ -1,19 +1,15 @@
-"""The labels `task` and `method`, which say how a cell departs from the defaults.
-
-Only this file knows how they are spelt.
-"""
+"""Find how each cell departs from the defaults, which gives its `task` and its `method`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pandas as pd
-
 from fedbandits.analysis.csv_files import rounded
+from fedbandits.analysis.options import label
 from fedbandits.study import catalog
 from fedbandits.study.resolving import defaults_beside
 from fedbandits.study.selecting import TUNED
-from fedbandits.study.vocabulary import KEYS, MAIN_SETTING
+from fedbandits.study.vocabulary import MAIN_SETTING
 
 if TYPE_CHECKING:
     from fedbandits.simulation.store import Header
@@ -27,20 +23,42 @@ class _Choice(NamedTuple):
     defaults: Mapping[str, Any]
 
 
-def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
-    """`task`, `method` and `default_threshold` for each of one experiment's cells."""
+def _tasks_and_methods(headers: Sequence["Header"]) -> dict[str, list[_Choice]]:
+    """Each cell's task and method, with only the values that depart from the defaults."""
     tasks = [_task_of(header) for header in headers]
     methods = [_Choice(each.algorithm, _unless_tuned(each), each.defaults) for each in headers]
+    return {
+        column: [
+            choice._replace(values=values)
+            for choice, values in zip(choices, _departures(choices), strict=True)
+        ]
+        for column, choices in (("task", tasks), ("method", methods))
+    }
+
+
+def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
+    """`task`, `method` and `default_threshold` for each of one experiment's cells."""
+    chosen = _tasks_and_methods(headers)
     return [
         {
-            "task": label(task.name, of_task, header.own),
-            "method": label(header.algorithm, _but_threshold(of_method), header.own),
-            "default_threshold": "threshold" not in of_method,
+            "task": label(task.name, task.values, header.own),
+            "method": label(method.name, _but_threshold(method.values), header.own),
+            "default_threshold": "threshold" not in method.values,
         }
-        for header, task, of_task, of_method in zip(
-            headers, tasks, _departures(tasks), _departures(methods), strict=True
-        )
+        for header, task, method in zip(headers, chosen["task"], chosen["method"], strict=True)
     ]
+
+
+def options_by_label(experiments: Iterable[Sequence["Header"]]) -> dict[str, dict[str, Any]]:
+    """For study.json: the options of each task and method of these experiments' cells."""
+    found: dict[str, dict[str, Any]] = {"task": {}, "method": {}}
+    for headers in experiments:
+        for column, choices in _tasks_and_methods(headers).items():
+            for header, (name, values, _) in zip(headers, choices, strict=True):
+                options = _but_threshold(values) if column == "method" else values
+                shortened = {key: rounded(value, 10) for key, value in options.items()}
+                found[column][label(name, options, header.own)] = shortened
+    return found
 
 
 def _unless_tuned(header: "Header") -> dict[str, Any]:
@@ -83,45 +101,3 @@ def _departures(choices: Sequence[_Choice]) -> list[dict[str, Any]]:
         }
         for name, values, defaults in choices
     ]
-
-
-def label(name: str, values: Mapping[str, Any], own: Collection[str] = ()) -> str:
-    """Such as `async_fedsuplinucb guided ridge=noise`. `own` are plugins' parameters."""
-    words = [_word(key, value, key in own) for key, value in values.items()]
-    return " ".join([name, *sorted(words, key=lambda word: "=" in word or word == "regrouped")])
-
-
-def _word(key: str, value: Any, is_own: bool) -> str:
-    if not is_own and key in KEYS and value in KEYS[key].looks:
-        return str(value)
-    return "regrouped" if key == "regroup" else f"{key}={rounded(value, 10)}".removesuffix(".0")
-
-
-def named_in(row: Any, column: str = "method") -> dict[str, str]:
-    """The keys that a row's label names, in its order, each with its word."""
-    text, found = f"{row[column]} ", []
-    for key, value in row.items() if " " in row[column] else ():
-        for word in {_word(key, value, False), _word(key, value, True), f"{key}={TUNED}"}:
-            if key != column and pd.notna(value) and f" {word} " in text:
-                found.append((text.index(f" {word} "), key, word))
-    return {key: word for _, key, word in sorted(found)}
-
-
-def option_counts(cells: pd.DataFrame) -> pd.Series:
-    """How many options each row's method names."""
-    firsts = cells.drop_duplicates("method").to_dict("records")
-    return cells["method"].map({row["method"]: len(named_in(row)) for row in firsts})
-
-
-def unnamed(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
-    """The table with labels that do not name these keys, so that a sweep of them is one series."""
-    for column in ("task", "method"):
-        firsts = table.drop_duplicates(column)
-        shorter = {}
-        for row in firsts[[column, *(set(keys) & set(table) - {column})]].to_dict("records"):
-            text = f"{row[column]} "
-            for word in named_in(row, column).values():
-                text = text.replace(f" {word} ", " ")
-            shorter[row[column]] = text[:-1]
-        table = table.assign(**{column: table[column].map(shorter)})
-    return table

@@ -1,14 +1,15 @@
 """Numbers and settings in words, for claims, figures and reports alike."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from fedbandits.analysis.grouping import PROBLEM
-from fedbandits.analysis.labels import named_in
+from fedbandits.analysis.options import PART_KEYS, has_look, is_variant, name_of, options_of
 from fedbandits.study.catalog import ALGORITHMS, RULES
+from fedbandits.study.selecting import TUNED
 
 PHRASES = {
     "task": "{}",
@@ -43,7 +44,42 @@ WORDS = {
     "loss": "Chance that an exchange is lost",
     "delay": "Delay (pulls)",
     "skew": "Dirichlet parameter (lower is more skewed)",
+    "privacy_epsilon": "Privacy budget ε",
+    "switches": "Switches of the model",
 }
+# A column in a sentence, where its own name would not do.
+_NOUNS = {
+    "horizon": "the horizon",
+    "clients": "the number of clients",
+    "dim": "the dimension",
+    "arms": "the number of arms",
+    "threshold": "the threshold",
+    "batches": "the number of batches",
+    "flipped": "the number of flipped rewards",
+    "switches": "the number of switches",
+    "loss": "the chance of a lost exchange",
+    "delay": "the delay",
+    "privacy_epsilon": "the privacy budget ε",
+    "reward_per_pull": "reward a pull",
+}
+_OPTIONS = {
+    "privacy_epsilon": "ε = {}",
+    "privacy_delta": "δ = {}",
+    "batches": "{} batches",
+    "flipped": "{} flipped rewards",
+    "switches": "{} switches",
+    "protocol": "{} protocol",
+    "regroup": "in rounds",
+    "push_to": "pushes to {} clients",
+}
+_VALUES = {
+    ("weights", "variance"): "variance-weighted",
+    ("schedule", "even"): "evenly spaced",
+    ("ridge", "noise"): "noise-scaled ridge",
+}
+# What it means to leave these keys blank.
+BLANKS = {"privacy_epsilon": "no privacy", "skew": "no skew"}
+DEFAULT = "default"  # the value of an option whose default moves with the problem
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -77,7 +113,29 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 def words_for(name: str) -> str:
     """A column, as an axis or a header."""
-    return WORDS.get(name) or name.replace("_", " ").capitalize()
+    return WORDS.get(name) or capitalised(name.replace("_", " "))
+
+
+def noun_for(name: str) -> str:
+    """A column, in a sentence."""
+    return _NOUNS.get(name) or name.replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """Such as `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def exact(value: Any) -> str:
+    """A value that was set, which must not be rounded into its neighbour."""
+    if isinstance(value, str | bool):
+        return str(value)
+    return f"{value:,.0f}" if float(value).is_integer() else f"{value:,.6g}"
 
 
 def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
@@ -91,7 +149,12 @@ def describe(row: Any, keys: Iterable[str]) -> str:
 
 def _value(row: Any, key: str) -> str:
     if key == "method":
-        return method_name(row).replace(", ", " ")
+        return in_prose(row)
+    if key == "task":
+        words = [name_of(row, "task"), *option_words(options_of(row, "task"))]
+        return ", ".join(words)
+    if key == "arrival":
+        return str(row[key]).replace("_", "-")
     return row[key] if isinstance(row[key], str) else number(row[key])
 
 
@@ -101,30 +164,59 @@ def shared_setting(table: pd.DataFrame) -> str:
     return describe(table.iloc[0], [key for key in PROBLEM if key not in differing])
 
 
-def shared_options(table: pd.DataFrame) -> list[str]:
-    """Words that need saying only once: on data, every method names the same noise scale."""
-    methods = table.drop_duplicates("method").to_dict("records")
-    named = [named_in(row) for row in methods]
-    scales = {each["noise_scale"] for each in named if "noise_scale" in each}
-    takers = [
-        each for each, row in zip(named, methods, strict=True) if pd.notna(row["noise_scale"])
-    ]
-    return (
-        list(scales) if len(scales) == 1 and all("noise_scale" in each for each in takers) else []
-    )
-
-
 def algorithm_name(algorithm: str) -> str:
     declared = ALGORITHMS.get(algorithm) or RULES.get(algorithm)
     return getattr(declared, "label", "") or algorithm
 
 
-def method_name(cell: Any, unsaid: Collection[str] = ()) -> str:
-    options = " ".join(word for word in named_in(cell).values() if word not in unsaid)
-    return ", ".join(filter(None, [algorithm_name(cell["algorithm"]), options]))
+def option_word(key: str, value: Any) -> str:
+    """Such as `lenient`, `personal`, `tuned width` or `width 0.3`."""
+    words = key.replace("_", " ")
+    if value is None:
+        return BLANKS.get(key, f"no {words}" if key in PART_KEYS else f"default {words}")
+    if value in (TUNED, DEFAULT):
+        return f"{value} {words}"
+    if (key, value) in _VALUES:
+        return _VALUES[key, value]
+    if key in _OPTIONS:
+        return _OPTIONS[key].format(exact(value))
+    if isinstance(value, bool):
+        return words if value else f"{words} off"
+    if key in PART_KEYS or has_look(key, value):
+        return algorithm_name(value) if key == "rule" else str(value)
+    return f"{words} {exact(value)}"
 
 
-def contender(cell: Any, unsaid: Collection[str] = ()) -> str:
-    """A cell's method and threshold."""
-    threshold = "" if pd.isna(cell["threshold"]) else f" at threshold {number(cell['threshold'])}"
-    return method_name(cell, unsaid) + threshold
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    return [option_word(key, value) for key, value in options.items()]
+
+
+def method_name(cell: Any) -> str:
+    """For a legend or a table: `FedLinUCB, personal, width 0.3`."""
+    return ", ".join([algorithm_name(cell["algorithm"]), *option_words(options_of(cell))])
+
+
+def in_prose(cell: Any) -> str:
+    """For a sentence: `personal FedLinUCB with width 0.3`."""
+    adjectives, rest = [], []
+    for key, value in options_of(cell).items():
+        if is_variant(key, value) and key not in PART_KEYS:
+            adjectives.append(option_word(key, value))
+        else:
+            rest.append(f"{key} on" if value is True else option_word(key, value))
+    name = " ".join([*adjectives, algorithm_name(cell["algorithm"])])
+    return f"{name} with {listed(rest)}" if rest else name
+
+
+def rate_words(cell: Any) -> str:
+    """What sets how often a cell communicates, unless its name has that already."""
+    if pd.notna(cell["threshold"]):
+        return f"threshold {number(cell['threshold'])}"
+    if pd.notna(cell.get("batches")) and "batches" not in options_of(cell):
+        return option_word("batches", cell["batches"])
+    return ""
+
+
+def contender(cell: Any) -> str:
+    """A cell's method and threshold, for a sentence."""
+    return " at ".join(filter(None, [in_prose(cell), rate_words(cell)]))

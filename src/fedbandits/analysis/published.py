@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis.labels import label
+from fedbandits.analysis.options import label
 from fedbandits.analysis.subjects import FEDLINUCB, method
 from fedbandits.components.algorithms.async_linucb import AsyncLinUCB
 from fedbandits.components.algorithms.linucb import LinUCB

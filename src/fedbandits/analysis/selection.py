@@ -5,50 +5,70 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.analysis.options import is_variant, options_of
 from fedbandits.errors import InputError, unknown
-from fedbandits.study.selecting import selects
+from fedbandits.study.selecting import has_value, selects
 
-Methods = Sequence[str] | Mapping[str, str]
+Methods = str | Sequence[str] | Mapping[str, str]
+
+
+def as_list(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _variants(row: Any) -> dict[str, Any]:
+    return {key: value for key, value in options_of(row).items() if is_variant(key, value)}
 
 
 def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.DataFrame:
-    """A method as the tables spell it; or an algorithm, with any of its values."""
-    if (exact := cells["method"] == selector).any():
-        return cells[exact]
-    found = cells[[selects(selector, row) for row in cells.to_dict("records")]]
+    """The cells of an algorithm that have the selector's values, and any values of other keys.
+
+    Variants that the selector does not name, such as `lenient`, are left out if the plain
+    method is there.
+    """
+    rows = cells.to_dict("records")
+    found = cells[[row["method"] == selector or selects(selector, row) for row in rows]]
     if found.empty:
-        raise InputError(f"{flag}: {unknown('method', selector, cells['method'].unique())}")
+        advice = "Each may be followed by its options, as in `fedlinucb width=0.3`."
+        raise InputError(
+            f"{flag}: {unknown('method', selector, cells['method'].unique())} {advice}"
+        )
+    variants = [_variants(row) for row in found.to_dict("records")]
+    plainest = min(variants, key=len)
+    if all(plainest.items() <= each.items() for each in variants):
+        return found[[each == plainest for each in variants]]
     return found
 
 
-def picked(cells: pd.DataFrame, methods: Methods, where: Mapping[str, Any]) -> pd.DataFrame:
-    """With the columns `pick`, the place of a row's selector, and `given_label`."""
+def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
+    """The cells with these values. A cell that does not take a key stays."""
+    keys = cells.columns[: list(cells).index("seeds")]
     for key, value in where.items():
         if key not in cells:
-            raise InputError(
-                f"where: {unknown('key', key, cells.columns[: list(cells).index('seeds')])}"
-            )
-        has_it = [
-            selects(f"{row['algorithm']} {key}={value}", row) for row in cells.to_dict("records")
-        ]
+            raise InputError(f"where: {unknown('key', key, keys)}")
+        has_it = [has_value(row, key, str(value)) for row in cells.to_dict("records")]
         if not any(has_it):
-            valid = {
-                f"{each:g}" if isinstance(each, float) else str(each)
-                for each in cells[key].dropna()
-            }
+            values = cells[key].dropna()
+            valid = {f"{each:.10g}" if isinstance(each, float) else str(each) for each in values}
             raise InputError(f"where: {unknown(key, value, valid)}")
-        cells = cells[
-            cells[key].isna().to_numpy() | has_it
-        ]  # a cell that does not take the key stays
-    labels = methods if isinstance(methods, Mapping) else dict.fromkeys(methods, "")
+        cells = cells[cells[key].isna().to_numpy() | has_it]
+    return cells
+
+
+def picked(cells: pd.DataFrame, methods: Methods) -> pd.DataFrame:
+    """With the columns `pick`, the place of a row's selector, and `given_label`.
+
+    A cell that several selectors match goes to the one that matches the fewest.
+    """
+    labels = methods if isinstance(methods, Mapping) else dict.fromkeys(as_list(methods), "")
+    if not labels:
+        return cells.assign(pick=0, given_label="")
     parts = [
         matching(cells, selector).assign(pick=place, given_label=label)
         for place, (selector, label) in enumerate(labels.items())
     ]
-    return (
-        pd.concat(parts).drop_duplicates("cell") if parts else cells.assign(pick=0, given_label="")
-    )
-
-
-def usual_measure(cells: pd.DataFrame) -> str:
-    return "regret" if cells["regret_mean"].notna().any() else "reward_per_pull"
+    chosen = pd.concat(sorted(parts, key=len)).drop_duplicates("cell")
+    for place, selector in enumerate(labels):
+        if place not in set(chosen["pick"]):
+            raise InputError(f"methods: the other methods listed take every cell of {selector!r}")
+    return chosen.sort_values("pick", kind="stable")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fedbandits.analysis.labels import label
+from fedbandits.analysis.options import label
 from fedbandits.components.algorithms import async_fedsuplinucb, fedlinucb, sync_fedsuplinucb
 from fedbandits.components.algorithms.independent_linucb import IndependentLinUCB
 from fedbandits.components.environments.sphere import Sphere
@@ -15,6 +15,7 @@ FEDSUPLINUCB = ASYNC, SYNC
 FEDLINUCB = fedlinucb.FedLinUCB.name
 ALONE = IndependentLinUCB.name
 MAIN_TASK = Sphere.name
+CENTRAL = tuple(name for name, each in catalog.PAIRS.items() if each.protocol.is_one_learner)
 BLIND = tuple(
     name
     for name, each in catalog.PAIRS.items()

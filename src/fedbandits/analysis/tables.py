@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import pandas as pd
 
 from fedbandits.analysis.csv_files import read_csv
 from fedbandits.analysis.grouping import groups
+from fedbandits.analysis.measures import Measure
+from fedbandits.analysis.options import with_options
 from fedbandits.declarations.key import Size
 from fedbandits.errors import InputError, unknown
 from fedbandits.interfaces import SCALAR_BITS
@@ -46,15 +49,19 @@ def measures_in(summary: pd.DataFrame) -> list[str]:
     return [name.removesuffix("_low") for name in results if name.endswith("_low")]
 
 
-def with_series_columns(table: pd.DataFrame) -> pd.DataFrame:
+def with_series_columns(
+    table: pd.DataFrame, options: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
     """A default threshold or gap moves with the problem's size, and must not split a series.
 
     A key that is newer than the table, or that no cell changed, reads as its legacy value.
+    `options` are those of study.json.
     """
     absent: dict[str, Any] = {"gap": math.nan, "data": math.nan, "tuned_keys": ""} | LEGACY
     table = with_bits(table).assign(
         **{name: value for name, value in absent.items() if name not in table}
     )
+    table = with_options(table, options or {})
     problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
     usual = [_default_gap(*problem) for problem in problems]
     is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
@@ -84,13 +91,23 @@ class Tables:
         """The study's name, experiments and data, from study.json."""
         return dict(json.loads((self.folder / "study.json").read_text(encoding="utf-8")))
 
+    @property
+    def _options(self) -> dict[str, Any]:
+        return self.study.get("options", {}) if (self.folder / "study.json").exists() else {}
+
+    def measure_of(self, experiment: str) -> Measure | None:
+        """The measure that the study says the experiment is about, if it names one."""
+        self.cells(experiment)  # refuses a wrong name
+        (described,) = (each for each in self.study["experiments"] if each["name"] == experiment)
+        return Measure(**described["measure"]) if "measure" in described else None
+
     @cached_property
     def runs(self) -> pd.DataFrame:
-        return with_series_columns(self.table("runs"))
+        return with_series_columns(self.table("runs"), self._options)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return with_series_columns(self.table("summary"))
+        return with_series_columns(self.table("summary"), self._options)
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self._read:

@@ -18,6 +18,7 @@ Methods = Annotated[
     Option("--method", help="Such as 'fedlinucb width=0.3', or 'fedlinucb: My label'. Repeat it."),
 ]
 Where = Annotated[list[str] | None, Option(help="KEY=VALUE, to keep only such cells. Repeat it.")]
+Math = Annotated[bool, Option(help="Take $...$ in labels as mathematics.")]
 
 
 def _labelled(methods: list[str] | None) -> dict[str, str]:
@@ -45,6 +46,12 @@ def figure(
     where: Where = None,
     size: Annotated[str, Option(help="column (3.25 inches) or page (6.75).")] = "column",
     caption: Annotated[bool, Option(help="Write the setting under it.")] = False,
+    xlabel: Annotated[str | None, Option(help="The words under the x axis.")] = None,
+    ylabel: Annotated[str | None, Option(help="The words beside the y axis.")] = None,
+    xscale: Annotated[str | None, Option(help="linear or log.")] = None,
+    yscale: Annotated[str | None, Option(help="linear or log.")] = None,
+    colour: Annotated[list[str] | None, Option(help="Such as 'fedlinucb: red'. Repeat it.")] = None,
+    math: Math = False,
     output: Annotated[Path | None, Option(help="A .pdf, .svg or .png file.")] = None,
 ) -> None:
     """Draw a figure for a paper from a finished study."""
@@ -68,6 +75,12 @@ def figure(
         size=size,
         caption=caption,
         output=output,
+        xlabel=xlabel,
+        ylabel=ylabel,
+        xscale=xscale,
+        yscale=yscale,
+        colours=_labelled(colour),
+        math=math,
     )
     if is_unnamed:
         manifest.record([output])
@@ -85,6 +98,7 @@ def table(
     ] = None,
     maximise: Annotated[list[str] | None, Option(help="A metric of which more is better.")] = None,
     form: Annotated[str, Option("--format", help="latex, markdown or csv.")] = "markdown",
+    math: Math = False,
     output: Annotated[Path | None, Option(help="A file, instead of standard output.")] = None,
 ) -> None:
     """Write a table for a paper from a finished study."""
@@ -99,6 +113,7 @@ def table(
         reference=reference,
         maximise=maximise or (),
         format=form,
+        math=math,
     )
     if output:
         write_whole(output, text)

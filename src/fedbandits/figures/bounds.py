@@ -22,7 +22,7 @@ _LEAST = 1e-4
 @styled
 def against_bounds(runs: pd.DataFrame) -> Figure:
     """A row for each bound and algorithm. `runs` is `Tables.distinct_runs`."""
-    runs = runs.assign(method=runs["algorithm"])
+    runs = runs.assign(method=runs["algorithm"], method_options="{}")
     palette = Palette(runs, ())
     rows = [
         (f"{words}: {look['label']}", own, look["color"])

@@ -13,7 +13,7 @@ from fedbandits.figures.palette import Palette
 @styled
 def coverage(runs: pd.DataFrame) -> Figure:
     """A row for each audited cell."""
-    telling = varying(runs, PROBLEM)
+    differing = varying(runs, PROBLEM)
     palette = Palette(runs, ("arrival", "tuned_threshold"))
     rows = [
         (cell, look)
@@ -25,7 +25,7 @@ def coverage(runs: pd.DataFrame) -> Figure:
     names = []
     for place, (cell, look) in enumerate(rows):
         share = proportion(int(cell["confidence_held"].eq(True).sum()), len(cell))
-        names.append(", ".join(filter(None, [look["label"], describe(cell.iloc[0], telling)])))
+        names.append(", ".join(filter(None, [look["label"], describe(cell.iloc[0], differing)])))
         panel.hlines(place, share.low, share.high, color=look["color"])
         panel.plot(share.value, place, color=look["color"], marker=look["marker"], markersize=6)
         label = "Promised: 1 - delta" if place == 0 else None

@@ -5,19 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.contests import contests
+from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.phrases import WORDS
 from fedbandits.analysis.published import matches
-from fedbandits.figures.canvas import (
-    PUBLISHED,
-    band,
-    finish,
-    first_few,
-    grid,
-    scale,
-    spans_decades,
-    styled,
-)
+from fedbandits.figures.axes import band, scale, spans_decades
+from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")
@@ -43,7 +35,7 @@ def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palet
 @styled
 def over_time(curves: pd.DataFrame) -> Figure:
     """`curves` is `Tables.curves(experiment)`."""
-    problems, note = first_few(contests(curves, by_arrival=False))
+    problems, note = first_few(comparison_groups(curves, by_arrival=False))
     figure, panels = grid(len(problems), 3, height=3)
     palette = Palette(curves, _KEYS)
     for row, (title, problem) in zip(panels, problems, strict=True):
@@ -56,7 +48,7 @@ def over_time(curves: pd.DataFrame) -> Figure:
 @styled
 def constants(curves: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     """Regret over time, beside the share of the pulls that each layer took."""
-    problems, note = first_few(contests(curves, by_arrival=False))
+    problems, note = first_few(comparison_groups(curves, by_arrival=False))
     figure, panels = grid(len(problems), 2, height=3.2)
     palette = Palette(curves, _KEYS)
     for (left, right), (title, problem) in zip(panels, problems, strict=True):
@@ -71,4 +63,4 @@ def constants(curves: pd.DataFrame, runs: pd.DataFrame) -> Figure:
         right.set_xlabel("Layer")
         right.locator_params(axis="x", integer=True)
     caption = "Regret over time, and the layers that the pulls went to."
-    return finish(figure, curves, f"{caption} The slides' constants are noise_scale=1.{note}")
+    return finish(figure, curves, f"{caption} The slides' constants have noise scale 1.{note}")

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib import style, ticker
@@ -12,27 +12,56 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.labels import unnamed
-from fedbandits.analysis.phrases import describe, varying, words_for
-from fedbandits.analysis.selection import Methods, picked, usual_measure
+from fedbandits.analysis.measures import Measure
+from fedbandits.analysis.options import PART_KEYS
+from fedbandits.analysis.phrases import algorithm_name, exact, words_for
+from fedbandits.analysis.selection import Methods
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
-from fedbandits.figures.canvas import STYLE, band, scale, setting_of, spans_decades
+from fedbandits.figures.axes import REACHES_ZERO, band, scale, spans_decades
+from fedbandits.figures.canvas import STYLE, Canvas, setting_of
+from fedbandits.figures.layout import Layout, layout
+from fedbandits.figures.mathematics import check_mathematics, wrapped
 from fedbandits.figures.output import save
 from fedbandits.figures.palette import Palette
-from fedbandits.figures.sweep import swept_key
+from fedbandits.figures.sweep import draw_against, line_keys
 
 INCHES = {"column": 3.25, "page": 6.75}
-_MOST_PANELS = 6
-_SMALL: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7}
-_SMALL |= {
+_SCALES = ("linear", "log")
+_SMALL: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
     "lines.markersize": 4,
     "lines.linewidth": 1.1,
+    "legend.fontsize": 7,
+    "legend.columnspacing": 1,
+    "legend.handlelength": 3,
+    "legend.borderpad": 0.1,
 }
-_SMALL |= {"legend.columnspacing": 1, "legend.handlelength": 3, "legend.borderpad": 0.1}
+
+
+class Appearance(NamedTuple):
+    size: str
+    xlabel: str | None
+    ylabel: str | None
+    xscale: str | None
+    yscale: str | None
+    math: bool
+
+    def check(self, plan: Layout) -> None:
+        if self.size not in INCHES:
+            raise InputError(f"size: {unknown('size', self.size, INCHES)}")
+        for name, given in (("xscale", self.xscale), ("yscale", self.yscale)):
+            if given not in (None, *_SCALES):
+                raise InputError(f"{name}: {unknown('scale', given, _SCALES)}")
+        if self.xscale == "log" and _categories(plan):
+            raise InputError(f"xscale: {plan.x} has names and not numbers, so it cannot be log")
+        labels = [("methods", label) for label in plan.cells["given_label"].unique()]
+        for place, text in [("xlabel", self.xlabel), ("ylabel", self.ylabel), *labels]:
+            if self.math and text:
+                check_mathematics(place, text)
 
 
 def figure(
@@ -46,122 +75,115 @@ def figure(
     size: str = "column",
     caption: bool = False,
     output: str | Path | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
+    colours: Mapping[str, str] | None = None,
+    math: bool = False,
 ) -> Figure:
     """Draw a measure `y` against `x`: a key, a parameter, another measure, or `pull`.
 
-    `methods` lists them in order, or maps each to its label. `output` is a .pdf, .svg or .png.
+    `methods` lists them in order, or maps each to its label. `colours` are by method or by label.
+    With `math`, `$...$` in a label is mathematics. `output` is a .pdf, .svg or .png.
     """
-    if size not in INCHES:
-        raise InputError(f"size: {unknown('size', size, INCHES)}")
     tables = Tables(results)
-    cells = picked(unnamed(tables.cells(experiment), x or ""), methods, where or {})
-    x, y = _axes(tables, cells, x, y)
-    if x == "pull":
-        cells = tables.curves(experiment).merge(cells[["cell", "pick", "given_label"]])
-        if cells.empty:
-            raise InputError(f"x: {results} keeps no curves of {experiment}; choose another axis")
-    along = x if x not in tables.measures else _along_a_line(cells)
-    cells = unnamed(cells, along)
+    own = tables.measure_of(experiment)
+    y = y or (own.name if own else None)
+    cells = tables.cells(experiment)
+    plan = layout(cells, tables.measures, x, y, methods, where or {}, colours or {})
+    appearance = Appearance(size, xlabel, ylabel, xscale, yscale, math)
+    appearance.check(plan)
+    if plan.x == "pull":
+        plan = plan._replace(cells=_curves(tables, experiment, plan.cells))
+    measure = own if own and own.name == plan.y else Measure(plan.y)
     with style.context(["default", STYLE, _SMALL]):
-        drawn = _draw(cells, along, f"{x}_mean" if x in tables.measures else x, y, size)
+        drawn = _draw(plan, measure, appearance)
         if caption:
-            _add_caption(drawn, setting_of(cells))
+            _add_caption(drawn, setting_of(plan.cells))
     if output is not None:
         save(drawn, output)
     return drawn
 
 
-def _axes(tables: Tables, cells: pd.DataFrame, x: str | None, y: str | None) -> tuple[str, str]:
-    measures = [name for name in tables.measures if cells[f"{name}_mean"].notna().any()]
-    keys = [key for key in cells.columns[: list(cells).index("task")] if cells[key].notna().any()]
-    if x is None:
-        sizes = varying(cells, ["clients", "horizon", "dim", "arms", "noise"])
-        if _along_a_line(cells) == "threshold" and _sweeps_thresholds(cells):
-            x = "exchanges"
-        else:
-            x = next(iter(sizes), None) or swept_key(cells, "pull")
-    y = y or usual_measure(cells)
-    for name, given, valid in (("x", x, [*keys[2:], *measures, "pull"]), ("y", y, measures)):
-        if given not in valid:
-            raise InputError(f"{name}: {unknown('axis', given, valid)}")
-    if x == "pull" and f"{y}_mean" not in tables.table("curves") and y not in ("bits", "bits_sent"):
-        raise InputError(f"x: {y} is measured only at the end of a run, so it has no curve")
-    return x, y
-
-
-def _sweeps_thresholds(cells: pd.DataFrame) -> bool:
-    return bool((cells.groupby("method")["tuned_threshold"].nunique(dropna=False) > 1).any())
-
-
-def _along_a_line(cells: pd.DataFrame) -> str:
-    """Between two measures, a line follows the threshold, or else the option that is swept."""
-    return "threshold" if _sweeps_thresholds(cells) else swept_key(cells, "threshold")
-
-
-def _draw(cells: pd.DataFrame, along: str, x: str, y: str, size: str) -> Figure:
-    follows = {along, "gap", *(["horizon"] if along == "clients" else [])}
-    keys = [key for key in PROBLEM if key not in follows] + (
-        [] if along == "gap" else ["tuned_gap"]
-    )
-    if along == "clients" and cells.groupby(["method", along])["horizon"].nunique().max() > 1:
-        keys.append("horizon")
-    problems = list(groups(cells.sort_values(keys), keys))
-    if len(problems) > _MOST_PANELS:
+def _curves(tables: Tables, experiment: str, cells: pd.DataFrame) -> pd.DataFrame:
+    curves = tables.curves(experiment).merge(cells[["cell", "pick", "given_label", "given_colour"]])
+    if set(curves["cell"]) != set(cells["cell"]):
         raise InputError(
-            f"where: these are {len(problems)} problems, which differ in "
-            f"{', '.join(key.removeprefix('tuned_') for key in varying(cells, keys))}; keep at "
-            f"most {_MOST_PANELS}"
+            f"x: {tables.folder} lacks the curves of {experiment}; choose another axis"
         )
-    columns = 1 if size == "column" else min(len(problems), 3 - (len(problems) == 4))
-    rows, height = (
-        math.ceil(len(problems) / columns),
-        2.1 if size == "column" or columns > 1 else 2.9,
-    )
-    drawn = Figure(figsize=(INCHES[size], rows * height), layout="constrained")
-    palette = Palette(cells, tuple(k for k in ("arrival", "tuned_threshold") if along not in k))
-    for place, problem in enumerate(problems):
+    return curves
+
+
+def _x_column(plan: Layout) -> str:
+    return plan.x if plan.along == plan.x else f"{plan.x}_mean"
+
+
+def _categories(plan: Layout) -> list[Any]:
+    """The values of `x` in order, if they are names and not numbers."""
+    if plan.x == "pull":
+        return []
+    values = plan.cells.sort_values("pick", kind="stable")[_x_column(plan)].dropna()
+    is_numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+    return [] if is_numeric else list(values.unique())
+
+
+def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
+    count, is_column = len(plan.panels), appearance.size == "column"
+    columns = 1 if is_column else 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    height = 2.1 if is_column or columns > 1 else 2.9
+    drawn = Canvas(figsize=(INCHES[appearance.size], rows * height), layout="constrained")
+    palette = Palette(plan.cells, line_keys(plan.along))
+    for place, (title, cells) in enumerate(plan.panels):
         panel = drawn.add_subplot(rows, columns, place + 1)
-        _draw_panel(panel, problem.sort_values(along), x, y, palette)
-        title = describe(problem.iloc[0], varying(cells, keys))
-        panel.set_title(textwrap.fill(title, 36 if size == "column" else 80 // columns))
-    _add_legend(drawn)
+        own = plan.cells[plan.cells["cell"].isin(cells)]
+        if categories := _categories(plan):
+            _draw_categories(panel, own, plan, categories, palette)
+        else:
+            _draw_numbers(panel, own, plan, palette, appearance.xscale)
+        ends = own.groupby("cell")[measure.mean].last()
+        is_log = appearance.yscale == "log" if appearance.yscale else spans_decades(ends)
+        scale(panel, "y", measure.heading, log=is_log, insist=appearance.yscale == "log")
+        for axis, label in ((panel.xaxis, appearance.xlabel), (panel.yaxis, appearance.ylabel)):
+            if label is not None:
+                axis.set_label_text(label, parse_math=appearance.math)
+        panel.set_title(textwrap.fill(title, 36 if is_column else 80 // columns))
+    _add_legend(drawn, set(plan.cells["given_label"]) - {""} if appearance.math else set())
     return drawn
 
 
-def _draw_panel(panel: Axes, cells: pd.DataFrame, x: str, y: str, palette: Palette) -> None:
-    name, values = x.removesuffix("_mean"), cells[x].dropna()
-    categories = [] if pd.api.types.is_numeric_dtype(values) else list(values.unique())
-    if categories:
-        cells = cells.assign(**{x: cells[x].map({each: n for n, each in enumerate(categories)})})
-    lines = sorted(palette.lines(cells), key=lambda line: line[0]["pick"].iloc[0])
-    for line, look in lines:
-        first = line.iloc[0]
-        siblings = sum(other["pick"].iloc[0] == first["pick"] for other, _ in lines)
-        if label := first["given_label"]:
-            look["label"] = (
-                label if siblings == 1 else ", ".join([label, *look["label"].split(", ")[1:]])
-            )
-        if line[x].isna().all():  # it does not take this key
-            line, look["marker"] = (
-                line.iloc[[0, 0]].assign(**{x: [cells[x].min(), cells[x].max()]}),
-                "",
-            )
-        band(panel, line[x], line, y, markevery=0.2 if x == "pull" else None, **look)
-    ends = cells.groupby("cell")[f"{y}_mean"].last()
-    is_log = x != "pull" and not categories and spans_decades(values, 7)
-    scale(
-        panel,
-        "x",
-        words_for(name),
-        log=is_log,
-        ticks=None if x != name or x == "pull" else cells[x].dropna(),
-    )
-    scale(panel, "y", words_for(y), log=spans_decades(ends))
-    if categories:
-        panel.set_xticks(range(len(categories)), map(str, categories))
-        panel.set_xlim(-0.4, len(categories) - 0.6)
-    elif x == "pull":
+def _draw_numbers(
+    panel: Axes, cells: pd.DataFrame, plan: Layout, palette: Palette, xscale: str | None
+) -> None:
+    x = _x_column(plan)
+    values = (cells if cells[x].notna().any() else plan.cells)[x].dropna()
+    if x == "pull":
+        for line, look in palette.lines(cells):
+            band(panel, line[x], line, plan.y, markevery=0.2, **look)
+    else:
+        draw_against(panel, cells, x, plan.y, palette, values)
+    is_log = xscale == "log" if xscale else x != "pull" and spans_decades(values, 7)
+    ticks = values if x == plan.x != "pull" else None
+    scale(panel, "x", words_for(plan.x), log=is_log, ticks=ticks, insist=xscale == "log")
+    if x == "pull" and not is_log:
         panel.xaxis.set_major_locator(ticker.MaxNLocator(5))
+
+
+def _draw_categories(
+    panel: Axes, cells: pd.DataFrame, plan: Layout, categories: list[Any], palette: Palette
+) -> None:
+    places = {each: place for place, each in enumerate(categories)}
+    cells = cells.assign(x_place=cells[plan.x].map(places)).sort_values("x_place")
+    span = pd.Series([-0.3, len(categories) - 0.7])
+    draw_against(panel, cells, "x_place", plan.y, palette, span)
+    is_named = plan.x in ("algorithm", *PART_KEYS)
+    names = [algorithm_name(each) if is_named else exact(each) for each in categories]
+    panel.set_xticks(range(len(names)), names)
+    if max(map(len, names)) * len(names) > 11 * panel.get_position().width * 3.25:
+        for name in panel.get_xticklabels():
+            name.set(rotation=30, ha="right", rotation_mode="anchor")
+    panel.set(xlim=(-0.4, len(categories) - 0.6), xlabel=words_for(plan.x))
 
 
 def _fitted(drawn: Figure, make: Callable[[int], Artist], choices: range) -> None:
@@ -176,15 +198,27 @@ def _fitted(drawn: Figure, make: Callable[[int], Artist], choices: range) -> Non
             artist.remove()
 
 
-def _add_legend(drawn: Figure) -> None:
-    entries = {line.get_label(): line for panel in drawn.axes for line in panel.lines}
+def _add_legend(drawn: Figure, with_math: set[str]) -> None:
+    """`with_math` are the user's labels in which `$...$` is mathematics."""
+    entries: dict[str, Artist] = {
+        str(line.get_label()): line for panel in drawn.axes for line in panel.lines
+    }
+    for panel in drawn.axes:
+        for bars in panel.collections:
+            if bars.get_label() == REACHES_ZERO:
+                entries[REACHES_ZERO] = bars
+    has_math = [label.startswith(tuple(with_math)) for label in entries]
     widest = int(drawn.get_figwidth() * 15)
 
     def legend(choice: int) -> Artist:
         """Fewer columns, and then shorter lines."""
-        labels = [textwrap.fill(str(label), widest + 4 * min(choice, 0)) for label in entries]
-        columns = min(max(choice, 1), len(labels))
-        return drawn.legend(entries.values(), labels, loc="outside upper center", ncols=columns)
+        width = widest + 4 * min(choice, 0)
+        columns = min(max(choice, 1), len(entries))
+        blanks = ["-"] * len(entries)  # Matplotlib would leave out a label that starts with `_`
+        made = drawn.legend(entries.values(), blanks, loc="outside upper center", ncols=columns)
+        for text, label, is_math in zip(made.texts, entries, has_math, strict=True):
+            text.set(text=wrapped(label, width, is_math), parse_math=is_math)
+        return made
 
     _fitted(drawn, legend, range(5, -8, -1))
 

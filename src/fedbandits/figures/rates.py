@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from fedbandits.analysis.grouping import PROBLEM, groups
 from fedbandits.analysis.phrases import WORDS, describe, varying
-from fedbandits.figures.canvas import band, finish, first_few, grid, scale, styled
+from fedbandits.figures.axes import band, scale
+from fedbandits.figures.canvas import finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
 
 _KEYS = ("arrival", "tuned_threshold")

@@ -5,7 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.contests import regret_ratios
+from fedbandits.analysis.comparisons import regret_ratios
 from fedbandits.analysis.phrases import (
     WORDS,
     number,

@@ -11,8 +11,9 @@ def closing_message(study: Submission) -> str:
     from fedbandits.analysis.agreement import compare
     from fedbandits.analysis.claims import in_reading_order
     from fedbandits.analysis.tables import Tables
-    from fedbandits.report.advice import edge_warnings, savings_answers
-    from fedbandits.report.answer import tally
+    from fedbandits.report.advice import edge_warnings
+    from fedbandits.report.answer import tally, theorems
+    from fedbandits.report.experiments import finding
 
     tables, lines = Tables(f"{study.results}/tables"), []
     claims = in_reading_order(tables.table("claims"))
@@ -21,11 +22,11 @@ def closing_message(study: Submission) -> str:
         for _, row in listed.iterrows():
             remark = f"  ({row['remark']})" if isinstance(row["remark"], str) else ""
             lines.append(f"  {row['verdict']:<13}{row['claim']}{remark}")
-    if answers := [
-        *savings_answers(tables),
-        *(f"Warning: {each}" for each in edge_warnings(tables)),
-    ]:
-        lines += ["", *answers]
+    if not any(theorems({row["claim"]: row for row in claims.to_dict("records")})):
+        for experiment in tables.study["experiments"]:
+            lines += ["", f"{experiment['name']}: {finding(tables, experiment)}"]
+    if warnings := edge_warnings(tables):
+        lines += ["", *(f"Warning: {each}" for each in warnings)]
     lines += ["", f"Report: {study.results}/report.html (and REPORT.md beside it)"]
     lines += [f"Figure: {path}" for path in study.paper_files()]
     if (reference := REFERENCE / study.name).is_dir() and study.publish:

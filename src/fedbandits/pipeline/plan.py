@@ -28,7 +28,11 @@ class Plan:
             modules = [part.module for part in parts]
             modules += [reference.rpartition(":")[0] for reference in self.metrics.values()]
             self.claims = extras.claim_sources(study, folder, modules)
-            extras.check_figures(study, self.experiments, self.metrics)
+            extras.check_measures(self.experiments, self.metrics)
+            if study.figures:
+                from fedbandits.figures.checking import check_figures  # it loads Matplotlib
+
+                check_figures(study, self.experiments, self.metrics)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error.__cause__
         self.content, self.origin = {**content, "folder": str(folder.absolute())}, origin
@@ -60,7 +64,8 @@ class Plan:
             "description": study.description,
             **{key: value for key, value in later.items() if value},
             "experiments": [
-                {**vars(each), "cells": sorted(cell.id for cell in each.cells)}
+                {key: value for key, value in vars(each).items() if value is not None}
+                | {"cells": sorted(cell.id for cell in each.cells)}
                 for each in self.experiments
             ],
         }

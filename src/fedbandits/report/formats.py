@@ -8,7 +8,9 @@ import pandas as pd
 from fedbandits.analysis.csv_files import as_csv, rounded
 from fedbandits.analysis.intervals import Estimate
 from fedbandits.analysis.phrases import has_interval, in_digits
+from fedbandits.figures.mathematics import pieces
 from fedbandits.report import markdown
+from fedbandits.report.latex import as_latex
 
 
 class Number(NamedTuple):
@@ -22,26 +24,26 @@ class Grid(NamedTuple):
     rows: list[tuple[list[str], list[Number]]]
 
 
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
-_LATEX |= {character: f"{{{character}}}" for character in "[]*"}  # after \\ they would be options
-_LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-}
-_LATEX |= {'"': r"\texttt{\char34}"}
-_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi".split()  # noqa: SIM905
-_GREEK += "{o} pi rho varsigma sigma tau upsilon varphi chi psi omega".split()  # noqa: SIM905
-_LATEX |= {
-    chr(0x3B1 + n): f"${name}$" if name[0] == "{" else f"$\\{name}$"
-    for n, name in enumerate(_GREEK)
-}
+class Formula(str):
+    """A name in which the user has asked that `$...$` be mathematics."""
 
 
 def _latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_LATEX)).replace("--", "-{}-")
+    return as_latex(text, math=isinstance(text, Formula))
+
+
+def _markdown_text(text: str) -> str:
+    if not isinstance(text, Formula):
+        return text
+    parts = [
+        piece.replace("|", r"\|") if place % 2 else _escaped_with_spaces(piece.replace(r"\$", "$"))
+        for place, piece in enumerate(pieces(" ".join(text.split())))
+    ]
+    return markdown.Markdown("".join(parts))
+
+
+def _escaped_with_spaces(text: str) -> str:
+    return " ".join(map(markdown.escaped, text.split(" ")))
 
 
 def _latex_number(number: Number) -> str:
@@ -63,8 +65,11 @@ def _in_math(text: str) -> str:
 
 def latex(grid: Grid) -> str:
     header = " & ".join(map(_latex_text, [*grid.texts, *grid.measures]))
+    has_math = any(isinstance(text, Formula) for texts, _ in grid.rows for text in texts)
+    packages = "booktabs,amsmath,amssymb" if has_math else "booktabs"
     lines = [
-        r"% Needs \usepackage{booktabs}. Means over seeds, with 95% intervals; the best is bold.",
+        rf"% Needs \usepackage{{{packages}}}.",
+        "% Means over seeds, with 95% intervals; the best is bold.",
         rf"\begin{{tabular}}{{{'l' * len(grid.texts)}{'r' * len(grid.measures)}}}",
         *(r"\toprule", rf"{header} \\"),
     ]
@@ -86,8 +91,11 @@ def _markdown_number(number: Number) -> str:
 
 
 def as_markdown(grid: Grid) -> str:
-    rows = [[*texts, *map(_markdown_number, numbers)] for texts, numbers in grid.rows]
-    return markdown.table([*grid.texts, *grid.measures], rows) + "\n"
+    rows = [
+        [*map(_markdown_text, texts), *map(_markdown_number, numbers)]
+        for texts, numbers in grid.rows
+    ]
+    return markdown.table(map(_markdown_text, [*grid.texts, *grid.measures]), rows) + "\n"
 
 
 def csv(grid: Grid) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.contests import contests
-from fedbandits.analysis.grouping import by_seed
+from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.intervals import Estimate
-from fedbandits.analysis.labels import option_counts
-from fedbandits.analysis.phrases import describe, method_name, shared_options, varying, words_for
+from fedbandits.analysis.measures import Measure, usual_measure
+from fedbandits.analysis.naming import method_names, method_places
+from fedbandits.analysis.phrases import describe, varying
 from fedbandits.analysis.replay import (
     FOLDED_MEASURES,
     has_folds,
@@ -18,12 +18,13 @@ from fedbandits.analysis.replay import (
     tied_with,
     why_unranked,
 )
-from fedbandits.analysis.selection import Methods, matching, picked, usual_measure
+from fedbandits.analysis.selection import Methods, as_list, matching, picked, restricted
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
-from fedbandits.report.formats import FORMATS, Grid, Number
+from fedbandits.figures.mathematics import check_mathematics
+from fedbandits.report.formats import FORMATS, Formula, Grid, Number
 
-_MORE_IS_BETTER = ("reward", "reward_per_pull")
+_UNKNOWN = Estimate(*[float("nan")] * 3)
 
 
 def table(
@@ -31,76 +32,103 @@ def table(
     experiment: str,
     *,
     methods: Methods = (),
-    measures: Sequence[str] = (),
+    measures: str | Sequence[str] = (),
     where: Mapping[str, Any] | None = None,
     reference: str | None = None,
-    maximise: Sequence[str] = (),
+    maximise: str | Sequence[str] = (),
     format: str = "markdown",
+    math: bool = False,
 ) -> str:
     """A row for each cell. On each problem the best mean is marked: the least, or for rewards and
     the measures in `maximise` the most. `reference` adds the first measure's paired differences.
+    With `math`, `$...$` in a method's label is mathematics.
     """
     if format not in FORMATS:
         raise InputError(f"format: {unknown('format', format, FORMATS)}")
     tables = Tables(results)
-    everyone = picked(tables.cells(experiment), (), where or {})
-    cells = picked(everyone, methods, {})
-    measures = list(measures) or [usual_measure(cells), "exchanges"]
-    for name in (*measures, *maximise):
-        if name not in tables.measures:
-            raise InputError(f"measures: {unknown('measure', name, tables.measures)}")
+    runs = tables.runs_of(experiment)
+    everyone = restricted(tables.cells(experiment), where or {})
+    cells = _named(picked(everyone, methods), math)
+    shown = _measures(tables, experiment, as_list(measures), as_list(maximise))
 
     problems = [
-        (title, each)
-        for title, each in contests(everyone)
-        if each["cell"].isin(cells["cell"]).any()
+        (title, rivals, cells[cells["cell"].isin(rivals["cell"])])
+        for title, rivals in comparison_groups(everyone)
+        if rivals["cell"].isin(cells["cell"]).any()
     ]
-    runs = tables.runs_of(experiment)
-    paired, unsaid = by_seed(runs, "cell", measures[0]), shared_options(cells)
-    grid = Grid(
-        ["Problem"] * (len(problems) > 1) + ["Method"], [words_for(name) for name in measures], []
-    )
-    for title, rivals in problems:
-        own = cells[cells["cell"].isin(rivals["cell"])]
-        own = own.assign(option_count=option_counts(own))
-        own = own.sort_values(["pick", "algorithm", "option_count", "method", "threshold"])
-        best = {
-            name: _best(own, runs, name, name in (*_MORE_IS_BETTER, *maximise)) for name in measures
-        }
+    has_titles = len(problems) > 1
+    grid = Grid(["Problem", "Method"] if has_titles else ["Method"], [m.heading for m in shown], [])
+    for title, rivals, own in problems:
+        best = [_best(own, runs, measure) for measure in shown]
         against = _reference(rivals, reference) if reference else None
-        for _, cell in own.iterrows():
-            numbers = [Number(_estimate(cell, m), cell[f"{m}_mean"] == best[m]) for m in measures]
-            if against is not None and {cell["cell"], against["cell"]} <= set(paired):
-                numbers.append(
-                    Number(paired_difference(runs, cell["cell"], against["cell"], measures[0]))
-                )
-            elif against is not None:
-                numbers.append(Number(Estimate(*[float("nan")] * 3)))
-            grid.rows.append(([title] * (len(problems) > 1) + [_name(cell, own, unsaid)], numbers))
+        for cell in own.to_dict("records"):
+            numbers = [
+                Number(_estimate(cell, measure), cell[measure.mean] == mean)
+                for measure, mean in zip(shown, best, strict=True)
+            ]
+            if against is not None:
+                numbers.append(Number(_difference(runs, cell, against, shown[0])))
+            name = _row_name(cell, own, math)
+            grid.rows.append(([title, name] if has_titles else [name], numbers))
     if against is not None:
-        given = cells.loc[cells["cell"] == against["cell"], "given_label"]
-        name = next(iter(given), "") or method_name(against, unsaid)
-        grid.measures.append(f"{grid.measures[0]} minus {name}")
+        known = (
+            cells if against["cell"] in set(cells["cell"]) else _named(picked(everyone, ()), math)
+        )
+        cell = known[known["cell"] == against["cell"]].iloc[0]
+        heading = f"{grid.measures[0]} minus {cell['shown_name']}"
+        grid.measures.append(Formula(heading) if math and cell["given_label"] else heading)
     return FORMATS[format](grid)
 
 
-def _estimate(cell: Any, measure: str) -> Estimate:
-    return Estimate(*(float(cell[f"{measure}_{end}"]) for end in ("mean", "low", "high")))
+def _named(cells: pd.DataFrame, math: bool) -> pd.DataFrame:
+    """In the table's order, with the column `shown_name`."""
+    for label in cells["given_label"].unique() if math else ():
+        check_mathematics("methods", label)
+    names = method_names(cells)
+    shown = [names[key] for key in zip(cells["pick"], cells["method"], strict=True)]
+    cells = cells.assign(shown_name=shown, method_place=method_places(cells))
+    return cells.sort_values(["pick", "method_place", "threshold"])
 
 
-def _best(cells: pd.DataFrame, runs: pd.DataFrame, measure: str, is_largest: bool) -> float | None:
+def _measures(
+    tables: Tables, experiment: str, names: list[str], maximise: list[str]
+) -> list[Measure]:
+    own = tables.measure_of(experiment) or Measure(usual_measure(tables.cells(experiment)))
+    for name in (*names, *maximise):
+        if name not in tables.measures:
+            raise InputError(f"measures: {unknown('measure', name, tables.measures)}")
+    names = names or list(dict.fromkeys([own.name, "exchanges"]))
+    measures = [own if name == own.name else Measure(name) for name in names]
+    return [each._replace(maximise=each.maximise or each.name in maximise) for each in measures]
+
+
+def _estimate(cell: Any, measure: Measure) -> Estimate:
+    return Estimate(*(float(cell[f"{measure.name}_{end}"]) for end in ("mean", "low", "high")))
+
+
+def _difference(runs: pd.DataFrame, cell: Any, other: Any, measure: Measure) -> Estimate:
+    if pd.isna(cell[measure.mean]) or pd.isna(other[measure.mean]):
+        return _UNKNOWN
+    return paired_difference(runs, cell["cell"], other["cell"], measure.name)
+
+
+def _best(cells: pd.DataFrame, runs: pd.DataFrame, measure: Measure) -> float | None:
     """On a log, a mean is marked only if the log can tell it from all the others."""
     if len(cells) < 2 or why_unranked(cells):
         return None
-    best = cells.sort_values(f"{measure}_mean", ascending=not is_largest).iloc[0]
-    is_replayed = measure in FOLDED_MEASURES and has_folds(runs[runs["cell"].isin(cells["cell"])])
-    if is_replayed and tied_with(runs, best["cell"], cells["cell"], measure):
+    best = cells.sort_values(measure.mean, ascending=not measure.more_is_better).iloc[0]
+    own_runs = runs[runs["cell"].isin(cells["cell"])]
+    is_replayed = measure.name in FOLDED_MEASURES and has_folds(own_runs)
+    if is_replayed and tied_with(runs, best["cell"], cells["cell"], measure.name):
         return None
-    return float(best[f"{measure}_mean"])
+    return float(best[measure.mean])
 
 
 def _reference(rivals: pd.DataFrame, selector: str) -> "pd.Series[Any]":
+    """Of several cells, the one that is spelt exactly so, at its default threshold."""
     found = matching(rivals, selector, "reference")
+    exact = found[found["method"] == selector]
+    found = exact if len(exact) else found
     usual = found[found["default_threshold"].astype(bool)]
     if 1 not in (len(found), len(usual)):
         names = [
@@ -113,15 +141,9 @@ def _reference(rivals: pd.DataFrame, selector: str) -> "pd.Series[Any]":
     return (found if len(found) == 1 else usual).iloc[0]
 
 
-def _name(cell: Any, rivals: pd.DataFrame, unsaid: Sequence[str]) -> str:
-    """Its label, and what tells it from other rows with that label."""
-    if not cell["given_label"]:
-        same = rivals[rivals["method"] == cell["method"]]
-        parts = [method_name(cell, unsaid)]
-    else:
-        same = rivals[rivals["pick"] == cell["pick"]]
-        options = method_name(cell, shared_options(same)).partition(", ")[2]
-        parts = [cell["given_label"], options if same["method"].nunique() > 1 else ""]
-    return ", ".join(
-        filter(None, [*parts, describe(cell, varying(same, ["arrival", "threshold"]))])
-    )
+def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> str:
+    """Its method's name, and what tells it from other rows with that name."""
+    same = rivals[rivals["shown_name"] == cell["shown_name"]]
+    parts = [cell["shown_name"], describe(cell, varying(same, ["arrival", "threshold"]))]
+    name = ", ".join(filter(None, parts))
+    return Formula(name) if math and cell["given_label"] else name

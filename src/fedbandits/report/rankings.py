@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from fedbandits.analysis.comparison_tables import NEARLY_ALL
 from fedbandits.analysis.grouping import PROBLEM, groups
+from fedbandits.analysis.naming import for_display
 from fedbandits.analysis.phrases import (
     contender,
     describe,
+    in_prose,
     number,
-    shared_options,
     varying,
     with_interval,
 )
-from fedbandits.analysis.standings import NEARLY_ALL
+from fedbandits.analysis.series import along_rate
 from fedbandits.analysis.tables import Tables
+from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.report.markdown import Markdown, table
 from fedbandits.study.selecting import tuned_keys
 
@@ -35,11 +39,14 @@ class Names:
     """An experiment's cells in words, by their ids."""
 
     def __init__(self, tables: Tables, experiment: str) -> None:
-        cells = tables.cells(experiment)
-        self.cells, self.unsaid = cells.set_index("cell", drop=False), shared_options(cells)
+        cells = for_display(along_rate(tables.cells(experiment)))
+        self.cells = cells.set_index("cell", drop=False)
 
     def __getitem__(self, cell: str) -> str:
-        return contender(self.cells.loc[cell], self.unsaid)
+        return contender(self.cells.loc[cell])
+
+    def method(self, cell: str) -> str:
+        return in_prose(self.cells.loc[cell])
 
 
 def _problems(tables: Tables, name: str, experiment: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -60,12 +67,7 @@ def _budgets(tables: Tables, experiment: str, names: Names) -> Folded:
     found = []
     for title, problem in _problems(tables, "budgets", experiment):
         choices = problem.drop_duplicates(["unit", "cell"])
-        if (
-            problem["scalars_mean"]
-            .mul(64)
-            .round(-4)
-            .equals(problem[f"{tables.bits_name}_mean"].round(-4))
-        ):
+        if np.allclose(problem[f"{tables.bits_name}_mean"], SCALAR_BITS * problem["scalars_mean"]):
             choices = choices[choices["unit"] != tables.bits_name]
         rows = [
             [
@@ -86,7 +88,9 @@ def _budgets(tables: Tables, experiment: str, names: Names) -> Folded:
 def _differences(tables: Tables, experiment: str, names: Names) -> Folded:
     found = []
     for title, problem in _problems(tables, "differences", experiment):
-        best = problem.sort_values(["regret_mean", "cell"]).drop_duplicates("method")
+        methods = problem["cell"].map(names.cells["method"])
+        ranked = problem.assign(method=methods).sort_values(["regret_mean", "cell"])
+        best = ranked.drop_duplicates("method")
         rows = [
             [
                 names[row["cell"]],

@@ -11,10 +11,11 @@ import jinja2
 
 from fedbandits.analysis.claims import controls, in_reading_order
 from fedbandits.analysis.claims.registry import OWN_GROUP
-from fedbandits.analysis.phrases import number
+from fedbandits.analysis.phrases import capitalised, number
+from fedbandits.analysis.subjects import FEDSUPLINUCB
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
-from fedbandits.report import advice, answer, findings, rankings
+from fedbandits.report import advice, answer, experiments, findings, rankings
 from fedbandits.report.markdown import Markdown, bullets, escaped
 from fedbandits.report.page import TEMPLATES, page
 
@@ -41,6 +42,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         lstrip_blocks=True,
     )
     environment.filters["raw"] = Markdown
+    environment.filters["capitalised"] = capitalised
     simulated = [f"{name} {' and '.join(found)}" for name, found in compute["libraries"].items()]
     text = environment.get_template("report.md.jinja").render(
         study=tables.study,
@@ -48,11 +50,16 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         advice=advice,
         answer=answer,
         findings=findings,
+        found={
+            each["name"]: experiments.finding(tables, each) for each in tables.study["experiments"]
+        },
+        has_fedsuplinucb=tables.summary["algorithm"].isin(FEDSUPLINUCB).any(),
         rankings=rankings,
         number=number,
         bullets=bullets,
         groups=list(claims.groupby("group", sort=False)),
-        open_groups=(OWN_GROUP, *answer.PAPER),
+        own_group=OWN_GROUP,
+        paper_groups=answer.PAPER,
         control_group=controls.GROUP,
         claims=by_name,
         headline=next((e for e in tables.study["experiments"] if e["figure"] != "none"), None),

@@ -11,7 +11,7 @@ from fedbandits.files import digest
 from fedbandits.study import catalog
 from fedbandits.study.catalog import Part
 from fedbandits.study.cells import Cell, make_cell
-from fedbandits.study.model import Study
+from fedbandits.study.model import Experiment, Study
 from fedbandits.study.parameters import owners_by_name, typed_parameters
 from fedbandits.study.recipe import recipe
 from fedbandits.study.sources import Source, located_plugin, sources_of
@@ -20,6 +20,7 @@ from fedbandits.study.tuning import Candidate, TunedCell, refuse_unless_tunable,
 from fedbandits.study.vocabulary import KEYS, LEGACY, checked
 
 Choice = list[tuple[Axis, Any]]
+_FIGURES_OF_ANY_MEASURE = ("sweep", "trade-off", "none")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class ExpandedExperiment:
     figure: str
     seeds: int
     cells: list[Cell | TunedCell]
+    measure: dict[str, Any] | None = None  # its name, label and direction, if the study gives one
 
 
 def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
@@ -47,31 +49,56 @@ def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
         is_tuned = any(axis.is_tuned for _, axes in crossed[name] for axis in axes.values())
         made = {cell.id: cell for each in crossed[name] for cell in maker.cells(each, is_tuned)}
         cells = list(made.values())
-        figure = experiment.figure or _suitable_figure(cells, crossed[name])
+        measure = _measure_of(experiment, f"experiments.{name}")
+        figure = experiment.figure or (
+            "sweep" if measure else _suitable_figure(cells, crossed[name])
+        )
         expanded.append(
-            ExpandedExperiment(name, experiment.description, figure, seeds[name], cells)
+            ExpandedExperiment(name, experiment.description, figure, seeds[name], cells, measure)
         )
     maker.refuse_unused()
     return expanded
 
 
-def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str:
-    swept = {
-        key
-        for _, axes in crossed
-        for key, axis in axes.items()
-        if len(axis.values) > 1 and not axis.is_tuned
+def _measure_of(experiment: Experiment, place: str) -> dict[str, Any] | None:
+    if experiment.measure is None:
+        for key in sorted({"measure_label", "maximise"} & experiment.model_fields_set):
+            raise InputError(f"{place}.{key}: it describes `measure`, which is not given")
+        return None
+    if experiment.figure not in (None, *_FIGURES_OF_ANY_MEASURE):
+        raise InputError(
+            f"{place}.measure: the figure {experiment.figure} has measures of its own; choose "
+            f"one of {', '.join(_FIGURES_OF_ANY_MEASURE)}"
+        )
+    return {
+        "name": experiment.measure,
+        "label": experiment.measure_label,
+        "maximise": experiment.maximise,
     }
+
+
+def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str:
+    axes = [
+        axis
+        for cross in crossed
+        for axis in cross.axes.values()
+        if len(axis.values) > 1 and not axis.is_tuned
+    ]
+    swept = {axis.name for axis in axes}
     if any(typical(cell).source for cell in cells):
         return "reward"
-    if "threshold" in swept:
+    if swept & {"threshold", "batches"}:
         return "comparison"
     if "horizon" in swept:
         return "worst-case" if swept & {"rung", "gap"} else "growth"
     if "clients" in swept:
         return "clients"
-    numbers = {name for name, value in LEGACY.items() if isinstance(value, int | float)}
-    return "sweep" if swept & numbers else "over-time"
+    return "sweep" if any(map(_is_numeric_option, axes)) else "over-time"
+
+
+def _is_numeric_option(axis: Axis) -> bool:
+    is_option = axis.is_parameter or axis.name in LEGACY
+    return is_option and all(type(value) in (int, float, type(None)) for value in axis.values)
 
 
 def _choices(axes: list[Axis]) -> Iterator[Choice]:

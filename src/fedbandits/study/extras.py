@@ -1,6 +1,7 @@
-"""Check a study's own metrics, claims and figures, before any job starts."""
+"""Check a study's own metrics, claims and measures, before any job starts."""
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,10 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.plugins.functions import find_function
 from fedbandits.study import released
 from fedbandits.study.expand import ExpandedExperiment
-from fedbandits.study.model import PaperFigure, Study
-from fedbandits.study.selecting import selects
+from fedbandits.study.model import Study
 from fedbandits.study.sources import located_plugin
-from fedbandits.study.tuning import TunedCell, variants
-from fedbandits.study.vocabulary import KEYS, LOG_MEASURES, MAIN_SETTING, MEASURES
+from fedbandits.study.tuning import typical
+from fedbandits.study.vocabulary import KEYS, LOG_MEASURES, MEASURES
 
 CLAIMS = "__claims__"  # `fb.claim` lists a module's claims under this name
 
@@ -25,7 +25,7 @@ def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[st
     for given in study.metrics:
         reference, name = located_plugin(given, folder), given.rpartition(":")[2]
         try:
-            find_function(reference)
+            _require_one_argument(find_function(reference), given, "run")
         except InputError as error:
             raise InputError(f"metrics: {error}") from error.__cause__
         if name in taken or name in metrics or released.COLUMNS.fullmatch(name):
@@ -51,46 +51,27 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
             if claim.experiment not in (None, *study.experiments):
                 message = unknown("experiment", claim.experiment, study.experiments)
                 raise InputError(f"claims: {source}: {claim.id}: {message}")
+            _require_one_argument(claim.measure, f"claims: {source}: {claim.id}", "runs")
             found[claim.id] = source
     return list(dict.fromkeys(found.values()))
 
 
-def check_figures(
-    study: Study, experiments: list[ExpandedExperiment], metrics: Iterable[str]
-) -> None:
-    by_name = {each.name: each for each in experiments}
-    for name, figure in study.figures.items():
-        try:
-            if figure.experiment not in by_name:
-                raise InputError(f"experiment: {unknown('experiment', figure.experiment, by_name)}")
-            _check_figure(figure, by_name[figure.experiment], {*MEASURES, "bits_sent", *metrics})
-        except InputError as error:
-            raise InputError(f"figures.{name}.{error}") from None
+def check_measures(experiments: list[ExpandedExperiment], metrics: Iterable[str]) -> None:
+    for experiment in experiments:
+        sources = [typical(cell).source for cell in experiment.cells]
+        are_logs = [bool(source and source.options.logged) for source in sources]
+        valid = {*MEASURES, "bits_sent", *metrics, *(LOG_MEASURES if any(are_logs) else ())}
+        if all(are_logs):
+            valid.remove("regret")
+        if experiment.measure and experiment.measure["name"] not in valid:
+            cause = unknown("measure", experiment.measure["name"], valid)
+            raise InputError(f"experiments.{experiment.name}.measure: {cause}")
 
 
-def _check_figure(figure: PaperFigure, experiment: ExpandedExperiment, measures: set[str]) -> None:
-    rows: list[dict[str, Any]] = []
-    for listed in experiment.cells:
-        tuned = " ".join(listed.candidates[0].values) if isinstance(listed, TunedCell) else ""
-        for cell in variants(listed):
-            played = {"environment": cell.scenario.environment.name} if cell.scenario else {}
-            played |= {"data": cell.source.name} if cell.source else {}
-            rows.append(
-                {"algorithm": cell.recipe.name, **played, **cell.values, "tuned_keys": tuned}
-            )
-            measures |= set(LOG_MEASURES if cell.source and cell.source.options.logged else ())
-    keys = {key for row in rows for key in row} | {*MAIN_SETTING, "threshold"}
-    for axis, axes in (("x", {*keys, *measures, "pull", None}), ("y", {*measures, None})):
-        if (given := getattr(figure, axis)) not in axes:
-            raise InputError(f"{axis}: {unknown('axis', given, filter(None, axes))}")
-    for key, value in figure.where.items():
-        if key not in keys:
-            raise InputError(f"where: {unknown('key', key, keys)}")
-        if not any(selects(f"{row['algorithm']} {key}={value}", row) for row in rows):
-            valid = {str(row[key]) for row in rows if key in row}
-            raise InputError(f"where: {unknown(key, value, valid)}")
-    for selector in figure.methods:
-        if not any(selects(selector, row) for row in rows):
-            valid = {row["algorithm"] for row in rows}
-            advice = "Each may be followed by its options, as in `fedlinucb width=0.3`."
-            raise InputError(f"methods: {unknown('method', selector, valid)} {advice}")
+def _require_one_argument(function: Callable[..., Any], name: str, argument: str) -> None:
+    try:
+        inspect.signature(function).bind(argument)
+    except TypeError:
+        raise InputError(f"{name} must take one argument, as in `def f({argument})`") from None
+    except ValueError:  # a function in C may have no signature
+        pass

@@ -30,6 +30,9 @@ FigureKind = Literal[
 ]
 
 
+Scale = Literal["linear", "log"]
+
+
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -73,6 +76,11 @@ class Experiment(Sweep):  # type: ignore[misc, valid-type]
         default=None, description="The kind of figure; by default, what suits the sweep."
     )
     seeds: Seeds | None = Field(default=None, description="Replaces the study's seeds.")
+    measure: str | None = Field(
+        default=None, description="The measure or metric that its sentence and figure are about."
+    )
+    measure_label: str = Field(default="", description="That measure in words, as in a sentence.")
+    maximise: bool = Field(default=False, description="Whether more of that measure is better.")
     sweeps: list[Sweep] = Field(  # type: ignore[valid-type]
         default=[], description="The experiment is the union of these."
     )
@@ -131,12 +139,18 @@ class PaperFigure(Strict):
     experiment: str = Field(description="The experiment to draw.")
     x: str | None = Field(default=None, description="A key, a parameter, a measure or `pull`.")
     y: str | None = Field(default=None, description="A measure or a metric; by default, regret.")
-    methods: list[str] | dict[str, str] = Field(
+    methods: str | list[str] | dict[str, str] = Field(
         default=[], description="The methods in order, alone or each with its label."
     )
     where: dict[str, bool | float | str] = Field(default={}, description="Only cells with these.")
     size: Literal["column", "page"] = Field(default="column", description="3.25 or 6.75 inches.")
     caption: bool = Field(default=False, description="Whether the setting is written under it.")
+    xlabel: str | None = Field(default=None, description="Replaces the words under the x axis.")
+    ylabel: str | None = Field(default=None, description="Replaces the words beside the y axis.")
+    xscale: Scale | None = Field(default=None, description="By default, what suits the values.")
+    yscale: Scale | None = Field(default=None, description="By default, what suits the values.")
+    colours: dict[str, str] = Field(default={}, description="By method, or by its label.")
+    math: bool = Field(default=False, description="Whether `$...$` in labels is mathematics.")
     formats: Annotated[list[Literal["pdf", "svg", "png"]], BeforeValidator(_as_list)] = Field(
         default=["pdf"], min_length=1, description="The files to write."
     )

@@ -17,8 +17,13 @@ def selects(selector: str, cell: Mapping[Any, Any]) -> bool:
 
 def _is_true_of(cell: Mapping[Any, Any], word: str) -> bool:
     key, _, text = word.rpartition("=")
-    if not key:
-        return any(text in each.looks and cell.get(name) == text for name, each in KEYS.items())
+    if key:
+        return has_value(cell, key, text)
+    has_look = any(text in each.looks and cell.get(name) == text for name, each in KEYS.items())
+    return has_look or cell.get(text) is True
+
+
+def has_value(cell: Mapping[Any, Any], key: str, text: str) -> bool:
     if text == TUNED and key in tuned_keys(cell):
         return True
     try:

@@ -16,7 +16,7 @@ from fedbandits.analysis.claims.registry import (
 from fedbandits.analysis.claims.statistics import against_alone, at_defaults
 from fedbandits.analysis.grouping import PROBLEM, by_seed, groups
 from fedbandits.analysis.intervals import LEVEL, mean_interval
-from fedbandits.analysis.labels import unnamed
+from fedbandits.analysis.options import unnamed
 from fedbandits.analysis.phrases import describe, number, varying, with_interval
 from fedbandits.analysis.subjects import (
     ASYNC,

@@ -6,7 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.contests import contests, like_for_like, on_pareto_front, reference_of
+from fedbandits.analysis.comparisons import (
+    comparison_groups,
+    like_for_like,
+    on_pareto_front,
+    reference_of,
+)
 from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.grouping import by_seed, groups
 from fedbandits.analysis.intervals import LEVEL, Estimate, mean_interval, ratio, ratio_interval
@@ -28,15 +33,15 @@ _WHO = ["cell", "method", "threshold", "default_threshold"]
 _COMPARED = ("comparison", "search", "reward", "trade-off", "sweep")
 
 
-def _contests(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str], Any, Any]]:
+def _groups_compared(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str], Any, Any]]:
     """The experiment and title, the cells, and their runs. Regret is unknown on a log."""
     for experiment in tables.study["experiments"]:
         cells, runs = tables.cells(experiment["name"]), tables.runs_of(experiment["name"])
         cells = cells[cells["data" if on_data else "regret_mean"].notna()]
         if len(cells) and (on_data or experiment["figure"] in _COMPARED):
-            split = like_for_like if experiment["figure"] == "search" else contests
-            for title, contest in split(cells):
-                yield [experiment["name"], title], contest, runs[runs["cell"].isin(contest["cell"])]
+            split = like_for_like if experiment["figure"] == "search" else comparison_groups
+            for title, group in split(cells):
+                yield [experiment["name"], title], group, runs[runs["cell"].isin(group["cell"])]
 
 
 def _table(rows: list[list[Any]], columns: list[str]) -> pd.DataFrame:
@@ -52,7 +57,7 @@ def differences_table(tables: Tables) -> pd.DataFrame:
     rows, costs = [], _costs(tables)
     means = [f"{name}_mean" for name in ("regret", *costs)]
     searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
-    for where, cells, runs in _contests(tables):
+    for where, cells, runs in _groups_compared(tables):
         regret = by_seed(runs, "cell", "regret")
         reference = reference_of(cells, FEDLINUCB if where[0] in searches else ASYNC)["cell"]
         fronts = [on_pareto_front(cells, cost) for cost in costs]
@@ -68,7 +73,7 @@ def budgets_table(tables: Tables) -> pd.DataFrame:
     """The cell with the least mean regret whose mean cost is within each power of ten."""
     rows, costs = [], _costs(tables)
     means = [f"{name}_mean" for name in ("regret", *costs)]
-    for where, cells, _ in _contests(tables):
+    for where, cells, _ in _groups_compared(tables):
         for cost in costs:
             ranked = cells.sort_values(["regret_mean", f"{cost}_mean", "cell"])[_WHO + means]
             spent = ranked[f"{cost}_mean"].to_numpy()
@@ -109,11 +114,25 @@ def _why_no_ranking(cells: pd.DataFrame, runs: pd.DataFrame) -> str | None:
     return None
 
 
-def unranked_logs(tables: Tables) -> Iterator[tuple[str, str, str]]:
-    """The experiment and title of each problem that savings.csv leaves out as a log, and why."""
-    for (experiment, title), cells, runs in _contests(tables, on_data=True):
-        if reason := _why_no_ranking(cells, runs):
-            yield experiment, title, reason
+def unranked_problems(tables: Tables, experiment: str) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """The title and cells of each problem on data whose methods cannot be ranked, and why."""
+    for (name, title), cells, runs in _groups_compared(tables, on_data=True):
+        if name != experiment:
+            continue
+        if reason := _why_no_ranking(cells, runs) or _gain_may_be_chance(cells, runs):
+            yield title, cells, reason
+
+
+def _gain_may_be_chance(cells: pd.DataFrame, runs: pd.DataFrame) -> str | None:
+    """Whether even the best gain over random play is within the spread of the seeds."""
+    learners = cells.loc[~cells["algorithm"].isin(BLIND), "cell"]
+    if has_folds(runs) or learners.empty:
+        return None
+    gain = gains(runs)[learners]
+    best = mean_interval(gain[gain.mean().idxmax()], 1 - (1 - LEVEL) / len(learners))
+    if best.value <= 0 or best.low <= 0:
+        return "none clearly earns more than random play"
+    return None
 
 
 def _share_of_gain(runs: pd.DataFrame, cell: str, best: str) -> Estimate:
@@ -139,7 +158,7 @@ def savings_table(tables: Tables) -> pd.DataFrame:
     """
     rows = []
     spent = ["horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
-    for where, cells, runs in _contests(tables, on_data=True):
+    for where, cells, runs in _groups_compared(tables, on_data=True):
         if _why_no_ranking(cells, runs):
             continue
         gain, learners = gains(runs), cells[~cells["algorithm"].isin(BLIND)]

@@ -1,0 +1,41 @@
+"""The measure that an experiment, a figure or a table is about."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from fedbandits.analysis.phrases import noun_for, words_for
+
+MORE_IS_BETTER = ("reward", "reward_per_pull")
+
+
+class Measure(NamedTuple):
+    name: str  # its column
+    label: str = ""  # the study's own words for it
+    maximise: bool = False
+
+    @property
+    def more_is_better(self) -> bool:
+        return self.maximise or self.name in MORE_IS_BETTER
+
+    @property
+    def mean(self) -> str:
+        return f"{self.name}_mean"
+
+    @property
+    def noun(self) -> str:
+        """For a sentence."""
+        return self.label or noun_for(self.name)
+
+    @property
+    def heading(self) -> str:
+        """For an axis or a column."""
+        return f"{self.label[0].upper()}{self.label[1:]}" if self.label else words_for(self.name)
+
+
+REGRET = Measure("regret")
+
+
+def usual_measure(cells: pd.DataFrame) -> str:
+    """Regret is unknown on a log."""
+    return "regret" if cells["regret_mean"].notna().any() else "reward_per_pull"

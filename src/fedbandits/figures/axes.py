@@ -1,0 +1,141 @@
+"""Draw a mean in its interval, and give an axis the scale that suits what was drawn."""
+
+import math
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection
+
+REACHES_ZERO = "Interval that reaches 0"
+_SHADED: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
+
+
+class _Band(NamedTuple):
+    drawn: Collection
+    x: Any
+    low: Any
+    high: Any
+    colour: str
+
+
+_BANDS: WeakKeyDictionary[Axes, list[_Band]] = WeakKeyDictionary()
+
+
+def spans_decades(values: Any, factor: float = 30) -> bool:
+    values = np.asarray(values, float)
+    positive = values[values > 0]
+    return bool(
+        len(positive) and positive.max() > factor * positive.min() and not (values < 0).any()
+    )
+
+
+def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) -> None:
+    """A measure's mean against `x`, in its 95% interval. The legend says if values are missing."""
+    x = np.asarray(x, float)
+    mean, low, high = (cells[f"{measure}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
+    drawn: Collection
+    if len(set(x)) == 1 or look.get("linestyle") == "none":
+        drawn = panel.vlines(x, low, high, color=look["color"], alpha=0.5)
+    else:
+        drawn = panel.fill_between(x, low, high, color=look["color"], **_SHADED)
+    if (low <= 0).any():
+        _BANDS.setdefault(panel, []).append(_Band(drawn, x, low, high, look["color"]))
+    is_missing = np.isnan(mean) | np.isnan(x)
+    if is_missing.any() and "label" in look:
+        look["label"] += " (no value)" if is_missing.all() else " (some values missing)"
+    panel.plot(x, mean, **look)
+
+
+def _redraw_bands_that_reach_zero(panel: Axes) -> None:
+    """On a log axis such a band would be a block down to the edge, so it becomes dotted bars."""
+    bottom = panel.get_ylim()[0]
+    has_bars = False
+    for drawn, x, low, high, colour in _BANDS.pop(panel, []):
+        reaches = (low <= 0) & (high > 0)
+        if not reaches.any():
+            continue
+        drawn.remove()
+        if len(x) > 20:  # a curve over time
+            panel.fill_between(x, low, high, where=low > 0, color=colour, **_SHADED)
+            reaches &= reaches.cumsum() % 10 == 1
+        else:
+            panel.vlines(x[~reaches], low[~reaches], high[~reaches], color=colour, alpha=0.5)
+        ends = np.maximum(low[reaches], bottom), high[reaches]
+        panel.vlines(x[reaches], *ends, color=colour, linestyle=":", linewidth=1)
+        has_bars = True
+    if has_bars:
+        panel.vlines([], [], [], color="#555555", linestyle=":", linewidth=1, label=REACHES_ZERO)
+
+
+def short_number(value: float, _: Any = None) -> str:
+    for unit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= unit:
+            return f"{value / unit:.4g}{suffix}"
+    return f"{value:.4g}"
+
+
+def scale(
+    panel: Axes,
+    which: str,
+    label: str,
+    log: bool = False,
+    ticks: Any = None,
+    also: Any = (),
+    insist: bool = False,
+) -> None:
+    """Label an axis once its lines are drawn. A log axis keeps a place for 0 if one is drawn.
+
+    Values within a factor of 3 get a linear axis even with `log`, unless `insist` is set.
+    """
+    axis = getattr(panel, f"{which}axis")
+    axis.set_label_text(label)
+    drawn = [np.ravel(getattr(line, f"get_{which}data")()) for line in panel.lines]
+    values = np.concatenate([also, *drawn]).astype(float)
+    values = values[np.isfinite(values)]
+    if log and values.any():
+        _make_logarithmic(panel, which, values, insist)
+    elif (values >= 0).all():
+        getattr(panel, f"set_{which}lim")(0, None)
+    if which == "y" and panel.get_yscale() != "linear":
+        _redraw_bands_that_reach_zero(panel)
+    if ticks is not None and 0 < len(set(ticks)) <= 7:
+        axis.set_major_locator(ticker.FixedLocator(_well_apart(axis, sorted(set(ticks)))))
+    axis.set_major_formatter(ticker.FuncFormatter(short_number))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def _well_apart(axis: Any, ticks: list[float]) -> list[float]:
+    """Without those whose label would run into the one before."""
+    places = axis.get_transform().transform(np.array(ticks, float))
+    kept = [0]
+    for place in range(1, len(ticks)):
+        if places[place] - places[kept[-1]] > 0.09 * np.ptp(places):
+            kept.append(place)
+    return [ticks[place] for place in kept]
+
+
+def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> None:
+    axis = getattr(panel, f"{which}axis")
+    set_scale = getattr(panel, f"set_{which}scale")
+    set_limits = getattr(panel, f"set_{which}lim")
+    sizes = np.abs(values[values != 0])
+    least, most = sizes.min(), sizes.max()
+    margin = max((most / least) ** 0.05, 1.1)
+    if (values <= 0).any():
+        start = math.floor(math.log10(least))
+        set_scale("symlog", linthresh=10.0**start, linscale=0.6)
+        set_limits(min(-0.35 * 10.0**start, values.min() * margin), most * margin * 1.1)
+        powers = range(start, math.floor(math.log10(most)) + 1)
+        marks = [10.0**power for power in powers[:: 1 + len(powers) // 8]]
+        axis.set_ticks([*(-mark for mark in marks if -mark >= values.min()), 0, *marks])
+    elif most / least > 3 or insist:
+        set_scale("log")
+        set_limits(least / margin, most * margin)
+        steps = (1, 2, 5) if most / least < 150 else (1,)
+        is_narrow = most / least <= 3
+        locator = ticker.MaxNLocator(5) if is_narrow else ticker.LogLocator(subs=steps, numticks=12)
+        axis.set_major_locator(locator)

@@ -1,0 +1,34 @@
+"""Refuse a study's figure for a paper that could not be drawn, before any job starts."""
+
+from collections.abc import Iterable
+
+from fedbandits.analysis.rehearsal import planned_summary
+from fedbandits.analysis.tables import measures_in
+from fedbandits.errors import InputError, unknown
+from fedbandits.figures.layout import layout
+from fedbandits.figures.paper import Appearance
+from fedbandits.study.expand import ExpandedExperiment
+from fedbandits.study.model import PaperFigure, Study
+
+
+def check_figures(
+    study: Study, experiments: list[ExpandedExperiment], metrics: Iterable[str]
+) -> None:
+    by_name = {each.name: each for each in experiments}
+    for name, figure in study.figures.items():
+        try:
+            if figure.experiment not in by_name:
+                raise InputError(f"experiment: {unknown('experiment', figure.experiment, by_name)}")
+            _check(figure, by_name[figure.experiment], metrics)
+        except InputError as error:
+            raise InputError(f"figures.{name}.{error}") from None
+
+
+def _check(figure: PaperFigure, experiment: ExpandedExperiment, metrics: Iterable[str]) -> None:
+    """The code that lays the figure out runs on the planned cells, so the two cannot disagree."""
+    cells = planned_summary(experiment, metrics)
+    y = figure.y or (experiment.measure or {}).get("name")
+    plan = layout(
+        cells, measures_in(cells), figure.x, y, figure.methods, figure.where, figure.colours
+    )
+    Appearance(*(getattr(figure, name) for name in Appearance._fields)).check(plan)

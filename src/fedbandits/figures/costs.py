@@ -1,0 +1,39 @@
+"""Lines along which a method communicates more or less."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fedbandits.analysis.phrases import WORDS, listed
+from fedbandits.analysis.series import along_rate, swept_rates
+from fedbandits.figures.axes import band, scale
+from fedbandits.figures.palette import Palette
+from fedbandits.interfaces import SCALAR_BITS
+
+_DIRECTIONS = {"threshold": "the threshold rises", "batches": "the number of batches falls"}
+
+
+def saves_bits(cells: pd.DataFrame) -> bool:
+    return not np.allclose(cells["bits_sent_mean"], SCALAR_BITS * cells["scalars_mean"], rtol=1e-5)
+
+
+def direction(cells: pd.DataFrame) -> str:
+    """A sentence for the caption, if any line has several points."""
+    moves = [_DIRECTIONS[rate] for rate in swept_rates(cells)]
+    return f"From right to left along a line, {listed(moves, 'or')}." if moves else ""
+
+
+def draw_rates(
+    panel: Axes,
+    cells: pd.DataFrame,
+    cost: str,
+    measure: str,
+    palette: Palette,
+    span: pd.DataFrame | None = None,
+) -> None:
+    """The axis of costs has room for the cells `span`, so that several panels can share one."""
+    for line, look in palette.lines(along_rate(cells)):
+        if len(line) == 1:
+            look |= {"linestyle": "none", "markersize": 7}
+        band(panel, line[f"{cost}_mean"], line, measure, **look)
+    scale(panel, "x", WORDS[cost], log=True, also=[] if span is None else span[f"{cost}_mean"])

@@ -1,0 +1,88 @@
+"""Work out what a figure for a paper shows, and refuse what cannot be drawn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.colors import is_color_like
+
+from fedbandits.analysis import series
+from fedbandits.analysis.comparisons import comparison_groups, fewest_that_identify
+from fedbandits.analysis.measures import usual_measure
+from fedbandits.analysis.selection import Methods, matching, picked, restricted
+from fedbandits.errors import InputError, unknown
+from fedbandits.study.vocabulary import MEASURES
+
+MOST_PANELS = 6
+
+
+class Layout(NamedTuple):
+    cells: pd.DataFrame  # each method as one series, in order along it
+    x: str
+    y: str
+    along: str  # the key that a line follows, which is `x` unless that is a measure
+    panels: list[tuple[str, list[str]]]  # each one's title and cells
+
+
+def layout(
+    cells: pd.DataFrame,
+    measures: Sequence[str],
+    x: str | None,
+    y: str | None,
+    methods: Methods,
+    where: Mapping[str, Any],
+    colours: Mapping[str, str],
+) -> Layout:
+    """`cells` are an experiment's rows of the summary. No result in them is read."""
+    cells = _coloured(picked(restricted(cells, where), methods), colours)
+    x = x or _usual_x(cells)
+    y = y or usual_measure(cells)
+    _check_axes(cells, measures, x, y)
+    along = x
+    if x in measures and series.swept_rates(cells):
+        along = "threshold"
+        cells = series.along_rate(cells)
+    elif x != "pull":
+        along = series.swept_key(cells, "threshold") if x in measures else x
+        cells = series.along(cells, along).sort_values(along, kind="stable")
+    keys = series.problem_keys(cells, None if x == "pull" else along)
+    problems = list(comparison_groups(cells, by_arrival=False, keys=keys))
+    if len(problems) > MOST_PANELS:
+        differing = [key.removeprefix("tuned_") for key in fewest_that_identify(cells, keys)]
+        raise InputError(
+            f"where: these are {len(problems)} problems, which differ in {', '.join(differing)}, "
+            f"and a figure has at most {MOST_PANELS} panels; keep fewer"
+        )
+    panels = [(title if len(problems) > 1 else "", list(each["cell"])) for title, each in problems]
+    return Layout(cells, x, y, along, panels)
+
+
+def _usual_x(cells: pd.DataFrame) -> str:
+    return "exchanges" if series.swept_rates(cells) else series.swept_key(cells, "pull")
+
+
+def _check_axes(cells: pd.DataFrame, measures: Sequence[str], x: str, y: str) -> None:
+    measured = [name for name in measures if cells[f"{name}_mean"].notna().any()]
+    columns = cells.columns[list(cells).index("algorithm") : list(cells).index("task")]
+    keys = [key for key in columns if cells[key].notna().any()]
+    for name, given, valid in (("x", x, [*keys, *measured, "pull"]), ("y", y, measured)):
+        if given in measures and given not in valid:
+            raise InputError(f"{name}: none of these cells has a value of {given}")
+        if given not in valid:
+            raise InputError(f"{name}: {unknown('axis', given, valid)}")
+    if x == "pull" and y not in (*MEASURES, "bits_sent"):
+        raise InputError(f"x: {y} is measured only at the end of a run, so it has no curve")
+
+
+def _coloured(cells: pd.DataFrame, colours: Mapping[str, str]) -> pd.DataFrame:
+    """With the column `given_colour`. A colour is given for a label, or else for a method."""
+    cells = cells.assign(given_colour="")
+    for name, colour in colours.items():
+        if not isinstance(colour, str) or not is_color_like(colour):
+            raise InputError(
+                f"colours: {colour!r} is no colour; give a name such as 'red', or '#0072B2'"
+            )
+        rows = cells[cells["given_label"] == name]
+        rows = rows if len(rows) else matching(cells, name, "colours")
+        cells.loc[rows.index, "given_colour"] = colour
+    return cells

@@ -1,0 +1,84 @@
+"""Split an experiment into the settings in which its methods compete, and name those in words."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from fedbandits.analysis.comparisons import comparison_groups
+from fedbandits.analysis.options import unnamed
+from fedbandits.analysis.phrases import exact, listed, option_word
+from fedbandits.analysis.series import client_sweeps, problem_keys
+from fedbandits.declarations.protocol import NETWORK
+
+
+class Setting(NamedTuple):
+    title: str
+    cells: pd.DataFrame
+
+    @property
+    def place(self) -> str:
+        """Such as `on sphere`, or `with random arrival`."""
+        first = self.cells.iloc[0]
+        is_task = self.title.partition(",")[0] in (first["environment"], first["data"])
+        return f"{'on' if is_task else 'with'} {self.title}"
+
+
+def settings_of(cells: pd.DataFrame, swept: str | None, alike: Sequence[str] = ()) -> list[Setting]:
+    """Cells with the same problem, arrival and network, apart from the key that is `swept`.
+
+    They also agree in the keys `alike`. Loss and delay are suffered and not chosen, so a perfect
+    network must not win for all.
+    """
+    found = []
+    if swept == "clients" and cells["horizon"].nunique() > 1:
+        found = list(client_sweeps(cells))
+    if not found or {cell for _, each in found for cell in each["cell"]} != set(cells["cell"]):
+        found = list(comparison_groups(cells, keys=problem_keys(cells, swept)))
+    settings = [Setting(title, each) for title, each in found]
+    for key in [*alike, *(key.name for key in NETWORK if key.name != swept)]:
+        settings = [part for setting in settings for part in _split(setting, key)]
+    return settings
+
+
+def _split(setting: Setting, key: str) -> Iterator[Setting]:
+    if setting.cells[key].nunique() < 2:
+        yield setting
+        return
+    for value, cells in at_each_value(unnamed(setting.cells, key), key):
+        yield Setting(f"{setting.title}, {option_word(key, value)}", cells)
+
+
+def at_each_value(cells: pd.DataFrame, key: str) -> list[tuple[float, pd.DataFrame]]:
+    """In rising order. A cell that does not take the key is there at every value."""
+    values = sorted(cells[key].dropna().unique().tolist())
+    return [(value, cells[cells[key].eq(value) | cells[key].isna()]) for value in values]
+
+
+def among_values(chosen: Sequence[float], values: Sequence[float]) -> str:
+    """Such as `at 0`, `from 0.1 to 1` or `throughout`."""
+    if len(chosen) == len(values):
+        return "throughout"
+    stretches, singles = [], []
+    for is_chosen, run in itertools.groupby(values, chosen.__contains__):
+        words = [exact(value) for value in run]
+        if is_chosen and len(words) > 2:
+            stretches.append(f"from {words[0]} to {words[-1]}")
+        elif is_chosen:
+            singles += words
+    return listed([*([f"at {listed(singles)}"] if singles else []), *stretches])
+
+
+def among_settings(chosen: Sequence[Setting], settings: Sequence[Setting]) -> str:
+    """Such as `on sphere and hard`, or nothing if there is one setting."""
+    if len(settings) == 1:
+        return ""
+    arrivals = [setting.title.removesuffix(" arrival") for setting in chosen]
+    if all(setting.title.endswith(" arrival") and "," not in setting.title for setting in chosen):
+        return f"with {listed(arrivals)} arrival"
+    first, *others = (setting.place for setting in chosen)
+    preposition = first.partition(" ")[0]
+    if any("," in place for place in (first, *others)):
+        return listed([first, *others])
+    return listed([first, *(place.removeprefix(f"{preposition} ") for place in others)])
