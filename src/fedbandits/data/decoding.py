@@ -1,25 +1,21 @@
 """Turn the bytes of a table or a study file into text."""
 
-from charset_normalizer import CharsetMatch, from_bytes
+import logging
+from json import detect_encoding
 
-_NARROW = ["utf_8", "cp1252", "latin_1"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# For an empty file, the library would log that it replaced characters.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
 # Nothing in a file proves these two encodings, so the user is told when one is assumed.
-_GUESSES = {"cp1252": "Windows-1252", "latin_1": "Latin-1"}
+_GUESSES = {"cp1252": "Windows-1252", "latin-1": "Latin-1"}
 
 
 def decoded(data: bytes) -> tuple[str, str | None]:
     """The text without its byte-order mark, and the encoding's name if that is a guess."""
+    # The import is late because it would slow the start of every command.
+    from bs4.dammit import UnicodeDammit
 
-    def documented_order(reading: CharsetMatch) -> tuple[bool, int, int]:
-        # `best()` ranks by likeness to prose, and takes some valid UTF-8 for Windows-1252.
-        start = data[:32].decode(reading.encoding, "ignore")
-        rank = _NARROW.index(reading.encoding) if reading.encoding in _NARROW else len(_NARROW)
-        return "\0" in start, rank, -sum(map(str.isascii, start))
-
-    # Latin-1 reads any bytes, so at this threshold there is always a reading.
-    readings = from_bytes(
-        data, cp_isolation=_NARROW + _WIDE, threshold=100, preemptive_behaviour=False
-    )
-    reading = min(readings, key=documented_order)
-    return str(reading).removeprefix("\ufeff"), _GUESSES.get(reading.encoding)
+    # UTF-16 with no byte-order mark shows in the zero byte of its last or first character.
+    character = data[-2:] if 0 in data[-2:] else data[:2]
+    reading = UnicodeDammit(data, user_encodings=[detect_encoding(character), *_GUESSES])
+    return reading.unicode_markup or "", _GUESSES.get(str(reading.original_encoding))
