@@ -159,9 +159,8 @@ def test_a_scale_that_ends_in_a_word_is_text():
 @pytest.mark.parametrize(
     ("column", "cell"),
     [
-        *(("height", cell) for cell in ("", "?", "tall", "NaN", "inf", "5 cm", "1e305")),
+        *(("height", cell) for cell in ("tall", "inf", "5 cm", "1e305")),
         ("petals", "six"),
-        ("label", ""),
         ("label", "label"),
     ],
 )

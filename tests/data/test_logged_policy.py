@@ -75,9 +75,8 @@ def test_a_bad_propensity_is_refused_by_row_and_column(refusal, value):
     assert message.startswith("events.csv, row 3, column 'propensity'")
 
 
-@pytest.mark.parametrize(("old", "new", "column"), [("c,", ",", "arm"), ("c,0.5", "c,", "reward")])
-def test_a_missing_arm_or_reward_is_refused_by_row_and_column(refusal, old, new, column):
-    assert refusal(LOG.replace(old, new)).startswith(f"events.csv, row 4, column '{column}'")
+def test_a_missing_arm_is_refused_by_row_and_column(refusal):
+    assert refusal(LOG.replace("c,", ",")).startswith("events.csv, row 4, column 'arm'")
 
 
 def test_costs_and_units_are_as_in_event_tables():

@@ -78,7 +78,7 @@ def test_ids_and_rows_hold_across_the_blocks_of_a_long_file(read, refusal, monke
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not a CSV, TSV, Parquet"),
         (b"SQLite format 3\0" + bytes(99), "but a .sqlite file"),
         (TABLE.encode("utf-16")[:-1], "truncated or damaged text"),
-        (TABLE.replace(",", " "), "separated by commas, semicolons, tabs or pipes"),
+        (TABLE.replace(",", " "), "A value that holds ' ' must be in quotes"),
         (BODY, "row 1: there is no event column"),
         (TABLE + "4,paris,0.5", "row 7: '4,paris,0.5' has 3 fields, and the header has 5"),
         (TABLE.replace("0.9", "0,9"), "row 3: '1,paris,0,9,0.70,0.10' has 6 fields"),

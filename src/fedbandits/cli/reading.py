@@ -9,12 +9,26 @@ from fedbandits.study.load import pairs
 
 FLAGS: dict[str, Any] = {
     "label": Annotated[
-        str | None, Option(help="The table is labelled rows, with this class column.")
+        str | None,
+        Option(help="The table is labelled rows, with this class column; -1 is the last."),
+    ],
+    "reward": Annotated[
+        list[str] | None, Option(help="Instead of --label: one arm's reward column; repeat it.")
     ],
     "logged": Annotated[bool | None, Option("--logged", help="The table is the log of a policy.")],
     "column": Annotated[list[str] | None, Option(help="ROLE=HEADER, as in client=site.")],
     "feature": Annotated[list[str] | None, Option(help="A feature column; repeat it.")],
     "ignore": Annotated[list[str] | None, Option(help="A column to leave out; repeat it.")],
+    "header": Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Without a header, columns are called 1, 2, ..."),
+    ],
+    "missing": Annotated[
+        str | None, Option(help="For gaps in numeric features: mean, drop or refuse.")
+    ],
+    "min_propensity": Annotated[
+        float | None, Option(help="A log's rows below this always count: more rows, some bias.")
+    ],
     "components": Annotated[int | None, Option(help="Reduce the features to so many, by PCA.")],
     "reward_unit": Annotated[
         float | None, Option(help="Divides the rewards that the learner sees.")
@@ -34,9 +48,11 @@ def problem_from(data: Any, flags: dict[str, Any], playing: dict[str, Any]) -> A
     options = dict(flags)
     options["columns"] = pairs("--column", options.pop("column", None)) or None
     options["features"] = options.pop("feature", None)
+    shapes = [f"--{flag}" for flag in ("label", "reward", "logged") if flag in flags]
+    if len(shapes) > 1:
+        raise InputError(f"give {' or '.join(shapes)}, not {'both' if len(shapes) == 2 else 'all'}")
+    options["rewards"] = options.pop("reward", None)
     if options.pop("logged", False):
-        if "label" in options:
-            raise InputError("give --label or --logged, not both")
         return Problem.from_log(data, **options, **playing)
-    read: Any = Problem.from_labels if "label" in options else Problem.from_table
+    read: Any = Problem.from_labels if shapes else Problem.from_table
     return read(data, **options, **playing)

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fedbandits.data.records import Decisions, Events
 
-_READING = {"columns", "features", "ignore", "decimal", "time_format", "label", "components"}
-_READING |= {"reward_unit", "scale_columns"}
-
 
 def read_dataset(path: Path | str, options: dict[str, Any]) -> "Events | Decisions":
     """A table of any shape. `options` are those of a `Dataset`."""
-    from fedbandits.data.table import read_shape  # pandas is slow to import
+    # These imports are late because pandas and scikit-learn are slow to load.
+    from fedbandits.data.table import read_shape
+    from fedbandits.data.table.options import EVERY_OPTION
 
-    reading = {key: options[key] for key in _READING}
+    reading = {name: value for name, value in options.items() if name in EVERY_OPTION}
     if options["sklearn"]:
         from fedbandits.data.bundled import read_bundled
 
         return read_bundled(options["sklearn"], reading)
-    shape = "log" if options["logged"] else "events" if options["label"] is None else "labels"
-    return read_shape(shape, path, reading)
+    if options["logged"]:
+        return read_shape("log", path, reading)
+    if reading.get("label") is None and reading.get("rewards") is None:
+        return read_shape("events", path, reading)
+    return read_shape("labels", path, reading)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fedbandits.data.damage import DAMAGE
 from fedbandits.data.records import Decisions, Events, Films, Ratings
@@ -68,8 +69,15 @@ def _record_in(entries: Any) -> Record:
     for field in fields(kind):
         if field.name in entries:
             value = entries[field.name]
-            values[field.name] = value if value.ndim else value.item()
+            values[field.name] = _restored(value)
         elif field.default is MISSING and type(None) in get_args(field.type):
             values[field.name] = None
     # A field that is newer than the file takes its default.
     return kind(**values)
+
+
+def _restored(entry: NDArray[Any]) -> Any:
+    """A single value and a tuple of names are both stored as arrays."""
+    if entry.ndim == 0:
+        return entry.item()
+    return tuple(entry.tolist()) if entry.dtype.kind == "U" else entry

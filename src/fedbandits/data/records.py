@@ -8,30 +8,44 @@ from numpy.typing import ArrayLike, NDArray
 # With fewer rewards other than 0, chance alone moves a replay's result by about a tenth or more.
 ENOUGH_PAYOUTS = 100
 
+Names = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Events:
-    """Events in playing order. Event `t` offers the rows `offsets[t]:offsets[t + 1]`."""
+    """Events in playing order. Event `t` offers the rows `offsets[t]:offsets[t + 1]`.
 
-    features: NDArray[np.float64]  # (rows, d), every norm at most 1
+    Every row of `features` has a norm of at most 1. A table's clients are numbered in order of
+    first play. Rewards are in the user's units, and the learner sees them divided by `reward_unit`.
+    The description says what the reader understood, and all that it changed.
+    """
+
+    features: NDArray[np.float64]  # (rows, d)
     rewards: NDArray[np.float64]  # (rows,)
     means: NDArray[np.float64] | None  # (rows,)
     offsets: NDArray[np.int64]  # (events + 1,)
-    clients: NDArray[np.int64]  # (events,), numbered in order of first play
-    description: str  # what the reader understood, and all that it changed
-    reward_unit: float = 1.0  # divides what the learner sees; these arrays are in the user's units
+    clients: NDArray[np.int64]  # (events,)
+    description: str
+    reward_unit: float = 1.0
     noise_levels: NDArray[np.float64] | None = None  # (events,)
-    rounds: NDArray[np.int64] | None = None  # (events,), from 0 and never falling
-    ties_by_seed: bool = False  # whether the order of an event's rows must not matter
+    # Rounds are numbered from 0, and never fall.
+    rounds: NDArray[np.int64] | None = None  # (events,)
+    # If this is true, the order of an event's rows must not decide a tie.
+    ties_by_seed: bool = False
+    client_names: Names | None = None
 
 
 @dataclass(frozen=True)
 class Situations:
-    """The features of each row. Text is kept as codes, and spelt out only by `vectors`."""
+    """The features of each row, not yet standardised.
 
-    numbers: NDArray[np.floating]  # (rows, numeric columns), not yet standardised
-    indicators: NDArray[np.uint16]  # (rows, text columns): which indicators are 1
-    centres: NDArray[np.float64]  # (features,): of the numbers, then of all the indicators
+    Each text column is kept as the number of its indicator that is 1, and only `vectors` spells
+    the indicators out. `centres` and `spreads` cover the numbers and then all the indicators.
+    """
+
+    numbers: NDArray[np.floating]  # (rows, numeric features)
+    indicators: NDArray[np.uint16]  # (rows, text columns)
+    centres: NDArray[np.float64]  # (features,)
     spreads: NDArray[np.float64]  # (features,)
 
     @property
@@ -40,9 +54,11 @@ class Situations:
 
     def vectors(self, rows: ArrayLike) -> NDArray[np.float64]:
         """A 1 and the standardised features, at norm 1. No row's bytes depend on another's."""
-        chosen, numeric = np.asarray(rows, dtype=np.int64), self.numbers.shape[1]
+        chosen = np.asarray(rows, dtype=np.int64)
+        _, numeric = self.numbers.shape
         vectors = np.zeros((len(chosen), self.width))
-        vectors[:, 0], features = 1, vectors[:, 1:]
+        vectors[:, 0] = 1
+        features = vectors[:, 1:]
         features[:, :numeric] = self.numbers[chosen]
         np.put_along_axis(features[:, numeric:], self.indicators[chosen], 1, axis=1)
         features -= self.centres
@@ -53,30 +69,62 @@ class Situations:
 
 @dataclass(frozen=True)
 class Decisions(Situations):
-    """Labelled rows, or a logged policy. The learner's dimension is `width * arm_count`."""
+    """Labelled rows, rows with a reward for each arm, or the log of a policy.
 
-    arms: NDArray[np.int64]  # (rows,): the right class or the logged arm, in sorted order of names
+    Only a log has `rewards` and `propensities`. Only rows with a reward for each arm have
+    `arm_rewards`. Rewards are in the user's units. The learner's dimension is `width * arm_count`.
+    """
+
+    # A row's arm is its class, its first best arm, or the arm that was logged.
+    arms: NDArray[np.int64]  # (rows,)
     arm_count: int
-    rewards: NDArray[np.float64] | None  # (rows,), in the user's units; None for labelled rows
-    propensities: NDArray[np.float64] | None  # (rows,); None for labelled rows
-    clients: NDArray[np.int64] | None  # (rows,), numbered in order of first appearance
-    is_timed: bool  # whether a time column has ordered the rows; if not, they are in file order
+    rewards: NDArray[np.float64] | None  # (rows,)
+    propensities: NDArray[np.float64] | None  # (rows,)
+    # Clients are numbered in order of first appearance.
+    clients: NDArray[np.int64] | None  # (rows,)
+    # The rows are in order of time if this is true, and otherwise in the table's order.
+    is_timed: bool
     reward_unit: float
     description: str
+    arm_rewards: NDArray[np.float64] | None = None  # (rows, arms)
+    arm_names: Names | None = None
+    client_names: Names | None = None
+    min_propensity: float = 0.0
+    # This is true of a log that contradicts its propensities, so that its replay misleads.
+    is_biased: bool = False
+
+    def p_min(self, rows: NDArray[np.int64] | slice = slice(None)) -> float:
+        """In a replay of these rows, each is kept with chance `min(1, p_min / propensity)`."""
+        assert self.propensities is not None
+        propensities = self.propensities[rows]
+        return float(np.clip(self.min_propensity, propensities.min(), propensities.max()))
+
+    def expected_pulls_in(self, rows: NDArray[np.int64] | slice) -> float:
+        """How many of a log's rows will count.
+
+        The learner makes no difference, unless `min_propensity` has raised `p_min`. The number is
+        then that of random play.
+        """
+        assert self.propensities is not None
+        propensities = self.propensities[rows]
+        p_min = self.p_min(rows)
+        if p_min == propensities.min():
+            return len(propensities) * p_min
+        return float(np.sum(p_min / np.maximum(propensities, p_min))) / self.arm_count
 
     @property
     def expected_pulls(self) -> float:
-        """How many rows will count, whatever the learner does."""
-        return len(self.arms) * (
-            1.0 if self.propensities is None else float(self.propensities.min())
-        )
+        """How many of all the rows will count."""
+        if self.propensities is None:
+            return float(len(self.arms))
+        return self.expected_pulls_in(slice(None))
 
     @property
     def expected_payouts(self) -> float:
-        """About how many of those rows will pay something other than 0."""
-        return self.expected_pulls * (
-            1.0 if self.rewards is None else float(np.mean(self.rewards != 0))
-        )
+        """About how many of the rows that count will pay something other than 0."""
+        if self.rewards is None:
+            return self.expected_pulls
+        return self.expected_pulls * float(np.mean(self.rewards != 0))
 
     @property
     def has_too_few_payouts(self) -> bool:
@@ -86,20 +134,25 @@ class Decisions(Situations):
 
 @dataclass(frozen=True)
 class Ratings:
-    """Liked items in time order. Client `c` rated `rated[offsets[c]:offsets[c + 1]]`."""
+    """Liked items in time order. Client `c` rated `rated[offsets[c]:offsets[c + 1]]`.
 
-    items: NDArray[np.float64]  # (items, d), every norm at most 1
-    liked: NDArray[np.int64]  # (events,), a row of `items`
-    clients: NDArray[np.int64]  # (events,), numbered in order of first play
-    rated: NDArray[np.int64]  # rows of `items`, sorted and unique within each client
+    `liked` and `rated` hold rows of `items`, whose norms are at most 1. A client's rated items are
+    sorted and unique. Clients are numbered in order of first play.
+    """
+
+    items: NDArray[np.float64]  # (items, d)
+    liked: NDArray[np.int64]  # (events,)
+    clients: NDArray[np.int64]  # (events,)
+    rated: NDArray[np.int64]
     offsets: NDArray[np.int64]  # (clients + 1,)
     description: str
+    client_names: Names | None = None
 
 
 @dataclass(frozen=True)
 class Films:
-    """Every film's features. Row `i` belongs to the film whose MovieLens id is `ids[i]`."""
+    """Every film's features, with norms of at most 1, in ascending order of MovieLens id."""
 
-    ids: NDArray[np.int64]  # (films,), ascending
-    features: NDArray[np.float64]  # (films, d), every norm at most 1
+    ids: NDArray[np.int64]  # (films,)
+    features: NDArray[np.float64]  # (films, d)
     description: str

@@ -23,5 +23,10 @@ def quoted(value: object, width: int = 60) -> str:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    shown = ", ".join(map(quoted, names[:most]))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+    """The first few names, each in quotes."""
+    return joined([quoted(name) for name in names], most)
+
+
+def joined(phrases: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(phrases[:most])
+    return shown if len(phrases) <= most else f"{shown} and {len(phrases) - most:,} more"

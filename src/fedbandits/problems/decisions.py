@@ -24,48 +24,70 @@ def decision_feed(
     count = _count_of_clients(record, clients, skew)
     rows, playing, split = playing.part_of(len(record.arms))
     if not (record.is_timed or is_log):
-        if split:  # the file may be sorted by label, and every seed must have the same parts
+        # The file may be sorted by label, and every seed must have the same parts.
+        if split:
             rows = stream(0, "parts").permutation(len(record.arms))[rows]
         rows = stream(playing.seed, "rows").permutation(rows)
-    if record.clients is not None:
-        owners, dealt = record.clients[rows], ""
-    elif skew is None:
-        owners = np.arange(len(rows)) % count
-        dealt = (
-            f"\nDealt to {counted(count, 'client')} in turn{', as they count' if is_log else ''}."
-        )
-    else:
-        owners = _skewed(record.arms[rows], count, skew, stream(playing.seed, "dealing"))
-        dealt = f"\nDealt to {counted(count, 'client')}, skewed by label with Dirichlet({skew:g})."
+    owners, dealt = _owners(record, rows, count, skew, playing.seed)
     order, note = order_of(owners, playing, count)
-    rows, owners = rows[order], owners[order]
+    rows = rows[order]
+    owners = owners[order]
+    served = np.count_nonzero(np.bincount(owners))
+    if served < count:
+        note += f"\nWith seed {playing.seed}, only {served:,} of the {count:,} clients got rows."
+    elif skew is not None:
+        note += f"\n{served:,} of the {count:,} clients got rows."
 
-    horizon, log_rows, in_turn = len(rows), None, take_turns(owners, count)
+    horizon = len(rows)
+    log_rows = None
+    in_turn = take_turns(owners, count)
     if record.propensities is not None:
         # Thinning first leaves each arm the same chance to be the logged one (Li et al. 2011).
-        chances = record.propensities[rows]
-        is_kept = stream(playing.seed, "thinning").random(len(rows)) * chances < chances.min()
-        horizon, log_rows = max(1, round(len(rows) * chances.min())), int(is_kept.sum())
+        uniforms = stream(playing.seed, "thinning").random(len(rows))
+        is_kept = uniforms * record.propensities[rows] < record.p_min(rows)
+        horizon = max(1, round(record.expected_pulls_in(rows)))
+        rows = rows[is_kept]
+        log_rows = len(rows)
         in_turn = record.clients is None and (in_turn or playing.arrival == RECORDED)
-        rows, owners = rows[is_kept], np.full(log_rows, IN_TURN) if in_turn else owners[is_kept]
+        owners = np.full(log_rows, IN_TURN) if in_turn else owners[is_kept]
     # A log's rounds are of M pulls that count, whosever they are. Any last round may be short.
     gives_rounds = (in_turn and horizon % count > 0) or (is_log and (in_turn or playing.regroup))
-    size = Size(horizon, count, record.width * record.arm_count, record.arm_count, None)
-    size = size._replace(gives_rounds=gives_rounds, reward_unit=float(record.reward_unit))
-    stretches, description = (
-        partial(_stretches, record, rows, owners),
-        record.description + split + dealt + note,
+    size = Size(
+        horizon=horizon,
+        clients=count,
+        dim=record.width * record.arm_count,
+        arms=record.arm_count,
+        noise=None,
+        gives_rounds=gives_rounds,
+        reward_unit=float(record.reward_unit),
     )
     return Feed(
         size,
-        stretches,
-        description,
-        in_turn,
-        partial(bool, not is_log),
-        True,
-        log_rows,
+        partial(_stretches, record, rows, owners),
+        description=record.description + split + dealt + note,
+        takes_turns=in_turn,
+        keeps_bounds=partial(bool, not is_log),
+        ties_by_seed=True,
+        log_rows=log_rows,
         log_folds=_folds(len(record.arms))[rows] if is_log else None,
+        client_names=record.client_names,
+        arm_names=record.arm_names,
     )
+
+
+def _owners(
+    record: Decisions, rows: Ints, count: int, skew: float | None, seed: int
+) -> tuple[Ints, str]:
+    """The client of each row, and a line that says how the rows were dealt, if they were."""
+    if record.clients is not None:
+        return record.clients[rows], ""
+    dealt = f"\nDealt to {counted(count, 'client')}"
+    if skew is None:
+        when = "" if record.rewards is None else ", as they count"
+        return np.arange(len(rows)) % count, f"{dealt} in turn{when}."
+    owners = _skewed(record.arms[rows], count, skew, stream(seed, "dealing"))
+    basis = "label" if record.arm_rewards is None else "best arm"
+    return owners, f"{dealt}, skewed by {basis} with Dirichlet({skew:g})."
 
 
 def _folds(rows: int) -> Ints:
@@ -102,18 +124,22 @@ def _skewed(labels: Ints, clients: int, skew: float, rng: Generator) -> Ints:
 
 
 def _stretches(record: Decisions, rows: Ints, owners: Ints, size: int) -> Iterator[Stretch]:
-    arms, every_arm = record.arm_count, np.arange(record.arm_count)
+    arms = record.arm_count
+    every_arm = np.arange(arms)
     for start in range(0, len(rows), size):
         chosen = rows[start : start + size]
         contexts = np.zeros((len(chosen), arms, arms, record.width))
         contexts[:, every_arm, every_arm] = record.vectors(chosen)[:, None]
         is_its_arm = every_arm == record.arms[chosen, None]
-        if record.rewards is None:
+        if record.arm_rewards is not None:
+            means = rewards = record.arm_rewards[chosen].reshape(-1)
+        elif record.rewards is None:
             means = rewards = is_its_arm.astype(np.float64).reshape(-1)
         else:
             rewards = np.where(is_its_arm, record.rewards[chosen, None], np.nan).reshape(-1)
             means = np.full_like(rewards, np.nan)
-        offsets, clients = np.arange(0, len(rewards) + 1, arms), owners[start : start + size]
+        offsets = np.arange(0, len(rewards) + 1, arms)
+        clients = owners[start : start + size]
         yield Stretch(
             Block(contexts.reshape(len(rewards), -1), rewards, means, offsets, clients), Cues()
         )

@@ -20,3 +20,5 @@ class Feed:
     # For a generated problem: the contexts that every pull offers, if its environment says so.
     fixed_contexts: Callable[[], Floats | None] | None = None
     log_folds: Ints | None = None  # for a log: the fold of each row that it offers
+    client_names: tuple[str, ...] | None = None
+    arm_names: tuple[str, ...] | None = None

@@ -52,6 +52,16 @@ class Problem:
         sizes = self.horizon, self.clients, self.dim, self.arms, self.noise
         return Size(*sizes, **self.feed.size.told)
 
+    @property
+    def client_names(self) -> list[str]:
+        """Each client's name, by number. Where the data has no names, the number as text."""
+        return list(self.feed.client_names or map(str, range(self.clients)))
+
+    @property
+    def arm_names(self) -> list[str]:
+        """Each arm's name, by number. Where arms have no fixed names, the number as text."""
+        return list(self.feed.arm_names or map(str, range(self.arms)))
+
     def stretches(self, pulls: int | None = None) -> Iterator[Stretch]:
         fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
         return self.feed.stretches(pulls or fitting)
@@ -153,8 +163,11 @@ class Problem:
         return cls._read("events", source, forms | options)
 
     @classmethod
-    def from_labels(cls, source: Any, label: str = "label", **options: Any) -> "Problem":
-        """A classification table: the arms are the classes in `label`, and the right one pays 1."""
+    def from_labels(cls, source: Any, label: str | int = "label", **options: Any) -> "Problem":
+        """A classification table: the arms are the classes in `label`, and the right one pays 1.
+
+        In place of `label`, `rewards` may list a column of rewards for each arm.
+        """
         return cls._read("labels", source, {"label": label, **options})
 
     @classmethod
@@ -209,4 +222,5 @@ class Problem:
             feed = rating_feed(record, rows[order], offered, playing.seed)
         else:
             feed = event_feed(record, rows[order])
+        feed = replace(feed, client_names=record.client_names)
         return cls._of(replace(feed, description=feed.description + split + note), playing.seed)

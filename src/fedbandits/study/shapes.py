@@ -11,11 +11,14 @@ _RATING_BYTES = 27
 
 
 class Shape(NamedTuple):
-    rows: int  # the pulls, or a log's rows
-    clients: int | None  # None if the rows are to be dealt out
+    # This counts the pulls, or all the rows of a log.
+    rows: int
+    # This is None if the rows are to be dealt out.
+    clients: int | None
     dim: int
     arms: int
-    held_bytes: int  # while it is played
+    # The data takes this much memory while it is played, and while it is read.
+    held_bytes: int
     reading_bytes: int
     tells_noise: bool = False
     has_labels: bool = False
@@ -31,15 +34,29 @@ def shape_of(path: Path | None, options: Dataset) -> Shape:
     clients = None if record.clients is None else int(record.clients.max()) + 1
     reading = 5 * max(held, path.stat().st_size if path else 0)
     if isinstance(record, Events):
-        arms = int((record.offsets[1:] - record.offsets[:-1]).max())
-        sizes = len(record.clients), clients, record.features.shape[1], arms
-        return Shape(*sizes, held, reading, tells_noise=record.noise_levels is not None)
-    sizes = len(record.arms), clients, record.width * record.arm_count, record.arm_count
-    return Shape(*sizes, held, reading, has_labels=record.rewards is None)
+        _, dim = record.features.shape
+        return Shape(
+            rows=len(record.clients),
+            clients=clients,
+            dim=dim,
+            arms=int((record.offsets[1:] - record.offsets[:-1]).max()),
+            held_bytes=held,
+            reading_bytes=reading,
+            tells_noise=record.noise_levels is not None,
+        )
+    return Shape(
+        rows=len(record.arms),
+        clients=clients,
+        dim=record.width * record.arm_count,
+        arms=record.arm_count,
+        held_bytes=held,
+        reading_bytes=reading,
+        has_labels=record.rewards is None,
+    )
 
 
 def _guess_for_movielens(path: Path | None, options: Dataset) -> Shape:
-    """It may not be downloaded yet. Its releases are alike but for their size."""
+    """Estimate the shape from the size, because the release may not be downloaded yet."""
     if path is None:
         size = 3 * 10**6 if options.movielens in _SMALL_RELEASES else 10**9
     elif path.is_dir():

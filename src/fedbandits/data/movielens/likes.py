@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fedbandits.data.movielens.layouts import locate
 from fedbandits.data.movielens.parsing import RawRatings, read_ratings
 from fedbandits.data.movielens.releases import CREDIT
-from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Films, Ratings
 from fedbandits.data.wording import counted
 from fedbandits.errors import InputError
@@ -38,9 +38,7 @@ def liked_events(source: str | Path, films: Films, min_ratings: int) -> Ratings:
         )
     # Ties go by user and film, so the order of the file's rows does not matter.
     liked = liked[np.lexsort((ratings.films[liked], ratings.users[liked], ratings.times[liked]))]
-    clients = by_first_appearance(ratings.users[liked])
-    user_of_client = np.empty(clients.max() + 1, dtype=np.int32)
-    user_of_client[clients] = ratings.users[liked]
+    clients, user_of_client = pd.factorize(ratings.users[liked])
     rated, offsets = _rated_by_client(ratings, user_of_client, films)
 
     lines = [
@@ -63,6 +61,7 @@ def liked_events(source: str | Path, films: Films, min_ratings: int) -> Ratings:
         rated=rated,
         offsets=offsets,
         description="\n".join(lines),
+        client_names=tuple(map(str, user_of_client)),
     )
 
 

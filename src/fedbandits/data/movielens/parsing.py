@@ -106,7 +106,14 @@ def _sheets(
                 text = text.replace(b"::", b"\t")
             mark = separator.replace("::", "\t")
             sheet = Delimited(
-                label, text, mark, headers, lines_above=0, first_line=line, has_quoting=is_csv
+                label,
+                text,
+                mark,
+                headers,
+                lines_above=0,
+                first_line=line,
+                has_quoting=is_csv,
+                has_header=is_csv,
             ).sheet()
             if sheet.rows:
                 yield sheet

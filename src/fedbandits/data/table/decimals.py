@@ -1,5 +1,7 @@
 """Read cells as numbers, under the decimal mark that the table uses."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,18 +24,36 @@ def number_pattern(decimal: str) -> str:
     return rf"^[+-]?(({grouped}|\d+)([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
 
 
+_ANY_NUMBER = "|".join(map(number_pattern, ".,"))
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number under either decimal mark."""
+    return re.match(_ANY_NUMBER, text.replace("\N{MINUS SIGN}", "-")) is not None
+
+
 def are_numbers(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Which texts are numbers under either decimal mark."""
-    return pc.match_substring_regex(tidied(texts), "|".join(map(number_pattern, ".,")))
+    return pc.match_substring_regex(tidied(texts), _ANY_NUMBER)
+
+
+def gaps_in(column: Column) -> pa.ChunkedArray:
+    """Which cells of a column of numbers are empty, or hold a mark such as `NA` or `?`."""
+    if not column.is_text:
+        return column.empty()
+    return pc.match_substring_regex(tidied(column.cells), NO_VALUE).fill_null(True)
 
 
 def read_numbers(
-    sheet: Sheet, column: Column, decimal: str, advice: str = ""
+    sheet: Sheet, column: Column, decimal: str, advice: str = "", allows_gaps: bool = False
 ) -> NDArray[np.float64]:
-    """The column as finite numbers. `advice` is for a column that does not start with one."""
+    """The column as finite numbers, with NaN for each gap if gaps are allowed.
+
+    `advice` ends the refusal of a column whose first cell is no number.
+    """
     kind = column.cells.type
     if column.is_text:
-        numbers = _from_text(sheet, column, decimal, advice)
+        numbers = _from_text(sheet, column, decimal, advice, allows_gaps)
     elif pa.types.is_boolean(kind):
         numbers = _from_truth_values(sheet, column, column.cells)
     elif pa.types.is_decimal(kind):
@@ -46,21 +66,25 @@ def read_numbers(
             f"{sheet.label}, column {quoted(column.header)}: holds {kind}, not numbers.{advice}"
         )
     values: NDArray[np.float64] = numbers.to_numpy()
-    finite = np.isfinite(values)
-    if not finite.all():
-        row = int(finite.argmin())
+    is_bad = np.isinf(values) if allows_gaps else ~np.isfinite(values)
+    if is_bad.any():
+        row = int(is_bad.argmax())
         shown = column.shown(row) if column.cells[row].is_valid else "an empty or NaN value"
         raise sheet.refusal(row, column, f"{shown} is not a finite number.")
     return values
 
 
-def _from_text(sheet: Sheet, column: Column, decimal: str, advice: str) -> pa.ChunkedArray:
+def _from_text(
+    sheet: Sheet, column: Column, decimal: str, advice: str, allows_gaps: bool
+) -> pa.ChunkedArray:
     if decimal == ".":
         try:
             return column.cells.cast(pa.float64())
         except pa.ArrowInvalid:
             pass
     cells = tidied(column.cells)
+    if allows_gaps:
+        cells = pc.if_else(gaps_in(column), None, cells)
     if not are_numbers(cells[:1])[0].as_py():
         words = pc.ascii_lower(cells)
         if pc.all(pc.is_in(words, pa.array(["true", "false"], cells.type))).as_py():

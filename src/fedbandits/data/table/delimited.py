@@ -37,6 +37,7 @@ class Delimited:
     # Where the text is a part of a file, it starts at this line of the file.
     first_line: int = 1
     has_quoting: bool = True
+    has_header: bool = True
 
     def sheet(self) -> Sheet:
         """The rows that are not blank."""
@@ -97,9 +98,10 @@ class Delimited:
             if len(fields) < len(self.headers)
             else f"A value that holds {self.separator!r} must be in quotes."
         )
+        top = "header" if self.has_header else "first row"
         return InputError(
             f"{self.label}, row {line}: {quoted(self.separator.join(fields))} has "
-            f"{counted(len(fields), 'field')}, and the header has {len(self.headers)}. {advice}"
+            f"{counted(len(fields), 'field')}, and the {top} has {len(self.headers)}. {advice}"
         )
 
     def _refuse_unclosed_quotes(self) -> None:

@@ -1,15 +1,13 @@
 """Give a meaning to an event table, and put its events in playing order."""
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fedbandits.data.numbering import by_first_appearance
 from fedbandits.data.records import Events
-from fedbandits.data.table.decimals import NO_VALUE, read_numbers
+from fedbandits.data.table.decimals import gaps_in, read_numbers
 from fedbandits.data.table.grouping import Groups
 from fedbandits.data.table.headers import Assignment, assign_columns
-from fedbandits.data.table.ids import read_ids
+from fedbandits.data.table.ids import in_order_of_play, read_named_ids
 from fedbandits.data.table.marks import decimal_mark
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.rewards import choose_unit, describe_rewards, read_rewards
@@ -39,16 +37,18 @@ def build_events(sheet: Sheet, options: Options) -> Events:
         raise InputError(f"{sheet.label}: has no feature column. Each arm needs at least one.")
     decimal = decimal_mark(sheet, roles, assignment.features, options)
 
-    clients = groups.shared("client", roles["client"], read_ids(sheet, roles["client"]))
+    client_codes, names = read_named_ids(sheet, roles["client"])
+    client_codes = groups.shared("client", roles["client"], client_codes)
     if "arm" in roles:
         groups.refuse_repeated_arms(roles["arm"])
-    order = np.arange(len(clients))
+    order = np.arange(len(client_codes))
     if "time" in roles:
         times = read_times(sheet, roles["time"], decimal, options.time_format)
         order = np.argsort(groups.shared("time", roles["time"], times), kind="stable")
     rows = groups.rows_in(order)
+    clients, client_names = in_order_of_play(client_codes[order], names)
 
-    rewards = _rewards(groups, roles.get("cost") or roles["reward"], decimal, options)[rows]
+    rewards = _rewards(groups, assignment.paid, decimal, options)[rows]
     means = read_rewards(sheet, roles["mean"], decimal, options)[rows] if "mean" in roles else None
     levels = _noise_levels(groups, roles["noise"], decimal)[order] if "noise" in roles else None
     features = _features(groups, assignment.features, rows, decimal, options)
@@ -58,11 +58,12 @@ def build_events(sheet: Sheet, options: Options) -> Events:
         rewards=rewards,
         means=means,
         offsets=np.r_[0, np.cumsum(groups.sizes[order])],
-        clients=by_first_appearance(clients[order]),
-        description=_describe(sheet, assignment, groups.sizes, int(clients.max()) + 1, rewards),
+        clients=clients,
+        description=_describe(assignment, groups.sizes, len(client_names), rewards),
         reward_unit=unit,
         noise_levels=levels,
         ties_by_seed=True,
+        client_names=client_names,
     )
 
 
@@ -70,10 +71,7 @@ def _rewards(groups: Groups, column: Column, decimal: str, options: Options) -> 
     try:
         return read_rewards(groups.sheet, column, decimal, options)
     except InputError as error:
-        absent = column.empty()
-        if column.is_text:
-            absent = pc.or_kleene(absent, pc.match_substring_regex(column.cells, NO_VALUE))
-        filled = np.bincount(groups.event_of_row, weights=~absent.to_numpy())
+        filled = np.bincount(groups.event_of_row, weights=~gaps_in(column).to_numpy())
         if filled.max() == 1 and groups.sizes.max() > 1:
             raise InputError(f"{error} {NEEDS_EVERY_REWARD}") from None
         raise
@@ -110,11 +108,7 @@ def _features(
 
 
 def _describe(
-    sheet: Sheet,
-    assignment: Assignment,
-    sizes: NDArray[np.int64],
-    clients: int,
-    rewards: NDArray[np.float64],
+    assignment: Assignment, sizes: NDArray[np.int64], clients: int, rewards: NDArray[np.float64]
 ) -> str:
     roles = assignment.roles
     fewest = int(sizes.min())
@@ -127,7 +121,7 @@ def _describe(
         f"played in order of {order}.",
         f"Features: {listed([column.header for column in assignment.features], most=30)}.",
         describe_rewards(roles, rewards),
-        *sheet.notes,
+        *assignment.sheet.notes,
     ]
     if most == 1:
         lines.append("No event offers a choice. A table needs a row for each arm on offer.")

@@ -14,14 +14,16 @@ _BINARY = {
     rb"RD[AX][23]\n|X\n\0\0": "an R data file",
     rb"MATLAB \d": "a MATLAB file",
 }
+# A note above a table may begin with a pipe too, so any second line must also hold one.
+_VOWPAL_WABBIT = r"\s*((shared|[-+\d][-+\d.:, ]*('\S+)?) )?\|.*[^|\s](\s*$| *[\r\n]\s*.*\|)"
 _TEXT = {
     r"\s*\{.*\}\s*\n\s*\{": "JSON lines",
     r'\s*(\{\s*"|\[\s*[\[{])': "JSON",
-    r"\s*((shared|[-+\d][-+\d.:, ]*('\S+)?) )?\|.*[^|\s] *(\r|\n|$)": "Vowpal Wabbit text",
+    _VOWPAL_WABBIT: "Vowpal Wabbit text",
     r"\s*[-+\d][-+\d.,]*( qid:\d+)?( +\d+:[-+\d.eE]+)+\s": "LIBSVM text",
-    r"(?i)(%.*\n|\s)*@relation\b": "ARFF text",
     r"\s*<\?xml": "XML",
 }
+_ARFF = re.compile(rb"(?i)(%[^\r\n]*|\s)*+@relation\b")
 
 
 def refuse_other_binary(label: str, head: bytes) -> None:
@@ -35,8 +37,14 @@ def refuse_other_binary(label: str, head: bytes) -> None:
         raise other_format(label, f"a .{extension} file")
 
 
+def refuse_arff(label: str, text: bytes) -> None:
+    """ARFF is known by its first line after the comments, however long those are."""
+    if _ARFF.match(text):
+        raise other_format(label, "ARFF text")
+
+
 def refuse_other_text(label: str, start: str) -> None:
-    """For text in which no header was found."""
+    """Refuse text in a known format. Call this only if no line names the required columns."""
     for pattern, name in _TEXT.items():
         if re.match(pattern, start):
             raise other_format(label, name)

@@ -10,19 +10,58 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fedbandits.data.limits import check_size
-from fedbandits.data.table.options import Options
+from fedbandits.data.table.options import LAST_COLUMN, Options
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import READ_IT_AS_A_LOG, listed, quoted
 from fedbandits.errors import InputError
 
-# What pandas calls a column that had no name.
+# This matches no name at all, and the name that pandas gives to a column without one.
 _UNNAMED = re.compile(r"|unnamed: \d+")
 
 
 @dataclass(frozen=True)
 class Assignment:
-    roles: dict[str, Column]
-    features: list[Column]
+    """A sheet, and the use of each of its columns by position.
+
+    A use is a role, `feature`, `rewards` (of one arm) or `ignored`.
+    """
+
+    sheet: Sheet
+    uses: dict[int, str]
+
+    @property
+    def roles(self) -> dict[str, Column]:
+        return {
+            use: self.sheet.columns[position]
+            for position, use in self.uses.items()
+            if use not in ("feature", "rewards", "ignored")
+        }
+
+    @property
+    def features(self) -> list[Column]:
+        return self.used_as("feature")
+
+    @property
+    def arm_rewards(self) -> list[Column]:
+        return self.used_as("rewards")
+
+    @property
+    def paid(self) -> Column:
+        """The column of costs or of rewards, in an event table or a log."""
+        return self.roles.get("cost") or self.roles["reward"]
+
+    def used_as(self, wanted: str) -> list[Column]:
+        return [
+            self.sheet.columns[position] for position, use in self.uses.items() if use == wanted
+        ]
+
+    def without_features(self, headers: list[str]) -> "Assignment":
+        uses = {
+            position: use
+            for position, use in self.uses.items()
+            if use != "feature" or self.sheet.columns[position].header not in headers
+        }
+        return Assignment(self.sheet, uses)
 
 
 def folded(header: str) -> str:
@@ -32,43 +71,45 @@ def folded(header: str) -> str:
 
 def assign_columns(sheet: Sheet, options: Options) -> Assignment:
     uses = _named_uses(sheet, options)
-    for role in options.roles.optional:
+    for role in options.shape.optional_roles:
         if role not in uses.values() and (position := _position_of(sheet, role)) is not None:
             uses.setdefault(position, role)
     if "cost" in options.columns and (position := _position_of(sheet, "reward")) is not None:
-        uses.setdefault(position, "ignored")  # as a feature, it would give the answer away
+        # As a feature, the reward would give the answer away.
+        uses.setdefault(position, "ignored")
     if options.time_format and "time" not in uses.values():
         raise InputError(
             f"{sheet.label}: time_format is set, but there is no time column. "
             "The `columns` option says which header holds the time."
         )
-    if not (rows := len(sheet.columns[0].cells)):
+    if not sheet.rows:
         raise InputError(f"{sheet.label}: has a header but no rows.")
-    check_size(sheet.label, rows, len(sheet.columns))
+    check_size(sheet.label, sheet.rows, len(sheet.columns))
 
     for position in range(len(sheet.columns)):
         if position not in uses and options.features is not None:
             uses[position] = "ignored"
         elif position not in uses and _is_feature(sheet, position):
             uses[position] = "feature"
-    used = [(use, sheet.columns[position]) for position, use in uses.items()]
-    if ignored := [column.header for use, column in used if use == "ignored"]:
+    assignment = Assignment(sheet, uses)
+    if ignored := [column.header for column in assignment.used_as("ignored")]:
         sheet.notes.append(f"Not used: {listed(ignored)}.")
-    features = [column for use, column in used if use == "feature"]
-    _refuse_repeated_headers(sheet, features)
-    return Assignment({use: column for use, column in used if use in options.roles.names}, features)
+    _refuse_repeated_headers(sheet, assignment.features)
+    return assignment
 
 
 def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
     """The use of each column that the table must have, by its position."""
-    roles = [role for role in options.roles.names if role in options.columns]
-    roles += [role for role in options.required if role not in options.columns]
-    wanted = [(role, options.header_of(role)) for role in roles]
+    wanted = [(role, options.header_of(role)) for role in options.columns]
+    wanted += [(use, header) for use, header in options.required if use not in options.columns]
     for use, headers in (("feature", options.features), ("ignored", options.ignore)):
-        wanted += [] if headers is None else [(use, str(header)) for header in headers]
+        if headers is not None:
+            wanted += [(use, str(header)) for header in headers]
     uses: dict[int, str] = {}
     for use, header in wanted:
         position = _position_of(sheet, header)
+        if position is None and (use, header) == ("label", LAST_COLUMN):
+            position = _last_position(sheet)
         if position is None:
             present = [column.header for column in sheet.columns]
             raise InputError(f"{sheet.label}: {no_such_column(use, header, present)}")
@@ -83,16 +124,15 @@ def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
 
 def no_such_column(use: str, header: str, headers: Sequence[str]) -> str:
     by_fold = {folded(name): name for name in headers}
-    nearest = get_close_matches(folded(header), by_fold, n=1, cutoff=0.7)
     what = (
         f"column {quoted(header)} to ignore"
         if use == "ignored"
         else f"{use} column {quoted(header)}"
     )
     message = f"there is no {what}. The columns are {listed(headers)}."
-    if nearest:
-        message += f" Did you mean {quoted(by_fold[nearest[0]])}?"
-    if use not in ("feature", "ignored"):
+    for nearest in get_close_matches(folded(header), by_fold, n=1, cutoff=0.7):
+        message += f" Did you mean {quoted(by_fold[nearest])}?"
+    if use not in ("feature", "rewards", "ignored"):
         option = "label" if use == "label" else "columns"
         message += f" The `{option}` option says which header holds the {use}."
     if use == "reward":
@@ -107,12 +147,24 @@ def _position_of(sheet: Sheet, header: str) -> int | None:
     matches = [i for i, name in enumerate(headers) if name == header] or [
         i for i, name in enumerate(headers) if folded(name) == folded(header)
     ]
-    if len(matches) > 1:
+    if not matches:
+        return None
+    first, *others = matches
+    if others:
         raise InputError(
-            f"{sheet.label}: columns {matches[0] + 1} and {matches[1] + 1} are both "
+            f"{sheet.label}: columns {first + 1} and {min(others) + 1} are both "
             f"called {quoted(header)}. Rename or remove one."
         )
-    return matches[0] if matches else None
+    return first
+
+
+def _last_position(sheet: Sheet) -> int | None:
+    """The last column, apart from the empty one that a separator after each row makes."""
+    for position, column in reversed(list(enumerate(sheet.columns))):
+        has_name = bool(column.header) and not column.header.isdigit()
+        if has_name or not pc.all(column.empty()).as_py():
+            return position
+    return None
 
 
 def _is_feature(sheet: Sheet, position: int) -> bool:
@@ -143,5 +195,6 @@ def _refuse_repeated_headers(sheet: Sheet, features: list[Column]) -> None:
     seen = set()
     for column in features:
         if column.header in seen:
-            _position_of(sheet, column.header)  # refuses, naming both columns
+            # Looking up a repeated header refuses it, and names both columns.
+            _position_of(sheet, column.header)
         seen.add(column.header)

@@ -4,10 +4,12 @@ import unicodedata
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fedbandits.data.records import Names
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import quoted
 from fedbandits.errors import InputError
@@ -18,18 +20,36 @@ _NO_BREAK_SPACE = "\xa0"
 def read_ids(sheet: Sheet, column: Column) -> NDArray[np.int32]:
     """Each row's id, numbered in order of first appearance."""
     sheet.refuse_empty_cells(column)
-    return _distinct_ids(sheet, column)[0]
+    codes, _ = _distinct_ids(sheet, column)
+    return codes
+
+
+def read_named_ids(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's id, numbered in order of first appearance, and the ids as text."""
+    sheet.refuse_empty_cells(column)
+    codes, distinct = _distinct_ids(sheet, column)
+    return codes, _as_text(distinct)
+
+
+def in_order_of_play(codes: NDArray[np.int32], names: list[str]) -> tuple[NDArray[np.int64], Names]:
+    """Renumber `codes` and their names, so that the first to appear is 0, the next 1, and so on."""
+    numbers, old_codes = pd.factorize(codes)
+    return numbers.astype(np.int64, copy=False), tuple(names[code] for code in old_codes)
 
 
 def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], list[str]]:
     """Each row's value, numbered in sorted order, and the values. An empty cell is one too."""
     codes, distinct = _distinct_ids(sheet, column, space=" ")
-    names = ["" if name is None else str(name) for name in distinct.to_pylist()]
+    names = _as_text(distinct)
     order = sorted(range(len(names)), key=names.__getitem__)
     # Names that are all numbers are sorted as numbers, so that 9 comes before 10.
     with suppress(ValueError):
         order = sorted(order, key=lambda position: float(names[position]))
     return np.argsort(order).astype(np.int32)[codes], [names[position] for position in order]
+
+
+def _as_text(values: pa.Array) -> list[str]:
+    return ["" if value is None else str(value) for value in values.to_pylist()]
 
 
 def _distinct_ids(

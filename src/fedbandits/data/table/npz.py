@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.lib import format as npy
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.limits import check_size
 from fedbandits.data.records import Events
-from fedbandits.data.table.options import EVENT_ROLES, Options
+from fedbandits.data.table.options import EVENTS, Options
 from fedbandits.data.table.unpack import Content
 from fedbandits.data.wording import listed
 from fedbandits.errors import InputError
@@ -22,15 +23,12 @@ ARRAYS = (*REQUIRED, "means", "noise_levels", "rounds")
 
 def read_npz(content: Content, options: Options) -> Events:
     label = content.label
-    if options.roles is not EVENT_ROLES:
+    if options.shape is not EVENTS:
         raise InputError(f"{label}: an `.npz` holds events. Labelled rows and logs are tables.")
-    settings = (options.features, options.reward_unit, options.scale_columns, options.decimal)
-    has_lists = options.columns or (options.ignore is not None and len(options.ignore))
-    if has_lists or options.time_format or any(value is not None for value in settings):
-        raise InputError(
-            f"{label}: columns, features, ignore, reward_unit, scale_columns, decimal and "
-            "time_format are for tables, not `.npz`."
-        )
+    for option in EVENTS.options:
+        value = getattr(options, option)
+        if value is not None and not (isinstance(value, Sized) and len(value) == 0):
+            raise InputError(f"{label}: options such as {option} are for tables, not `.npz`.")
     with np.load(content.plain_path or io.BytesIO(content.read())) as archive:
         names = archive.files
         if missing := [name for name in REQUIRED if name not in names]:

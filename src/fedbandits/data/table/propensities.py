@@ -4,60 +4,67 @@ import re
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
 
 from fedbandits.data.records import Decisions
 from fedbandits.data.table.decimals import read_numbers
 from fedbandits.data.table.headers import Assignment
-from fedbandits.data.table.sheet import Sheet
-from fedbandits.data.wording import quoted
+from fedbandits.data.wording import counted, quoted
 
-UNLIKELY = 1e-3  # the p-value at which the arms' counts contradict a uniform logger
+_NAMES_A_PROPENSITY = re.compile(r"(?i)propens|pscore|prob(ability)?$")
+# A log is expected to show every arm once it has this many rows for each.
+_ROWS_TO_SHOW_AN_ARM = 10
+# Rounding may move a propensity by this share of itself.
+ROUNDING = 0.05
 
 
-def read_propensities(
-    sheet: Sheet, assignment: Assignment, arms: NDArray[np.int64], decimal: str
-) -> NDArray[np.float64]:
-    counts = np.bincount(arms)
-    if (column := assignment.roles.get("propensity")) is None:
-        _note_uniform(sheet, assignment, counts)
-        return np.full(len(arms), 1 / len(counts))
+def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArray[np.float64]:
+    sheet = table.sheet
+    if (column := table.roles.get("propensity")) is None:
+        note = f"With no propensity column, the logger is assumed uniform: 1/{arm_count} an arm."
+        for feature in table.features:
+            if _NAMES_A_PROPENSITY.search(feature.header):
+                note += f" If {quoted(feature.header)} holds the propensity, say so in `columns`."
+        sheet.notes.append(note)
+        return np.full(sheet.rows, 1 / arm_count)
     values = read_numbers(sheet, column, decimal)
     if (bad := (values <= 0) | (values > 1)).any():
         row = int(bad.argmax())
         cause = "is not a propensity: a chance above 0 and at most 1."
         raise sheet.refusal(row, column, f"{column.shown(row)} {cause}")
-    if np.ptp(values) == 0 and abs(values[0] * len(counts) - 1) > 0.05:
+    chance = values.min()
+    if chance == values.max() and abs(chance * arm_count - 1) > ROUNDING:
+        may_lack_arms = chance * arm_count < 1 and chance * sheet.rows < _ROWS_TO_SHOW_AN_ARM
+        opening = "Some arms may be absent" if may_lack_arms else "Warning"
         sheet.notes.append(
-            f"Warning: every propensity is {values[0]:.4g}, but a uniform choice among the "
-            f"{len(counts):,} arms in this log has {1 / len(counts):.4g}."
+            f"{opening}: every propensity is {chance:.4g}, but a uniform choice among the "
+            f"{arm_count:,} arms in this log has {1 / arm_count:.4g}."
         )
     return values
 
 
-def _note_uniform(sheet: Sheet, assignment: Assignment, counts: NDArray[np.intp]) -> None:
-    note = f"With no propensity column, the logger is assumed uniform: 1/{len(counts)} an arm."
-    for column in assignment.features:
-        if re.search(r"(?i)propens|pscore|prob(ability)?$", column.header):
-            note += f" If {quoted(column.header)} holds the propensity, say so in `columns`."
-    sheet.notes.append(note)
-    chi_square = np.sum((counts - counts.mean()) ** 2) / counts.mean()
-    if chdtrc(len(counts) - 1, chi_square) < UNLIKELY:
-        sheet.notes.append(
-            f"Warning: the arms' counts, from {counts.min():,} to {counts.max():,}, contradict a "
-            "uniform logger. Without its propensities, the replay is biased."
-        )
-
-
 def describe_replay(log: Decisions) -> list[str]:
     assert log.propensities is not None
+    rows = len(log.arms)
+    smallest = log.propensities.min()
+    below = int(np.count_nonzero(log.propensities < log.p_min()))
+    reason = (
+        "under random play" if below else f"the rows times the smallest propensity, {smallest:.4g}"
+    )
     lines = [
-        f"About {_roughly(log.expected_pulls)} of the {len(log.arms):,} rows will count (the rows "
-        f"times the smallest propensity, {log.propensities.min():.4g}), "
+        f"About {_roughly(log.expected_pulls)} of the {rows:,} rows will count ({reason}), "
         f"with about {_roughly(log.expected_payouts)} rewards other than 0."
     ]
     if log.has_too_few_payouts:
         lines.append("That is too few to tell algorithms apart: any ranking would be chance.")
+    if below:
+        lines.append(
+            f"`min_propensity` raises p_min from {smallest:.4g} to {log.p_min():.4g}. The "
+            f"{counted(below, 'row')} below it, {100 * below / rows:.3g}% of the log, always count "
+            "when their arm is picked. This trades bias for rows: the logger's rarest choices "
+            "weigh too little."
+        )
+    elif log.min_propensity:
+        lines.append("`min_propensity` changes nothing in this log.")
     return lines
 
 

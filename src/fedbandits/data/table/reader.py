@@ -1,8 +1,11 @@
-"""One function for each shape of table, and the choice of the reader that a source needs."""
+"""One function for each shape of table, and the choice of the reader that a source needs.
 
-import inspect
+A source is a DataFrame, or a text, Parquet or `.npz` file, compressed or not. docs/own-data.md
+lists the options. A result's description says what was understood, changed and left out.
+"""
+
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,137 +17,69 @@ from fedbandits.data.records import Decisions, Events
 from fedbandits.data.table.decision_rows import build_decisions
 from fedbandits.data.table.events import build_events
 from fedbandits.data.table.npz import read_npz
-from fedbandits.data.table.options import EVENT_ROLES, LABEL_ROLES, LOG_ROLES, Options
+from fedbandits.data.table.options import EVENTS, LABELS, LOG, REWARD_COLUMNS, Options
 from fedbandits.data.table.sheet import Sheet
 from fedbandits.data.table.text import read_text
 from fedbandits.data.table.typed import read_frame, read_parquet
 from fedbandits.data.table.unpack import unpacked
-from fedbandits.errors import InputError, unknown
+from fedbandits.errors import InputError
 
 Source = str | os.PathLike[str] | pd.DataFrame
 Record = TypeVar("Record", Events, Decisions)
 
 
-def read_events(
-    source: Source,
-    *,
-    columns: Mapping[str, str] | None = None,
-    features: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    reward_unit: float | None = None,
-    scale_columns: bool | None = None,
-    decimal: str | None = None,
-    time_format: str | None = None,
-) -> Events:
-    """Read events from a DataFrame, or a CSV, TSV, Parquet or `.npz` file, compressed or not.
-
-    `columns` maps a role (event, client, reward or cost, arm, time, mean, noise) to the table's
-    own header. `features` lists the feature headers, by default all others but those in `ignore`.
-    `reward_unit` and `scale_columns` override the automatic scaling. `decimal` ('.' or ',') and
-    `time_format` (as for `strptime`) settle how numbers and times written as text are read.
-    The result's description says what was understood, and all that was changed or left out.
-    """
-    options = Options(
-        roles=EVENT_ROLES,
-        columns=columns or {},
-        features=features,
-        ignore=ignore,
-        reward_unit=reward_unit,
-        scale_columns=scale_columns,
-        decimal=decimal,
-        time_format=time_format,
-    )
-    content = _content_of(source, options)
-    return _named(source, build_events(content, options) if isinstance(content, Sheet) else content)
+def read_events(source: Source, **options: Any) -> Events:
+    """Read a table with one row for each arm on offer at each event."""
+    checked = Options.of(EVENTS, options)
+    content = _content_of(source, checked)
+    return _named(source, build_events(content, checked) if isinstance(content, Sheet) else content)
 
 
-def read_labels(
-    source: Source,
-    label: str = "label",
-    *,
-    columns: Mapping[str, str] | None = None,
-    features: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    components: int | None = None,
-    decimal: str | None = None,
-    time_format: str | None = None,
-) -> Decisions:
-    """Read a classification table, whose classes are in the column `label`.
-
-    The roles in `columns` are client and time. `components` reduces the features to that many,
-    by PCA. The other options are those of `read_events`.
-    """
-    options = Options(
-        roles=LABEL_ROLES,
-        columns=columns or {},
-        features=features,
-        ignore=ignore,
-        components=components,
-        decimal=decimal,
-        time_format=time_format,
-    )
-    return _decisions(source, replace(options, columns={"label": label, **options.columns}))
+def read_labels(source: Source, label: str | int = "label", **options: Any) -> Decisions:
+    """Read rows whose class is in `label`, or which have a column of `rewards` for each arm."""
+    if options.get("rewards") is None:
+        return _decisions(source, Options.of(LABELS, {"label": label, **options}))
+    if label != "label":
+        raise InputError("give label or rewards, not both.")
+    return _decisions(source, Options.of(REWARD_COLUMNS, options))
 
 
-def read_log(
-    source: Source,
-    *,
-    columns: Mapping[str, str] | None = None,
-    features: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    components: int | None = None,
-    reward_unit: float | None = None,
-    decimal: str | None = None,
-    time_format: str | None = None,
-) -> Decisions:
-    """Read the log of a policy: the arm that it pulled at each decision, and what that paid.
-
-    The roles in `columns` are arm, reward or cost, propensity, client and time. The other
-    options are those of `read_events` and `read_labels`.
-    """
-    options = Options(
-        roles=LOG_ROLES,
-        columns=columns or {},
-        features=features,
-        ignore=ignore,
-        components=components,
-        reward_unit=reward_unit,
-        decimal=decimal,
-        time_format=time_format,
-    )
-    return _decisions(source, options)
+def read_log(source: Source, **options: Any) -> Decisions:
+    """Read the log of a policy: the arm that it pulled at each decision, and what that paid."""
+    return _decisions(source, Options.of(LOG, options))
 
 
 def read_shape(shape: str, source: Source, options: Mapping[str, Any]) -> Events | Decisions:
     """`shape` is events, labels or log. An option that is None is left out."""
-    readers: dict[str, Any] = {"events": read_events, "labels": read_labels, "log": read_log}
-    given = {key: value for key, value in options.items() if value is not None}
-    valid = inspect.signature(readers[shape]).parameters.keys() - {"source"}
-    for key in given.keys() - valid:
-        raise InputError(unknown("option for this shape of table:", key, valid))
-    record: Events | Decisions = readers[shape](source, **given)
-    return record
+    readers: dict[str, Callable[..., Events | Decisions]] = {
+        "events": read_events,
+        "labels": read_labels,
+        "log": read_log,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    return readers[shape](source, **given)
 
 
 def _decisions(source: Source, options: Options) -> Decisions:
     content = _content_of(source, options)
-    assert isinstance(content, Sheet)  # `read_npz` refuses these roles
+    # Only an `.npz` gives events, and `read_npz` refuses every other shape.
+    assert isinstance(content, Sheet)
     return _named(source, build_decisions(content, options))
 
 
 def _content_of(source: Source, options: Options) -> Sheet | Events:
     if isinstance(source, pd.DataFrame):
-        return read_frame(source)
+        return read_frame(source, options)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a table comes from a path or a DataFrame, not {type(source).__name__}.")
     with unpacked(Path(source).expanduser()) as content:
         if content.kind == "npz":
             return read_npz(content, options)
         if content.kind == "parquet":
-            return read_parquet(content)
-        may_be_too_wide = options.roles is not EVENT_ROLES and options.components is None
-        rehearse = partial(build_decisions, options=options) if may_be_too_wide else None
-        return read_text(content, options, rehearse)
+            return read_parquet(content, options)
+        may_be_too_wide = options.shape is not EVENTS and options.components is None
+        check_width = partial(build_decisions, options=options) if may_be_too_wide else None
+        return read_text(content, options, check_width)
 
 
 def _named(source: Source, record: Record) -> Record:

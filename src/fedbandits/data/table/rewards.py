@@ -7,11 +7,14 @@ from fedbandits.data.table.decimals import read_numbers
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import quoted
+from fedbandits.errors import InputError
 
 # The algorithms assume rewards of size about 1. Rewards are left unscaled if the largest
 # lies between these two sizes.
 MIN_USUAL_SIZE = 0.25
 MAX_USUAL_SIZE = 2.0
+# Below fewer rows than this, a row may equal their sum by chance.
+_ROWS_TO_SHOW_A_TOTAL = 5
 
 
 def read_rewards(
@@ -20,6 +23,21 @@ def read_rewards(
     """Rewards or their means. Where the table holds costs, minus those."""
     values = read_numbers(sheet, column, decimal)
     return 0.0 - values if "cost" in options.columns else values
+
+
+def read_arm_rewards(sheet: Sheet, columns: list[Column], decimal: str) -> NDArray[np.float64]:
+    """The reward of each arm in each row. A last row of totals is refused."""
+    rewards = np.column_stack([read_numbers(sheet, column, decimal) for column in columns])
+    last = rewards[-1]
+    above = rewards[:-1]
+    if len(above) >= _ROWS_TO_SHOW_A_TOTAL:
+        stands_out = (np.abs(last) > np.abs(above).max(axis=0)).any()
+        if stands_out and np.allclose(last, above.sum(axis=0), rtol=1e-3, atol=0):
+            raise InputError(
+                f"{sheet.label}, {sheet.name_row(len(above))}: holds the sums of the rewards "
+                "above it. Remove this row of totals."
+            )
+    return rewards
 
 
 def choose_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) -> float:

@@ -7,12 +7,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from fedbandits.data.limits import check_size
+from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet, empty_rows
 from fedbandits.data.table.unpack import Content
 from fedbandits.errors import InputError
 
 
-def read_parquet(content: Content) -> Sheet:
+def read_parquet(content: Content, options: Options) -> Sheet:
+    _refuse_no_header(content.label, options)
     try:
         with parquet.ParquetFile(
             content.plain_path or pa.BufferReader(content.read()),
@@ -36,8 +38,9 @@ def read_parquet(content: Content) -> Sheet:
     return sheet
 
 
-def read_frame(frame: pd.DataFrame) -> Sheet:
+def read_frame(frame: pd.DataFrame, options: Options) -> Sheet:
     """Named levels of the index count as columns, as they would in the frame's saved file."""
+    _refuse_no_header("DataFrame", options)
     check_size("DataFrame", *frame.shape)
     index = frame.index
     named = [
@@ -52,6 +55,11 @@ def read_frame(frame: pd.DataFrame) -> Sheet:
         [_cells_of(values) for _, values in columns],
         lambda row: f"row {row + 1} (index {index[row : row + 1].tolist()[0]!r})",
     )
+
+
+def _refuse_no_header(label: str, options: Options) -> None:
+    if not options.has_header:
+        raise InputError(f"{label}: names its own columns. The `header` option is for text files.")
 
 
 def _cells_of(values: pd.Series) -> pa.ChunkedArray:
