@@ -8,7 +8,7 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.data.table import read_log
-from fedbandits.report.advice import savings_answers
+from fedbandits.report.experiments import finding
 
 ROWS = 2000
 
@@ -75,8 +75,8 @@ def test_the_report_ranks_nothing_on_a_biased_log(here, logger, is_biased):
     datasets = {"log": {"table": "log.csv", "logged": True}}
     defaults = {"noise_scale": 0.5, "width": 0.3}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults=defaults))
-    (answer,) = savings_answers(tables)
-    assert ("not ranked" in answer, "biased" in answer) == (is_biased, is_biased)
+    answer = finding(tables, tables.study["experiments"][0])
+    assert ("cannot tell" in answer, "biased" in answer) == (is_biased, is_biased)
     assert ("**" in fb.table(tables.folder, "e", measures=["reward_per_pull"])) != is_biased
 
 
