@@ -1,20 +1,30 @@
 # Set-up only: the work itself is the Snakemake workflow.
-PYTHON ?= $(shell command -v python3.11 >/dev/null && echo python3.11 || echo python3)
+# python3.11, or else a newer python3. If there is neither, uv fetches 3.11.
+PYTHON ?= $(shell command -v python3.11 >/dev/null && echo python3.11 || \
+	{ python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' && echo python3; } || echo 3.11)
 NEWEST_PYTHON ?= 3.14
 UV ?= $(shell command -v uv >/dev/null && echo uv || echo .uv/bin/uv)
 PRIVATE_UV := $(filter .uv/bin/uv,$(UV))
 SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 
-.PHONY: main quick setup test oldest newest lint lab benchmark docs reference
+# Otherwise each of a study's processes would compile every module that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-main: setup
+.PHONY: main quick install setup test oldest newest lint lab benchmark docs reference
+
+main: install
 	.venv/bin/fedbandits reproduce $(if $(CORES),--cores $(CORES))
 
-quick: setup
+quick: install
 	.venv/bin/fedbandits reproduce --configfile quick
 
+# Only what a study needs.
+install: $(PRIVATE_UV)
+	$(SYNC) --no-dev
+
+# Also the tests' tools and the linters, and byte code for all of it.
 setup: $(PRIVATE_UV)
-	$(SYNC)
+	$(SYNC) --compile-bytecode
 
 # Four at a time even on two cores, as many tests wait for a process, a lock or SLURM.
 test: setup
@@ -52,6 +62,7 @@ docs: setup
 reference:
 	cp paper_results/summary.csv src/fedbandits/reference/paper/summary.csv
 
+# Any Python can install uv, even one that is too old for fedbandits.
 .uv/bin/uv:
-	$(PYTHON) -m venv .uv
+	$(if $(shell command -v $(PYTHON)),$(PYTHON),python3) -m venv .uv
 	.uv/bin/python -m pip install --quiet uv

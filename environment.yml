@@ -17,7 +17,8 @@ dependencies:
   - pytest>=8
   - pytest-xdist>=3
   - hypothesis>=6
+  - psutil>=6
   - pip
   - pip:
-      - snakemake[reports]>=9.27,<10
+      - snakemake[reports]>=9.27,<9.28
       - -e .

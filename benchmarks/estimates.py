@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fedbandits.pipeline.estimate import estimate
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.simulation.store import load_runs
 from fedbandits.study import cost
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from fedbandits.analysis.tables import Tables
 from fedbandits.pipeline import steps
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 
 
 def simulate_all(plan):

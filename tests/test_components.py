@@ -7,6 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from commands import ROOT, call, copy_of_checkout, fedbandits, reproduce, small_study, write_study
 
 import fedbandits as fb
@@ -70,7 +71,7 @@ def test_the_worked_rule_runs_sweeps_plots_and_is_listed(here, env):
     summary = pd.read_csv("results/s/tables/summary.csv")
     assert summary.groupby("bonus")["regret_mean"].mean().is_monotonic_increasing
     assert len(summary) == 4
-    assert (here / "results/s/figures/e.png").stat().st_size > 10_000
+    assert imread(here / "results/s/figures/e.png").std() > 0
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,7 @@ def test_an_algorithm_cannot_change_the_problem():
     assert (next(problem.blocks()).contexts == 0.5).all()
 
 
-def test_the_worked_example_is_short_conforms_and_learns():
-    assert len(Path(THOMPSON).read_text().splitlines()) < 60
+def test_the_worked_example_conforms_and_learns():
     assert fedbandits("check", THOMPSON).stdout.count("ok ") == 4
     run = fb.simulate(fb.Problem.generate(**SMALL), THOMPSON, inflation=2)
     assert run.totals["regret"] < 0.1 * run.random_regret

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from fedbandits.simulation.run import Run
     from fedbandits.simulation.simulate import simulate
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "Algorithm",
     "BrokenBoundError",

@@ -1,6 +1,5 @@
 """Write files whole or not at all, lock them, and identify them by content."""
 
-import fcntl
 import hashlib
 import itertools
 import json
@@ -51,6 +50,8 @@ def write_whole(target: str | Path, content: str | bytes) -> None:
 
 def lock(path: Path, wait: bool) -> IO[bytes]:
     """Held by the kernel until the file is closed or its process dies, however that happens."""
+    import fcntl  # Windows has none, and must still be able to import this module
+
     file = path.open("ab")
     try:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
@@ -64,7 +65,7 @@ def locked_if_possible(path: Path) -> AbstractContextManager[object]:
     """For work that a lock only saves from being done twice."""
     try:
         return lock(path, wait=True)
-    except OSError:
+    except (OSError, ImportError):
         return nullcontext()
 
 

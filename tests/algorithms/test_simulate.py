@@ -5,10 +5,11 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
+from llvmlite import binding
 
 import fedbandits as fb
 from fedbandits.conformance import check_algorithm, check_environment
-from fedbandits.kernels.machine_code import cache_key
+from fedbandits.kernels.machine_code import cache_folder
 from fedbandits.study import catalog
 
 
@@ -120,8 +121,16 @@ def test_guided_has_an_eighth_of_the_regret_in_the_main_setting():
     assert regrets["guided"] <= regrets["widest"] / 8
 
 
-def test_processors_do_not_share_compiled_code():
-    assert cache_key("one") == cache_key("one") != cache_key("another")
+@pytest.mark.parametrize(
+    ("asked", "other"),
+    [("get_host_cpu_name", "another"), ("get_host_cpu_features", binding.FeatureMap(new=True))],
+)
+def test_processors_do_not_share_compiled_code(monkeypatch, tmp_path, asked, other):
+    monkeypatch.setenv("FEDBANDITS_CACHE", str(tmp_path))
+    ours = cache_folder.__wrapped__()
+    assert cache_folder.__wrapped__() == ours
+    monkeypatch.setattr(binding, asked, lambda: other)
+    assert cache_folder.__wrapped__() != ours
 
 
 @pytest.mark.parametrize(

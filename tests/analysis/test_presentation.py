@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from matplotlib.image import imread
 from commands import ROOT, small_study
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,7 +85,7 @@ def test_every_kind_of_figure_draws_any_experiment(study, here):
     folder = tables_of(STUDIES[study]).folder
     for notebook in NOTEBOOKS:
         run_cells(notebook, folder=folder, experiment="e", output=notebook.stem)
-        assert Path(f"{notebook.stem}.png").stat().st_size > 2000
+        assert imread(f"{notebook.stem}.png").std() > 0
 
 
 def test_the_trade_off_plots_the_tables_values(here):

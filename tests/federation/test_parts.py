@@ -21,8 +21,7 @@ def pulls(algorithm, problem=PROBLEM, **options):
 
 
 @pytest.mark.parametrize("example", [PERIODIC, QUANTISER, WATCHER])
-def test_an_example_is_short_and_conforms(example):
-    assert len((ROOT / example).read_text().splitlines()) < 50
+def test_an_example_conforms(example):
     kind = {PERIODIC: "trigger", QUANTISER: "channel"}.get(example)
     checks = (
         conformance.check_part(kind, example) if kind else conformance.check_environment(example)

@@ -8,8 +8,8 @@ import yaml
 from commands import ROOT, call, fedbandits
 
 from fedbandits.errors import InputError
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.study.load import parse_yaml
 from fedbandits.study.model import Dataset, Experiment, Study
 

@@ -10,8 +10,8 @@ from commands import ROOT, SMALL, small_study
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.report.advice import edge_warnings
 
 pytestmark = pytest.mark.usefixtures("here")

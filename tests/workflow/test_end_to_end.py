@@ -53,19 +53,19 @@ def test_the_smoke_study(tmp_path):
 
 
 @pytest.mark.parametrize("limit", [[], ["--max-jobs-per-timespan", "50/1s"]])
-def test_only_a_users_rate_limit_wakes_the_scheduler_by_timers(tmp_path, limit):
-    noting_timers = (
-        "import runpy, threading\n"
-        "run = threading.Timer.run\n"
-        "threading.Timer.run = lambda timer: print('a timer') or run(timer)\n"
+def test_only_a_users_rate_limit_is_kept(tmp_path, limit):
+    telling_the_limit = (
+        "import atexit, runpy\n"
+        "from fedbandits.pipeline.runner import Runner\n"
+        "atexit.register(lambda: print('limit', Runner.last.workflow.scheduler.job_rate_limiter))\n"
         "runpy.run_module('fedbandits', run_name='__main__')"
     )
     write_study(tmp_path, small_study())
     command = "reproduce", "--configfile", "study.yaml", "--cores", 1, "--", *limit
-    table = "results/s/tables/summary.csv"
-    done = call([sys.executable, "-c", noting_timers], *command, "--until", "gather", cwd=tmp_path)
-    assert (tmp_path / table).exists()
-    assert ("a timer" in done.stdout) == bool(limit)
+    python = [sys.executable, "-c", telling_the_limit]
+    done = call(python, *command, "--until", "gather", cwd=tmp_path)
+    assert (tmp_path / "results/s/tables/summary.csv").exists()
+    assert ("limit <" if limit else "limit None") in done.stdout
     assert "report.html" not in done.stdout  # a run that was cut short gives no verdicts
 
 
@@ -126,6 +126,17 @@ def test_another_workflow_imports_this_one_and_keeps_its_default_target(tmp_path
     )
     snakemake("--cores", 2, cwd=tmp_path)
     assert set(pd.read_csv(tmp_path / "copy.csv")["algorithm"]) == {"async_fedsuplinucb", "random"}
+
+
+@pytest.mark.parametrize("moved", ['prefix: "sub"', 'replace_prefix: {"results/": "other/"}'])
+def test_a_module_with_a_prefix_is_refused_before_any_job(tmp_path, moved):
+    (tmp_path / "Snakefile").write_text(
+        f'module bandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n'
+        f"    config: {small_study()!r}\n    {moved}\n\n"
+        "use rule * from bandits\n"
+    )
+    assert "takes no prefix" in snakemake("--cores", 1, cwd=tmp_path, status=2).stderr
+    assert not list(tmp_path.rglob("*.parquet"))
 
 
 def test_a_users_table_under_an_awkward_name(tmp_path):

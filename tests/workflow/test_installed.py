@@ -28,5 +28,5 @@ def test_the_wheel_in_an_empty_folder_with_a_space(tmp_path):
     call(command, "init", cwd=work)
     flags = "--configfile", "study.yaml", "--config", "seeds=2"
     assert "async-comm-bound" in call(command, "reproduce", "--cores", 2, *flags, cwd=work).stdout
-    assert (work / "results/my-study/report.html").stat().st_size > 50_000
+    assert "data:image/png" in (work / "results/my-study/report.html").read_text()
     assert "only in" in call(command, "compare", "results/my-study", cwd=work, status=1).stdout

@@ -15,8 +15,8 @@ from studies import tables_of
 from fedbandits.files import atomic_path, remove_partial_files
 from fedbandits.manifest import Manifest
 from fedbandits.pipeline import cleaning
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.simulation.store import load_header
 
 pytestmark = pytest.mark.usefixtures("here")

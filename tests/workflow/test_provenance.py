@@ -12,9 +12,9 @@ from studies import gather, simulate_all
 import fedbandits as fb
 from fedbandits.manifest import Manifest
 from fedbandits.pipeline import folder, steps
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
 from fedbandits.pipeline.receipts import Receipts
+from fedbandits.pipeline.specifications import submit
 from fedbandits.simulation import job
 
 pytestmark = pytest.mark.usefixtures("here")

@@ -5,14 +5,17 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from signal import SIGINT, SIGKILL, SIGTERM
 
+import psutil
 import pytest
 from commands import (
     FEDBANDITS,
+    ROOT,
+    SNAKEMAKE,
     fedbandits,
     reproduce,
     small_study,
@@ -24,12 +27,13 @@ from studies import tables_of
 
 # Waits while the file `hold` exists, so that a test can act at a known point; fails on `break`.
 GATED = """\
-import ctypes, os, time
+import ctypes, os, signal, time
 from pathlib import Path
 import fedbandits as fb
 
 class Gated(fb.ChoiceRule):
     def choose(self, contexts, statistics):
+        signal.signal(signal.SIGIO, signal.SIG_IGN)  # as on macOS
         while Path("hold").exists():
             Path("held").write_text(str(os.getpid()))
             if Path("hang").exists():
@@ -39,6 +43,17 @@ class Gated(fb.ChoiceRule):
             raise RuntimeError("broken on purpose")
         return int((contexts @ statistics.theta).argmax())
 """
+# The command, but it waits for ever before its last step, so that it cannot finish before a kill.
+NEVER_REPORTING = """\
+import threading
+from fedbandits.cli import main
+from fedbandits.pipeline import dispatch
+run = dispatch.run
+never = threading.Event()
+dispatch.run = lambda step, *rest: never.wait() if step == "report" else run(step, *rest)
+main()
+"""
+REPRODUCE = ("reproduce", "--configfile", "study.yaml", "--cores", "2")
 STUDY = small_study({"algorithm": ["fedlinucb", "gated.py", "random"], "figure": "none"}, seeds=2)
 
 
@@ -66,14 +81,21 @@ def tables_in(results):
 
 def is_alive(process):
     try:
-        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False
 
 
+def assert_stops_its_worker(folder, process, kill, number):
+    worker = psutil.Process(int(wait_until((folder / "held").read_text)))
+    assert is_alive(worker)
+    kill(process.pid, number)
+    assert process.wait(120) != 0
+    wait_until(lambda: not is_alive(worker), 30)
+
+
 @contextmanager
-def running(folder):
-    command = [*FEDBANDITS, "reproduce", "--configfile", "study.yaml", "--cores", "2"]
+def running(folder, command=(*FEDBANDITS, *REPRODUCE)):
     with (
         (folder / "log").open("w") as log,
         subprocess.Popen(
@@ -112,16 +134,26 @@ def test_stopped_in_each_way_while_a_plugin_hangs_and_then_killed_at_other_momen
     for kill, number in ways:
         (folder / "held").write_text("")
         with running(folder) as process:
-            worker = wait_until((folder / "held").read_text)
-            kill(process.pid, number)
-            assert process.wait(120) != 0
-            wait_until(lambda worker=worker: not is_alive(worker), 30)
+            assert_stops_its_worker(folder, process, kill, number)
     (folder / "hold").unlink()
     for after in ("tables/runs.csv", "figures/bounds.pdf"):
-        with running(folder) as process:
+        with running(folder, [sys.executable, "-c", NEVER_REPORTING, *REPRODUCE]) as process:
             wait_until((folder / "results/s" / after).exists)
             os.killpg(process.pid, SIGKILL)
+            assert process.wait() == -SIGKILL
     assert_resumes(folder, undisturbed)
+
+
+def test_a_module_stops_its_worker_too(folder):
+    (folder / "Snakefile").write_text(
+        f'module bandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n'
+        f"    config: {small_study({'algorithm': 'gated.py'})!r}\n\n"
+        "use rule * from bandits\n"
+    )
+    for name in ("hold", "hang", "held"):
+        (folder / name).touch()
+    with running(folder, [*SNAKEMAKE, "--cores", "1", "--force-use-threads"]) as process:
+        assert_stops_its_worker(folder, process, os.kill, SIGTERM)
 
 
 def test_a_second_run_is_refused_while_the_first_lives(folder, undisturbed):
@@ -141,7 +173,9 @@ def test_a_second_run_is_refused_while_the_first_lives(folder, undisturbed):
 
 def test_a_full_disk_a_failed_job_and_a_truncated_run(folder, undisturbed):
     env = {"PYTHONDONTWRITEBYTECODE": "1"}  # under this limit, Python would save half a .pyc
-    for room in (3_000, 25_000):
+    # First there is no room for a run, and then there is for all but the largest table.
+    smallest_run = min(path.stat().st_size for path in stored_runs(folder.parent / "results/s"))
+    for room in (smallest_run // 2, max(map(len, undisturbed.values())) - 1):
         limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
         assert reproduce(folder, status=None, preexec_fn=limit, env=env).returncode != 0
 
@@ -149,7 +183,7 @@ def test_a_full_disk_a_failed_job_and_a_truncated_run(folder, undisturbed):
     for path in folder.glob("results/s/runs/Gated*/*/*"):
         path.unlink()
     said = reproduce(folder, status=1).stderr
-    assert re.search(r"cell Gated-\S+, seed 0, at pull \d+: \S*gated.py, line 13: Runtime", said)
+    assert re.search(r"cell Gated-\S+, seed 0, at pull \d+: \S*gated.py, line 14: Runtime", said)
 
     (folder / "break").unlink()
     victim = min(stored_runs(folder / "results/s"))

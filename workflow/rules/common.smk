@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from fedbandits.pipeline import opening, publish
-from fedbandits.pipeline.conductor import Conductor
+from fedbandits.pipeline import loading, publish
+from fedbandits.pipeline.runner import Runner
 from fedbandits.pipeline.resources import Needs
 from fedbandits.pipeline.submission import CONCLUDED, GATHERED, figure_kinds
 
-RUN = Conductor(workflow, config)
+RUN = Runner(workflow, config)
 STUDY, RESULTS = RUN.study, RUN.study.results
 NEEDS = Needs(STUDY, STUDY.runs)
 NAME = r"[A-Za-z0-9_-]+"
@@ -73,5 +73,5 @@ def published_tables(wildcards):
 
 
 def redrawn_figures(wildcards):
-    with opening.refusing():
+    with loading.exiting_on_bad_input():
         return publish.figures_to_redraw(STUDY.name) if STUDY.publish else STUDY.figures()

@@ -12,8 +12,9 @@ from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline import bundle
 from fedbandits.pipeline.estimate import estimate
-from fedbandits.pipeline.orders import submit
+from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.study.load import changes_in
 from fedbandits.study.model import DEFAULT_STUDY, Study
 from fedbandits.study.tuning import typical
@@ -49,6 +50,7 @@ def reproduce(
 
     Arguments after -- go to Snakemake.
     """
+    require_posix()
     from fedbandits.pipeline.reproduce import reproduce as run_workflow
 
     # Typer drops the --, and joins what follows it to the other words.
@@ -133,7 +135,6 @@ def clean(
 ) -> None:
     """List the stored runs that no current code can use. Run it where you run the studies."""
     from fedbandits.pipeline import cleaning
-    from fedbandits.pipeline.lock import hold_folder
 
     for folder in results or []:
         if not (folder / "runs").is_dir() or folder.resolve().parent != Path("results").resolve():

@@ -1,8 +1,8 @@
 """Hand each job to a worker process that stays alive for the next one.
 
 Importing NumPy and numba and loading the compiled loop takes longer than a typical job. Rules run
-in Snakemake's threads and wait here. A worker serves one trade: the built-ins, the analysis, or one
-set of plugins, so that no user's code can touch another's runs.
+in Snakemake's threads and wait here. Workers are pooled by a key: one pool serves the built-ins,
+one the analysis, and one each set of plugins, so that no user's code can touch another's runs.
 """
 
 import atexit
@@ -12,14 +12,18 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import FedbanditsError
 from fedbandits.pipeline.answer import Answer
 
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+_THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _MOST_IDLE = 6
+# Kills the process $0 if its standard input closes without a line, as it does when the workflow
+# dies. A worker cannot watch for that itself, since a plugin may be stuck outside Python.
+_WATCHDOG = 'read -r line || kill -9 "$0"'
 
 
 class StepError(FedbanditsError):
@@ -29,33 +33,36 @@ class StepError(FedbanditsError):
 
 
 class _Worker:
-    def __init__(self, trade: str) -> None:
-        # It dies when this pipe closes: see `worker.py`.
-        theirs, self.lifeline = os.pipe()
-        self.trade = trade
+    def __init__(self, pool_key: str) -> None:
+        self.pool_key = pool_key
         self.process = subprocess.Popen(
             # -P: a user's random.py in the current folder must not hide the library's.
-            [sys.executable, "-P", "-m", "fedbandits.pipeline.worker", str(theirs)],
+            [sys.executable, "-P", "-m", "fedbandits.pipeline.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pass_fds=[theirs],
             text=True,
-            env=os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
+            env=os.environ | {f"{library}_NUM_THREADS": "1" for library in _THREADED_LIBRARIES},
         )
-        os.close(theirs)
+        self.watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, str(self.process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
 
-    def ask(self, question: Any) -> str:
+    def ask(self, request: Any) -> str:
+        """The worker's reply, which is empty if it has died."""
         assert self.process.stdin is not None
         assert self.process.stdout is not None
         try:
-            print(json.dumps(question), file=self.process.stdin, flush=True)
+            print(json.dumps(request), file=self.process.stdin, flush=True)
         except BrokenPipeError:
             return ""
         return str(self.process.stdout.readline())
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         self.process.communicate()
-        os.close(self.lifeline)
+        self.watchdog.communicate(b"\n")
 
 
 failures: list[StepError] = []  # for the closing message
@@ -64,57 +71,80 @@ _busy: set[_Worker] = set()
 _lock = threading.Lock()
 
 
-def run(step: str, log: str, arguments: dict[str, Any], trade: str) -> Answer:
+def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> Answer:
     """Call a function of `steps.py` in a worker, with its output going to the file `log`."""
-    worker = _take(trade)
-    answer = worker.ask([step, log, arguments])
+    worker = _idle_worker(pool_key) or _Worker(pool_key)
+    _busy.add(worker)
+    reply = worker.ask([step, log, arguments])
     _busy.discard(worker)
-    outcome, said = json.loads(answer) if answer else ("failed", _death_of(worker, step, log))
+    if reply:
+        outcome, details = json.loads(reply)
+    else:
+        outcome, details = "failed", _cause_of_death(worker, step, log)
     if outcome == "done":
-        _rest(worker)
-        return Answer(*said)
-    worker.dismiss()  # a failure may have left it in any state
-    failures.append(StepError(f"{said}\nThe job's log is {log}", outcome == "refused"))
-    raise failures[-1]
+        _return_to_pool(worker)
+        return Answer(*details)
+    worker.close()  # a failure may have left it in any state
+    failure = StepError(f"{details}\nThe job's log is {log}", is_bad_input=outcome == "refused")
+    failures.append(failure)
+    raise failure
 
 
-def _death_of(worker: _Worker, step: str, log: str) -> str:
+def _cause_of_death(worker: _Worker, step: str, log: str) -> str:
     status = worker.process.wait()
     if status in (-signal.SIGINT, -signal.SIGTERM):
         return "interrupted"
-    name = Path(log).stem
+    job = f"{step} {Path(log).stem}"
     if status == -signal.SIGKILL:
-        return f"{step} {name}: killed, most likely for lack of memory; try fewer cores at once"
-    last = Path(log).read_text("utf-8", "replace").splitlines()[-1:] if Path(log).exists() else []
+        return f"{job}: killed, most likely for lack of memory; try fewer cores at once"
     ending = f"by {signal.Signals(-status).name}" if status < 0 else f"with status {status}"
-    return ": ".join([f"{step} {name}: its process ended {ending}", *filter(None, last)])
+    lines = Path(log).read_text("utf-8", "replace").splitlines() if Path(log).exists() else []
+    last_words = f": {lines[-1]}" if lines and lines[-1] else ""
+    return f"{job}: its process ended {ending}{last_words}"
 
 
-def _take(trade: str) -> _Worker:
+def _idle_worker(pool_key: str) -> _Worker | None:
     with _lock:
-        fit = [each for each in _idle if each.trade == trade and each.process.poll() is None]
-        if fit:
-            _idle.remove(fit[-1])
-    worker = fit[-1] if fit else _Worker(trade)
-    _busy.add(worker)
-    return worker
+        for worker in [each for each in reversed(_idle) if each.pool_key == pool_key]:
+            _idle.remove(worker)
+            if worker.process.poll() is None:
+                return worker
+            worker.close()
+    return None
 
 
-def _rest(worker: _Worker) -> None:
+def _return_to_pool(worker: _Worker) -> None:
     with _lock:
         _idle.append(worker)
-        spare = _idle.pop(0) if len(_idle) > max(_MOST_IDLE, os.cpu_count() or 0) else None
-    if spare:
-        spare.dismiss()
+        if len(_idle) <= max(_MOST_IDLE, os.cpu_count() or 0):
+            return
+        longest_idle = _idle.pop(0)
+    longest_idle.close()
 
 
-def interrupt() -> None:
-    """End every running job, even one that is stuck outside Python."""
-    for worker in list(_busy):
-        worker.process.terminate()
+@cache
+def end_jobs_on_signals() -> None:
+    """End every running job on SIGINT or SIGTERM, where Snakemake would wait for them.
+
+    Python writes each signal's number to the wake-up pipe, whichever handler Snakemake installs.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return  # the signals belong to the program that started Snakemake
+    signals, wake_up = os.pipe()
+    os.set_blocking(wake_up, False)
+    signal.set_wakeup_fd(wake_up)
+    threading.Thread(target=_watch_for_signals, args=[signals], daemon=True).start()
+
+
+def _watch_for_signals(signals: int) -> None:
+    while True:
+        (number,) = os.read(signals, 1)
+        if number in (signal.SIGINT, signal.SIGTERM):
+            for worker in list(_busy):
+                worker.process.terminate()
 
 
 @atexit.register
-def _dismiss() -> None:
+def _close_idle_workers() -> None:
     while _idle:
-        _idle.pop().dismiss()
+        _idle.pop().close()

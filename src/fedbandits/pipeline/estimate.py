@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from fedbandits.pipeline.orders import submit
 from fedbandits.pipeline.plan import Plan
+from fedbandits.pipeline.specifications import submit
 from fedbandits.pipeline.submission import Submission
 from fedbandits.study import cost
 from fedbandits.study.seeds import FIRST_TUNING_SEED

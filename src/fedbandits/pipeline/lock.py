@@ -8,6 +8,7 @@ import os
 import socket
 import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from fedbandits.errors import InputError
@@ -16,9 +17,20 @@ from fedbandits.files import lock
 _OWNER = Path("results/.owner")
 
 
+def require_posix() -> None:
+    """The workflow's lock and its workers need it."""
+    if find_spec("fcntl") is None:
+        raise InputError(
+            "studies need Linux or macOS. On Windows, install fedbandits inside WSL "
+            "(https://learn.microsoft.com/windows/wsl/install); `fedbandits run` and fb.simulate "
+            "do not need it"
+        )
+
+
 @cache
 def hold_folder() -> object:
     """Take the lock for the rest of this process's life, or refuse."""
+    require_posix()
     _OWNER.parent.mkdir(exist_ok=True)
     _OWNER.touch()  # so that a folder which cannot be written is not blamed on the lock
     try:

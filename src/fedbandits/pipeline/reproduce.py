@@ -11,11 +11,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fedbandits.errors import FedbanditsError, InputError
-from fedbandits.pipeline import bundle, dispatch, opening
-from fedbandits.pipeline.conductor import Conductor
+from fedbandits.pipeline import bundle, dispatch, loading
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.progress import showing_progress
+from fedbandits.pipeline.runner import Runner
 from fedbandits.pipeline.steps import CAUSE
 from fedbandits.pipeline.submission import Submission
 
@@ -26,7 +26,7 @@ def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbo
     """`users` are the user's own arguments for Snakemake, whose output is then left as it is."""
     if _NOT_FOR_SNAKEMAKE & {argument.partition("=")[0] for argument in users}:
         raise InputError("give --configfile and --config before the --, and cd for --directory")
-    opening.handed_over[:] = [study]
+    loading.already_planned[:] = [study]
     arguments = [*users, *own, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
     arguments += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
     with ExitStack() as stack:
@@ -42,7 +42,7 @@ def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbo
         sys.exit(status)
     if status:
         raise _failure(study, started, errors)
-    if (conductor := Conductor.last) and conductor.wants_all and conductor.has_begun:
+    if (runner := Runner.last) and runner.wants_all and runner.has_begun:
         print(closing_message(study))
 
 

@@ -34,7 +34,7 @@ class Trial(TypedDict):
     arguments: dict[str, Any]  # of the cell's jobs, if it is chosen
 
 
-class CellOrder(TypedDict):
+class CellSpec(TypedDict):
     arguments: dict[str, Any]  # of the step `simulate`, other than the seeds and the output
     seconds: float  # estimated, for one run
     bytes: int
@@ -42,7 +42,7 @@ class CellOrder(TypedDict):
     trials: list[Trial]  # if it is tuned
 
 
-class DataOrder(TypedDict):
+class DataSpec(TypedDict):
     arguments: dict[str, Any]
     downloads: list[str]
     seconds: float
@@ -56,9 +56,9 @@ class Submission:
     publish: bool | str
     outline: dict[str, Any]  # what the tables, figures and report need to know of the study
     code: dict[str, str]  # a digest of each step's source
-    cells: dict[str, CellOrder]
+    cells: dict[str, CellSpec]
     jobs: dict[str, Job]  # by the file that each writes
-    data: dict[str, DataOrder]
+    data: dict[str, DataSpec]
     frozen: dict[str, str]  # by path, the source of the plugins and of what they import at once
     claims: list[str]  # the files that hold the study's own
     paper_figures: dict[str, dict[str, Any]]

@@ -1,11 +1,9 @@
 """A worker process: reads one job a line on standard input, and answers with one line."""
 
 import contextlib
-import fcntl
 import json
 import os
 import signal
-import sys
 import traceback
 from pathlib import Path
 from typing import Any
@@ -17,27 +15,18 @@ from fedbandits.pipeline.answer import Answer
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _die_with_workflow(int(sys.argv[1]))
-    # Private copies, so that a plugin's print() or input() cannot reach the conversation.
-    questions, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    # Private copies of the pipes, which a plugin's print() or input() cannot reach.
+    requests = os.fdopen(os.dup(0))
+    replies = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for line in questions:
-        print(json.dumps(_attempt(*json.loads(line))), file=answers, flush=True)
-    os._exit(0)  # a plugin's threads must not keep it
-
-
-def _die_with_workflow(lifeline: int) -> None:
-    """The kernel sends SIGIO when the pipe closes, which ends even code that is stuck in C."""
-    signal.signal(signal.SIGIO, signal.SIG_DFL)
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-    with contextlib.suppress(BlockingIOError):
-        os.read(lifeline, 1)
-        os._exit(0)  # it had closed already
+    for line in requests:
+        step, log, arguments = json.loads(line)
+        print(json.dumps(_attempt(step, log, arguments)), file=replies, flush=True)
+    os._exit(0)  # without waiting for any threads that a plugin has started
 
 
 def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, Answer | str]:
-    """`done` with the answer, or `refused` or `failed` with the cause."""
+    """Returns "done" with the answer, or else "refused" (bad input) or "failed" with the cause."""
     try:
         Path(log).parent.mkdir(parents=True, exist_ok=True)
         with open(log, "w") as file:

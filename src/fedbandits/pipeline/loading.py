@@ -10,11 +10,11 @@ from fedbandits.errors import InputError
 from fedbandits.pipeline.submission import Submission
 
 # `fedbandits reproduce` has planned the study already, and leaves it here.
-handed_over: list[Submission] = []
+already_planned: list[Submission] = []
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
+def exiting_on_bad_input() -> Iterator[None]:
     """Snakemake would bury the message under a traceback."""
     try:
         yield
@@ -24,17 +24,17 @@ def refusing() -> Iterator[None]:
 
 
 def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> Submission:
-    if handed_over:
-        return handed_over[0]
+    if already_planned:
+        return already_planned[0]
     from fedbandits.study.model import DEFAULT_STUDY
 
     if not workflow.is_main_process:
         return Submission.saved(config.get("name", DEFAULT_STUDY))
-    from fedbandits.pipeline.orders import submit
     from fedbandits.pipeline.plan import Plan
+    from fedbandits.pipeline.specifications import submit
     from fedbandits.study.load import changes_in
 
-    with refusing():
+    with exiting_on_bad_input():
         if is_module:
             plan = Plan(config) if config else Plan.from_files([], {"publish": False}, root)
         else:

@@ -10,7 +10,7 @@ from fedbandits.files import digest
 from fedbandits.pipeline import fingerprints, provenance
 from fedbandits.pipeline.plan import Plan
 from fedbandits.pipeline.publish import other_studies
-from fedbandits.pipeline.submission import CellOrder, DataOrder, Job, Submission, Trial
+from fedbandits.pipeline.submission import CellSpec, DataSpec, Job, Submission, Trial
 from fedbandits.plugins import file_of
 from fedbandits.plugins.functions import find_function
 from fedbandits.study import cost
@@ -43,7 +43,7 @@ class _Orders:
             "conclude": fingerprints.of_analysis("conclude", used),
             **{step: fingerprints.of_analysis(step) for step in _ANALYSING},
         }
-        self.cells: dict[str, CellOrder] = {}
+        self.cells: dict[str, CellSpec] = {}
         self.jobs: dict[str, Job] = {}
 
     def submission(self) -> Submission:
@@ -74,7 +74,7 @@ class _Orders:
             paper_figures={name: figure.model_dump() for name, figure in study.figures.items()},
         )
 
-    def _add(self, name: str, order: CellOrder, seeds: range) -> list[str]:
+    def _add(self, name: str, order: CellSpec, seeds: range) -> list[str]:
         """The folder is named after the code, so no edit can leave it stale."""
         self.cells[name], folder = order, f"{self.results}/runs/{name}/{order['arguments']['code']}"
         jobs = math.ceil(len(seeds) * order["seconds"] / self.study.job_seconds)
@@ -84,7 +84,7 @@ class _Orders:
         self.jobs |= added
         return list(added)
 
-    def _order(self, cell: Cell) -> CellOrder:
+    def _order(self, cell: Cell) -> CellSpec:
         files = (*(file_of(part.cls) for part in cell.plugins), *self.metric_files)
         modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
@@ -104,7 +104,7 @@ class _Orders:
         }
         needs = cost.seconds_per_run(cell), cost.memory_bytes(cell, bool(self.plan.metrics))
         references = [*(part.reference for part in cell.plugins), *self.plan.metrics.values()]
-        return CellOrder(
+        return CellSpec(
             arguments=arguments, seconds=needs[0], bytes=needs[1], plugins=references, trials=[]
         )
 
@@ -113,7 +113,7 @@ class _Orders:
         paths = {*map(os.path.abspath, files), *self.helpers} if files else set()
         return fingerprints.used_in_play(self.frozen[path] for path in paths & self.frozen.keys())
 
-    def _tuned(self, cell: TunedCell) -> CellOrder:
+    def _tuned(self, cell: TunedCell) -> CellSpec:
         """Its path depends on its trials, not on the choice, which its jobs read from a file."""
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
         orders, trials = [self._order(each.reported) for each in cell.candidates], []
@@ -124,7 +124,7 @@ class _Orders:
         tried = [Path(trial["files"][0]).parent.name for trial in trials]
         code = digest([tried, self.code["tune"]])
         own = {"cell": cell.id, "code": self._unless_stale(cell.id, code, plugins)}
-        return CellOrder(
+        return CellSpec(
             arguments=orders[0]["arguments"] | own,
             seconds=max(order["seconds"] for order in orders),
             bytes=max(order["bytes"] for order in orders),
@@ -141,7 +141,7 @@ class _Orders:
         part = "ratings" if source.options.movielens else "table"
         return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{part}.npz"
 
-    def _data_order(self, source: Source) -> DataOrder:
+    def _data_order(self, source: Source) -> DataSpec:
         is_remote = source.path is None and source.options.movielens is not None
         download = f"{self.results}/data/{source.name}/download-{source.origin}.zip"
         arguments = {
@@ -150,7 +150,7 @@ class _Orders:
             "origin": source.origin if source.path else None,
             "options": source.options.model_dump(),
         }
-        return DataOrder(
+        return DataSpec(
             arguments=arguments,
             downloads=[download] if is_remote else [],
             seconds=cost.preparing_seconds(source),

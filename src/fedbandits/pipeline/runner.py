@@ -1,0 +1,155 @@
+"""What the rules call while a study runs."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from snakemake_interface_common.exceptions import WorkflowError
+
+from fedbandits.errors import InputError
+from fedbandits.manifest import Manifest
+from fedbandits.pipeline import bundle, dispatch, folder, loading, snakemake_internals
+from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline.lock import hold_folder, require_posix
+from fedbandits.pipeline.outcome import closing_message
+from fedbandits.pipeline.receipts import Receipts
+
+
+class Runner:
+    last: "Runner | None" = None  # for `fedbandits reproduce`, in whose process Snakemake runs
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        Runner.last = self
+        self.workflow = workflow
+        self.is_module = workflow.modifier.parent_modifier is not None
+        with loading.exiting_on_bad_input():
+            require_posix()
+            _refuse_prefix(workflow)
+        self.root = bundle.root_around(str(workflow.current_basedir))
+        self.study = loading.study_of(workflow, config, self.root, self.is_module)
+        self.receipts = Receipts(self.study, self.root / "notebooks")
+        self.has_begun = False
+        self.has_forced_stale_files = False
+        self.wants_all = False  # whether the whole study was asked for
+        self.notices_shown: set[str] = set()
+        dispatch.end_jobs_on_signals()
+        if not self.is_module:
+            snakemake_internals.call_before_deleting(workflow, self._before_deleting)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether Snakemake is to run jobs, and not to list, report, delete, touch or dry-run."""
+        workflow = self.workflow
+        executes = workflow.is_main_process and workflow.execution_settings is not None
+        return executes and not (workflow.dryrun or workflow.touch)
+
+    def begin(self) -> None:
+        """Take the folder, and fix the study for the jobs that run elsewhere."""
+        if self.has_begun or not self.is_running:
+            return
+        self.has_begun = True
+        with loading.exiting_on_bad_input():
+            if not self.is_module:
+                folder.lock_and_sweep(self.study)
+            saved = folder.claim(self.study, self.receipts)
+        if not self.is_module:
+            snakemake_internals.give_jobs_this_config(self.workflow, saved)
+
+    def start(self) -> None:
+        self.begin()
+        if not self.is_module:
+            snakemake_internals.drop_idle_rate_limit(self.workflow)
+
+    def _force_stale_files(self) -> None:
+        if self.has_forced_stale_files or not self.workflow.is_main_process:
+            return
+        self.has_forced_stale_files = True
+        damaged = folder.set_aside_damaged(self.study) if self.is_running else []
+        snakemake_internals.force_files(self.workflow, [*self.receipts.stale(), *damaged])
+
+    def needed_to_simulate(self, cell: str) -> list[str]:
+        """A cell's input files. Snakemake asks for these whatever its target, so a run begins."""
+        self.begin()
+        self._force_stale_files()
+        if cell not in self.study.cells:
+            raise WorkflowError(f"the study has no cell {cell}; was another one started meanwhile?")
+        inputs = [self.study.cells[cell]["arguments"]["data"], self.study.choice_of(cell)]
+        return [path for path in inputs if path]
+
+    def everything(self) -> list[str]:
+        study = self.study
+        asked = self.workflow.dag_settings
+        self.wants_all = not (asked.until or asked.omit_from or asked.batch or asked.allowed_rules)
+        names = ["REPORT.md", "report.html"]
+        if study.publish:
+            names.append("published.json")
+        derived = [*study.tables(), *study.figures(), *study.paper_files()]
+        return [*study.jobs, *derived, *(f"{study.results}/{name}" for name in names)]
+
+    def simulate(self, log: Sequence[str], wildcards: Any, output: str) -> None:
+        spec = self.study.cells[wildcards.cell]
+        if wildcards.code != spec["arguments"]["code"]:
+            raise WorkflowError(f"{output} is not of this study's code; run the study again")
+        seeds = list(range(int(wildcards.first), int(wildcards.last) + 1))
+        batch = spec["arguments"] | {"seeds": seeds, "output": output}
+        choice = self.study.choice_of(wildcards.cell)
+        self.step("simulate", log, spec["plugins"], choice=choice, **batch)
+
+    def step(
+        self, name: str, log: Sequence[str], plugins: Sequence[str] = (), /, **arguments: Any
+    ) -> Answer:
+        """Run a function of `steps.py`. If it has `plugins`, it gets their source as planned."""
+        is_simulating = name in ("simulate", "tune")
+        pool_key = repr([is_simulating, *plugins])
+        if plugins:
+            arguments["frozen"] = self.study.frozen
+        try:
+            answer = dispatch.run(name, str(log[0]), arguments, pool_key)
+        except dispatch.StepError as error:
+            raise WorkflowError(str(error)) from None
+        finally:
+            with suppress(OSError):  # the disk may be full
+                Manifest(self.study.results).record(filter(None, [*log, arguments.get("output")]))
+        if news := [notice for notice in answer.notices if notice not in self.notices_shown]:
+            self.notices_shown.update(news)
+            print(*news, sep="\n", file=sys.stderr)
+        return answer
+
+    def derive(
+        self,
+        name: str,
+        log: Sequence[str],
+        read: Iterable[str],
+        made: Sequence[str],
+        plugins: Sequence[str] = (),
+        /,
+        **arguments: Any,
+    ) -> None:
+        """Run a step, and write a receipt of the files that it `read` and `made`."""
+        answer = self.step(name, log, plugins, **arguments)
+        Manifest(self.study.results).record(made)
+        if answer.is_final:
+            self.receipts.write(str(made[0]), [*read, *made, *answer.files])
+
+    def protect(self) -> None:
+        folder.protect(self.study, self.receipts)
+
+    def _before_deleting(self) -> None:
+        with loading.exiting_on_bad_input():
+            hold_folder()
+            self.protect()
+
+    def finish(self) -> None:
+        """`fedbandits reproduce` gives the verdicts itself, even when nothing had to run."""
+        if self.wants_all and self.is_running and not loading.already_planned:
+            print(closing_message(self.study))
+
+
+def _refuse_prefix(workflow: Any) -> None:
+    """Snakemake would move the rules' files, while the plan and the manifest stay in results/."""
+    if workflow.modifier.path_modifier.replace_prefix("results/") != "results/":
+        raise InputError(
+            "the module fedbandits writes to results/<name>/, and takes no prefix or "
+            "replace_prefix; remove it, and give each study its own `name` in the module's config"
+        )
