@@ -1,16 +1,21 @@
 """Find the source that a piece of work runs, by following its imports, and give it a digest.
 
 Comments, docstrings and layout are no part of a digest, and it is the same on every Python.
+Parsing the package takes longer than planning a study, so each file's summary is kept on disk.
 """
 
 import ast
 import hashlib
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from fedbandits.files import users_cache, write_whole
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = "fedbandits"
@@ -19,7 +24,15 @@ _SEARCHED_BY = {
     "fedbandits.study.catalog": "fedbandits.components",
     "fedbandits.analysis.claims": "fedbandits.analysis.claims",
 }
+_THIS_SOURCE = Path(__file__).read_bytes()  # an edit here changes every summary
 _TEMPLATE_COMMENT = re.compile(r"^[ \t]*\{#.*?#\}\n|\{#.*?#\}", re.DOTALL | re.MULTILINE)
+
+
+class _Summary(NamedTuple):
+    """All that is needed of one source file."""
+
+    meaning: str  # a digest of its syntax tree
+    names: list[str]  # the dotted names in fedbandits that it imports or reaches
 
 
 def modules_behind(
@@ -51,7 +64,7 @@ def digest_of_modules(modules: Collection[str]) -> str:
     digest = hashlib.sha256()
     for file in sorted(files):
         digest.update(file.relative_to(PACKAGE).as_posix().encode())
-        digest.update(_meaning_of_source(file.read_bytes()))
+        digest.update(_summary_of(file).meaning.encode())
     for folder in sorted({file.parent for file in files}):
         for template in sorted(folder.glob("templates/[!.]*.jinja")):
             digest.update(_TEMPLATE_COMMENT.sub("", template.read_text("utf-8")).encode())
@@ -63,8 +76,12 @@ def meaning_of(tree: ast.AST) -> bytes:
     return hashlib.sha256(repr(_outline(tree)).encode()).digest()
 
 
-def imports_in(tree: ast.AST, package: str = "") -> set[str]:
+def imports_in(tree: ast.AST) -> set[str]:
     """The modules of fedbandits that the code imports, or reaches as in `fb.simulate`."""
+    return set(map(_module_with, _names_in(tree, package="")))
+
+
+def _names_in(tree: ast.AST, package: str) -> list[str]:
     names = set()
     aliases = set()
     attributes = set()
@@ -78,12 +95,13 @@ def imports_in(tree: ast.AST, package: str = "") -> set[str]:
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             attributes.add((node.value.id, node.attr))
     names |= {f"{ROOT}.{attribute}" for owner, attribute in attributes if owner in aliases}
-    return {_module_with(name) for name in names if name.startswith(f"{ROOT}.")}
+    return sorted(name for name in names if name.startswith(f"{ROOT}."))
 
 
+@cache
 def tree_of(module: str) -> ast.Module:
     file = _file_of(module)
-    return _parsed(file.read_bytes() if file else b"")
+    return ast.parse(file.read_bytes() if file else b"")
 
 
 def _module_with(name: str) -> str:
@@ -106,8 +124,7 @@ def _imported_by(module: str) -> frozenset[str]:
     file = _file_of(module)
     if file is None or module == ROOT:  # the root's names are followed one by one
         return frozenset()
-    package = module if file.stem == "__init__" else module.rpartition(".")[0]
-    return frozenset(imports_in(tree_of(module), package))
+    return frozenset(map(_module_with, _summary_of(file).names))
 
 
 def _modules_in(package: str) -> Iterator[str]:
@@ -131,25 +148,34 @@ def _source_files() -> frozenset[Path]:
 
 
 @cache
-def _parsed(source: bytes) -> ast.Module:
-    return ast.parse(source)
-
-
-@cache
-def _meaning_of_source(source: bytes) -> bytes:
-    return meaning_of(_parsed(source))
+def _summary_of(file: Path) -> _Summary:
+    source = file.read_bytes()
+    package = ".".join([ROOT, *file.parent.relative_to(PACKAGE).parts])
+    key = hashlib.sha256(b"\0".join([_THIS_SOURCE, package.encode(), source])).hexdigest()
+    kept = users_cache() / "sources" / f"{key[:32]}.json"
+    with suppress(OSError, ValueError, TypeError):  # absent or damaged
+        return _Summary(**json.loads(kept.read_bytes()))
+    tree = ast.parse(source)
+    summary = _Summary(meaning_of(tree).hex(), _names_in(tree, package))
+    with suppress(OSError):  # it is then parsed again next time
+        write_whole(kept, json.dumps(summary._asdict()))
+    return summary
 
 
 def _outline(node: Any) -> Any:
-    """Empty fields are left out, since each Python adds some."""
-    if isinstance(node, list):
+    """The tree as nested lists. Empty fields are left out, since each Python adds some."""
+    if type(node) is list:
         return [_outline(each) for each in node if not _does_nothing(each)]
-    if isinstance(node, ast.Constant):
+    if type(node) is ast.Constant:
         return repr(node.value)
     if not isinstance(node, ast.AST):
         return node
-    fields = [(name, _outline(value)) for name, value in ast.iter_fields(node)]
-    return type(node).__name__, [(name, value) for name, value in fields if value not in (None, [])]
+    fields = []
+    for name in node._fields:
+        value = _outline(getattr(node, name, None))
+        if value is not None and value != []:
+            fields.append((name, value))
+    return type(node).__name__, fields
 
 
 def _does_nothing(node: Any) -> bool:

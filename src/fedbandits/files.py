@@ -48,6 +48,12 @@ def write_whole(target: str | Path, content: str | bytes) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def users_cache() -> Path:
+    """The folder for what can be made again: `$FEDBANDITS_CACHE`, or else in the user's cache."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("FEDBANDITS_CACHE") or Path(caches, "fedbandits"))
+
+
 def lock(path: Path, wait: bool) -> IO[bytes]:
     """Held by the kernel until the file is closed or its process dies, however that happens."""
     import fcntl  # Windows has none, and must still be able to import this module

@@ -1,5 +1,7 @@
 """What a choice rule declares, and the keys that rules share."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property

@@ -7,7 +7,6 @@ a lock, and is filled again if its files are not those that were written.
 
 import functools
 import hashlib
-import os
 import platform
 import tempfile
 from collections.abc import Callable
@@ -21,7 +20,7 @@ from numba.core import caching
 
 from fedbandits.code_digests import digest_of_modules, modules_behind
 from fedbandits.errors import InputError
-from fedbandits.files import locked_if_possible, sha256_of, write_whole
+from fedbandits.files import locked_if_possible, sha256_of, users_cache, write_whole
 from fedbandits.kernels.jit import OPTIONS, Kernel
 
 
@@ -102,9 +101,7 @@ def cache_key(processor: str) -> str:
 def cache_folder() -> Path:
     """Under `$FEDBANDITS_CACHE`, else the user's cache, else a folder for this process alone."""
     processor = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
-    users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    root = Path(os.environ.get("FEDBANDITS_CACHE") or Path(users_cache) / "fedbandits")
-    folder = root / cache_key(processor)
+    folder = users_cache() / cache_key(processor)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.code_digests import PACKAGE
+from fedbandits.files import users_cache
 from fedbandits.plugins.contents import digest_of_content, digest_of_file
 
 caller: str | None = None  # the file of the plugin that is running, if any
@@ -26,6 +27,7 @@ _libraries: set[str] = set()
 _SITES = tuple(f"{path}{os.sep}" for path in (*site.getsitepackages(), site.getusersitepackages()))
 _NOT_THE_USERS = (
     *(f"{path}{os.sep}" for path in (sysconfig.get_path("stdlib"), PACKAGE)),
+    f"{users_cache().absolute()}{os.sep}",
     *("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/"),
 )
 
