@@ -16,18 +16,16 @@ class Kernel:
     """A function that only compiled code calls."""
 
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
-        self.function, self.inline = function, inline
-        self.__module__, self.name = function.__module__, function.__qualname__
+        self.function = function
+        self.inline = inline
+        self.name = function.__qualname__
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        import numba
-
-        from fedbandits.kernels.linking import KernelCompiler
+        from fedbandits.kernels.linking import linked_only
 
         # Left unset, forceinline is inherited from the caller.
-        options = {"no_cpython_wrapper": True, "forceinline": self.inline, **OPTIONS}
-        return numba.njit(self.function, pipeline_class=KernelCompiler, **options)
+        return linked_only(self.function, forceinline=self.inline, **OPTIONS)
 
     @property
     def _numba_type_(self) -> Any:
@@ -60,12 +58,17 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
         if compiled is None:
             from fedbandits.kernels.machine_code import load_or_compile
 
-            compiled = load_or_compile(function, arguments)
+            compiled = load_or_compile(function, _kernels_of(function), arguments, OPTIONS)
             if not checks_types:
                 compiled = compiled.get_overload(compiled.signatures[0])
         return compiled(*arguments)
 
     return cast(Function, call)
+
+
+def _kernels_of(closure: Callable[..., Any]) -> list[Callable[..., Any]]:
+    contents = [cell.cell_contents for cell in closure.__closure__ or ()]
+    return [each.function for each in contents if isinstance(each, Kernel)]
 
 
 def at_every_pull(function: Function) -> Function:

@@ -17,7 +17,7 @@ from typing import Any
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from fedbandits.kernels import instructions
 
@@ -97,12 +97,19 @@ transposed = _operation(instructions.transpose, types.UniTuple(_ONE, LANES))
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    apply = _operation(lambda builder, a, b: getattr(builder, instruction)(a, b))
+    """Give lanes an operator. An `overload` would be compiled as a function of its own."""
 
-    def implementation(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: apply(a, b)) if isinstance(a, _LanesType) and a == b else None
+    @type_callable(symbol)  # type: ignore[untyped-decorator]
+    def infer(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, _LanesType) and a == b else None
 
-    overload(symbol, jit_options={"forceinline": True})(implementation)
+    @lower_builtin(symbol, _LanesType, _LanesType)  # type: ignore[untyped-decorator]
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        emit = getattr(builder, instruction)
+        if signature.return_type == _ONE:
+            return emit(*operands)
+        left, right = (cgutils.unpack_tuple(builder, each) for each in operands)
+        return cgutils.pack_array(builder, list(map(emit, left, right)))
 
 
 _define(operator.add, "fadd")

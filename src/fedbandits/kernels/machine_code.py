@@ -6,11 +6,12 @@ a lock, and is filled again if its files are not those that were written.
 """
 
 import functools
+import gc
 import hashlib
 import platform
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +22,25 @@ from numba.core import caching
 from fedbandits.code_digests import digest_of_modules, modules_behind
 from fedbandits.errors import InputError
 from fedbandits.files import locked_if_possible, sha256_of, users_cache, write_whole
-from fedbandits.kernels.jit import OPTIONS, Kernel
 
 
-def load_or_compile(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """The function's machine code for the types of these arguments."""
+def load_or_compile(
+    function: Callable[..., Any],
+    kernels: list[Callable[..., Any]],
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+) -> Any:
+    """The machine code of a closure over these kernels, for the types of these arguments."""
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the simulator must be compiled: unset it")
-    held = [cell.cell_contents for cell in function.__closure__ or ()]
-    kernels = [each for each in held if isinstance(each, Kernel)]
-    names = [f"{kernel.__module__}.{kernel.name}" for kernel in kernels]
-    source = digest_of_modules(modules_behind(each.__module__ for each in (function, *kernels)))
+    names = [f"{kernel.__module__}.{kernel.__qualname__}" for kernel in kernels]
+    modules = [each.__module__ for each in (function, *kernels)]
+    source = digest_of_modules(modules_behind(modules, with_searched=False))
     # Machine code is linked by name, so closures over different kernels need different names.
     function.__qualname__ = f"{function.__name__}_{_short_hash([*names, source])}"
     folder = cache_folder() / function.__qualname__
-    dispatcher = numba.njit(function, **OPTIONS)
-    with locked_if_possible(folder.with_suffix(".lock")):
+    dispatcher = numba.njit(function, **options)
+    with locked_if_possible(folder.with_suffix(".lock")), _without_garbage_collection():
         dispatcher._cache = _Cache(function)
         if _seal_of(folder) != _read_seal(folder):
             with suppress(OSError):
@@ -49,6 +53,18 @@ def load_or_compile(function: Callable[..., Any], arguments: tuple[Any, ...]) ->
     # A second signature would be written outside the lock.
     dispatcher.disable_compile()
     return dispatcher
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects that stay alive, and each collection visits them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _seal_of(folder: Path) -> str:
