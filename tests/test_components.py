@@ -7,8 +7,8 @@ import sys
 
 import pandas as pd
 import pytest
-from matplotlib.image import imread
 from commands import ROOT, call, copy_of_checkout, fedbandits, reproduce, small_study, write_study
+from matplotlib.image import imread
 
 import fedbandits as fb
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from matplotlib.image import imread
 from commands import ROOT, small_study
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from matplotlib.image import imread
 from studies import tables_of
 
 from fedbandits import InputError

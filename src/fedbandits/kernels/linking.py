@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import codegen, compiler, types
+from numba.core import codegen, compiler
 
 
 def linked_only(function: Callable[..., Any], **options: Any) -> Any:
@@ -18,7 +18,7 @@ def linked_only(function: Callable[..., Any], **options: Any) -> Any:
     get_call_template = dispatcher.get_call_template
 
     def for_any_value(arguments: Any, keywords: Any) -> Any:
-        return get_call_template([types.unliteral(each) for each in arguments], keywords)
+        return get_call_template([numba.types.unliteral(each) for each in arguments], keywords)
 
     dispatcher.get_call_template = for_any_value
     return dispatcher
