@@ -274,11 +274,15 @@ COLUMNS = ["arm", "layer", "messages", "scalars"]
 
 
 def pulls_of(problem):
-    for block, cues, _ in problem.stretches():
+    for block, side_info, _ in problem.batches():
         for t, client in enumerate(block.clients):
             rows = slice(*block.offsets[t : t + 2])
-            level = cues.noise_levels[t] if len(cues.noise_levels) else None
-            ends = cues.ends_round[t] if len(cues.ends_round) else client == problem.clients - 1
+            level = side_info.noise_levels[t] if len(side_info.noise_levels) else None
+            ends = (
+                side_info.ends_round[t]
+                if len(side_info.ends_round)
+                else client == problem.clients - 1
+            )
             yield client, block.contexts[rows], block.rewards[rows], level, ends
 
 

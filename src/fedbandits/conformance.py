@@ -146,7 +146,7 @@ def _draws(made: Environment, seed: int, clients: int, dim: int, arms: int) -> A
     problem = Problem.generate(made.reference, "random", *sizes, 0.1, seed, **made.parameters)
     rng = np.random.default_rng(seed)
     draws = []
-    for block, _, observe in problem.stretches():
+    for block, _, observe in problem.batches():
         draws.append(np.column_stack([block.contexts, block.means, block.rewards]))
         if observe:
             arm = int(rng.integers(arms))

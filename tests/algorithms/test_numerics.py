@@ -22,8 +22,8 @@ def linucb_after(contexts):
         Assembly(made, problem.size, made.resolve(problem.size, {"beta": 1.0}), 0)
     )
     widths = []
-    for block, cues, _ in problem.stretches(max(1, len(contexts) // 2000)):
-        player.play(block, cues, Moves.blank(len(block.clients)))
+    for block, side_info, _ in problem.batches(max(1, len(contexts) // 2000)):
+        player.play(block, side_info, Moves.blank(len(block.clients)))
         widths.append(player.learner.work.w[0, 0])
     return player.learner.known.pool, np.array(widths)
 

@@ -30,8 +30,8 @@ def test_quiet_pulls_have_a_hundredth_of_the_same_noise():
     shares = ((rewards - means) / (plain[2] - means))[:, 0].round(5)
     assert set(shares) == {0.01, 1}
     assert stats.binomtest(int((shares < 1).sum()), 1200, 0.3).pvalue > 1e-3
-    ((_, cues, _),) = fb.Problem.generate(horizon=1200, quiet_share=0.3).stretches(1200)
-    np.testing.assert_allclose(cues.noise_levels, 0.01 * shares)
+    ((_, side_info, _),) = fb.Problem.generate(horizon=1200, quiet_share=0.3).batches(1200)
+    np.testing.assert_allclose(side_info.noise_levels, 0.01 * shares)
 
 
 def test_unlike_clients_have_thetas_of_one_length_at_a_known_angle():
@@ -50,7 +50,9 @@ def test_unlike_clients_have_thetas_of_one_length_at_a_known_angle():
 def rounds_of(participation, block_size=None, horizon=70_001):
     sizes = {"horizon": horizon, "clients": 5, "dim": 1, "arms": 1}
     problem = fb.Problem.generate(arrival="round_robin", participation=participation, **sizes)
-    fed = [(block.clients, cues.ends_round) for block, cues, _ in problem.stretches(block_size)]
+    fed = [
+        (block.clients, side_info.ends_round) for block, side_info, _ in problem.batches(block_size)
+    ]
     clients, ends = map(np.concatenate, zip(*fed, strict=True))
     assert (len(clients), ends[-1]) == (horizon, 1)
     return [tuple(members) for members in np.split(clients, np.flatnonzero(ends)[:-1] + 1)]

@@ -14,11 +14,12 @@ from fedbandits.study.scenario import defines
 
 
 class CheckedEnvironment(Environment):
-    """It is given copies, and what it returns is copied."""
+    """Wraps a user's environment, and copies the arrays that pass in either direction."""
 
     def __init__(self, setting: Setting, plugin: type, parameters: dict[str, Any]) -> None:
         super().__init__(setting)
-        self.guard, self.when = Guard.of(plugin), "before the first pull"
+        self.guard = Guard.of(plugin)
+        self.when = "before the first pull"
         self.inner = self._call(lambda: plugin(setting, **parameters))
 
     def theta(self, rng: Generator) -> Floats:
@@ -73,6 +74,8 @@ class CheckedEnvironment(Environment):
         shapes: list[tuple[int, ...]],
         fault_in: Callable[[Floats], str | None],
     ) -> Floats:
+        """Call the user's method. `fault_in` says what a wrong result should have been."""
+
         def checked() -> Floats:
             values = np.array(getattr(self.inner, method)(*arguments), np.float64, order="C")
             if values.shape not in shapes:
@@ -101,4 +104,6 @@ def _finite(values: Floats) -> str | None:
 
 
 def _levels(values: Floats) -> str | None:
-    return _finite(values) or (None if values.min() >= 0 else "levels of at least 0")
+    if fault := _finite(values):
+        return fault
+    return None if values.min() >= 0 else "levels of at least 0"

@@ -10,7 +10,7 @@ from fedbandits.data.wording import counted
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Generator, Ints
 from fedbandits.errors import InputError
-from fedbandits.problems.block import FOLDS, IN_TURN, Block, Cues, Stretch, stream
+from fedbandits.problems.block import FOLDS, IN_TURN, Batch, Block, SideInformation, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import Playing, order_of, take_turns
 from fedbandits.study.vocabulary import DEALT_CLIENTS, RECORDED
@@ -19,7 +19,7 @@ from fedbandits.study.vocabulary import DEALT_CLIENTS, RECORDED
 def decision_feed(
     record: Decisions, playing: Playing, clients: int | None, skew: float | None
 ) -> Feed:
-    """`clients` deals the rows out, like cards or, with `skew`, by their labels."""
+    """Rows with no client are dealt to `clients` in turn or, with `skew`, by their labels."""
     is_log = record.rewards is not None
     count = _count_of_clients(record, clients, skew)
     rows, playing, split = playing.part_of(len(record.arms))
@@ -50,7 +50,7 @@ def decision_feed(
         log_rows = len(rows)
         in_turn = record.clients is None and (in_turn or playing.arrival == RECORDED)
         owners = np.full(log_rows, IN_TURN) if in_turn else owners[is_kept]
-    # A log's rounds are of M pulls that count, whosever they are. Any last round may be short.
+    # A log's round is any M pulls that count. With any data, the last round may be short.
     gives_rounds = (in_turn and horizon % count > 0) or (is_log and (in_turn or playing.regroup))
     size = Size(
         horizon=horizon,
@@ -63,7 +63,7 @@ def decision_feed(
     )
     return Feed(
         size,
-        partial(_stretches, record, rows, owners),
+        partial(_batches, record, rows, owners),
         description=record.description + split + dealt + note,
         takes_turns=in_turn,
         keeps_bounds=partial(bool, not is_log),
@@ -123,7 +123,7 @@ def _skewed(labels: Ints, clients: int, skew: float, rng: Generator) -> Ints:
     return owners
 
 
-def _stretches(record: Decisions, rows: Ints, owners: Ints, size: int) -> Iterator[Stretch]:
+def _batches(record: Decisions, rows: Ints, owners: Ints, size: int) -> Iterator[Batch]:
     arms = record.arm_count
     every_arm = np.arange(arms)
     for start in range(0, len(rows), size):
@@ -140,6 +140,7 @@ def _stretches(record: Decisions, rows: Ints, owners: Ints, size: int) -> Iterat
             means = np.full_like(rewards, np.nan)
         offsets = np.arange(0, len(rewards) + 1, arms)
         clients = owners[start : start + size]
-        yield Stretch(
-            Block(contexts.reshape(len(rewards), -1), rewards, means, offsets, clients), Cues()
+        yield Batch(
+            Block(contexts.reshape(len(rewards), -1), rewards, means, offsets, clients),
+            SideInformation(),
         )

@@ -5,20 +5,26 @@ from dataclasses import dataclass
 
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, Ints
-from fedbandits.problems.block import Stretch
+from fedbandits.problems.block import Batch
 
 
 @dataclass(frozen=True)
 class Feed:
     size: Size
-    stretches: Callable[[int], Iterator[Stretch]]  # given how many pulls each may hold
+    # The argument is the most pulls that a batch may hold.
+    batches: Callable[[int], Iterator[Batch]]
     description: str
-    takes_turns: bool  # whether pull `t` is client `t mod M`
-    keeps_bounds: Callable[[], bool]  # whether the bounds of docs/theory.md speak of it
-    ties_by_seed: bool = False  # whether the order of a pull's arms must not decide a tie
-    log_rows: int | None = None  # for a log: the rows that it offers, of which only some count
-    # For a generated problem: the contexts that every pull offers, if its environment says so.
+    # Clients take turns if pull `t` is client `t mod M`.
+    takes_turns: bool
+    # This says whether the bounds of docs/theory.md apply to the problem.
+    keeps_bounds: Callable[[], bool]
+    # If this is true, the order of a pull's arms must not decide a tie.
+    ties_by_seed: bool = False
+    # A log offers this many rows, of which only some count.
+    log_rows: int | None = None
+    # This gives the contexts that every pull offers, if an environment declares them.
     fixed_contexts: Callable[[], Floats | None] | None = None
-    log_folds: Ints | None = None  # for a log: the fold of each row that it offers
+    # Each row that a log offers is in one of these folds.
+    log_folds: Ints | None = None
     client_names: tuple[str, ...] | None = None
     arm_names: tuple[str, ...] | None = None

@@ -8,7 +8,7 @@ from fedbandits.declarations.component import Condition, Turns
 from fedbandits.deferred import Floats, Generator
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
-from fedbandits.problems.block import Block, Cues, Stretch, stream
+from fedbandits.problems.block import Batch, Block, SideInformation, stream
 from fedbandits.problems.checked import CheckedEnvironment
 from fedbandits.study.parameters import arguments_for
 from fedbandits.study.scenario import Scenario
@@ -17,8 +17,10 @@ from fedbandits.study.scenario import Scenario
 _CHUNK = 1 << 16
 
 
-def generated_stretches(scenario: Scenario, seed: int, size: int) -> Iterator[Stretch]:
-    _, _, dim, arms, noise = scenario.size[:5]
+def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batch]:
+    dim = scenario.size.dim
+    arms = scenario.size.arms
+    noise = scenario.size.noise
     environment = _environment(scenario, seed)
     conditions: list[Condition] = []
 
@@ -48,13 +50,16 @@ def generated_stretches(scenario: Scenario, seed: int, size: int) -> Iterator[St
         paid = means
         levels = environment.pull_noise(pulls, clients, np.full(len(pulls), noise, np.float64))
         for condition in conditions:
-            levels, paid = condition.noise_levels(pulls, levels), condition.paid(pulls, paid)
+            levels = condition.noise_levels(pulls, levels)
+            paid = condition.paid(pulls, paid)
         errors = (levels * noise_rng.standard_normal(len(pulls)))[:, None]
         rewards = environment.pull_rewards(pulls, clients, paid, errors)
         offsets = np.arange(0, len(contexts) + 1, arms)
         block = Block(contexts, rewards.reshape(-1), means.reshape(-1), offsets, clients)
-        yield Stretch(
-            block, Cues(levels) if ends_round is None else Cues(levels, ends_round), observe
+        yield Batch(
+            block,
+            SideInformation(levels) if ends_round is None else SideInformation(levels, ends_round),
+            observe,
         )
 
 
@@ -71,17 +76,20 @@ def fixed_contexts(scenario: Scenario, seed: int) -> Floats | None:
     if not scenario.defines("fixed_contexts"):
         return None
     environment = _environment(scenario, seed)
-    environment.theta(stream(seed, "theta"))  # as in play, where it may draw from the same stream
+    # Theta is drawn first, as in play, because both may use the environment's own stream.
+    environment.theta(stream(seed, "theta"))
     return environment.fixed_contexts()
 
 
 def _setting(scenario: Scenario, seed: int, name: str) -> Setting:
-    return Setting(*scenario.size[:4], stream(seed, name))
+    size = scenario.size
+    return Setting(size.horizon, size.clients, size.dim, size.arms, stream(seed, name))
 
 
 def _environment(scenario: Scenario, seed: int) -> Environment:
     setting = _setting(scenario, seed, "contexts")
-    part, values = scenario.environment, scenario.values
+    part = scenario.environment
+    values = scenario.values
     if not part.is_declared:
         return CheckedEnvironment(setting, part.cls, arguments_for(part, values.own))
     taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
@@ -90,10 +98,11 @@ def _environment(scenario: Scenario, seed: int) -> Environment:
 
 
 def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
-    """`size` pulls at a time."""
+    """Who pulls, and where rounds end, for `size` pulls at a time."""
     horizon = scenario.size.horizon
     chunks = (np.arange(start, min(start + _CHUNK, horizon)) for start in range(0, horizon, _CHUNK))
-    waiting = np.empty((1 + scenario.size.gives_rounds, 0), np.int64)
+    fields = 2 if scenario.size.gives_rounds else 1
+    waiting = np.empty((fields, 0), np.int64)
     for turns in scenario.arrival.turns(chunks, stream(seed, "arrivals")):
         waiting = np.concatenate([waiting, [part for part in turns if part is not None]], axis=1)
         while waiting.shape[1] >= size:

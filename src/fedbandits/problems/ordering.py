@@ -22,30 +22,28 @@ class Playing(NamedTuple):
     to_share: float
 
     def part_of(self, count: int) -> tuple[Ints, "Playing", str]:
-        """The rows between those shares, how to play them, and a note if they are not all."""
+        """The rows from `from_share` to `to_share`, how to play them, and a note that says so."""
         if (self.from_share, self.to_share) == (0, 1):
             return np.arange(count), self, ""
         count = min(count, self.horizon or count)
         rows = np.arange(round(self.from_share * count), round(self.to_share * count))
         if not len(rows):
             raise InputError(f"tune_share: {count} events are too few to set a part aside")
-        note = f"\nTuning has {rows[0]:,} of {count:,} events, and the results are on the rest."
-        return (
-            rows,
-            self._replace(horizon=None),
-            note if self.from_share else f"\nTuning on {len(rows):,} events.",
-        )
+        if self.from_share:
+            note = f"\nTuning has {rows[0]:,} of {count:,} events, and the results are on the rest."
+        else:
+            note = f"\nTuning on {len(rows):,} events."
+        return rows, self._replace(horizon=None), note
 
 
-def order_of(clients: Ints, playing: Playing, count: int = 0) -> tuple[Ints, str]:
-    """The rows to play, and a note on any that are left out. There are at least `count` clients."""
-    ordering, rng = (
-        catalog.arrival(playing.arrival, on_data=True)({}),
-        stream(playing.seed, "arrivals"),
-    )
-    order, note, horizon = ordering.order(clients, rng), "", playing.horizon
+def order_of(clients: Ints, playing: Playing, client_count: int = 0) -> tuple[Ints, str]:
+    """The rows to play, and a note on any that are left out."""
+    arrival = catalog.arrival(playing.arrival, on_data=True)({})
+    order = arrival.order(clients, stream(playing.seed, "arrivals"))
+    horizon = playing.horizon
+    note = ""
     if playing.regroup:
-        counts = np.bincount(clients, minlength=count)
+        counts = np.bincount(clients, minlength=client_count)
         order = order[in_rounds(clients[order])][: counts.min() * len(counts)]
         if len(order) == 0:
             raise InputError("regroup: some client has no event, so no round is whole")

@@ -14,11 +14,11 @@ from fedbandits.data.records import Decisions, Events, Ratings
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError
-from fedbandits.problems.block import Block, Stretch
+from fedbandits.problems.block import Batch, Block
 from fedbandits.problems.decisions import decision_feed
 from fedbandits.problems.events import event_feed
 from fedbandits.problems.feed import Feed
-from fedbandits.problems.generated import fixed_contexts, generated_stretches, keeps_bounds
+from fedbandits.problems.generated import fixed_contexts, generated_batches, keeps_bounds
 from fedbandits.problems.ordering import Playing, order_of
 from fedbandits.problems.ratings import rating_feed
 from fedbandits.study import catalog
@@ -27,7 +27,7 @@ from fedbandits.study.resolving import refuse_other_keys
 from fedbandits.study.scenario import keys_of, scenario
 from fedbandits.study.vocabulary import MAIN_SETTING, RECORDED, checked
 
-# Context entries in a block: enough to hide Python's overhead, few enough to stay in cache.
+# A block holds this many context entries, which hides Python's overhead and stays in cache.
 _BLOCK_NUMBERS = 1 << 18
 _BLOCK_PULLS = 1 << 13
 _PLAYING = ("arrival", "regroup", "horizon", "arms", "clients", "skew", "seed")
@@ -37,13 +37,17 @@ _PLAYING = ("arrival", "regroup", "horizon", "arms", "clients", "skew", "seed")
 class Problem:
     """Build one with `generate`, `from_arrays`, `from_table`, `from_labels` or `from_log`."""
 
-    horizon: int  # for a log, the number of rows that are expected to count
+    # For a log, the horizon is the number of rows that are expected to count.
+    horizon: int
     clients: int
     dim: int
-    arms: int  # the most that any pull offers
-    noise: float | None  # None for data, whose means need not be linear
+    # No pull offers more arms than this.
+    arms: int
+    # The noise is None for data, whose means need not be linear.
+    noise: float | None
     seed: int
-    takes_turns: bool  # whether pull `t` is client `t mod M`
+    # Clients take turns if pull `t` is client `t mod M`.
+    takes_turns: bool
     description: str
     feed: Feed = field(repr=False)
 
@@ -62,13 +66,16 @@ class Problem:
         """Each arm's name, by number. Where arms have no fixed names, the number as text."""
         return list(self.feed.arm_names or map(str, range(self.arms)))
 
-    def stretches(self, pulls: int | None = None) -> Iterator[Stretch]:
+    def batches(self, pulls: int | None = None) -> Iterator[Batch]:
         fitting = min(max(1, _BLOCK_NUMBERS // (self.arms * self.dim)), _BLOCK_PULLS)
-        return self.feed.stretches(pulls or fitting)
+        return self.feed.batches(pulls or fitting)
+
+    # Released programs know `batches` by this name.
+    stretches = batches
 
     def blocks(self, pulls: int | None = None) -> Iterator[Block]:
         """The same pulls every time, whatever the number in a block."""
-        return (stretch.block for stretch in self.stretches(pulls))
+        return (batch.block for batch in self.batches(pulls))
 
     def fixed_contexts(self) -> Floats | None:
         """The contexts that every pull offers, in one order; or None if they ever differ."""
@@ -86,7 +93,17 @@ class Problem:
 
     @classmethod
     def _of(cls, feed: Feed, seed: int) -> "Problem":
-        return cls(*feed.size[:5], seed, feed.takes_turns, feed.description, feed)
+        return cls(
+            horizon=feed.size.horizon,
+            clients=feed.size.clients,
+            dim=feed.size.dim,
+            arms=feed.size.arms,
+            noise=feed.size.noise,
+            seed=seed,
+            takes_turns=feed.takes_turns,
+            description=feed.description,
+            feed=feed,
+        )
 
     @classmethod
     def generate(
@@ -109,14 +126,15 @@ class Problem:
         own = {key: given.pop(key) for key in owners_by_name([part]) if key in given}
         sizes = {"horizon": horizon, "clients": clients, "dim": dim, "arms": arms, "noise": noise}
         given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
-        made, seed = scenario(part, given | own), given.get("seed", 0)
+        made = scenario(part, given | own)
+        seed = given.get("seed", 0)
         made.values.refuse_objections()
         if given.get("arms", made.size.arms) != made.size.arms:
             warnings.warn(f"{part.name} always offers {made.size.arms} arms", stacklevel=2)
         values = ", ".join(f"{key}={value}" for key, value in made.values.identifying.items())
         feed = Feed(
             made.size,
-            partial(generated_stretches, made, seed),
+            partial(generated_batches, made, seed),
             description=f"{part.name}: {values}",
             takes_turns=made.arrival.takes_turns or made.size.clients == 1,
             keeps_bounds=partial(keeps_bounds, made, seed),
@@ -222,5 +240,4 @@ class Problem:
             feed = rating_feed(record, rows[order], offered, playing.seed)
         else:
             feed = event_feed(record, rows[order])
-        feed = replace(feed, client_names=record.client_names)
         return cls._of(replace(feed, description=feed.description + split + note), playing.seed)

@@ -10,30 +10,38 @@ from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, Ints
 from fedbandits.errors import InputError
 from fedbandits.kernels.jit import from_python, inlined
-from fedbandits.problems.block import Block, Stretch, stream
+from fedbandits.problems.block import Batch, Block, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import take_turns
 
 
 def rating_feed(ratings: Ratings, order: Ints, arms: int, seed: int) -> Feed:
-    fewest = len(ratings.items) - int(np.diff(ratings.offsets).max())
+    items, dim = ratings.items.shape
+    fewest = items - int(np.diff(ratings.offsets).max())
     if arms - 1 > fewest:
         raise InputError(
             f"arms: one client has only {fewest} unrated items, so at most {fewest + 1}"
         )
-    size = Size(len(order), int(ratings.clients.max()) + 1, ratings.items.shape[1], arms, None)
-    in_turn = take_turns(ratings.clients[order], size.clients)
-    stretches = partial(_stretches, ratings, order, arms, seed)
-    return Feed(size, stretches, ratings.description, in_turn, partial(bool, True))
+    clients = int(ratings.clients.max()) + 1
+    return Feed(
+        Size(horizon=len(order), clients=clients, dim=dim, arms=arms, noise=None),
+        partial(_batches, ratings, order, arms, seed),
+        description=ratings.description,
+        takes_turns=take_turns(ratings.clients[order], clients),
+        keeps_bounds=partial(bool, True),
+        client_names=ratings.client_names,
+    )
 
 
-def _stretches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -> Iterator[Stretch]:
+def _batches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -> Iterator[Batch]:
     """The liked item, at a random place among `arms - 1` that the client never rated."""
     rng = stream(seed, "contexts")
-    rated, bounds = np.array(ratings.rated), np.array(ratings.offsets)
+    rated = np.array(ratings.rated)
+    bounds = np.array(ratings.offsets)
     for start in range(0, len(order), size):
         chosen = order[start : start + size]
-        clients, pulls = ratings.clients[chosen], np.arange(len(chosen))
+        clients = ratings.clients[chosen]
+        pulls = np.arange(len(chosen))
         uniforms = rng.random((len(chosen), arms))
         offered = np.empty((len(chosen), arms), np.int64)
         _draw_unrated(len(ratings.items), rated, bounds, clients, uniforms, offered)
@@ -43,7 +51,7 @@ def _stretches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -
         rewards = np.zeros(offered.size)
         rewards[pulls * arms + places] = 1.0
         offsets = np.arange(0, offered.size + 1, arms)
-        yield Stretch(Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients))
+        yield Batch(Block(ratings.items[offered.reshape(-1)], rewards, rewards, offsets, clients))
 
 
 @from_python
@@ -53,7 +61,8 @@ def _draw_unrated(
     """Fill all but the last column with distinct unrated items, by Floyd's sampling."""
     wanted = offered.shape[1] - 1
     for t in range(len(clients)):
-        seen, drawn = rated[bounds[clients[t]] : bounds[clients[t] + 1]], offered[t]
+        seen = rated[bounds[clients[t]] : bounds[clients[t] + 1]]
+        drawn = offered[t]
         for place in range(wanted):
             highest = items - len(seen) - wanted + place
             rank = int(uniforms[t, place] * (highest + 1))
@@ -67,7 +76,9 @@ def _draw_unrated(
 
 @inlined
 def _nth_unseen(seen: Ints, rank: int) -> int:
-    low, high = 0, len(seen)
+    """The item of this rank among those that are not in `seen`, which is sorted."""
+    low = 0
+    high = len(seen)
     while low < high:
         middle = (low + high) // 2
         if seen[middle] - middle <= rank:

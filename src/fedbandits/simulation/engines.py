@@ -4,7 +4,7 @@ import numpy as np
 
 from fedbandits.deferred import Floats
 from fedbandits.kernels.audit import Auditor, new_auditor
-from fedbandits.problems.block import Block, Cues
+from fedbandits.problems.block import Block, SideInformation
 from fedbandits.simulation.assembly import Assembly
 from fedbandits.simulation.choosers import CompiledChooser
 from fedbandits.simulation.loop import Actions, Learner, loop_for
@@ -19,7 +19,7 @@ class Engine:
         # Only a generated problem is known to have linear means.
         self.auditor: Auditor = new_auditor(() if parts.size.noise is None else parts.rule.limits())
 
-    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         raise NotImplementedError
 
     @property
@@ -51,8 +51,8 @@ class CompiledEngine(Engine):
         types = type(chooser.constants), type(shared.state)
         self.loop = loop_for(parts.rule.choose, *shared.protocol.kernels(), *map(id, types))
 
-    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
-        self.loop(self.learner, block, cues, actions, self.auditor)
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        self.loop(self.learner, block, side_info, actions, self.auditor)
 
     @property
     def largest_weight(self) -> float | None:
@@ -70,7 +70,7 @@ class BlindEngine(Engine):
         super().__init__(parts)
         self.rule, self.rng = parts.rule, parts.rng()
 
-    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))
 
     @property

@@ -13,7 +13,7 @@ from fedbandits.kernels.jit import from_python
 from fedbandits.kernels.statistics import MESSAGES, SCALARS, AllStatistics, view_of
 from fedbandits.kernels.weighing import Scales, weigh
 from fedbandits.kernels.workspace import Workspace, offer
-from fedbandits.problems.block import IN_TURN, Block, Cues
+from fedbandits.problems.block import IN_TURN, Block, SideInformation
 
 
 class Actions(NamedTuple):
@@ -47,7 +47,11 @@ def loop_for(
 
     @from_python
     def play(
-        learner: Learner, block: Block, cues: Cues, actions: Actions, auditor: Auditor
+        learner: Learner,
+        block: Block,
+        side_info: SideInformation,
+        actions: Actions,
+        auditor: Auditor,
     ) -> None:
         constants, work, scales, state, stats, turn = learner
         for t in range(len(block.clients)):
@@ -61,11 +65,11 @@ def loop_for(
 
             reward = block.rewards[first + arm]
             if not math.isnan(reward):  # in a log, only the logged arm's is known
-                level = cues.noise_levels[t] if len(cues.noise_levels) else 0.0
+                level = side_info.noise_levels[t] if len(side_info.noise_levels) else 0.0
                 x, root = weigh(scales, view, layer, contexts[arm], level)
                 learn(state, stats, client, max(layer, 0), x, root * reward)
                 turn[0] += 1
-                if cues.ends_round[t] > 0 if len(cues.ends_round) else turn[0] == turn[1]:
+                if side_info.ends_round[t] > 0 if len(side_info.ends_round) else turn[0] == turn[1]:
                     end_round(state, stats)
                     turn[0] = 0
 

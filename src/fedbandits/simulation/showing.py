@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from fedbandits.deferred import Floats, Generator
-from fedbandits.problems.block import Block, Cues
+from fedbandits.problems.block import Block, SideInformation
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.assembly import Assembly
 from fedbandits.simulation.engines import Engine
@@ -27,18 +27,18 @@ class Showing:
         if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):
             engine.among_twins = partial(_any_twin, self.rng)
 
-    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         if self.unit != 1:
             block = block._replace(rewards=block.rewards / self.unit)
-            cues = cues._replace(noise_levels=cues.noise_levels / self.unit)
+            side_info = side_info._replace(noise_levels=side_info.noise_levels / self.unit)
         if not self.shuffles:
-            self.engine.play(block, cues, actions)
+            self.engine.play(block, side_info, actions)
             return
         firsts = block.offsets[:-1]
         pulls = np.repeat(firsts, np.diff(block.offsets))
         rows = np.lexsort((self.rng.random(len(pulls)), pulls))
         shuffled = block._replace(contexts=block.contexts[rows], rewards=block.rewards[rows])
-        self.engine.play(shuffled, cues, actions)
+        self.engine.play(shuffled, side_info, actions)
         actions.arm[:] = rows[firsts + actions.arm] - firsts
 
 

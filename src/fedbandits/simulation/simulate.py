@@ -50,9 +50,9 @@ def simulate(
         Showing(problem, parts, engine),
         Scorekeeper(problem, engine.layers, record_pulls),
     )
-    for block, cues, observe in problem.stretches(block_size):
+    for block, side_info, observe in problem.batches(block_size):
         actions = Actions.blank(len(block.clients))
-        showing.play(block, cues, actions)
+        showing.play(block, side_info, actions)
         score.add(block, actions)
         if observe:
             observe(

@@ -14,7 +14,7 @@ from fedbandits.federation.network import Network
 from fedbandits.interfaces import SCALAR_BITS, Ledger
 from fedbandits.kernels.audit import audit_one
 from fedbandits.plugins.guard import checked_index
-from fedbandits.problems.block import IN_TURN, Block, Cues
+from fedbandits.problems.block import IN_TURN, Block, SideInformation
 from fedbandits.simulation.assembly import Assembly, before_the_first_pull
 from fedbandits.simulation.choosers import CompiledChooser
 from fedbandits.simulation.engines import Engine
@@ -35,10 +35,10 @@ class SteppingEngine(Engine):
         # Given the contexts and the row chosen, another row that the rule cannot tell from it.
         self.among_twins: Callable[[Floats, int], int] = lambda contexts, arm: arm
 
-    def play(self, block: Block, cues: Cues, actions: Actions) -> None:
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         offsets, count = block.offsets.tolist(), len(block.clients)
-        levels = cues.noise_levels.tolist() or [None] * count
-        ends, played = cues.ends_round.tolist(), []
+        levels = side_info.noise_levels.tolist() or [None] * count
+        ends, played = side_info.ends_round.tolist(), []
         for t, client in enumerate(block.clients.tolist()):
             rows = slice(offsets[t], offsets[t + 1])
             client, contexts = self.turn if client == IN_TURN else client, block.contexts[rows]
