@@ -33,6 +33,8 @@ class Bounds:
 
     def on_regret(self, layers: Sequence[float], exchanges: float) -> float | None:
         """For a run with so many exchanges, whose confidence intervals held."""
+        if not self.protocol.pools_exactly(self.protocol.values):
+            return None
         if self.rule.is_weighted or not (limits := self.rule.limits()):
             return None
         bound = 0.0

@@ -96,18 +96,18 @@ class Condition(Component):
     # The name of its random stream, if not its own. Changing it would change its results.
     stream: ClassVar[str] = ""
 
-    def __init__(
-        self, setting: Setting, values: Values, draw_theta: Callable[[Generator], Floats]
-    ) -> None:
-        """`draw_theta` draws from the environment, under all the conditions."""
+    def __init__(self, setting: Setting, values: Values) -> None:
         self.setting = setting
         self.values = values
-        self.draw_theta = draw_theta
 
     @classmethod
     def corruption(cls, values: Values) -> float:
         """The most that it moves all the rewards, added up."""
         return 0.0
+
+    def redraws(self) -> list[int]:
+        """The pulls at which the environment draws `theta` afresh."""
+        return []
 
     def theta(self, theta: Floats) -> Floats:
         """One for everyone, or a row for each client."""

@@ -50,6 +50,8 @@ class Key:
     legacy: Any = NO_LEGACY
     # Why the key has no meaning beside these values, if it has none.
     objection: Callable[[Size, Values], str | None] = lambda size, values: None
+    # Why an algorithm that does not declare the key cannot take it.
+    scope: str = ""
     # Another key that this one sets instead, and the function of (size, value) that gives it.
     sets: tuple[str, Callable[[Size, Any], Any]] | None = None
     # False for a key that describes the network or a guarantee, and is no choice of the learner's.

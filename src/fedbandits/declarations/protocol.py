@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from fedbandits.declarations.component import Component
 from fedbandits.declarations.key import Key, Size, Values, real, whole
 from fedbandits.declarations.rule import Rule
-from fedbandits.deferred import Floats, np
+from fedbandits.deferred import Floats, Generator, np
 from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 
@@ -59,11 +59,15 @@ class Protocol(Component):
     communicates: ClassVar[bool] = True
     is_one_learner: ClassVar[bool] = False  # so that clients hold nothing
     visits_every_client: ClassVar[bool] = False  # at a trigger, which costs time
+    takes_trigger: ClassVar[bool] = True  # whether a user's trigger can say when it communicates
     # Whether only the client's trigger reads the threshold, so that a user's trigger replaces it.
     threshold_is_for_trigger: ClassVar[bool] = True
     # The protocol as messages: its subclasses of `GramClient` and `GramServer`.
     client_type: ClassVar[Any]
     server_type: ClassVar[Any]
+
+    # For its parties' random draws in a simulation. Real parties use the system's entropy.
+    simulated_rng: Generator | None = None
 
     def __init__(self, size: Size, values: Values, layers: int, ridge: float) -> None:
         self.size, self.values, self.layers, self.ridge = size, values, layers, ridge
@@ -71,6 +75,15 @@ class Protocol(Component):
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
         return cls.keys
+
+    @classmethod
+    def check_rule(cls, values: Values, is_built_in: bool) -> None:
+        """Raise `InputError` if it cannot run with this rule, whose values are among `values`."""
+
+    @classmethod
+    def pools_exactly(cls, values: Values) -> bool:
+        """Whether clients decide from plain sums of pulls, as the confidence intervals assume."""
+        return True
 
     @classmethod
     def is_compiled(cls, values: Values) -> bool:

@@ -1,6 +1,8 @@
 """Stream a problem from an environment."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,23 +24,22 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
     arms = scenario.size.arms
     noise = scenario.size.noise
     environment = _environment(scenario, seed)
-    conditions: list[Condition] = []
-
-    def draw_theta(rng: Generator) -> Floats:
-        theta = environment.theta(rng)
-        for condition in conditions:
-            theta = condition.theta(theta)
-        return theta
-
-    for each in scenario.conditions:
-        setting = _setting(scenario, seed, each.stream or each.name)
-        conditions.append(each(setting, scenario.values.built_in, draw_theta))
-    theta = draw_theta(stream(seed, "theta"))
+    conditions = [
+        each(_setting(scenario, seed, each.stream or each.name), scenario.values.built_in)
+        for each in scenario.conditions
+    ]
+    redraws = {pull for condition in conditions for pull in condition.redraws()}
+    theta_rng = stream(seed, "theta")
+    theta = _draw_theta(environment, conditions, theta_rng)
     noise_rng = stream(seed, "noise")
     observe = environment.observe if scenario.defines("observe") else None
 
     start = 0
-    for clients, ends_round in _turns(scenario, seed, 1 if observe else size):
+    for clients, ends_round in _cut_at(
+        sorted(redraws), _turns(scenario, seed, 1 if observe else size)
+    ):
+        if start in redraws:
+            theta = _draw_theta(environment, conditions, theta_rng)
         pulls = np.arange(start, start + len(clients))
         start += len(clients)
         offered = environment.contexts(pulls, clients)
@@ -61,6 +62,13 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
             SideInformation(levels) if ends_round is None else SideInformation(levels, ends_round),
             observe,
         )
+
+
+def _draw_theta(environment: Environment, conditions: list[Condition], rng: Generator) -> Floats:
+    theta = environment.theta(rng)
+    for condition in conditions:
+        theta = condition.theta(theta)
+    return theta
 
 
 def keeps_bounds(scenario: Scenario, seed: int) -> bool:
@@ -110,3 +118,15 @@ def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
             waiting = waiting[:, size:]
     if waiting.size:
         yield Turns(*waiting)
+
+
+def _cut_at(pulls: list[int], blocks: Iterator[Turns]) -> Iterator[Turns]:
+    """The same turns, with a block starting at each of these sorted pulls."""
+    start = 0
+    for clients, ends_round in blocks:
+        stop = start + len(clients)
+        inside = pulls[bisect_right(pulls, start) : bisect_left(pulls, stop)]
+        for first, last in pairwise([start, *inside, stop]):
+            part = slice(first - start, last - start)
+            yield Turns(clients[part], None if ends_round is None else ends_round[part])
+        start = stop

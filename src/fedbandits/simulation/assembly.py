@@ -57,6 +57,13 @@ class Assembly:
     def rule(self) -> Rule:
         return self.recipe.rule_type(self.size, self.values.built_in)
 
+    @property
+    def is_audited(self) -> bool:
+        """Only a generated problem is known to have linear means."""
+        protocol = self.recipe.protocol
+        pools_exactly = protocol is None or protocol.pools_exactly(self.values.built_in)
+        return self.size.noise is not None and pools_exactly
+
     def protocol(self, layers: int) -> Protocol:
         assert self.recipe.protocol
         return self.recipe.protocol(self.size, self.values.built_in, layers, self.rule.ridge)
@@ -87,20 +94,24 @@ class Assembly:
             return choosers.LayeredChooser(self.plugin(part), self.rule)
         return choosers.PlainChooser(self.plugin(part))
 
-    def federation(self, name: str = "") -> tuple[Party | None, list[Learner]]:
+    def federation(
+        self, name: str = "", is_simulated: bool = False
+    ) -> tuple[Party | None, list[Learner]]:
         """The server, if there is one, and the clients."""
         identity = self._identity(name)
         return (
             self._own_parties(identity)
             if self.recipe.is_federated
-            else self._built_in_parties(identity)
+            else self._built_in_parties(identity, is_simulated)
         )
 
-    def _built_in_parties(self, identity: int) -> tuple[Party, list[Learner]]:
+    def _built_in_parties(self, identity: int, is_simulated: bool) -> tuple[Party, list[Learner]]:
         """The clients share one object for the rule and one for the trigger."""
         chooser = self.chooser()
         trigger = self.recipe.trigger and self.plugin(self.recipe.trigger, "trigger")
         protocol = self.protocol(chooser.layers)
+        if is_simulated:
+            protocol.simulated_rng = self.rng("protocol")
         server_type, client_type = protocol.classes()
         clients = [
             client_type(protocol, identity, index, chooser, trigger)

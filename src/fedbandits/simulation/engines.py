@@ -3,6 +3,7 @@
 import numpy as np
 
 from fedbandits.deferred import Floats
+from fedbandits.federation.channel import Channel
 from fedbandits.kernels.audit import Auditor, new_auditor
 from fedbandits.problems.block import Block, SideInformation
 from fedbandits.simulation.assembly import Assembly
@@ -14,10 +15,10 @@ from fedbandits.simulation.sharing import CompiledProtocol
 
 class Engine:
     layers = 1
+    channel: Channel | None = None
 
     def __init__(self, parts: Assembly) -> None:
-        # Only a generated problem is known to have linear means.
-        self.auditor: Auditor = new_auditor(() if parts.size.noise is None else parts.rule.limits())
+        self.auditor: Auditor = new_auditor(parts.rule.limits() if parts.is_audited else ())
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         raise NotImplementedError

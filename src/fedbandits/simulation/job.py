@@ -64,7 +64,7 @@ def simulate_batch(
             raise type(error)(f"cell {cell}, seed {seed}, {error}") from error.__cause__
         except MemoryError as error:
             raise FedbanditsError(f"cell {cell}, seed {seed}: {one_line(error)}") from error
-        runs[seed] = replace(run, recorded=None)
+        runs[seed] = replace(run, recorded=None, channel=None)
 
     made, size = recipe(algorithm, options), instance.size
     values = made.resolve(size, options)

@@ -42,6 +42,8 @@ class Run:
     # The estimate from all that the server has at the end; None for a user's whole algorithm.
     theta: NDArray[Any] | None = field(default=None, repr=False)
     folds: Folds | None = field(default=None, repr=False)  # on a log
+    # The user's channel as the run left it, so that a metric can read what it saw.
+    channel: Any = field(default=None, repr=False, compare=False)
 
     @property
     def totals(self) -> dict[str, int | float]:

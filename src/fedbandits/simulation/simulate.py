@@ -68,6 +68,7 @@ def simulate(
         engine.largest_weight,
         None if (theta := engine.theta) is None else theta * problem.size.reward_unit,
         score.folds,
+        engine.channel,
     )
 
 

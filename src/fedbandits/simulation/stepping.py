@@ -142,7 +142,7 @@ class ByMessages(SteppingEngine):
 
     def __init__(self, parts: Assembly) -> None:
         super().__init__(parts)
-        server, clients = parts.federation()
+        server, clients = parts.federation(is_simulated=True)
         part = parts.recipe.channel
         self.network = Network(
             server,
@@ -153,6 +153,7 @@ class ByMessages(SteppingEngine):
             delay=parts.values.built_in.get("delay", 0),
             has_rounds=parts.recipe.needs_rounds,
         )
+        self.channel = self.network.channel
         if isinstance(clients[0], GramClient):
             self.chooser = clients[0].chooser
             self.layers = self.chooser.layers

@@ -224,4 +224,5 @@ def _objection(cell: Cell, key: str) -> str | None:
     if key == "arrival":
         return "a synchronous algorithm plays only round_robin"
     of_problem = cell.scenario.values.objections if cell.scenario else {}
-    return (of_problem | cell.resolved.objections).get(key)
+    scope = KEYS[key].scope if key in KEYS else None
+    return (of_problem | cell.resolved.objections).get(key, scope)

@@ -58,7 +58,14 @@ class Recipe:
         if self.rule is None or self.protocol is None:
             return ["channel"] if self.is_federated else []
         has_network = self.protocol.communicates and not self.protocol.is_one_learner
-        return ["rule", "protocol", *(["trigger", "channel"] if has_network else [])]
+        if not has_network:
+            return ["rule", "protocol"]
+        return [
+            "rule",
+            "protocol",
+            *(["trigger"] if self.protocol.takes_trigger else []),
+            "channel",
+        ]
 
     def is_ideal(self, values: Values) -> bool:
         """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
@@ -154,6 +161,8 @@ class Recipe:
                 "give the standard deviation of a reward around its mean, roughly"
             )
         self.rule_type.check(size, values.built_in)
+        if self.rule and self.protocol:
+            self.protocol.check_rule(values.built_in, self.rule.is_declared)
         refuse_above_memory(f"the statistics of {self.name}", self.statistics_bytes(rule))
         names = {key: part.name for key, part in self.replaced.items()}
         return replace(values, built_in=names | values.built_in)

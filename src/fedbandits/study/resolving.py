@@ -6,7 +6,7 @@ from typing import Any
 
 from fedbandits.declarations.key import Key, Size, Values
 from fedbandits.errors import InputError, unknown
-from fedbandits.study.vocabulary import checked_for
+from fedbandits.study.vocabulary import KEYS, checked_for
 
 MAX_MEMORY = 64 * 2**30
 
@@ -65,6 +65,8 @@ def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str
 
 def refuse_other_keys(name: str, given: Mapping[str, Any], valid: Iterable[str]) -> None:
     for key in given.keys() - (valid := set(valid)):
+        if key in KEYS and KEYS[key].scope:
+            raise InputError(f"{key}: {name} cannot take it; {KEYS[key].scope}")
         raise InputError(f"{name}: {unknown('parameter', key, valid)}")
 
 

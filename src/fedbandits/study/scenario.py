@@ -66,6 +66,8 @@ def scenario(environment: Part, given: Values) -> Scenario:
         for each in catalog.CONDITIONS.values()
         if any(key.name not in values.legacy for key in each.keys)
     )
+    for condition in conditions:
+        condition.check(size, built_in)
     arrival = order(built_in)
     corruption = float(sum(each.corruption(built_in) for each in conditions))
     size = size._replace(

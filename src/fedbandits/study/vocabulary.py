@@ -34,7 +34,12 @@ MAIN_SETTING = {key.name: key.default for key in SIZES}
 PARTS = (
     Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
     Key("protocol", str, "Replaces the algorithm's protocol."),
-    Key("trigger", str, "Your own test of when to communicate, as a `.py` file or an entry point."),
+    Key(
+        "trigger",
+        str,
+        "Your own test of when to communicate, as a `.py` file or an entry point.",
+        scope="it replaces a determinant test, which only the asynchronous, synchronous and push protocols have",
+    ),
     Key(
         "channel",
         str,

@@ -137,13 +137,13 @@ class GramClient(GramParty, Learner):
             if not self.protocol.needs_rounds:
                 self.last_sync[s] = self.round
             if count:
-                numbers += self._number_unsent(s, count)
+                numbers += self.number_unsent(s, count)
         if self.awaits_answers:
             self.awaited += 1
         stacked = self.statistics.hand_over(layers)
         return self.send(UPLOAD, None, stacked, layers=(*layers,), pulls=pulls, spans=(*numbers,))
 
-    def _number_unsent(self, layer: int, count: int) -> list[int]:
+    def number_unsent(self, layer: int, count: int) -> list[int]:
         """The numbers of a layer's unsent pulls, as `spans_in` reads them."""
         flat = []
         for start, stop in self.returned.pop(layer, ()):
@@ -187,16 +187,16 @@ class GramClient(GramParty, Learner):
         if message.kind in (UPLOAD, REJOIN):
             self._stop_waiting()
         if message.kind == UPLOAD:
-            self.take_back(message)
+            for s, start, stop in spans_in(message):
+                spans.add(self.returned.setdefault(s, []), start, stop)
+            self.keep_for_next_upload(message)
         return []
 
-    def take_back(self, upload: Message) -> None:
-        for s, start, stop in spans_in(upload):
-            spans.add(self.returned.setdefault(s, []), start, stop)
-        for place, s in enumerate(upload.layers):
-            is_in_A = not self.is_lazy and upload.number >= self.sent_before_newest[s]
-            if pulls := upload.pulls[place]:
-                self.statistics.take_back(s, pulls, upload.A[place], upload.b[place], is_in_A)
+    def keep_for_next_upload(self, lost: Message) -> None:
+        for place, s in enumerate(lost.layers):
+            is_in_A = not self.is_lazy and lost.number >= self.sent_before_newest[s]
+            if pulls := lost.pulls[place]:
+                self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
 
     def _miss(self, message: Message) -> list[Message]:
         if not message.is_signal:

@@ -7,6 +7,7 @@ from math import inf, log, log1p, sqrt
 from typing import Literal, NamedTuple
 
 from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._personal import PERSONAL, PersonalClient, WithPersonal
 from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Key, Look
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol, gain_limit
@@ -39,6 +40,10 @@ class AsynchronousClient(GramClient):
         return [self.upload(range(self.protocol.layers) if _all_layers(self.protocol) else [layer])]
 
 
+class PersonalAsynchronousClient(PersonalClient, AsynchronousClient):
+    pass
+
+
 class AsynchronousServer(GramServer):
     def on_upload(self, upload: Message) -> list[Message]:
         self.aggregate(upload)
@@ -54,16 +59,17 @@ class State(NamedTuple):
     all_layers: bool
 
 
-class Asynchronous(Protocol):
+class Asynchronous(WithPersonal):
     """A client that has learnt enough exchanges with the server alone (He et al. 2022)."""
 
     place = 1
-    keys = (THRESHOLD, SYNC_LAYERS, *NETWORK)
+    keys = (THRESHOLD, SYNC_LAYERS, PERSONAL, *NETWORK)
     client_type, server_type = AsynchronousClient, AsynchronousServer
+    personal_client_type = PersonalAsynchronousClient
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
-        return cls.keys if rule.is_layered else (THRESHOLD, *NETWORK)
+        return cls.keys if rule.is_layered else (THRESHOLD, PERSONAL, *NETWORK)
 
     def state(self) -> State:
         return State(gain_limit(self.values["threshold"]), _all_layers(self))

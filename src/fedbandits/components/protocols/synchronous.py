@@ -7,9 +7,8 @@ from dataclasses import replace
 from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
-from fedbandits.components.protocols._client import GramClient
-from fedbandits.components.protocols._messages import UPLOAD
-from fedbandits.components.protocols._server import GramServer
+from fedbandits.components.protocols._personal import PERSONAL, PersonalClient, WithPersonal
+from fedbandits.components.protocols._rounds import RoundClient, RoundServer
 from fedbandits.declarations.key import Size, Values
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol
 from fedbandits.deferred import Floats
@@ -25,7 +24,7 @@ def _default_threshold(size: Size, _: Values) -> float:
     return size.horizon / size.clients * log(size.horizon) / (size.dim * size.clients)
 
 
-class SynchronousClient(GramClient):
+class SynchronousClient(RoundClient):
     def begin_life(self) -> None:
         super().begin_life()
         self.is_in_round = False
@@ -65,20 +64,18 @@ class SynchronousClient(GramClient):
         if "clock" in message.header and len(message.header["clock"]) != 1 + self.protocol.layers:
             raise MessageError("the request's clock is damaged")
 
-    def _lose(self, message: Message) -> list[Message]:
-        super()._lose(message)
-        return [self.signal("pass", layers=message.layers)] if message.kind == UPLOAD else []
+
+class PersonalSynchronousClient(PersonalClient, SynchronousClient):
+    pass
 
 
-class SynchronousServer(GramServer):
+class SynchronousServer(RoundServer):
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
         self.round = 1
         self.last_sync = [0] * protocol.layers  # the round of each layer's last Sync
         self.told: dict[Peer, int] = {}  # the round that each client believes it is
         self.comm_layers: set[int] = set()
-        self.unanswered: set[tuple[Peer, int]] = set()  # each is a client and a layer
-        self.uploaded: list[tuple[Peer, tuple[int, ...], int]] = []  # sender, layers and number
 
     def on_flag(self, flag: Message) -> None:
         self.comm_layers.update(flag.layers)
@@ -89,7 +86,7 @@ class SynchronousServer(GramServer):
         return self.request(everyone if pulled_by is None else sorted(set(pulled_by)))
 
     def request(self, clients: Sequence[int]) -> list[Message]:
-        late = self._downloads()  # a client that never answered holds up nobody for long
+        late = self.owed_downloads()  # a client that never answered holds up nobody for long
         layers = tuple(sorted(self.comm_layers))
         self.comm_layers = set()
         for s in layers:
@@ -106,35 +103,8 @@ class SynchronousServer(GramServer):
         """A client that sat out the last round is told the time only now."""
         return [] if self.told.get(client, 1) == self.round else [self._request_to(client)]
 
-    def on_upload(self, upload: Message) -> list[Message]:
-        self.aggregate(upload)
-        self.uploaded.append((upload.sender, upload.layers, upload.number))
-        return self.on_pass(upload)
-
-    def on_pass(self, answer: Message) -> list[Message]:
-        self.unanswered -= {(answer.sender, s) for s in answer.layers}
-        return [] if self.unanswered else self._downloads()
-
-    def _downloads(self) -> list[Message]:
-        uploaded, self.uploaded = self.uploaded, []
-        return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
-
-    def is_sent_on(self, upload: Message) -> bool:
-        """Only the sum of a whole Sync is, so clients' masks may cancel in any order."""
-        return not any(
-            client != upload.sender and s in upload.layers for client, s in self.unanswered
-        )
-
-    def forget_life(self, client: Peer) -> None:
-        super().forget_life(client)
-        self.unanswered = {each for each in self.unanswered if each[0] != client}
-        self.uploaded = [each for each in self.uploaded if each[0] != client]
-
     def on_rejoin(self, rejoin: Message) -> list[Message]:
-        if self.unanswered:  # the sum is incomplete, so it waits for the end of this Sync
-            self.uploaded.append((rejoin.sender, (*range(self.protocol.layers),), rejoin.number))
-            return [self._request_to(rejoin.sender)]
-        return [*self._downloads(), *super().on_rejoin(rejoin), self._request_to(rejoin.sender)]
+        return [*super().on_rejoin(rejoin), self._request_to(rejoin.sender)]
 
 
 class State(NamedTuple):
@@ -145,12 +115,13 @@ class State(NamedTuple):
     is_member: Any  # for each client
 
 
-class Synchronous(Protocol):
+class Synchronous(WithPersonal):
     """Clients pull in rounds, and all exchange when one has learnt enough (Wang et al. 2019)."""
 
     place, needs_rounds = 2, True
-    keys = (replace(THRESHOLD, default=_default_threshold), *NETWORK)
+    keys = (replace(THRESHOLD, default=_default_threshold), PERSONAL, *NETWORK)
     client_type, server_type = SynchronousClient, SynchronousServer
+    personal_client_type = PersonalSynchronousClient
 
     def state(self) -> State:
         S, M = self.layers, self.size.clients

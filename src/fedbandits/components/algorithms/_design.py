@@ -1,0 +1,45 @@
+"""Experimental design: how often to pull each arm, so that every arm's mean is well estimated."""
+
+from __future__ import annotations
+
+from fedbandits.deferred import Floats, np
+
+SLACK = 1.05  # the best design has `g` equal to the rank (Kiefer and Wolfowitz 1960)
+
+
+def near_optimal_design(contexts: Floats) -> tuple[Floats, float]:
+    """Weights `pi` on the rows, and `g`: the largest `x . (sum pi x x^T)^+ x`.
+
+    Frank and Wolfe's method adds one arm a step, so few arms get any weight.
+    """
+    rank = int(np.linalg.matrix_rank(contexts))
+    # No change of basis alters a design, and in this one the matrices are well conditioned.
+    points = np.linalg.svd(contexts, full_matrices=False)[0][:, :rank]
+    weights = np.zeros(len(points))
+    weights[_spanning(points)] = 1 / rank
+    while True:
+        inverse = np.linalg.inv((points.T * weights) @ points)
+        variances = ((points @ inverse) * points).sum(axis=1)
+        g = float(variances.max())
+        if g <= SLACK * rank:
+            return weights, g
+        step = (g / rank - 1) / (g - 1)
+        weights *= 1 - step
+        weights[_first_largest(variances)] += step
+
+
+def _spanning(points: Floats) -> list[int]:
+    """As many rows as there are columns, each the furthest from the span of those before it."""
+    chosen = []
+    for _ in range(points.shape[1]):
+        lengths = np.linalg.norm(points, axis=1)
+        row = _first_largest(lengths)
+        chosen.append(row)
+        direction = points[row] / lengths[row]
+        points = points - np.outer(points @ direction, direction)
+    return chosen
+
+
+def _first_largest(values: Floats) -> int:
+    """Rounding differs between machines, and must not break a tie."""
+    return int(np.argmax(values >= values.max() * (1 - 1e-9)))

@@ -1,0 +1,146 @@
+"""Phased elimination, written with the classes that any user has."""
+
+from __future__ import annotations
+
+from math import log
+
+from fedbandits.components.algorithms._design import near_optimal_design
+from fedbandits.deferred import Floats, Ints, np
+from fedbandits.federation.message import Message
+from fedbandits.federation.own import Client, FederatedAlgorithm, Server
+
+_MOST_PULLS = 1e12  # of one arm: beyond any horizon, and far from overflow
+
+
+class EliminationClient(Client):
+    """It makes the pulls that it is told to, and reports each arm's sum of rewards."""
+
+    def on_start(self) -> None:
+        self.arm = 0  # without a plan, it repeats this
+        self.arms = np.zeros(0, np.int64)
+        self.counts = np.zeros(0, np.int64)  # the pulls still to be made of each
+        self.sums = np.zeros(0)
+        self.place = 0  # in the plan
+        self.owes_sums = False
+
+    def on_plan(self, message: Message) -> None:
+        self.arms = message["arms"]
+        self.counts = message["counts"].copy()
+        self.sums = np.zeros(len(self.arms))
+        self.place = 0
+        self.arm = int(self.arms[0])
+
+    def on_winner(self, message: Message) -> None:
+        self.arm = int(message["arm"])
+
+    def select(self, contexts: Floats) -> int:
+        return self.arm
+
+    def update(self, arm: int | None, context: Floats, reward: float) -> None:
+        if self.place == len(self.arms) or arm != self.arm:
+            return
+        self.sums[self.place] += reward
+        self.counts[self.place] -= 1
+        if self.counts[self.place] > 0:
+            return
+        self.place += 1
+        if self.place < len(self.arms):
+            self.arm = int(self.arms[self.place])
+        else:
+            self.send("sums", sums=self.sums)
+
+    def on_lost(self, message: Message) -> None:
+        self.owes_sums = True
+
+    def on_round_end(self) -> None:
+        if self.owes_sums:
+            self.owes_sums = False
+            self.send("sums", sums=self.sums)
+
+
+class EliminationServer(Server):
+    """It plans each phase, and drops the arms that the phase shows to be worse."""
+
+    def on_start(self) -> None:
+        _, first_of_each = np.unique(self._contexts(), axis=0, return_index=True)
+        self.active = np.sort(first_of_each)
+        self.distinct_arms = len(self.active)
+        self.phase = 0
+        self.is_untold = np.zeros(self.setting.clients, bool)
+        self._begin_phase()
+
+    def _contexts(self) -> Floats:
+        assert self.setting.fixed_contexts is not None
+        return self.setting.fixed_contexts
+
+    def _begin_phase(self) -> None:
+        self.phase += 1
+        self.sums = np.zeros(len(self.active))
+        self.has_reported = np.zeros(self.setting.clients, bool)
+        if len(self.active) > 1:
+            self.counts = _padded(self._pulls_needed(), self.setting.clients)
+        for client in range(self.setting.clients):
+            self._tell(client)
+
+    def _pulls_needed(self) -> Ints:
+        """`ceil(2 sigma^2 g pi(x) 4^l ln(2 K l (l + 1) / delta))` for each active arm."""
+        setting, phase = self.setting, self.phase
+        weights, g = near_optimal_design(self._contexts()[self.active])
+        variance = max(setting.noise_scale**2, 1 / setting.horizon)
+        confidence = log(2 * self.distinct_arms * phase * (phase + 1) / setting.delta)
+        pulls = np.ceil(2 * variance * g * weights * 4.0**phase * confidence)
+        return np.asarray(np.minimum(pulls, _MOST_PULLS), np.int64)
+
+    def _share_of(self, client: int) -> Ints:
+        """The pulls, sorted by arm, are cut into equal parts. This counts each arm's in one."""
+        ends = np.cumsum(self.counts)
+        length = ends[-1] // self.setting.clients
+        return np.diff(np.clip(ends - client * length, 0, length), prepend=0)
+
+    def _tell(self, client: int) -> None:
+        if len(self.active) == 1:
+            self.send("winner", to=client, arm=self.active[0])
+            return
+        share = self._share_of(client)
+        self.send("plan", to=client, arms=self.active[share > 0], counts=share[share > 0])
+
+    def on_sums(self, message: Message) -> None:
+        assert message.sender is not None
+        self.sums[self._share_of(message.sender) > 0] += message["sums"]
+        self.has_reported[message.sender] = True
+        if self.has_reported.all():
+            self._eliminate()
+            self._begin_phase()
+
+    def _eliminate(self) -> None:
+        """Least squares on this phase alone. Arms more than `2 * 2^-l` below the best go."""
+        contexts = self._contexts()[self.active]
+        roots = np.sqrt(self.counts)
+        targets = self.sums / np.maximum(roots, 1)
+        theta = np.linalg.lstsq(contexts * roots[:, None], targets, rcond=None)[0]
+        estimates = contexts @ theta
+        self.active = self.active[estimates >= estimates.max() - 2 * 2.0**-self.phase]
+
+    def on_lost(self, message: Message) -> None:
+        self.is_untold[message.to] = True
+
+    def on_round_end(self) -> None:
+        for client in np.flatnonzero(self.is_untold):
+            self._tell(int(client))
+        self.is_untold[:] = False
+
+
+def _padded(counts: Ints, clients: int) -> Ints:
+    """The list of pulls is repeated from its start, up to a multiple of the clients."""
+    total = int(counts.sum())
+    repeats, rest = divmod(-total % clients, total)
+    in_rest = np.diff(np.minimum(np.cumsum(counts), rest), prepend=0)
+    return (1 + repeats) * counts + in_rest
+
+
+class PhasedElimination(FederatedAlgorithm):
+    """Phased elimination of fixed arms, after DELB (Wang et al. 2019)."""
+
+    client, server = EliminationClient, EliminationServer
+    protocol, needs_fixed_arms = "synchronous", True
+    label, place, colour, marker = "Phased elimination", 58, "#332288", ">"

@@ -1,0 +1,185 @@
+"""`privacy_epsilon`: Gaussian noise on every upload. docs/theory.md has the argument."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from math import exp, sqrt
+from typing import Any
+
+from fedbandits.components.protocols._client import GramClient
+from fedbandits.components.protocols._messages import UPLOAD, spans_in
+from fedbandits.components.protocols._server import GramServer
+from fedbandits.declarations.key import Key, Size, Values, real
+from fedbandits.declarations.protocol import Protocol, pooled_estimate
+from fedbandits.deferred import Floats, np
+from fedbandits.errors import InputError, MessageError
+from fedbandits.federation.message import Message
+
+# The most that replacing one pull moves `(dA, db)`, over all layers, in Frobenius norm.
+SENSITIVITY = sqrt(4.5)
+_SCOPE = "it needs the protocol batched, since a trigger gives data away by its timing"
+
+
+def _needs_epsilon(_: Size, values: Values) -> str | None:
+    return "it goes with privacy_epsilon" if values["privacy_epsilon"] is None else None
+
+
+PRIVACY_KEYS = (
+    Key(
+        "privacy_epsilon",
+        real(ge=1e-3, le=1e6),
+        "Makes all that a client sends differentially private. Lower is more private.",
+        default_in_words="no privacy",
+        legacy=None,
+        is_tunable=False,
+        scope=_SCOPE,
+    ),
+    Key(
+        "privacy_delta",
+        real(ge=1e-12, le=0.5),
+        "The `delta` of `(epsilon, delta)`-differential privacy.",
+        default=1e-5,
+        objection=_needs_epsilon,
+        is_tunable=False,
+        scope=_SCOPE,
+    ),
+)
+
+
+def refuse_leaky_rule(values: Values, is_built_in: bool) -> None:
+    if not is_built_in:
+        raise InputError(
+            "privacy_epsilon: it needs a built-in rule, since your own could remember a context "
+            "and give it away through later pulls"
+        )
+    if values.get("weights", "uniform") != "uniform":
+        raise InputError(
+            "privacy_epsilon: it cannot go with weights, since the noise is sized for pulls of "
+            "weight 1"
+        )
+
+
+@cache
+def noise_scale(epsilon: float, delta: float) -> float:
+    """`tau`: the least noise that gives the guarantee (Balle and Wang 2018)."""
+    from scipy.optimize import brentq  # slow to import, and only private runs need it
+    from scipy.special import log_ndtr, ndtr
+
+    def excess_delta(mu: float) -> float:
+        tail = exp(epsilon + log_ndtr(-mu / 2 - epsilon / mu))
+        return float(ndtr(mu / 2 - epsilon / mu) - tail - delta)
+
+    return SENSITIVITY / float(brentq(excess_delta, 1e-5, 1e4, xtol=1e-18))
+
+
+def _tau(protocol: Protocol) -> float:
+    return noise_scale(protocol.values["privacy_epsilon"], protocol.values["privacy_delta"])
+
+
+class PrivateClient(GramClient):
+    """Each pull is noised once. It numbers its draws of noise, where others number their pulls."""
+
+    def begin_life(self) -> None:
+        super().begin_life()
+        self._forget_lost()
+
+    def _forget_lost(self) -> None:
+        d = self.protocol.size.dim
+        self.lost_sums = np.zeros((self.protocol.layers, d + 1, d))  # with their noise
+        self.lost_pulls = 0
+        self.lost_draws = 0
+
+    def add_pull(self, layer: int, x: Floats, reward: float) -> float:
+        squared_norm = x.dot(x)
+        if squared_norm > 1:
+            x = x / sqrt(squared_norm)
+        return super().add_pull(layer, x, min(max(reward, -1.0), 1.0))
+
+    def upload(self, layers: Sequence[int]) -> Message:
+        """Only the noisy sums tell which layers the pulls joined."""
+        layers = range(self.protocol.layers)
+        pulls = sum(self.statistics.unsent) + self.lost_pulls
+        draws = 1 + self.lost_draws
+        sums = self.statistics.hand_over(layers)[:, :, : self.protocol.size.dim]
+        noisy = sums + self._noise() + self.lost_sums
+        self._forget_lost()
+        self.awaited += 1
+        return self.send(
+            UPLOAD,
+            None,
+            noisy,
+            layers=(*layers,),
+            pulls=(pulls,) * len(layers),
+            spans=tuple(number for s in layers for number in self.number_unsent(s, draws)),
+            draws=(draws,),
+        )
+
+    def _noise(self) -> Floats:
+        """`tau (Z + Z^T) / 2` above `tau z`, for each layer."""
+        # A real server knows the seed. A generator made afresh can never be saved or copied.
+        rng = self.protocol.simulated_rng or np.random.default_rng()
+        noise = rng.standard_normal(self.lost_sums.shape)
+        noise[:, :-1] = (noise[:, :-1] + noise[:, :-1].transpose(0, 2, 1)) / 2
+        return _tau(self.protocol) * noise
+
+    def keep_for_next_upload(self, lost: Message) -> None:
+        """It keeps its noise: someone may have seen it, and a second draw would tell them more."""
+        self.lost_sums[:, :-1] += lost.A
+        self.lost_sums[:, -1] += lost.b
+        self.lost_pulls += lost.pulls[0]
+        self.lost_draws += lost.header["draws"][0]
+
+    def _load(self, state: dict[str, Any]) -> None:
+        """The client that saved this state may have gone on to send its unsent pulls."""
+        super()._load(state)
+        self.statistics.discard_unsent()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy or a pickle is restored in the same way."""
+        vars(self).update(state)
+        self.statistics.discard_unsent()
+
+
+class PrivateServer(GramServer):
+    """It keeps the noisy sums, and sends matrices that are wide enough for the noise in them."""
+
+    def __init__(self, protocol: Protocol, federation: int) -> None:
+        super().__init__(protocol, federation)
+        self.draws = 0
+
+    @property
+    def theta(self) -> Floats:
+        sent = self.statistics_to_send(range(self.protocol.layers))
+        return pooled_estimate(sent, self.protocol.ridge)
+
+    def aggregate(self, upload: Message) -> None:
+        super().aggregate(upload)
+        self.draws += upload.header["draws"][0]
+
+    def statistics_to_send(self, layers: Sequence[int]) -> Floats:
+        """`A` without its negative eigenvalues, plus `(lambda + tau sqrt(2 d n)) I`."""
+        d, ridge = self.protocol.size.dim, self.protocol.ridge
+        stacked = super().statistics_to_send(layers)
+        eigenvalues, axes = np.linalg.eigh(stacked[:, :-1])
+        shift = _tau(self.protocol) * sqrt(2 * d * self.draws)
+        raised = np.maximum(eigenvalues, ridge) + shift
+        A = (axes * raised[:, None]) @ axes.transpose(0, 2, 1)
+        stacked[:, :-1] = (A + A.transpose(0, 2, 1)) / 2
+        return stacked
+
+    def is_sent_on(self, upload: Message) -> bool:
+        return False
+
+    def _check(self, message: Message) -> None:
+        super()._check(message)
+        if message.kind == UPLOAD:
+            draws = sum(stop - start for s, start, stop in spans_in(message) if s == 0)
+            if draws < 1 or message.header.get("draws") != (draws,):
+                raise MessageError("the upload's count of its draws of noise is damaged")
+
+    def _count(self, upload: Message) -> None:
+        if self._repeated_layers(upload):
+            repeated, _, _ = self.last_upload[upload.sender, 0]
+            self.draws -= sum(stop - start for start, stop in repeated)
+        super()._count(upload)

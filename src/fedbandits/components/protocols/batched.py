@@ -1,0 +1,124 @@
+"""The batched protocol, as messages."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from math import ceil, log2
+from numbers import Integral
+from typing import Any, Literal
+
+from fedbandits.components.protocols import _privacy
+from fedbandits.components.protocols._rounds import RoundClient, RoundServer
+from fedbandits.declarations.key import Key, Look, Values, whole
+from fedbandits.declarations.protocol import NETWORK, Protocol
+from fedbandits.errors import InputError
+from fedbandits.federation.message import Message
+
+_SCOPE = "it needs the protocol batched"
+BATCHES = Key(
+    "batches",
+    whole(1, 1_000_000),
+    "B: the rounds are cut into at most so many batches, with a Sync between each two.",
+    default=lambda size, _: max(1, ceil(log2(size.horizon / size.clients))),
+    default_in_words="`ceil(log2 T_c)`",
+    scope=_SCOPE,
+)
+SCHEDULE = Key(
+    "schedule",
+    Literal["geometric", "even"],
+    "Whether batches grow by a constant factor, or have one length.",
+    default="geometric",
+    legacy="geometric",
+    looks={"geometric": None, "even": Look((0, (3, 1)), "right")},
+    scope=_SCOPE,
+)
+
+
+class BatchedClient(RoundClient):
+    is_lazy = True
+
+    def on_request(self, request: Message) -> list[Message]:
+        if self.awaited:
+            return [self.signal("pass", layers=request.layers)]
+        return [self.upload(request.layers)]
+
+
+class BatchedServer(RoundServer):
+    protocol: Batched
+
+    def __init__(self, protocol: Protocol, federation: int) -> None:
+        super().__init__(protocol, federation)
+        self.pulls_made = 0  # by everyone, in the rounds that have ended
+
+    def end_round(self, *, pulls: int | None = None) -> list[Message]:
+        """`pulls` is how many pulls the round held, if not one for each client."""
+        if pulls is None:
+            return super().end_round()
+        if isinstance(pulls, bool) or not isinstance(pulls, Integral) or pulls < 0:
+            raise InputError(f"end_round: pulls should be a whole number from 0, not {pulls!r:.60}")
+        return self._after_pulls(int(pulls))
+
+    def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
+        clients = self.protocol.size.clients
+        return self._after_pulls(clients if pulled_by is None else len(pulled_by))
+
+    def _after_pulls(self, pulls: int) -> list[Message]:
+        """Ask every client for every layer, if a batch has ended."""
+        late = self.owed_downloads()  # a client that never answered holds up nobody for long
+        self.unanswered = set()
+        batch = self.protocol.batch_after(self.pulls_made)
+        self.pulls_made += pulls
+        if self.protocol.batch_after(self.pulls_made) == batch:
+            return late
+        clients = range(self.protocol.size.clients)
+        layers = tuple(range(self.protocol.layers))
+        self.unanswered = {(client, s) for client in clients for s in layers}
+        return [*late, *(self.signal("request", client, layers=layers) for client in clients)]
+
+
+class PrivateBatchedClient(_privacy.PrivateClient, BatchedClient):
+    pass
+
+
+class PrivateBatchedServer(_privacy.PrivateServer, BatchedServer):
+    pass
+
+
+class Batched(Protocol):
+    """Clients pull in rounds, and all exchange after rounds that are fixed in advance."""
+
+    place, needs_rounds, takes_trigger = 3, True, False
+    keys = (BATCHES, SCHEDULE, *_privacy.PRIVACY_KEYS, *NETWORK)
+    client_type, server_type = BatchedClient, BatchedServer
+
+    @cached_property
+    def sync_rounds(self) -> list[int]:
+        """The rounds after which all Sync."""
+        rounds, B = self.size.horizon / self.size.clients, self.values["batches"]
+        if self.values["schedule"] == "geometric":
+            ends = [rounds ** (k / B) for k in range(1, B)]
+        else:
+            ends = [rounds * k / B for k in range(1, B)]
+        return sorted(end for end in {ceil(end - 1e-9) for end in ends} if end < rounds)
+
+    def batch_after(self, pulls: int) -> int:
+        return bisect_right(self.sync_rounds, pulls // self.size.clients)
+
+    def classes(self) -> tuple[Any, Any]:
+        if self.values["privacy_epsilon"] is None:
+            return super().classes()
+        return PrivateBatchedServer, PrivateBatchedClient
+
+    @classmethod
+    def check_rule(cls, values: Values, is_built_in: bool) -> None:
+        if values["privacy_epsilon"] is not None:
+            _privacy.refuse_leaky_rule(values, is_built_in)
+
+    @classmethod
+    def pools_exactly(cls, values: Values) -> bool:
+        return values.get("privacy_epsilon") is None
+
+    def exchange_bound(self, doublings: Sequence[float]) -> float:
+        return self.size.clients * len(self.sync_rounds)
