@@ -38,7 +38,8 @@ PARTS = (
         "trigger",
         str,
         "Your own test of when to communicate, as a `.py` file or an entry point.",
-        scope="it replaces a determinant test, which only the asynchronous, synchronous and push protocols have",
+        scope="it replaces a determinant test, which only the asynchronous, synchronous and "
+        "push protocols have",
     ),
     Key(
         "channel",

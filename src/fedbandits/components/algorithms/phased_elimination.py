@@ -93,8 +93,8 @@ class EliminationServer(Server):
 
     def _share_of(self, client: int) -> Ints:
         """The pulls, sorted by arm, are cut into equal parts. This counts each arm's in one."""
-        ends = np.cumsum(self.counts)
-        length = ends[-1] // self.setting.clients
+        ends: Ints = np.cumsum(self.counts)
+        length = int(ends[-1]) // self.setting.clients
         return np.diff(np.clip(ends - client * length, 0, length), prepend=0)
 
     def _tell(self, client: int) -> None:

@@ -11,7 +11,8 @@ class Fixed(BuiltInEnvironment):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.offered = directions.Directions(setting.rng, setting.dim).draw(1, setting.arms)[0]
+        draws = directions.Directions(setting.rng, setting.dim)
+        self.offered: Floats = draws.draw(1, setting.arms)[0]
 
     def fixed_contexts(self) -> Floats:
         return self.offered
