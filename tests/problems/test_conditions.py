@@ -70,3 +70,30 @@ def test_each_client_joins_a_round_by_its_own_chance():
 
 def test_a_tiny_participation_does_not_wait_for_ever():
     assert len(rounds_of(1e-300, horizon=50)) == 50
+
+
+def test_fixed_offers_the_same_arms_in_the_same_order():
+    contexts = whole(environment="fixed")[0]
+    assert (contexts == contexts[0]).all()
+    np.testing.assert_allclose(np.linalg.norm(contexts[0], axis=1), 1)
+
+
+@pytest.mark.parametrize("block_size", [None, 7])
+def test_theta_is_drawn_afresh_at_each_switch_and_nowhere_else(block_size):
+    contexts, means, _, _ = whole(block_size, switches=6)
+    thetas = np.array([np.linalg.lstsq(x, y)[0] for x, y in zip(contexts, means, strict=True)])
+    switches = np.flatnonzero(np.abs(np.diff(thetas, axis=0)).max(axis=1) > 1e-9) + 1
+    assert list(switches) == [171, 342, 514, 685, 857, 1028]
+    np.testing.assert_allclose(np.linalg.norm(thetas, axis=1), 1)
+    np.testing.assert_array_equal(means[:171], whole()[1][:171])
+
+
+def test_misspecification_adds_a_sign_that_two_lines_decide():
+    contexts, means, rewards, _ = whole(7, dim=2, misspecification=0.3)
+    _, linear, linear_rewards, _ = whole(dim=2)
+    np.testing.assert_allclose(np.abs(means - linear), 0.3)
+    np.testing.assert_allclose(rewards - means, linear_rewards - linear, atol=1e-12)
+    # Two lines through the origin cut the circle into four arcs, and opposite arcs agree.
+    angles = np.arctan2(contexts[..., 1], contexts[..., 0]).ravel() % np.pi
+    signs = np.sign(means - linear).ravel()[np.argsort(angles)]
+    assert (signs != np.roll(signs, 1)).sum() == 2
