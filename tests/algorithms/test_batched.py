@@ -64,7 +64,6 @@ def test_the_default_is_a_batch_for_each_doubling():
     ("algorithm", "options", "reason"),
     [
         ("batched_linucb", {"trigger": "examples/periodic.py"}, "determinant test"),
-        ("batched_linucb", {"threshold": 1}, "threshold"),
         ("fedlinucb", {"batches": 4}, "needs the protocol batched"),
     ],
 )

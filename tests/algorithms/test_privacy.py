@@ -98,7 +98,7 @@ def test_neither_a_decision_nor_a_message_s_timing_depends_on_an_unsent_reward(r
     changed[200:300] *= -1  # the third of four batches
 
     def played(rewards):
-        problem = fb.Problem.from_arrays(contexts, rewards, np.arange(400) % 2, reward_unit=1)
+        problem = fb.Problem.from_arrays(contexts, rewards, np.arange(400) % 2)
         options = {"batches": 4, "schedule": "even", "privacy_epsilon": 100, "noise_scale": 0.1}
         run = fb.simulate(
             problem, "batched_linucb", rule=rule, channel=Recorder, record_pulls=True, **options
@@ -113,21 +113,32 @@ def test_neither_a_decision_nor_a_message_s_timing_depends_on_an_unsent_reward(r
 
 
 def test_an_eavesdropper_recovers_ordinary_pulls_and_no_private_one():
-    given_away = runpy.run_path(EAVESDROPPER)["given_away"]
+    example = runpy.run_path(EAVESDROPPER)
+    given_away = example["given_away"]
+
+    class Both(Recorder, example["Eavesdropper"]):
+        def carry(self, message):
+            return example["Eavesdropper"].carry(self, super().carry(message))
+
     problem = problem_with(horizon=200, noise=0.1)
-    options = {"channel": EAVESDROPPER, "record_pulls": True}
+    options = {"channel": Both, "record_pulls": True}
     each_round = {"batches": 50, "schedule": "even"}
     ordinary = fb.simulate(problem, "batched_linucb", **options, **each_round)
     assert given_away(ordinary) == 49 / 50  # the last round is never sent
-    (block,) = problem.blocks(200)
-    pulled = block.contexts.reshape(200, 6, 5)[np.arange(200), ordinary.pulls["arm"]]
-    guessed = np.array([x for _, x, _ in ordinary.channel.guesses])
-    np.testing.assert_allclose(np.abs((guessed * pulled[:196]).sum(axis=1)), 1)
     private = fb.simulate(problem, "batched_linucb", privacy_epsilon=1, **options, **each_round)
     assert given_away(private) == 0
-    guesses = private.channel.guesses
-    theta = np.linalg.lstsq([x for _, x, _ in guesses], [reward for _, _, reward in guesses])[0]
-    assert np.linalg.norm(theta) < 0.5  # the true one has length 1
+    (block,) = problem.blocks(200)
+
+    def cosines(run):
+        """Between each guessed context and the true one."""
+        pulled = block.contexts.reshape(200, 6, 5)[np.arange(200), run.pulls["arm"]]
+        guessed = np.array([x / np.linalg.norm(x) for _, x, _ in run.channel.guesses])
+        sent = [upload.A[0].diagonal().max() > 0 for upload in run.channel.uploads]
+        return np.abs((guessed * pulled[:196][sent]).sum(axis=1))
+
+    np.testing.assert_allclose(cosines(ordinary), 1)
+    # A blind guess in five dimensions has 3/8 on average.
+    assert cosines(private).mean() == pytest.approx(3 / 8, abs=0.06)
 
 
 def one_upload(server, client):

@@ -95,7 +95,8 @@ class EliminationServer(Server):
         """The pulls, sorted by arm, are cut into equal parts. This counts each arm's in one."""
         ends: Ints = np.cumsum(self.counts)
         length = int(ends[-1]) // self.setting.clients
-        return np.diff(np.clip(ends - client * length, 0, length), prepend=0)
+        ends_in_part = np.clip(ends - client * length, 0, length)
+        return np.asarray(np.diff(ends_in_part, prepend=0))
 
     def _tell(self, client: int) -> None:
         if len(self.active) == 1:
