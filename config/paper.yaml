@@ -16,10 +16,12 @@ defaults: {environment: sphere, horizon: 40000, clients: 20, dim: 25, arms: 20, 
 experiments:
   comparison:
     description: >-
-      FedSupLinUCB and its nearest rivals in the main setting. Clients take turns, so that
-      synchronous algorithms face the same pulls as the rest. The study named field has every
-      algorithm, on harder problems too.
+      FedSupLinUCB and its nearest rivals in the main setting, and on contexts that drift from one
+      subspace to the next. A fixed schedule exchanges mostly at the start, so it misses what comes
+      later; a trigger fires whenever there is news. Clients take turns, so that synchronous
+      algorithms face the same pulls as the rest. The study named field has every algorithm.
     figure: comparison
+    environment: [sphere, drifting]
     arrival: round_robin
     sweeps:
       - algorithm: [async_fedsuplinucb, fedlinucb]
@@ -28,6 +30,7 @@ experiments:
       - algorithm: sync_fedsuplinucb
         explore: [widest, guided]
         threshold: [0.1, default, 10, 1000]
+      - {algorithm: batched_linucb, batches: [4, 8, 16, 64]}
       - algorithm: [linucb, independent_linucb, independent, random]
 
   trade-off:

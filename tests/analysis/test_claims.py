@@ -101,6 +101,45 @@ def cw_oful(regret):
     return runs_where({"method": ["linucb beta=1"]}, regret=regret, **setting)
 
 
+def side_by_side(cells, **shared):
+    """Each cell is its values and measures."""
+    blank = {"regret": 1, "exchanges": 1, "scalars": 1}
+    return pd.concat(
+        runs_where({"method": [method], "place": [place]}, **blank | shared | values)
+        for place, (method, values) in enumerate(cells)
+    ).reset_index(drop=True)
+
+
+def personal(regret, shared=1, alone=2):
+    cells = [("fedlinucb", {"personal": True, "regret": regret})]
+    cells += [("fedlinucb", {"personal": False, "regret": shared})]
+    return side_by_side([*cells, ("independent_linucb", {"regret": alone})], heterogeneity=0.3)
+
+
+def scheduled(regret=0.9, exchanges=0.9):
+    ours = {"batches": 8, "regret": regret, "exchanges": exchanges}
+    cells = [("batched_linucb", ours), ("fedlinucb", {"tuned_threshold": 10})]
+    return side_by_side(cells, environment="sphere")
+
+
+def drifting(regret, lenient=0.1):
+    cells = [("batched_linucb", {"batches": 16})]
+    cells += [("fedlinucb", {"tuned_threshold": 10, "regret": regret})]
+    cells += [(ASYNC, {"explore": "lenient", "regret": lenient})]
+    return side_by_side(cells, environment="drifting")
+
+
+def private(regret):
+    cells = [("batched_linucb", {"privacy_epsilon": 10, "regret": regret})]
+    cells += [("batched_linucb", {"privacy_epsilon": 1, "regret": 9})]
+    return side_by_side([*cells, ("independent_linucb", {})])
+
+
+def eliminating(scalars, regret=0.9):
+    ours = {"scalars": scalars, "regret": regret}
+    return side_by_side([("phased_elimination", ours), ("dislinucb", {})])
+
+
 BOUNDS = [f"{kind}-{what}-bound" for kind in ("async", "sync") for what in ("regret", "comm")]
 BOUNDS += ["regret-certificate", "guided-audit", "lenient-audit", "triggering-audit"]
 RATES = {
@@ -206,6 +245,12 @@ CASES = {
         1.1,
     ),
     "federation-beats-alone": (partial(two_methods, ASYNC, "independent_linucb"), 0.9, 1.1),
+    "personal-is-safe": (personal, 1.35, 1.45),
+    "personal-beats-both": (personal, 0.9, 1.1),
+    "schedule-wins-on-sphere": (scheduled, 0.9, 1.1),
+    "triggers-win-on-drifting": (drifting, 0.19, 0.21),
+    "private-beats-alone": (private, 0.9, 1.1),
+    "elimination-is-cheap": (eliminating, 0.009, 0.011),
     "cw-oful-logs": (cw_oful, 289, 292),
     "he-et-al-logs": (he_et_al, 392, 370),
     "linucb-wins-on-sphere": (lambda x: two_methods("fedlinucb", ASYNC, x), 0.9, 1.1),
@@ -226,6 +271,21 @@ def test_a_claim_can_hold_and_can_fail(claim):
 def test_a_claim_is_left_out_where_nothing_tests_it(claim):
     runs = runs_where({"method": ["linucb"]}, regret=1, exchanges=1).drop(columns="confidence_held")
     assert claim.measure(runs) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        ("personal-is-safe", personal(1.45, shared=2, alone=1)),
+        ("personal-beats-both", personal(1.1, shared=2, alone=1)),
+        ("schedule-wins-on-sphere", scheduled(exchanges=1.1)),
+        ("triggers-win-on-drifting", drifting(0.1, lenient=0.21)),
+        ("elimination-is-cheap", eliminating(0.001, regret=1.1)),
+    ],
+)
+def test_a_claim_of_two_parts_fails_with_the_second(name, runs):
+    (claim,) = (claim for claim in CLAIMS if claim.id == name)
+    assert claim.measure(runs).verdict == "fails"
 
 
 def test_a_bound_above_the_trivial_one_is_vacuous():

@@ -11,6 +11,7 @@ from fedbandits.analysis.claims import (
     controls,
     experiments,
     extensions,
+    federating,
     inequalities,
     reproductions,
     rivals,
@@ -20,7 +21,7 @@ from fedbandits.analysis.csv_files import rounded
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import PluginError
 
-_IN_ORDER = (inequalities, experiments, extensions, rivals, reproductions, controls)
+_IN_ORDER = (inequalities, experiments, extensions, rivals, federating, reproductions, controls)
 GROUPS = [OWN_GROUP, *(each.GROUP for each in _IN_ORDER)]
 CLAIMS = [
     claim
