@@ -70,6 +70,22 @@ def linucb_on_arrays():
     against("`linucb` on arrays against Sherman-Morrison in NumPy", own, careful)
 
 
+def methods_that_play_by_messages():
+    sphere, fixed = (fb.Problem.generate(name, "round_robin") for name in ("sphere", "fixed"))
+    batched = partial(fb.simulate, sphere, "batched_linucb", batches=8)
+    compiled = partial(fb.simulate, sphere, "fedlinucb", threshold=0.1)
+    methods = {
+        "`personal`": partial(compiled, personal=True),
+        "`batched_linucb`": batched,
+        "`privacy_epsilon`": partial(batched, privacy_epsilon=10),
+        "`phased_elimination`": partial(fb.simulate, fixed, "phased_elimination"),
+    }
+    base, *times = best_times(compiled, *methods.values(), turns=5)
+    for name, seconds in zip(methods, times, strict=True):
+        work = f"{name}: time, against compiled `fedlinucb` at `C = 0.1`"
+        row(work, f"{seconds:.3f} against {base:.3f} s", f"{seconds / base:.1f}x")
+
+
 def peak_megabytes(horizon, trigger):
     """In a process of its own. VmHWM, unlike getrusage, does not count the parent's peak."""
     code = (
@@ -113,6 +129,7 @@ def main():
     with threadpool_limits(1):
         against_the_literal_reading()
         linucb_on_arrays()
+        methods_that_play_by_messages()
         scaling()
         distance_from_the_floor()
 

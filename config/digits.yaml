@@ -21,6 +21,10 @@ experiments:
     sweeps:
       - algorithm: [fedlinucb, linucb, independent_linucb]
         tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
+      - algorithm: fedlinucb
+        personal: true
+        threshold: [1, 10]
+        tune: {width: [0.003, 0.01, 0.03, 0.1, 0.3, 1]}
       # With d this large against T, no arm is wide until the widths are made larger.
       - algorithm: async_fedsuplinucb
         explore: lenient

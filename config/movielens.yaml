@@ -49,3 +49,10 @@ experiments:
       - {algorithm: [sync_fedsuplinucb, dislinucb], threshold: [default, 0.1, 1, 10, 100]}
       - {algorithm: [async_fedsuplinucb, fedlinucb], threshold: [default, 0.1, 1, 10, 100]}
       - {algorithm: [linucb, independent_linucb, random]}
+
+  personal:
+    description: The real order, with users who each decide how far to trust the others' tastes.
+    figure: reward
+    sweeps:
+      - {algorithm: fedlinucb, personal: [false, true], threshold: [0.1, 1, 10, 100]}
+      - {algorithm: [linucb, independent_linucb, random]}

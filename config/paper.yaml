@@ -22,6 +22,7 @@ experiments:
       algorithms face the same pulls as the rest. The study named field has every algorithm.
     figure: comparison
     environment: [sphere, drifting]
+    rank: 5
     arrival: round_robin
     sweeps:
       - algorithm: [async_fedsuplinucb, fedlinucb]
