@@ -1,6 +1,5 @@
 """Phased elimination against a literal reading, and its design against its definition."""
 
-from itertools import count
 from math import ceil, log
 
 import numpy as np
@@ -14,10 +13,9 @@ from fedbandits.components.algorithms._design import near_optimal_design
 def literal_elimination(X, rewards, M, sigma, delta=0.1):
     """The arm of each pull, and the scalars sent. `rewards` has a row a pull."""
     T, K = rewards.shape
-    active, pulled, scalars = np.arange(K), [], 0
-    for phase in count(1):
-        if len(active) == 1:
-            return pulled + [active[0]] * (T - len(pulled)), scalars + M
+    active, pulled, scalars, phase = np.arange(K), [], 0, 0
+    while len(active) > 1:
+        phase += 1
         pi, g = near_optimal_design(X[active])
         factor = 2 * sigma**2 * g * 4**phase * log(2 * K * phase * (phase + 1) / delta)
         listed = np.repeat(active, [ceil(factor * weight) for weight in pi])
@@ -32,6 +30,7 @@ def literal_elimination(X, rewards, M, sigma, delta=0.1):
         theta = np.linalg.pinv(X[arms]) @ rewards[np.arange(start, len(pulled)), arms]
         estimates = X[active] @ theta
         active = active[estimates >= estimates.max() - 2 * 2.0**-phase]
+    return pulled + [active[0]] * (T - len(pulled)), scalars + M
 
 
 def problem_with(**more):

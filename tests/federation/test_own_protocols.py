@@ -1,5 +1,7 @@
 """A user's own clients and server get the network, the counts and the checks."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -216,3 +218,41 @@ def test_regret_and_rewards_rest_on_the_true_means():
     regrets = [fb.simulate(problem, each).totals["regret"] for each in (FORGETTING, "fedlinucb")]
     assert regrets[0] < regrets[1] / 4
     assert not problem.feed.keeps_bounds()
+
+
+@pytest.mark.parametrize(
+    ("methods", "fault"),
+    [
+        ({"on_end_round": lambda self: None}, "nothing would call it"),
+        ({"forget": lambda self: None}, "the library's"),
+        ({"on_start": lambda self: setattr(self, "forget", 0.9)}, "hides the library's"),
+    ],
+)
+def test_a_name_that_would_be_passed_over_or_hide_a_call_is_refused(methods, fault):
+    with pytest.raises(fb.InputError, match=fault):
+        fb.simulate(TINY, algorithm_with(methods))
+
+
+def test_own_state_adds_to_the_attributes_that_are_saved_anyway():
+    algorithm = algorithm_with(
+        {
+            "on_start": lambda self: vars(self).update(pulls=3, seen=[1, 2]),
+            "own_state": lambda self: {"seen": np.array(self.seen)},
+            "load_own_state": lambda self, state: setattr(self, "seen", list(state["seen"])),
+        }
+    )
+    old, new = (federation_for(TINY, algorithm)[1][0] for _ in range(2))
+    old.start()
+    new.load_state_dict(old.state_dict())
+    assert (new.pulls, new.seen) == (3, [1, 2])
+
+
+def test_a_copy_that_would_part_a_view_from_its_array_is_refused():
+    def on_start(self):
+        self.sums = np.zeros((3, 2))
+        self.b = self.sums[-1]
+
+    client = federation_for(TINY, algorithm_with({"on_start": on_start}))[1][0]
+    client.start()
+    with pytest.raises(fb.InputError, match="b is a view of sums"):
+        copy.deepcopy(client)

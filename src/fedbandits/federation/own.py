@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError, MessageError
-from fedbandits.federation import saving
+from fedbandits.federation import own_state
 from fedbandits.federation.learner import Decision, Learner
 from fedbandits.federation.mailbox import Mailbox, name_of
 from fedbandits.federation.message import Message, numeric_copy, usual_bits
@@ -112,8 +112,22 @@ class _OwnParty(Party):
                 f"start: {name_of(self.index)} has started, or loaded a state, already"
             )
         messages = self._run(self.on_start)
+        self._refuse_hidden_methods()
         self._has_started = True
         return messages
+
+    def _refuse_hidden_methods(self) -> None:
+        base = Server if self.index is None else Client
+        for name in vars(self):
+            if callable(getattr(base, name, None)):
+                raise InputError(
+                    f"{type(self).__name__}: self.{name} hides the library's {name}(); "
+                    "give it another name"
+                )
+
+    def __getstate__(self) -> dict[str, Any]:
+        own_state.refuse_views(self)
+        return vars(self)
 
     def _require_started(self, call: str) -> None:
         if not self._has_started and type(self).on_start is not _OwnParty.on_start:
@@ -137,11 +151,11 @@ class _OwnParty(Party):
         return self._run(self.on_lost, message)
 
     def _state(self) -> dict[str, Any]:
-        own = saving.users_state(self, self.setting, _NOT_THE_USERS)
+        own = own_state.users_state(self, self.setting, _NOT_THE_USERS)
         return {"own": own, "has_started": self._has_started}
 
     def _load(self, state: dict[str, Any]) -> None:
-        self._guard(saving.load_users_state, self, self.setting, state["own"], _NOT_THE_USERS)
+        self._guard(own_state.load_users_state, self, self.setting, state["own"], _NOT_THE_USERS)
         self._has_started = state["has_started"]
 
     def _plugins(self) -> list[type]:

@@ -12,7 +12,6 @@ from typing import Any
 
 from fedbandits.deferred import np
 from fedbandits.errors import InputError
-from fedbandits.interfaces import Setting
 from fedbandits.kernels import regression
 
 FORMAT = 1
@@ -78,64 +77,3 @@ def _checksum(state: Mapping[str, Any]) -> int:
         array = state[key]
         checksum = zlib.crc32(repr((key, array.shape)).encode() + array.tobytes(), checksum)
     return checksum
-
-
-def users_state(owner: Any, setting: Setting, skip: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The random stream and the attributes of a user's party, rule or trigger."""
-    if hasattr(owner, "own_state"):
-        attributes = dict(owner.own_state())
-    else:
-        attributes = {k: v for k, v in vars(owner).items() if k not in skip}
-    # Several names for one object must be so again after loading.
-    first_names = {id(setting): ".setting", id(setting.rng): ".rng"}
-    values: dict[str, Any] = {}
-    aliases = {}
-    for name, value in attributes.items():
-        if id(value) in first_names:
-            aliases[name] = first_names[id(value)]
-            continue
-        _refuse_unless_savable(owner, name, value, values)
-        values[name] = value
-        if isinstance(value, np.ndarray | regression.Ridge):
-            first_names[id(value)] = name
-    return {"values": values, "aliases": aliases, "rng": setting.rng.bit_generator.state}
-
-
-def load_users_state(
-    owner: Any, setting: Setting, state: dict[str, Any], skip: tuple[str, ...] = ()
-) -> None:
-    named = state["values"] | {".setting": setting, ".rng": setting.rng}
-    attributes = state["values"] | {name: named[first] for name, first in state["aliases"].items()}
-    if hasattr(owner, "load_own_state"):
-        owner.load_own_state(attributes)
-    else:
-        for name in vars(owner).keys() - {*skip}:
-            delattr(owner, name)
-        vars(owner).update(attributes)
-    setting.rng.bit_generator.state = state["rng"]
-
-
-def _refuse_unless_savable(owner: Any, name: str, value: Any, others: dict[str, Any]) -> None:
-    is_array = isinstance(value, np.ndarray | np.generic)
-    if is_array and type(value).__module__ == "numpy" and value.dtype.kind in "biufcU":
-        shared = [
-            other
-            for other, each in others.items()
-            if isinstance(each, np.ndarray) and np.shares_memory(each, value)
-        ]
-        if not shared:
-            return
-        fault = f"a view of {shared[0]}, and would come back as a copy"
-    elif (
-        value is None
-        or isinstance(value, int | float | complex | str)
-        or type(value) is regression.Ridge
-    ):
-        return
-    else:
-        fault = f"a {type(value).__name__}"
-    raise InputError(
-        f"state_dict: {type(owner).__name__}.{name} is {fault}. Only numbers, texts, arrays and "
-        "fb.Ridge are saved: hold it as one of those, or define own_state() and "
-        "load_own_state(state) to convert it"
-    )

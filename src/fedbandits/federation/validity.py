@@ -13,7 +13,10 @@ _INSTEAD = {
     "start": "on_start",
     "end_round": "on_round_end",
     "undelivered": "on_lost",
+    "state_dict": "own_state",
+    "load_state_dict": "load_own_state",
 }
+_WITHOUT_A_MESSAGE = ("on_start", "on_round_end")
 
 
 def check_classes(algorithm: type[FederatedAlgorithm]) -> None:
@@ -36,6 +39,9 @@ def _check_party(
     for method, hook in _INSTEAD.items():
         if hasattr(base, method) and getattr(party, method) is not getattr(base, method):
             raise InputError(f"{party.__name__}: {method}() is the library's; define {hook}()")
+    if issubclass(party, Client) and party.forget is not Client.forget:
+        raise InputError(f"{party.__name__}: forget() is the library's; give yours another name")
+    _check_hooks(party)
     if inspect.isabstract(party):
         missing = ", ".join(sorted(vars(party)["__abstractmethods__"]))
         raise InputError(f"{party.__name__} must define {missing}")
@@ -50,3 +56,14 @@ def _check_party(
         raise InputError(
             f"{algorithm.__name__}: on_round_end needs rounds, so set protocol = 'synchronous'"
         )
+
+
+def _check_hooks(party: type) -> None:
+    """A misspelt hook would never be called."""
+    for name, method in inspect.getmembers(party, inspect.isfunction):
+        is_for_messages = name.startswith("on_") and name not in _WITHOUT_A_MESSAGE
+        if is_for_messages and not inspect.signature(method).parameters.keys() - {"self"}:
+            raise InputError(
+                f"{party.__name__}: {name}() takes no message, so nothing would call it; the only "
+                f"hooks without one are {' and '.join(_WITHOUT_A_MESSAGE)}"
+            )

@@ -14,7 +14,7 @@ from fedbandits.declarations.protocol import Protocol
 from fedbandits.declarations.rule import Chooser
 from fedbandits.deferred import Floats
 from fedbandits.errors import MessageError
-from fedbandits.federation import saving, spans
+from fedbandits.federation import own_state, spans
 from fedbandits.federation.learner import Decision, Learner
 from fedbandits.federation.message import Message
 from fedbandits.interfaces import TriggerState
@@ -221,12 +221,12 @@ class GramClient(GramParty, Learner):
             "own": self.attributes_except("chooser", "trigger", "statistics", "_open"),
             "statistics": self.statistics.__getstate__(),
             "decisions": self._saved_decisions(),
-            "plugins": [saving.users_state(p.instance, p.setting) for p in self._instances()],
+            "plugins": [own_state.users_state(p.instance, p.setting) for p in self._instances()],
         }
 
     def _load(self, state: dict[str, Any]) -> None:
         for plugin, saved in zip(self._instances(), state["plugins"], strict=True):
-            plugin.guard(saving.load_users_state, plugin.instance, plugin.setting, saved)
+            plugin.guard(own_state.load_users_state, plugin.instance, plugin.setting, saved)
         vars(self).update(state["own"])
         self.statistics.__setstate__(state["statistics"])
         self._load_decisions(state["decisions"])
