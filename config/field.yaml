@@ -59,7 +59,6 @@ experiments:
       An upload with one pull in a layer gives that pull away. The measure is the share of all
       pulls that an eavesdropper recovers exactly.
     figure: sweep
-    measure: given_away
     seeds: 5
     algorithm: [async_fedsuplinucb, fedlinucb]
     channel: ../examples/eavesdropper.py

@@ -20,7 +20,8 @@ def small(**changes):
 
 @pytest.mark.parametrize("algorithm", catalog.ALGORITHMS)
 def test_built_in_algorithms_conform(algorithm):
-    assert [fault for _, fault in check_algorithm(algorithm)] == [None] * 4
+    checks = 4 if algorithm in catalog.PAIRS else 6
+    assert [fault for _, fault in check_algorithm(algorithm)] == [None] * checks
 
 
 @pytest.mark.parametrize("environment", catalog.ENVIRONMENTS)
@@ -30,7 +31,8 @@ def test_built_in_environments_conform(environment):
 
 @pytest.mark.parametrize("algorithm", catalog.ALGORITHMS)
 def test_the_block_size_changes_nothing(algorithm):
-    runs = [fb.simulate(small(), algorithm, record_pulls=True, block_size=n) for n in (None, 1, 37)]
+    problem = small(environment="sphere" if algorithm in catalog.PAIRS else "fixed")
+    runs = [fb.simulate(problem, algorithm, record_pulls=True, block_size=n) for n in (None, 1, 37)]
     for run in runs[1:]:
         pd.testing.assert_frame_equal(run.pulls, runs[0].pulls, check_exact=True)
         pd.testing.assert_frame_equal(run.curve, runs[0].curve, check_exact=True)

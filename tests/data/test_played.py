@@ -111,7 +111,7 @@ def test_a_replayed_log_is_unbiased(chances, algorithm):
     assert np.mean(found) == pytest.approx(np.mean(truth), abs=0.03)
 
 
-@pytest.mark.parametrize("algorithm", [*catalog.ALGORITHMS, THOMPSON])
+@pytest.mark.parametrize("algorithm", [*catalog.PAIRS, THOMPSON])
 def test_both_shapes_play_under_every_algorithm_at_any_block_size(algorithm):
     for make, table in (
         (fb.Problem.from_labels, labelled(90)),

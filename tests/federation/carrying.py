@@ -4,6 +4,7 @@ import literal
 import numpy as np
 
 import fedbandits as fb
+from fedbandits.components.protocols.batched import BatchedServer
 
 
 def federation_for(problem, algorithm, **options):
@@ -24,10 +25,14 @@ def play(problem, server, clients):
 
     parties = [*clients, *([server] if server else [])]
     carry([message for party in parties for message in party.start()])
+    in_round = 0
     for client, contexts, rewards, level, ends_round in literal.pulls_of(problem):
         arm = clients[client].choose(contexts)
         carry(clients[client].learn(rewards[arm], noise_level=level))
+        in_round += 1
         for party in parties if ends_round else ():
-            carry(party.end_round())
+            told = {"pulls": in_round} if isinstance(party, BatchedServer) else {}
+            carry(party.end_round(**told))
+        in_round = 0 if ends_round else in_round
         rows.append((arm, *sent))
     return np.array(rows)

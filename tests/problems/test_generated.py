@@ -61,7 +61,8 @@ def test_means_are_linear_and_blocks_do_not_matter(environment):
     assert np.ptp(rewards - means, axis=1).max() < 1e-12  # one noise draw a pull
     assert (rewards - means)[:, 0].std() == pytest.approx(0.5, rel=0.1)
     places = np.bincount(means.argmax(axis=1))
-    assert stats.chisquare(places).pvalue > 1e-3  # the best arm has no fixed place
+    if environment != "fixed":
+        assert stats.chisquare(places).pvalue > 1e-3  # the best arm has no fixed place
     assert len(clients) == 1200
 
 
