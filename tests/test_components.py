@@ -38,6 +38,21 @@ class Own(fb.ChoiceRule):
     def choose(self, contexts, statistics):
         return self.arm
 """
+CALLER = """\
+from fedbandits.kernels.deeper.down import down
+from fedbandits.kernels.jit import from_python
+
+@from_python
+def up():
+    return down()
+"""
+CALLEE = """\
+from fedbandits.kernels.jit import kernel
+
+@kernel
+def down():
+    return {}
+"""
 
 
 @pytest.fixture
@@ -81,25 +96,26 @@ def test_the_worked_rule_runs_sweeps_plots_and_is_listed(here, env):
         ("components/protocols/asynchronous.py", "async_fedsuplinucb"),
         ("components/environments/_subspaces.py", "drifting|siloed"),
         ("components/arrivals/zipf.py", "nothing"),
-        ("kernels/deeper/down.py", ""),
+        ("kernels/pool.py", ""),
     ],
 )
 def test_an_edit_reruns_only_the_cells_that_use_it(here, env, edited, reruns):
     before = run_paths(env, small_study(EVERY_KIND))
     path = here / "src/fedbandits" / edited
-    path.parent.mkdir(exist_ok=True)
     with path.open("a") as file:
-        file.write("# an edit\n")
+        file.write("EDITED = True\n")
     stale = before - run_paths(env, small_study(EVERY_KIND))
     assert stale == {path for path in before if re.search(reruns, path)}
 
 
 def test_compiled_code_follows_subfolders(here, env):
-    code = "from fedbandits.kernels.machine_code import cache_key; print(cache_key(''))"
-    before = in_copy(env, code)
-    (here / "src/fedbandits/kernels/deeper").mkdir()
-    (here / "src/fedbandits/kernels/deeper/down.py").write_text("x = 1")
-    assert in_copy(env, code) != before
+    kernels = here / "src/fedbandits/kernels"
+    (kernels / "deeper").mkdir()
+    (kernels / "deeper/__init__.py").touch()
+    (kernels / "up.py").write_text(CALLER)
+    for number in ("1", "22"):
+        (kernels / "deeper/down.py").write_text(CALLEE.format(number))
+        assert in_copy(env, "from fedbandits.kernels.up import up; print(up())").strip() == number
 
 
 def test_a_new_key_changes_no_id_table_or_plugin(here, env):

@@ -78,19 +78,22 @@ def test_the_worked_example_conforms_and_learns():
     assert run.parameters["inflation"] == 2
 
 
+PEEKING = (
+    "import sys; loop = sys._getframe(3).f_locals; "
+    "return loop['block'].rewards[loop['rows']].argmax()"
+)
+
+
 @pytest.mark.parametrize(
     ("code", "fault"),
     [
         ({"choose": "return np.random.randint(len(contexts))"}, "same run: the arm differs"),
-        ({"choose": "return 4"}, "many shapes: at pull 0: mine.py: ValueError: choose() must"),
+        ({"choose": "return 4"}, "not 4 (while checking that arms are valid, on problems of many"),
         ({"choose": "return -1"}, "must return 0 to 4, not -1"),
         ({"choose": "return 0.0"}, "not 0.0"),
         ({"update": "self.ledger.scalars = 9 + client"}, "never fall: at pull 3"),
         ({"choose": "return 1 // 0"}, "mine.py, line 6: ZeroDivisionError"),
-        (
-            {"choose": "import sys; return sys._getframe(1).f_locals['rewards'].argmax()"},
-            "FAILED  unpulled rewards do not matter",
-        ),
+        ({"choose": PEEKING}, "FAILED  unpulled rewards do not matter"),
     ],
 )
 def test_check_finds_each_kind_of_fault(code, fault):

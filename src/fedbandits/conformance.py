@@ -11,6 +11,7 @@ from fedbandits.problems.problem import Problem
 from fedbandits.simulation.federate import federate
 from fedbandits.simulation.run import Columns
 from fedbandits.simulation.simulate import simulate
+from fedbandits.simulation.stepping import FallingCountError
 from fedbandits.study import catalog
 from fedbandits.study.recipe import Recipe, recipe
 from fedbandits.study.scenario import defines
@@ -18,6 +19,7 @@ from fedbandits.study.scenario import defines
 _COUNTS = ("exchanges", "messages", "scalars", "bits")
 # Clients, dimension and arms.
 _SHAPES = ((3, 4, 5), (1, 1, 1), (2, 3, 7), (2, 7, 3))
+_COUNTS_RISE = "counts never fall"
 _ROUNDS = 60
 _OF_NETWORK = {"loss", "delay", "channel"}
 
@@ -179,7 +181,10 @@ def _outcomes(
         except _NonconformanceError as error:
             yield name, str(error)
         except PluginError as error:
-            yield "it runs without an error", f"{error} (while checking that {name})"
+            if isinstance(error.__cause__, FallingCountError):
+                yield _COUNTS_RISE, str(error)
+            else:
+                yield "it runs without an error", f"{error} (while checking that {name})"
             return
         else:
             yield name, None
@@ -188,7 +193,7 @@ def _outcomes(
 _OF_PLAY = {
     "the same seed gives the same run": _repeatable,
     "arms are valid, on problems of many shapes": _valid_arms,
-    "counts never fall": _rising_counts,
+    _COUNTS_RISE: _rising_counts,
     "unpulled rewards do not matter": _blind_to_unpulled,
 }
 _OF_PARTIES = {

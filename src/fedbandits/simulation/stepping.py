@@ -24,6 +24,10 @@ from fedbandits.simulation.sharing import CompiledProtocol
 Counts = tuple[int, int, int]  # messages, scalars and bits saved
 
 
+class FallingCountError(ValueError):
+    """A user's algorithm took back communication that it had reported."""
+
+
 class SteppingEngine(Engine):
     """The same steps as the compiled loop."""
 
@@ -100,7 +104,7 @@ class WholeAlgorithm(SteppingEngine):
         messages, scalars, saved = map(operator.index, counts)
         more = scalars - self.sent[1]
         if messages < self.sent[0] or more < 0 or saved - self.sent[2] > SCALAR_BITS * more:
-            raise ValueError("the ledger's counts fell")
+            raise FallingCountError("the ledger's counts fell")
         return messages, scalars, saved
 
     def counts(self) -> Counts:
