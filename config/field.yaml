@@ -5,7 +5,7 @@ description: >-
   conditions that the theorems do not cover. When does federating pay, and what does it give away?
 publish: true
 seeds: 20
-metrics: [../examples/eavesdropper.py]
+metrics: [../examples/eavesdropper.py:given_away]
 
 # The main setting.
 defaults: {environment: sphere, horizon: 40000, clients: 20, dim: 25, arms: 20, noise: 0.01}

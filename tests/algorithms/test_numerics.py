@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from fedbandits.kernels.knowledge import SERVER
-from fedbandits.simulation.players import CompiledPlayer
 
 import fedbandits as fb
+from fedbandits.kernels.statistics import SERVER
 from fedbandits.simulation.assembly import Assembly
-from fedbandits.simulation.loop import Moves
+from fedbandits.simulation.engines import CompiledEngine
+from fedbandits.simulation.loop import Actions
 from fedbandits.study import catalog
 from fedbandits.study.recipe import recipe
 
@@ -18,14 +18,14 @@ def linucb_after(contexts):
         contexts[:, None], contexts[:, :1], np.zeros(len(contexts), int)
     )
     made = recipe("linucb", {})
-    player = CompiledPlayer(
+    engine = CompiledEngine(
         Assembly(made, problem.size, made.resolve(problem.size, {"beta": 1.0}), 0)
     )
     widths = []
     for block, side_info, _ in problem.batches(max(1, len(contexts) // 2000)):
-        player.play(block, side_info, Moves.blank(len(block.clients)))
-        widths.append(player.learner.work.w[0, 0])
-    return player.learner.known.pool, np.array(widths)
+        engine.play(block, side_info, Actions.blank(len(block.clients)))
+        widths.append(engine.learner.work.w[0, 0])
+    return engine.learner.stats.pool, np.array(widths)
 
 
 def test_the_norm_of_a_vector_pulled_n_times():

@@ -137,6 +137,6 @@ def test_every_key_is_documented():
 
 
 def test_planning_needs_no_numpy(here):
-    code = "import sys, fedbandits.cli\nfrom fedbandits.pipeline import conductor, orders\n"
-    code += "orders.submit(orders.Plan.from_files([]))\nprint(*sys.modules)"
+    code = "import sys, fedbandits.cli\nfrom fedbandits.pipeline import runner, specifications\n"
+    code += "specifications.submit(specifications.Plan.from_files([]))\nprint(*sys.modules)"
     assert "numpy" not in call([sys.executable, "-c", code]).stdout.split()
