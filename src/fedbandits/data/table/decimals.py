@@ -1,6 +1,7 @@
 """Read cells as numbers, under the decimal mark that the table uses."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +42,9 @@ def gaps_in(column: Column) -> pa.ChunkedArray:
     """Which cells of a column of numbers are empty, or hold a mark such as `NA` or `?`."""
     if not column.is_text:
         return column.empty()
+    # Most columns hold only numbers, which a cast shows far sooner than a pattern does.
+    with suppress(pa.ArrowInvalid):
+        return pc.is_null(column.cells.cast(pa.float64()), nan_is_null=True)
     return pc.match_substring_regex(tidied(column.cells), NO_VALUE).fill_null(True)
 
 
@@ -78,10 +82,8 @@ def _from_text(
     sheet: Sheet, column: Column, decimal: str, advice: str, allows_gaps: bool
 ) -> pa.ChunkedArray:
     if decimal == ".":
-        try:
+        with suppress(pa.ArrowInvalid):
             return column.cells.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
     cells = tidied(column.cells)
     if allows_gaps:
         cells = pc.if_else(gaps_in(column), None, cells)

@@ -49,7 +49,9 @@ def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Optio
 
 def _utf8(data: bytes) -> tuple[bytes, str | None]:
     text, guessed_encoding = decoded(data)
-    return text.encode(), guessed_encoding
+    # Plain ASCII is UTF-8 already, and a copy of a large file takes time.
+    is_unchanged = text.isascii() and len(text) == len(data)
+    return data if is_unchanged else text.encode(), guessed_encoding
 
 
 def _check_head(
