@@ -124,6 +124,26 @@ def test_columns_may_be_aligned_with_spaces(read, fruit):
     assert_same_arrays(read(fruit.to_string(index=False)), read_labels(fruit))
 
 
+def test_a_header_that_pandas_numbered_is_never_read_as_a_row(refusal, fruit):
+    text = fruit.set_axis(range(4), axis=1).to_csv(index=False)
+    assert "row 1: reads as the names of columns" in refusal(text, header=False, label=-1)
+
+
+def test_the_header_that_numpy_writes_may_begin_with_its_hash(read, fruit):
+    text = "# " + fruit.to_csv(index=False, sep=" ")
+    assert_same_arrays(read(text), read_labels(fruit))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['{} {}   {}\t"{}"', '{} {}\t{} "{}"', "{}\t{}\t{}\t{}", "{},{},{},{}", "{}; {}; {}; {}"],
+)
+def test_with_no_header_spaces_in_a_cell_are_told_from_those_between_cells(read, fruit, line):
+    fruit["label"] = fruit["label"].map({"ripe": "grade 1", "green": "grade 2"})
+    text = "\n".join(line.format(*row) for row in fruit.to_numpy())
+    assert_same_arrays(read(text, header=False, label=-1), read_labels(fruit))
+
+
 def test_arff_is_named_under_any_number_of_comments(refusal):
     assert "ARFF" in refusal("% a note, with a comma\n" * 300 + "@RELATION fruit\n@data\n1,a\n")
 
@@ -143,7 +163,9 @@ def test_other_names_with_those_letters_are_features(fruit, name):
 
 @pytest.mark.parametrize("features", [[], ["size"]])
 def test_each_arm_pays_from_its_own_column(fruit, features):
-    table = fruit[features].assign(time=range(60), b=fruit["colour"] * 10, a=fruit["weight"])
+    table = fruit[[*features, "label"]].assign(
+        time=range(60), b=fruit["colour"] * 10, a=fruit["weight"]
+    )
     problem = fb.Problem.from_labels(table, rewards=["a", "b"], clients=2)
     assert (problem.arm_names, problem.dim) == (["a", "b"], 2 * (1 + len(features)))
     run = fb.simulate(problem, "linucb", noise_scale=1, record_pulls=True)

@@ -21,6 +21,7 @@ SEPARATORS = "\t;|,"
 SPACE = " "
 MAX_TITLE_LINES = 100
 _COMMENT = re.compile(r"\s*[#%]\s")
+_SPACED_NUMBERS = re.compile(r"(^|\s)[-+.\d]+\s+[-+.\d]+(\s|$)")
 _SAY_NO_HEADER = "If the file has no header, set the `header` option to false (--no-header)."
 
 
@@ -98,10 +99,13 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
     counts = Counter(each.layout for each in rows)
     last_rows = {each.layout: each.headers for each in rows}
 
-    def fit(layout: tuple[str, int]) -> tuple[bool, int, float]:
-        _, width = layout
-        share_of_numbers = sum(map(is_number, last_rows[layout])) / width
-        return width > 1, counts[layout], share_of_numbers
+    def fit(layout: tuple[str, int]) -> tuple[bool, int, bool, float]:
+        separator, width = layout
+        fields = last_rows[layout]
+        # Cells hold spaces too, so spaces lose a tie unless the rival runs numbers together.
+        beats_spaces = separator != SPACE and not any(map(_SPACED_NUMBERS.search, fields))
+        share_of_numbers = sum(map(is_number, fields)) / width
+        return width > 1, counts[layout], beats_spaces, share_of_numbers
 
     best = max(counts, key=fit)
     return next(each for each in rows if each.layout == best)
@@ -144,10 +148,15 @@ def _candidates(lines: list[str], separators: str) -> Iterator[Dialect]:
         if not line.strip():
             continue
         for separator in separators:
-            rest = [line.strip()] if separator == SPACE else lines[start:]
+            rest = [_spaced(line)] if separator == SPACE else lines[start:]
             reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
             try:
                 headers = [header.strip() for header in next(reader)]
             except csv.Error:
                 continue
             yield Dialect(separator, headers, start, reader.line_num)
+
+
+def _spaced(line: str) -> str:
+    """Among spaces a tab is a space too. NumPy writes a `#` before the header."""
+    return line.replace("\t", SPACE).strip().removeprefix("# ")

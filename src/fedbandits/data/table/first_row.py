@@ -31,9 +31,11 @@ def reads_as_data(first: list[str], below: list[list[str]]) -> bool:
 
 
 def reads_as_names(first: list[str], below: list[list[str]]) -> bool:
-    """Whether the first row has a word that never recurs above most numbers and categories."""
+    """Whether the first row names the columns, as pandas does or in words that never recur."""
     if len(below) < _ROWS_TO_SHOW_CATEGORIES:
         return False
+    if len(first) > 2 and first == [str(position) for position in range(len(first))]:
+        return not all(cell.isdigit() for row in below for cell in row)
     names = 0
     for cell, *values in zip(first, *below, strict=True):
         if is_number(cell) or cell in values:

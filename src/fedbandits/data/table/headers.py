@@ -77,6 +77,9 @@ def assign_columns(sheet: Sheet, options: Options) -> Assignment:
     if "cost" in options.columns and (position := _position_of(sheet, "reward")) is not None:
         # As a feature, the reward would give the answer away.
         uses.setdefault(position, "ignored")
+    if options.rewards is not None and (position := _position_of(sheet, "label")) is not None:
+        # The label would give away the best arm.
+        uses.setdefault(position, "ignored")
     if options.time_format and "time" not in uses.values():
         raise InputError(
             f"{sheet.label}: time_format is set, but there is no time column. "

@@ -30,7 +30,7 @@ def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Optio
     dialect = find_dialect(label, text, options)
     check_size(label, 0, len(dialect.headers))
     if dialect.separator == SPACE:
-        text = _PADDING.sub(b"", text)
+        text = _PADDING.sub(b"", text.replace(b"\t", b" "))
     sheet = Delimited(
         label,
         text,
