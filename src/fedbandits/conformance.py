@@ -75,9 +75,8 @@ class Subject(NamedTuple):
 def _require_same(first: Columns, second: Columns, advice: str) -> None:
     for name in ("arm", *_COUNTS):
         differing = np.flatnonzero(first[name] != second[name])
-        _require(
-            not differing.size, f"the {name} differs from pull {differing[:1].sum()}; {advice}"
-        )
+        if differing.size:
+            raise _NonconformanceError(f"the {name} differs from pull {differing[0]}; {advice}")
 
 
 def _repeatable(subject: Subject) -> None:
@@ -129,9 +128,8 @@ def _shares_only_messages(subject: Subject) -> None:
     parties = [federations[index][1][index] for index in range(clients)]
     network = Network(federations[-1][0], parties, None, np.random.default_rng(0))
     network.start()
-    for pull, arm in enumerate(
-        Subject(subject.algorithm, options).pulls(contexts, rewards, who)["arm"]
-    ):
+    simulated = Subject(subject.algorithm, options).pulls(contexts, rewards, who)
+    for pull, arm in enumerate(simulated["arm"]):
         _require(
             network.choose(who[pull], contexts[pull])[0] == arm,
             f"the arm differs from pull {pull}; keep no state on the algorithm, and send it",
@@ -142,7 +140,7 @@ def _shares_only_messages(subject: Subject) -> None:
 
 
 def _draws(made: Environment, seed: int, clients: int, dim: int, arms: int) -> Any:
-    """Its contexts and means, as random play meets them, since it may react."""
+    """An environment's contexts, means and rewards under random play, to which it may react."""
     arms = getattr(catalog.ENVIRONMENTS.get(str(made.reference)), "arms", None) or arms
     sizes = clients * _ROUNDS, clients, dim, arms
     problem = Problem.generate(made.reference, "random", *sizes, 0.1, seed, **made.parameters)

@@ -55,7 +55,7 @@ def users_cache() -> Path:
 
 
 def lock(path: Path, wait: bool) -> IO[bytes]:
-    """Held by the kernel until the file is closed or its process dies, however that happens."""
+    """Lock a file. The kernel frees it when the file is closed or its process dies."""
     import fcntl  # Windows has none, and must still be able to import this module
 
     file = path.open("ab")
@@ -68,7 +68,7 @@ def lock(path: Path, wait: bool) -> IO[bytes]:
 
 
 def locked_if_possible(path: Path) -> AbstractContextManager[object]:
-    """For work that a lock only saves from being done twice."""
+    """Wait for a lock, or go on without one. It suits work that is merely wasteful to repeat."""
     try:
         return lock(path, wait=True)
     except (OSError, ImportError):

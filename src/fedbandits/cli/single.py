@@ -106,17 +106,14 @@ def _in_words(made: Recipe, problem: "Problem", result: "Run") -> str:
     for name, value in result.totals.items():
         beside = f"   (random play: {chance[name]:,.1f})" if name in chance else ""
         shown = f"{value:,.{1 if isinstance(value, float) else 0}f}"
-        lines.append(
-            f"  {name:<10}{'unknown':>16}"
-            if math.isnan(value)
-            else f"  {name:<10}{shown:>16}{beside}"
-        )
+        if math.isnan(value):
+            lines.append(f"  {name:<10}{'unknown':>16}")
+        else:
+            lines.append(f"  {name:<10}{shown:>16}{beside}")
     if problem.feed.log_rows is not None and result.totals["pulls"]:
-        each = (
-            result.totals["reward"] / result.totals["pulls"],
-            result.random_reward / problem.horizon,
-        )
-        lines.append(f"  {'per pull':<10}{each[0]:>16.4g}   (random play: {each[1]:.4g})")
+        earned = result.totals["reward"] / result.totals["pulls"]
+        by_chance = result.random_reward / problem.horizon
+        lines.append(f"  {'per pull':<10}{earned:>16.4g}   (random play: {by_chance:.4g})")
     return "\n".join(lines)
 
 

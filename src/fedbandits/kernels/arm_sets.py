@@ -44,7 +44,8 @@ def largest(values: Floats, arms: Ints) -> float:
 @inlined
 def highest(values: Floats, arms: Ints) -> int:
     """The first arm whose value is within `TIE` of the largest."""
-    floor, chosen = splat(largest(values, arms) - TIE), 0
+    floor = splat(largest(values, arms) - TIE)
+    chosen = 0
     for group in range(len(arms) - 1, -1, -1):
         tied = arms[group] & at_least(load(values, group * LANES), floor)
         chosen = group * LANES + trailing_zeros(tied) if tied else chosen

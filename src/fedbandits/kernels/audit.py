@@ -59,11 +59,14 @@ def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: 
         best_offered = where(work.offered[group], maximum(mean, best_offered), best_offered)
         best_kept = where(work.kept[layer, group], maximum(mean, best_kept), best_kept)
     best = greatest(best_offered)
-    findings[_FAILED] += missed != 0
-    findings[_ELIMINATED] += greatest(best_kept) < best - _SLACK
+    if missed:
+        findings[_FAILED] += 1
+    if greatest(best_kept) < best - _SLACK:
+        findings[_ELIMINATED] += 1
 
     limit = min(2.0, audit.per_width[layer] * work.w[0, arm] + audit.fixed[layer])
     regret = best - means[arm]
-    findings[_OVER_LIMIT] += regret > limit * (1 + _SLACK) + _SLACK
+    if regret > limit * (1 + _SLACK) + _SLACK:
+        findings[_OVER_LIMIT] += 1
     findings[_CERTIFICATE] += limit
     findings[_WORST] = max(findings[_WORST], regret / limit)

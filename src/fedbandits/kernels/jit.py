@@ -66,9 +66,10 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
     return cast(Function, call)
 
 
-def _kernels_of(closure: Callable[..., Any]) -> list[Callable[..., Any]]:
+def _kernels_of(closure: Callable[..., Any]) -> list[tuple[str, str]]:
+    """The module and the name of each kernel that it holds."""
     contents = [cell.cell_contents for cell in closure.__closure__ or ()]
-    return [each.function for each in contents if isinstance(each, Kernel)]
+    return [(each.function.__module__, each.name) for each in contents if isinstance(each, Kernel)]
 
 
 def at_every_pull(function: Function) -> Function:

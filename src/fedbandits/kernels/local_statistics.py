@@ -15,9 +15,11 @@ from fedbandits.kernels.lanes import LANES, load, store
 from fedbandits.kernels.pool import REFRESH_EVERY
 from fedbandits.kernels.workspace import StatisticsView
 
-# For each layer: A, A + dA, their inverses, and dA; each with its b, as in matrices.py.
+# `held` has five matrices a layer: A, A + dA, the inverse of each, and dA. Each is above its b or
+# its estimate, as in matrices.py.
 _SYNCED, _LOCAL, _INVERSES, _UNSENT = 0, 1, 2, 4
-_AGE = 2  # beside the two log-determinants: rank-one updates since A + dA was inverted
+# `numbers` has three a layer: logdet A, logdet(A + dA), and the updates since its last inversion.
+_AGE = 2
 
 
 # A channel may lower `A` below the ridge. Any pivot above this share of the ridge is believed.
@@ -40,7 +42,7 @@ class LocalStatistics:
 
     @cached_property
     def view(self) -> StatisticsView:
-        """It follows the statistics as they change."""
+        """A view of the statistics that the client decides from, which follows their changes."""
         which = _SYNCED if self.is_lazy else _LOCAL
         places = np.arange(len(self.unsent))
         return StatisticsView(self.held[which], self.held[_INVERSES + which], places)
@@ -116,7 +118,7 @@ def _copy(held: Floats, numbers: Floats, s: int, source: int, target: int) -> No
 def _rebuild(
     held: Floats, numbers: Floats, scratch: Floats, floor: float, s: int, has_unsent: bool
 ) -> None:
-    """All that follows from `A` and `dA`."""
+    """Compute `A + dA`, the inverses and the log-determinants afresh from `A` and `dA`."""
     _invert(held, numbers, scratch, floor, _SYNCED, s)
     if not has_unsent:
         _copy(held, numbers, s, _SYNCED, _LOCAL)
@@ -167,7 +169,7 @@ def _adopt(
     A: Floats,
     b: Floats,
 ) -> None:
-    """A layer with no news is not inverted again."""
+    """Copy in `A` and `b`, and invert again only if they differ from those held."""
     synced = held[_SYNCED, s]
     d = len(b)
     differs = False

@@ -26,15 +26,18 @@ from fedbandits.files import locked_if_possible, sha256_of, users_cache, write_w
 
 def load_or_compile(
     function: Callable[..., Any],
-    kernels: list[Callable[..., Any]],
+    kernels: list[tuple[str, str]],
     arguments: tuple[Any, ...],
     options: dict[str, Any],
 ) -> Any:
-    """The machine code of a closure over these kernels, for the types of these arguments."""
+    """The function's machine code for the types of these arguments.
+
+    `kernels` has the module and the name of each kernel that it is a closure over.
+    """
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the simulator must be compiled: unset it")
-    names = [f"{kernel.__module__}.{kernel.__qualname__}" for kernel in kernels]
-    modules = [each.__module__ for each in (function, *kernels)]
+    names = [f"{module}.{name}" for module, name in kernels]
+    modules = [function.__module__, *(module for module, _ in kernels)]
     source = digest_of_modules(modules_behind(modules, with_searched=False))
     # Machine code is linked by name, so closures over different kernels need different names.
     function.__qualname__ = f"{function.__name__}_{_short_hash([*names, source])}"
@@ -78,7 +81,7 @@ def _read_seal(folder: Path) -> str | None:
 
 
 class _Place(caching._CacheLocator):  # type: ignore[misc]
-    """By content alone, so that checkouts and installs of one source share their machine code."""
+    """Locates machine code by its source alone, so that checkouts and installs share it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.folder = cache_folder() / function.__qualname__

@@ -38,16 +38,14 @@ def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
             part = load_first(numbers, row * d + column, d - column)
             bits |= above(part, splat(0.0)) | above(splat(0.0), part)
         if bits:
-            first, stop = (
-                min(first, column + trailing_zeros(bits)),
-                column + 64 - leading_zeros(bits),
-            )
+            first = min(first, column + trailing_zeros(bits))
+            stop = column + 64 - leading_zeros(bits)
     return first, stop
 
 
 @inlined
 def _span_to_update(old: Floats, new: Floats, v: Floats, d: int) -> tuple[int, int]:
-    """A new matrix must be written whole."""
+    """The rows that an update must write: all of a new matrix, or else those where `v` is not 0."""
     return nonzero_span(v, 1, d) if old.ctypes.data == new.ctypes.data else (0, d)
 
 

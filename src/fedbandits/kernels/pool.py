@@ -1,6 +1,6 @@
 """Every ridge regression of a run, shared until one of its owners changes it.
 
-A owner is the server, or one of a client's two views. For each layer it points at a slot of the
+An owner is the server, or one of a client's two views. For each layer it points at a slot of the
 pool, so taking the server's statistics copies a number and not a matrix.
 """
 
@@ -20,7 +20,7 @@ REFRESH_EVERY = 512
 
 class Pool(NamedTuple):
     slot: Ints  # (owners, layers)
-    owners: Ints  # (slots,): how many point at each
+    owners: Ints  # (slots,): how many owners point at each slot
     free: Ints  # a stack of unused slots; its first entry is its height
     gram: Floats  # (slots, d + 1, padded d)
     inverse: Floats

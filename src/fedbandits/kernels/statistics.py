@@ -1,4 +1,4 @@
-"""What the server and each client know, and the moves that pass it between them.
+"""The statistics of the server and of each client, and the uploads and downloads between them.
 
 A client has two views of a layer: `synced` is its `A`, and `local` is `A + dA`.
 """

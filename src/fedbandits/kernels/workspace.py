@@ -1,4 +1,4 @@
-"""A choice rule's working: what it may see at a pull, and room for its estimates and arm sets."""
+"""What a choice rule may see at a pull, and the workspace for its estimates and sets of arms."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class View(NamedTuple):
 
 
 class StatisticsView(NamedTuple):
-    """The same with the matrices themselves, for code in Python."""
+    """A `View` that also has each `A` above its `b`, for code in Python."""
 
     grams: Floats
     inverses: Floats
@@ -28,10 +28,10 @@ class StatisticsView(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """The audit reads this after the rule has chosen."""
+    """A rule's intermediate results at one pull. The audit reads them after it has chosen."""
 
     columns: Floats  # the contexts, transposed
-    span: Ints  # the first and the stop of its rows that are not all 0
+    span: Ints  # the rows of `columns` outside span[0]:span[1] are all 0
     r: Floats  # (layers, arms): estimates
     w: Floats  # (layers, arms): widths
     upper: Floats  # r + w in the layer last bracketed

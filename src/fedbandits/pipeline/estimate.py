@@ -18,8 +18,8 @@ def estimate(plan: Plan) -> dict[str, Any]:
     runs = sum(plan.seeds.values()) + sum(
         len(job.seeds) for job in study.jobs.values() if job.first_seed >= FIRST_TUNING_SEED
     )
-    peaks = [order["bytes"] for order in study.cells.values()]
-    peaks += [order["bytes"] for order in study.data.values()]
+    peaks = [spec["bytes"] for spec in study.cells.values()]
+    peaks += [spec["bytes"] for spec in study.data.values()]
     return {
         "study": study.name,
         "experiments": [
@@ -46,6 +46,6 @@ def estimate(plan: Plan) -> dict[str, Any]:
 
 
 def _seconds(study: Submission, cell: str, seeds: int) -> float:
-    order = study.cells[cell]
-    trials = [study.jobs[path] for trial in order["trials"] for path in trial["files"]]
-    return seeds * order["seconds"] + sum(map(study.seconds_of, trials))
+    spec = study.cells[cell]
+    trials = [study.jobs[path] for trial in spec["trials"] for path in trial["files"]]
+    return seeds * spec["seconds"] + sum(map(study.seconds_of, trials))

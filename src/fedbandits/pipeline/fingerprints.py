@@ -24,13 +24,13 @@ _ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 
 def of_step(name: str, also: Iterable[str] = ()) -> str:
-    """For a function of `steps.py`, and for the modules that its notebook or claims `also` use."""
+    """A digest of a function of `steps.py`, of the modules `also`, and of all that they import."""
     own, imported = _step(name)
     return digest([own, digest_of_modules(modules_behind([*imported, *also]))])
 
 
 def of_analysis(name: str, also: Iterable[str] = ()) -> str:
-    """What is derived from the runs is made again with new libraries. Runs only record theirs."""
+    """`of_step` with the libraries' versions: an upgrade remakes the tables, but not the runs."""
     return digest([of_step(name, also), [version(each) for each in _ANALYSING_LIBRARIES]])
 
 
@@ -66,7 +66,7 @@ def _used_by(source: bytes) -> set[str]:
 
 
 def used_in_play(frozen: Iterable[str]) -> list[str]:
-    """The same for plugins' source, less any claims in it, which no run calls."""
+    """The modules of fedbandits that plugins use, apart from their claims, which no run calls."""
     return used_by(without_claims(source.encode("latin-1")) for source in frozen)
 
 

@@ -15,7 +15,7 @@ from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.receipts import Receipts
 from fedbandits.pipeline.submission import Submission
 
-# What is drawn into these goes when the study no longer has the figure.
+# A figure's files in these folders are removed when the study no longer has that figure.
 _DRAWN = ("figures", "notebooks", "paper")
 
 
@@ -58,7 +58,7 @@ def protect(study: Submission, receipts: Receipts) -> Manifest:
 
 
 def _is_blank(path: Path) -> bool:
-    """Such as the log of a job that was killed."""
+    """Whether it is an empty file, such as the log of a job that was killed."""
     return path.is_file() and path.stat().st_size == 0
 
 

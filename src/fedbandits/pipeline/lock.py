@@ -18,7 +18,7 @@ _OWNER = Path("results/.owner")
 
 
 def require_posix() -> None:
-    """The workflow's lock and its workers need it."""
+    """Refuse a system without POSIX, which the workflow's lock and its workers need."""
     if find_spec("fcntl") is None:
         raise InputError(
             "studies need Linux or macOS. On Windows, install fedbandits inside WSL "

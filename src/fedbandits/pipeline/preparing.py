@@ -17,21 +17,21 @@ def download(*, options: dict[str, Any], output: str, **_: Any) -> None:
     movielens.download(options["movielens"], output, options["url"], options["md5"])
 
 
-def film_features(**order: Any) -> None:
+def film_features(**spec: Any) -> None:
     from fedbandits.data import movielens
 
-    _prepare(lambda: movielens.film_features(order["source"], order["options"]["dim"]), **order)
+    _prepare(lambda: movielens.film_features(spec["source"], spec["options"]["dim"]), **spec)
 
 
-def liked_events(*, films: str, **order: Any) -> Answer:
+def liked_events(*, films: str, **spec: Any) -> Answer:
     from fedbandits.data import movielens, prepared, records
 
-    features, least = prepared.load(films, records.Films), order["options"]["min_ratings"]
-    return _prepare(lambda: movielens.liked_events(order["source"], features, least), **order)
+    features, least = prepared.load(films, records.Films), spec["options"]["min_ratings"]
+    return _prepare(lambda: movielens.liked_events(spec["source"], features, least), **spec)
 
 
-def read_table(**order: Any) -> Answer:
-    return _prepare(lambda: read_dataset(order["source"], order["options"]), **order)
+def read_table(**spec: Any) -> Answer:
+    return _prepare(lambda: read_dataset(spec["source"], spec["options"]), **spec)
 
 
 def _prepare(

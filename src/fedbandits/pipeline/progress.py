@@ -28,25 +28,24 @@ class Tracker:
             if not os.path.exists(path)
         }
         self.work = sum(self.waiting.values())
-        self.first_done: tuple[float, float] | None = None
+        # The pace is timed from the first finished job, to leave out compiling and queueing.
+        self.timed_from: float | None = None
+        self.share_by_then = 0.0
 
     def look(self) -> tuple[float, str]:
         """The share done, and the same in words."""
         self.waiting = {
             path: cost for path, cost in self.waiting.items() if not os.path.exists(path)
         }
-        if not self.waiting:
-            return (
-                1.0,
-                f"{self.jobs} of {self.jobs} simulation jobs done; tables, figures and report",
-            )
-        share = 1 - sum(self.waiting.values()) / self.work
         words = f"{self.jobs - len(self.waiting)} of {self.jobs} simulation jobs done"
-        # The pace is taken from the first finished job on: before it come compiling and queueing.
-        if self.first_done is None and share > 0:
-            self.first_done = time.monotonic(), share
-        if self.first_done and share > self.first_done[1] + _SHARE_BEFORE_ESTIMATE:
-            pace = (time.monotonic() - self.first_done[0]) / (share - self.first_done[1])
+        if not self.waiting:
+            return 1.0, f"{words}; tables, figures and report"
+        share = 1 - sum(self.waiting.values()) / self.work
+        if self.timed_from is None and share > 0:
+            self.timed_from = time.monotonic()
+            self.share_by_then = share
+        if self.timed_from is not None and share > self.share_by_then + _SHARE_BEFORE_ESTIMATE:
+            pace = (time.monotonic() - self.timed_from) / (share - self.share_by_then)
             words += f", about {timedelta(seconds=round(pace * (1 - share)))} left"
         return share, words
 

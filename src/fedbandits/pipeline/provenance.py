@@ -25,7 +25,7 @@ def frozen_sources(files: list[str]) -> dict[str, str]:
 
 
 def of_plugins(files: tuple[str, ...]) -> str:
-    """Where they are counts, since it decides what they import."""
+    """A digest of these files' content and of their paths, which decide what they import."""
     found = [(os.path.relpath(file), digest_of_file(file)) for file in files]
     return digest([found, os.environ.get("PYTHONPATH", "")]) if files else ""
 

@@ -86,7 +86,7 @@ def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
 
 
 def _reports(results: Path, place: str, title: str) -> dict[Path, bytes]:
-    """They link to the published figures, so that the repository holds each only once."""
+    """The reports, linked to the published figures so that the repository holds each only once."""
     from fedbandits.report.page import page
 
     figures, others = (f"../../figures/{place}/", "../") if place else ("../figures/", "")
@@ -129,7 +129,7 @@ def _plotted_curves(content: bytes, outline: dict[str, Any]) -> bytes:
 
 
 def figures_to_redraw(name: str) -> list[str]:
-    """Every published study's for the default study, and otherwise the study's own."""
+    """The study's published figures. The default study redraws those of every published one."""
     files = []
     for study in published_studies() if name == DEFAULT_STUDY else [name]:
         if (outline := published_outline(study)) is None:

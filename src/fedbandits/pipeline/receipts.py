@@ -63,7 +63,8 @@ class Receipts:
                 holds &= all(current(path) == was for path, was in receipt["files"].items())
             except (OSError, ValueError, KeyError):
                 holds = False
-            stale += [] if holds else [output]
+            if not holds:
+                stale.append(output)
         return stale
 
     def _path(self, output: str) -> Path:

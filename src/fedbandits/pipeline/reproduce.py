@@ -47,7 +47,7 @@ def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbo
 
 
 def _snakemake(arguments: list[str]) -> object:
-    """Its command line, in this process, so that killing this leaves nothing holding the lock."""
+    """Run Snakemake in this process, so that no other holds the lock if this one is killed."""
     sys.argv[1:] = arguments
     try:
         runpy.run_module("snakemake", run_name="__main__")
@@ -74,11 +74,12 @@ def _find_a_cache(stack: ExitStack) -> None:
 
 @contextmanager
 def _noting_errors() -> Iterator[list[str]]:
-    """Snakemake's own, which `--quiet` hides."""
+    """Collect Snakemake's own error messages, which `--quiet` hides."""
     errors: list[str] = []
 
     def note(record: logging.LogRecord) -> bool:
-        errors.extend([record.getMessage()] if record.levelno >= logging.ERROR else [])
+        if record.levelno >= logging.ERROR:
+            errors.append(record.getMessage())
         return True
 
     logging.getLogger("snakemake.logging").addFilter(note)

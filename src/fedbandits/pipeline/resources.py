@@ -12,12 +12,16 @@ _SLOWER_NODE = 4
 _START_MINUTES = 5
 
 
+def _growth(attempt: int) -> int:
+    return int(2 ** (attempt - 1))
+
+
 def megabytes(needed: float, attempt: int) -> int:
-    return math.ceil(1.25 * needed / 2**20) << (attempt - 1)
+    return math.ceil(1.25 * needed / 2**20) * _growth(attempt)
 
 
 def minutes(seconds: float, attempt: int) -> int:
-    return math.ceil(_START_MINUTES + _SLOWER_NODE * seconds / 60) << (attempt - 1)
+    return math.ceil(_START_MINUTES + _SLOWER_NODE * seconds / 60) * _growth(attempt)
 
 
 class Needs(NamedTuple):
@@ -27,12 +31,14 @@ class Needs(NamedTuple):
     runs: int
 
     def memory(self, wildcards: Any, attempt: int) -> int:
-        return megabytes(self._estimate(dict(wildcards.items()))[0], attempt)
+        needed, _ = self._bytes_and_seconds(dict(wildcards.items()))
+        return megabytes(needed, attempt)
 
     def time(self, wildcards: Any, attempt: int) -> int:
-        return minutes(self._estimate(dict(wildcards.items()))[1], attempt)
+        _, seconds = self._bytes_and_seconds(dict(wildcards.items()))
+        return minutes(seconds, attempt)
 
-    def _estimate(self, wildcards: dict[str, str]) -> tuple[float, float]:
+    def _bytes_and_seconds(self, wildcards: dict[str, str]) -> tuple[float, float]:
         if "first" in wildcards:
             cell = self.study.cells[wildcards["cell"]]
             seeds = int(wildcards["last"]) - int(wildcards["first"]) + 1

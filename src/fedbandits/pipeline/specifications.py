@@ -23,10 +23,10 @@ _ANALYSING = ("gather", "paper_figure", "report", "publish")
 
 
 def submit(plan: Plan) -> Submission:
-    return _Orders(plan).submission()
+    return _Specifier(plan).submission()
 
 
-class _Orders:
+class _Specifier:
     """Writes down all that the jobs need, so that none of them reads the study or its plugins."""
 
     def __init__(self, plan: Plan) -> None:
@@ -50,11 +50,11 @@ class _Orders:
         plan, study = self.plan, self.study
         for name, cell in plan.cells.items():
             seeds = range(study.first_seed, study.first_seed + plan.seeds[name])
-            self._add(
-                name, self._tuned(cell) if isinstance(cell, TunedCell) else self._order(cell), seeds
-            )
+            spec = self._tuned(cell) if isinstance(cell, TunedCell) else self._cell_spec(cell)
+            self._add(name, spec, seeds)
         sources = {cell.source.name: cell.source for cell in plan.played if cell.source}
         own = {name for cell in plan.played for part in cell.plugins for name in part.parameters}
+        is_bits_taken = own & {"bits", "bits_mean", "bits_low", "bits_high"}
         return Submission(
             content=plan.content,
             origin=plan.origin,
@@ -63,28 +63,26 @@ class _Orders:
             code=self.code,
             cells=self.cells,
             jobs=self.jobs,
-            data={name: self._data_order(source) for name, source in sources.items()},
+            data={name: self._data_spec(source) for name, source in sources.items()},
             frozen=self.frozen,
             claims=plan.claims,
-            bits_name="bits_sent"
-            if own & {"bits", "bits_mean", "bits_low", "bits_high"}
-            else "bits",
+            bits_name="bits_sent" if is_bits_taken else "bits",
             others=other_studies(study.name) if study.publish else {},
             tune_seeds=study.tune_seeds,
             paper_figures={name: figure.model_dump() for name, figure in study.figures.items()},
         )
 
-    def _add(self, name: str, order: CellSpec, seeds: range) -> list[str]:
-        """The folder is named after the code, so no edit can leave it stale."""
-        self.cells[name], folder = order, f"{self.results}/runs/{name}/{order['arguments']['code']}"
-        jobs = math.ceil(len(seeds) * order["seconds"] / self.study.job_seconds)
+    def _add(self, name: str, spec: CellSpec, seeds: range) -> list[str]:
+        """Add a cell's jobs, and return their files, whose folder is named after the code."""
+        self.cells[name], folder = spec, f"{self.results}/runs/{name}/{spec['arguments']['code']}"
+        jobs = math.ceil(len(seeds) * spec["seconds"] / self.study.job_seconds)
         size = self.study.batch_size or math.ceil(len(seeds) / jobs)
         batches = cover(seeds, size, stored_batches(Path(folder)))
         added = {f"{folder}/{batch_name(each)}": Job(name, each[0], each[-1]) for each in batches}
         self.jobs |= added
         return list(added)
 
-    def _order(self, cell: Cell) -> CellSpec:
+    def _cell_spec(self, cell: Cell) -> CellSpec:
         files = (*(file_of(part.cls) for part in cell.plugins), *self.metric_files)
         modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
@@ -102,10 +100,13 @@ class _Orders:
             "package": package,
             "modules": modules,
         }
-        needs = cost.seconds_per_run(cell), cost.memory_bytes(cell, bool(self.plan.metrics))
         references = [*(part.reference for part in cell.plugins), *self.plan.metrics.values()]
         return CellSpec(
-            arguments=arguments, seconds=needs[0], bytes=needs[1], plugins=references, trials=[]
+            arguments=arguments,
+            seconds=cost.seconds_per_run(cell),
+            bytes=cost.memory_bytes(cell, bool(self.plan.metrics)),
+            plugins=references,
+            trials=[],
         )
 
     def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
@@ -116,18 +117,18 @@ class _Orders:
     def _tuned(self, cell: TunedCell) -> CellSpec:
         """Its path depends on its trials, not on the choice, which its jobs read from a file."""
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
-        orders, trials = [self._order(each.reported) for each in cell.candidates], []
-        for candidate, order in zip(cell.candidates, orders, strict=True):
-            files = self._add(candidate.trial.id, self._order(candidate.trial), seeds)
-            trials.append(Trial(values=candidate.values, files=files, arguments=order["arguments"]))
-        plugins = sorted({reference for order in orders for reference in order["plugins"]})
+        specs, trials = [self._cell_spec(each.reported) for each in cell.candidates], []
+        for candidate, spec in zip(cell.candidates, specs, strict=True):
+            files = self._add(candidate.trial.id, self._cell_spec(candidate.trial), seeds)
+            trials.append(Trial(values=candidate.values, files=files, arguments=spec["arguments"]))
+        plugins = sorted({reference for spec in specs for reference in spec["plugins"]})
         tried = [Path(trial["files"][0]).parent.name for trial in trials]
         code = digest([tried, self.code["tune"]])
         own = {"cell": cell.id, "code": self._unless_stale(cell.id, code, plugins)}
         return CellSpec(
-            arguments=orders[0]["arguments"] | own,
-            seconds=max(order["seconds"] for order in orders),
-            bytes=max(order["bytes"] for order in orders),
+            arguments=specs[0]["arguments"] | own,
+            seconds=max(spec["seconds"] for spec in specs),
+            bytes=max(spec["bytes"] for spec in specs),
             plugins=plugins,
             trials=trials,
         )
@@ -141,7 +142,7 @@ class _Orders:
         part = "ratings" if source.options.movielens else "table"
         return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{part}.npz"
 
-    def _data_order(self, source: Source) -> DataSpec:
+    def _data_spec(self, source: Source) -> DataSpec:
         is_remote = source.path is None and source.options.movielens is not None
         download = f"{self.results}/data/{source.name}/download-{source.origin}.zip"
         arguments = {

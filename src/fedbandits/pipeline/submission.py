@@ -59,10 +59,10 @@ class Submission:
     cells: dict[str, CellSpec]
     jobs: dict[str, Job]  # by the file that each writes
     data: dict[str, DataSpec]
-    frozen: dict[str, str]  # by path, the source of the plugins and of what they import at once
-    claims: list[str]  # the files that hold the study's own
+    frozen: dict[str, str]  # by path, the source of the plugins and of what loading them imports
+    claims: list[str]  # the files that hold the study's own claims
     paper_figures: dict[str, dict[str, Any]]
-    bits_name: str  # the measure's column, which gives way to a plugin's parameter
+    bits_name: str  # the column of the bits sent: `bits`, unless a plugin's parameter has that name
     tune_seeds: int
     others: dict[str, str]  # the other published studies, if this is one
 
@@ -114,11 +114,11 @@ class Submission:
         return [f"{self.results}/logs/{name}.log" for name in names]
 
     def data_files(self) -> list[str]:
-        prepared = {order["arguments"]["data"] for order in self.cells.values()} - {None}
+        prepared = {spec["arguments"]["data"] for spec in self.cells.values()} - {None}
         films = [
             f"{Path(each).parent}/films.npz" for each in prepared if "ratings" in Path(each).name
         ]
-        downloads = [path for order in self.data.values() for path in order["downloads"]]
+        downloads = [path for spec in self.data.values() for path in spec["downloads"]]
         return [*sorted(prepared), *films, *downloads]
 
     def saved_files(self) -> tuple[str, str]:
@@ -126,9 +126,9 @@ class Submission:
 
     def choice_of(self, cell: str) -> str | None:
         """The file in which tuning leaves a cell's values."""
-        order = self.cells[cell]
-        path = f"{self.results}/tuning/{cell}/{order['arguments']['code']}.json"
-        return path if order["trials"] else None
+        spec = self.cells[cell]
+        path = f"{self.results}/tuning/{cell}/{spec['arguments']['code']}.json"
+        return path if spec["trials"] else None
 
     def choices(self) -> list[str]:
         return list(filter(None, map(self.choice_of, self.cells)))

@@ -46,14 +46,15 @@ def without_claims(source: bytes) -> bytes:
 
 
 def changed(inputs: Mapping[str, str | None], frozen: Mapping[str, str]) -> list[str]:
-    """Those of a run's inputs that are otherwise now, or in the `frozen` source if it has them."""
+    """The files whose digests are no longer those in `inputs`.
 
-    def now(path: str) -> str | None:
+    A file that is in `frozen` is judged by its source there, and not by what is on disk.
+    """
+
+    def current_digest(path: str) -> str | None:
         planned = frozen.get(os.path.abspath(path))
-        return (
-            digest_of_file(path)
-            if planned is None
-            else digest_of_content(path, planned.encode("latin-1"))
-        )
+        if planned is None:
+            return digest_of_file(path)
+        return digest_of_content(path, planned.encode("latin-1"))
 
-    return [path for path, digest in inputs.items() if now(path) != digest]
+    return [path for path, digest in inputs.items() if current_digest(path) != digest]

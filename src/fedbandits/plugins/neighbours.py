@@ -16,10 +16,10 @@ class Neighbourhood:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self.paths: list[str] = []  # that its code put on sys.path
-        self.modules: dict[str, ModuleType] = {}  # that its code imported from those or the folder
-        self.contents: dict[str, bytes | None] = {}  # of their files
-        self.generation = 0  # rises when one of them is edited
+        self.paths: list[str] = []  # the entries that its code put on sys.path
+        self.modules: dict[str, ModuleType] = {}  # what its code imported from there
+        self.contents: dict[str, bytes | None] = {}  # the source of each of those modules
+        self.generation = 0  # rises when one of those modules is edited
         self._lent: list[str] = []
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -33,11 +33,12 @@ class Neighbourhood:
         self._lent = [path for path in (*self.paths, self.folder) if path not in sys.path]
         # Its own folder last, so that a neighbour named random.py does not hide the library's.
         sys.path[:0] = [path for path in self._lent if path != self.folder]
-        sys.path += [self.folder] if self.folder not in sys.path else []
+        if self.folder not in sys.path:
+            sys.path.append(self.folder)
         sys.modules.update(self.modules)
 
     def adopt(self, paths_before: list[str], modules_before: int) -> None:
-        """After a call of its code, which may have added to both."""
+        """Take as its own what a call of its code has added to `sys.path` and `sys.modules`."""
         added = [path for path in sys.path if path not in paths_before]
         self.paths, self._lent = [*added, *self.paths], [*added, *self._lent]
         roots = [os.path.abspath(path) for path in (*self.paths, self.folder)]
@@ -49,7 +50,7 @@ class Neighbourhood:
                 self.modules[name], self.contents[file] = module, _content(file)
 
     def forget_if_edited(self) -> None:
-        """So that one Python session sees an edit to a neighbour."""
+        """Drop its modules if one was edited, so that a running Python imports them again."""
         if any(_content(file) != content for file, content in self.contents.items()):
             if Neighbourhood.active is self:
                 self._leave()

@@ -120,7 +120,7 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 class _Misses:
-    """Asked last. A module that was missing would change the run if it appeared."""
+    """Records imports that no other finder could serve: the run may change if the file appears."""
 
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> None:

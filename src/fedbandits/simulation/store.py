@@ -52,9 +52,7 @@ class Header:
     # Since format 2. A run of format 1 opens with these defaults.
     legacy: dict[str, Any] = field(default_factory=dict)  # the keys left at their legacy values
     own: list[str] = field(default_factory=list)  # which values are plugins' parameters
-    told: dict[str, Any] = field(
-        default_factory=dict
-    )  # what else the algorithm knew of the problem
+    told: dict[str, Any] = field(default_factory=dict)  # the fields of `Size` beyond the sizes
     bounds_claimed: bool = True
     is_too_small: bool = False  # a log with too few rewards to tell algorithms apart
     tuned: list[str] = field(default_factory=list)  # the keys whose values tuning chose

@@ -34,7 +34,7 @@ def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
 
 
 ALGORITHMS: dict[str, type] = _in_folder("algorithms", NamedAlgorithm, FederatedAlgorithm)
-# Those that are a built-in rule under a built-in protocol.
+# The algorithms that are a built-in rule under a built-in protocol.
 PAIRS = {name: each for name, each in ALGORITHMS.items() if issubclass(each, NamedAlgorithm)}
 RULES: dict[str, type] = _in_folder("rules", Rule, ChoiceRule)
 PROTOCOLS: dict[str, type[Protocol]] = _in_folder("protocols", Protocol)
@@ -71,7 +71,7 @@ class Part:
 
     @property
     def is_declared(self) -> bool:
-        """Otherwise it is plain Python, and the arguments of its `__init__` are its parameters."""
+        """Whether it declares keys. If not, the arguments of its `__init__` are its parameters."""
         return issubclass(self.cls, Component)
 
     @property

@@ -27,9 +27,9 @@ class Cell:
     scenario: Scenario | None
     source: Source | None
     problem: dict[str, Any]
-    # On data, whose size is not known yet, without the defaults that depend on it.
+    # The algorithm's values. On data, the defaults that depend on its unknown size are left out.
     options: dict[str, Any]
-    resolved: Resolved  # the algorithm's values; on data, those defaults are made up
+    resolved: Resolved  # all of the algorithm's values; on data, for a stand-in size
 
     @property
     def plugins(self) -> list[Part]:
@@ -38,7 +38,7 @@ class Cell:
 
     @property
     def modules(self) -> list[str]:
-        """Those of all its components."""
+        """The modules of all its components."""
         if self.scenario:
             return [*self.recipe.modules, *self.scenario.modules]
         return [*self.recipe.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
@@ -56,7 +56,7 @@ class Cell:
         return self.values.get(key) == value or any(k.name == key and k.sets for k in declared)
 
     def value_of(self, key: str, given: Any) -> Any:
-        """On data, a default that depends on its size is not known yet."""
+        """The key's value here, or the word `default` if that depends on the data's size."""
         return self.values.get(key, "default" if given is None else given)
 
 
@@ -69,10 +69,10 @@ def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values
     for_problem = _without_foreign(given, environment, recipe.parts)
     if isinstance(played, Source):
         generated, source, problem = None, played, _on_data(played, for_problem) | dict(part)
-        # Any size shows a missing noise_scale now, and gives the defaults that need no size.
+        # The data's size is not known yet, but a stand-in is enough to check the values.
         resolved = recipe.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
-        moving = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
-        options = {k: v for k, v in resolved.identifying.items() if k not in moving or v is None}
+        by_size = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
+        options = {k: v for k, v in resolved.identifying.items() if k not in by_size or v is None}
     else:
         generated, source = _generated(recipe, played, for_problem), None
         if recipe.needs_fixed_arms and not generated.defines("fixed_contexts"):

@@ -35,15 +35,15 @@ def _rule_of(cell: Cell) -> Rule:
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
     rule, protocol = _rule_of(cell), cell.recipe.protocol
-    size, learns = rule.size, not rule.is_blind
-    layers = min(rule.layers, 4) * learns
+    size = rule.size
+    layers = 0 if rule.is_blind else min(rule.layers, 4)
     return {
         "pull": 1,
         "draw": size.arms * size.dim,
         "arm": (size.arms + 4) * layers,
         "score": (size.arms + 2) * size.dim**2 * layers,
-        "update": size.dim**2 * learns,
-        "push": size.clients * bool(protocol and protocol.visits_every_client),
+        "update": 0 if rule.is_blind else size.dim**2,
+        "push": size.clients if protocol and protocol.visits_every_client else 0,
     }
 
 
@@ -54,7 +54,8 @@ def seconds_per_run(cell: Cell) -> float:
     reacts = cell.scenario is not None and cell.scenario.defines("observe")
     if is_plain or reacts or recipe.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
-        nanoseconds += _PYTHON_NANOSECONDS * (1 + 3 * reacts) + 10 * size.dim**2 + size.dim**3 / 8
+        python = 4 * _PYTHON_NANOSECONDS if reacts else _PYTHON_NANOSECONDS
+        nanoseconds += python + 10 * size.dim**2 + size.dim**3 / 8
     return size.horizon * nanoseconds / 1e9
 
 
@@ -63,12 +64,14 @@ def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
     held = recipe.statistics_bytes(_rule_of(cell))
     if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
         held = 32 * size.dim**2 * (size.clients + 1)
-    elif recipe.plays_by_messages(
-        cell.resolved.built_in
-    ):  # clients that share nothing, and messages
-        held *= 2
-    held += 32 * size.arms * size.dim + records_pulls * _RECORDED_PULL_BYTES * size.horizon
-    return _PROCESS_BYTES + held + (2 * cell.source.shape.held_bytes if cell.source else 0)
+    elif recipe.plays_by_messages(cell.resolved.built_in):
+        held *= 2  # the clients share no matrices, and messages hold copies
+    held += 32 * size.arms * size.dim
+    if records_pulls:
+        held += _RECORDED_PULL_BYTES * size.horizon
+    if cell.source:
+        held += 2 * cell.source.shape.held_bytes
+    return _PROCESS_BYTES + held
 
 
 def preparing_bytes(source: Source) -> int:

@@ -19,7 +19,7 @@ CLAIMS = "__claims__"  # `fb.claim` lists a module's claims under this name
 
 
 def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[str, str]:
-    """Each one's column, and its reference."""
+    """The reference of each of the study's metrics, by the name of its column."""
     metrics: dict[str, str] = {}
     taken = {*KEYS, *MEASURES, *LOG_MEASURES, *parameters, "seed", "bits_sent", "largest_weight"}
     for given in study.metrics:

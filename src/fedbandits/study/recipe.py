@@ -72,7 +72,7 @@ class Recipe:
         return not (self.trigger or self.channel or any(values.get(key.name) for key in NETWORK))
 
     def plays_by_messages(self, values: Values) -> bool:
-        """Otherwise its protocol is compiled, or it is a user's whole algorithm."""
+        """False if its protocol can be compiled, or if it is a user's whole algorithm."""
         if self.rule is None or self.protocol is None:
             return self.is_federated
         return not (self.is_ideal(values) and self.protocol.is_compiled(values))
@@ -106,7 +106,7 @@ class Recipe:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        """The parts' own by their plain names, each with the first part's default."""
+        """The parameters of users' classes by plain name, each with the first part's default."""
         parameters: dict[str, Any] = {}
         for part in self.parts:
             parameters |= {k: v for k, v in part.parameters.items() if k not in parameters}
@@ -114,7 +114,7 @@ class Recipe:
 
     @property
     def own_names(self) -> list[str]:
-        """Plain and addressed. A plugin shares `threshold` with the study's key of that name."""
+        """Every `name` and `Class.name` of a parameter, except `threshold`, which is a key too."""
         return [name for name in owners_by_name(self.parts) if name != "threshold"]
 
     @property

@@ -14,7 +14,7 @@ MAX_MEMORY = 64 * 2**30
 @dataclass(frozen=True)
 class Resolved:
     built_in: dict[str, Any]  # what the components read
-    legacy: dict[str, Any]  # those of them that are at their legacy values
+    legacy: dict[str, Any]  # the built-in keys that are at their legacy values
     own: dict[str, Any]  # plugins' parameters
     objections: dict[str, str]  # why a given key was not taken
 

@@ -18,7 +18,7 @@ _CONDITION_KEYS = tuple(key for each in catalog.CONDITIONS.values() for key in e
 class Scenario:
     environment: Part
     arrival: Arrival
-    conditions: tuple[type[Condition], ...]  # those that are on
+    conditions: tuple[type[Condition], ...]  # only those that are switched on
     values: Resolved
     size: Size
 
@@ -31,13 +31,13 @@ class Scenario:
 
 
 def defines(environment: type, method: str) -> bool:
-    """An attribute that only has the name of one of the later methods is the class's own affair."""
+    """Whether the class overrides this optional method. A mere attribute of that name does not."""
     found = getattr(environment, method)
     return callable(found) and found is not getattr(Environment, method)
 
 
 def keys_of(environment: Part) -> tuple[Key, ...]:
-    """With those of every arrival, which then object to any other."""
+    """The keys of this environment, of every arrival and of every condition."""
     of_arrivals = [key for each in catalog.ARRIVALS.values() for key in each.keys]
     return *environment.keys, *of_arrivals, *_CONDITION_KEYS
 

@@ -13,8 +13,8 @@ from fedbandits.study.vocabulary import KEYS
 
 MAX_CELLS = 100_000
 MAX_RUNS = 2_000_000
-_RIVALS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
-_RIVALS.append(("environment", "data"))
+_EXCLUSIVE_PAIRS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
+_EXCLUSIVE_PAIRS.append(("environment", "data"))
 
 
 class Axis(NamedTuple):
@@ -57,7 +57,7 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
     named = {axis.name for axis in given.values()}
     axes = {k: a for k, a in axes.items() if a.name not in (named if a.is_tuned else tuned)}
     given |= {k: Axis(f"{place}.tune.{k}", k, values, False, True) for k, values in tuned.items()}
-    for pair in _RIVALS:
+    for pair in _EXCLUSIVE_PAIRS:
         if all(key in given for key in pair):
             raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")
         if any(key in given for key in pair):

@@ -15,9 +15,9 @@ from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
 
 @dataclass(frozen=True)
 class Candidate:
-    values: dict[str, Any]  # of the tuned keys that it takes
-    trial: Cell  # on data, it plays the early part
-    reported: Cell  # and this the rest
+    values: dict[str, Any]  # the values of the tuned keys that it takes
+    trial: Cell  # what is played to choose; on data, the early part
+    reported: Cell  # what is played if it is chosen; on data, the rest
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class TunedCell:
 
 
 def tuned_cell(candidates: list[Candidate], seeds: int) -> TunedCell:
-    distinct = list({each.reported.id: each for each in reversed(candidates)}.values())[::-1]
+    by_id = {each.reported.id: each for each in reversed(candidates)}  # the first of equals stays
+    distinct = list(reversed(by_id.values()))
     label = distinct[0].reported.id.rpartition("-")[0]
     return TunedCell(
         f"{label}-tuned-{digest([[each.trial.id for each in distinct], seeds])}", distinct

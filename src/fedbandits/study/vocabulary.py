@@ -21,7 +21,7 @@ RECORDED = "recorded"  # the arrival that keeps the order of the data
 DEALT_CLIENTS = 8  # for a table without a client column
 _NAMED = "A name from `fedbandits list`, a `.py` file, or an entry point."
 
-# Their defaults are the main setting.
+# The defaults of these keys are the main setting.
 SIZES = (
     Key("horizon", whole(1, MAX_HORIZON), "T, the number of pulls in all.", 40_000),
     Key("clients", whole(1, 1_000_000), "M, the number of clients.", 20),
@@ -113,7 +113,7 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def checked_for(key: Key, value: Any) -> Any:
-    """Against one component's own type, which may be narrower than the key's."""
+    """Check a value against one component's own type, which may be narrower than the key's."""
     is_shared = any(other.kind is not key.kind for other in DECLARATIONS.get(key.name, []))
     return _valid(key.name, value, TypeAdapter(key.kind)) if is_shared else value
 
