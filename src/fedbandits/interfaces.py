@@ -28,17 +28,22 @@ class Ledger:
 
     def send(self, scalars: int, bits: int | None = None) -> None:
         """Count one message, to or from the server, that carries this many numbers."""
-        for unit, count in (("scalars", scalars), ("bits", bits or 0)):
-            if count < 0 or count != int(count):
-                raise ValueError(f"a message carries a whole number of {unit}, not {count!r}")
+        _require_whole("scalars", scalars)
+        if bits is not None:
+            _require_whole("bits", bits)
+            self.bits_saved += SCALAR_BITS * int(scalars) - int(bits)
         self.messages += 1
         self.scalars += int(scalars)
-        self.bits_saved += 0 if bits is None else SCALAR_BITS * int(scalars) - int(bits)
 
     def exchange(self, up: int, down: int) -> None:
         """Count an upload with its download."""
         self.send(up)
         self.send(down)
+
+
+def _require_whole(unit: str, count: int) -> None:
+    if count < 0 or count != int(count):
+        raise ValueError(f"a message carries a whole number of {unit}, not {count!r}")
 
 
 @dataclass(frozen=True)

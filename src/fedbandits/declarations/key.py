@@ -49,7 +49,7 @@ class Key:
     # What a component did before it had this key. At that value the key stays out of cells' ids.
     legacy: Any = NO_LEGACY
     # Why the key has no meaning beside these values, if it has none.
-    objection: Callable[[Size, Values], str | None] = lambda size, values: None
+    why_inapplicable: Callable[[Size, Values], str | None] = lambda size, values: None
     # Why an algorithm that does not declare the key cannot take it.
     scope: str = ""
     # Another key that this one sets instead, and the function of (size, value) that gives it.

@@ -65,12 +65,10 @@ class Network:
         while self.on_the_way and self.on_the_way[0][0] <= self.pull + 1:
             message = self.on_the_way.popleft()[1]
             self._route(self.parties[message.to]._take(message))
-        if (
-            self.has_rounds
-            and self.server is not None
-            and (owed := self.server._before_pull(client))
-        ):
-            self._route(owed)
+        if self.has_rounds and self.server is not None:
+            owed = self.server._before_pull(client)
+            if owed:
+                self._route(owed)
         arm, layer = self.clients[client]._select(contexts)
         self.decision = Decision(arm, contexts[arm], layer)
         return arm, layer

@@ -66,17 +66,18 @@ class LocalStatistics:
 
     def hand_over(self, layers: Sequence[int]) -> Floats:
         """Returns these layers' `dA` and zeroes them. Unless lazy, `A` keeps what was in them."""
-        unsent: Floats = self.held[_UNSENT].take(layers, axis=0)
+        unsent = np.zeros((len(layers), self.dim + 1, self.dim))
         source, target = (_SYNCED, _LOCAL) if self.is_lazy else (_LOCAL, _SYNCED)
-        for s in layers:
+        for place, s in enumerate(layers):
             if self.unsent[s]:
-                _clear(self.held, self.numbers, s, source, target)
+                _take_unsent(self.held, self.numbers, s, source, target, unsent[place])
                 self.unsent[s] = 0
         return unsent
 
     def discard_unsent(self) -> None:
+        discarded = np.empty((self.dim + 1, self.dim))
         for s in range(len(self.unsent)):
-            _clear(self.held, self.numbers, s, _SYNCED, _LOCAL)
+            _take_unsent(self.held, self.numbers, s, _SYNCED, _LOCAL, discarded)
             self.unsent[s] = 0
 
     def take_back(self, layer: int, pulls: int, A: Floats, b: Floats, is_in_A: bool) -> None:
@@ -150,11 +151,15 @@ def _add(
 
 
 @at_every_pull
-def _clear(held: Floats, numbers: Floats, s: int, source: int, target: int) -> None:
+def _take_unsent(
+    held: Floats, numbers: Floats, s: int, source: int, target: int, taken: Floats
+) -> None:
+    """Move `dA` and `db` into `taken`, and make `A` and `A + dA` equal: `target` as `source`."""
     _copy(held, numbers, s, source, target)
     unsent = held[_UNSENT, s]
-    for row in range(unsent.shape[0]):
-        for column in range(unsent.shape[1]):
+    for row in range(taken.shape[0]):
+        for column in range(taken.shape[1]):
+            taken[row, column] = unsent[row, column]
             unsent[row, column] = 0.0
 
 

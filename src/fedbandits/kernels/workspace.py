@@ -8,7 +8,7 @@ from fedbandits.deferred import Floats, Ints
 from fedbandits.kernels import scoring
 from fedbandits.kernels.alignment import aligned_zeros, padded
 from fedbandits.kernels.arm_sets import select_first
-from fedbandits.kernels.jit import inlined
+from fedbandits.kernels.jit import at_every_pull, inlined
 from fedbandits.kernels.lanes import LANES, load, store
 
 
@@ -76,3 +76,14 @@ def bracket(work: Workspace, s: int) -> None:
         r, w = load(work.r[s], arm), load(work.w[s], arm)
         store(work.upper, arm, r + w)
         store(work.lower, arm, r - w)
+
+
+@at_every_pull
+def copy_out(grams: Floats, inverses: Floats, places: Ints, layer: int, copy: Floats) -> None:
+    """Fill `copy` with a layer's `A`, `b`, `A^-1` and estimate, one above another and unpadded."""
+    place, d = places[layer], copy.shape[1]
+    for row in range(d + 1):
+        for column in range(d):
+            copy[row, column] = grams[place, row, column]
+        for column in range(d):
+            copy[d + 1 + row, column] = inverses[place, row, column]

@@ -68,6 +68,6 @@ class Plugin(NamedTuple):
 
 def checked_index(guard: Guard, chosen: Any, count: int, demand: str) -> int:
     """`demand` begins the error, as in `choose() must return`."""
-    if not isinstance(chosen, int | np.integer) or not 0 <= chosen < count:
+    if not isinstance(chosen, (int, np.integer)) or not 0 <= chosen < count:
         raise guard.failure(ValueError(f"{demand} 0 to {count - 1}, not {chosen!r}"))
     return int(chosen)

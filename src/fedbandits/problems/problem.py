@@ -128,7 +128,7 @@ class Problem:
         given = checked({**given, **sizes, "arrival": arrival, "seed": seed})
         made = scenario(part, given | own)
         seed = given.get("seed", 0)
-        made.values.refuse_objections()
+        made.values.refuse_inapplicable()
         if given.get("arms", made.size.arms) != made.size.arms:
             warnings.warn(f"{part.name} always offers {made.size.arms} arms", stacklevel=2)
         values = ", ".join(f"{key}={value}" for key, value in made.values.identifying.items())

@@ -132,15 +132,18 @@ class Assembly:
             return server and party(server, None), clients
 
     def _identity(self, name: str) -> int:
-        """A newer key is left out while it is off, so that stored messages stay valid."""
-        unsaid = (
+        """A digest of the federation's name and settings, which its messages carry.
+
+        A newer key is left out while it is off, so that stored messages stay valid.
+        """
+        left_out = (
             self.values.legacy.keys() - released.LEGACY_KEYS_OF_MESSAGES - self.values.own.keys()
         )
         # Numbers are rounded, since a default's last bit may differ between machines.
         values = [
             f"{key}={value:.9g}" if isinstance(value, float) else f"{key}={value}"
             for key, value in self.values.used.items()
-            if key not in unsaid
+            if key not in left_out
         ]
         terms = [name, self.recipe.name, self.seed, self.size[:4], sorted(values)]
         if self.fixed_contexts is not None:

@@ -21,9 +21,8 @@ class BlindChooser(Chooser):
     def __init__(self, rule: Rule, setting: Setting) -> None:
         self.rule = rule
         self.rng = setting.rng
-        self.plugin = Plugin(
-            SimpleNamespace(), setting, Guard(__file__)
-        )  # only its stream is saved
+        # It has no state to save but its random stream.
+        self.plugin = Plugin(SimpleNamespace(), setting, Guard(__file__))
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         return int(self.rule.draw(self.rng, np.array([len(contexts)]))[0]), 0
@@ -72,9 +71,11 @@ class CompiledChooser(Chooser):
 
 def statistics_of(view: workspace.StatisticsView, layer: int) -> Statistics:
     """Copies, so that a user's rule cannot change what the client holds."""
-    place, d = view.places[layer], view.grams.shape[1] - 1
-    gram, inverse = view.grams[place, :, :d].copy(), view.inverses[place, :, :d].copy()
-    return Statistics(gram[:d], inverse[:d], gram[d], inverse[d])
+    grams, inverses, places = view
+    d = grams.shape[1] - 1
+    copy = np.empty((2 * d + 2, d))
+    workspace.copy_out(grams, inverses, places, layer, copy)
+    return Statistics(copy[:d], copy[d + 1 : -1], copy[d], copy[-1])
 
 
 class PlainChooser(Chooser):
@@ -102,7 +103,7 @@ class _Layers(Sequence[Statistics]):
     def __getitem__(self, layer: Any) -> Any:
         if isinstance(layer, slice):
             return [self[each] for each in range(len(self))[layer]]
-        return statistics_of(self.view, layer)
+        return statistics_of(self.view, range(len(self))[layer])
 
 
 class LayeredChooser(PlainChooser):
@@ -118,15 +119,12 @@ class LayeredChooser(PlainChooser):
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         chosen = self.guard(self.rule.choose, contexts.copy(), _Layers(view))
         if not isinstance(chosen, tuple) or len(chosen) != 2:
-            raise self.guard.failure(
-                ValueError(f"choose() must return (arm, layer), not {chosen!r}")
-            )
-        arm = checked_index(
-            self.guard, chosen[0], len(contexts), "choose() must return an arm from"
-        )
-        return arm, checked_index(
-            self.guard, chosen[1], self.layers, "choose() must return a layer from"
-        )
+            error = ValueError(f"choose() must return (arm, layer), not {chosen!r}")
+            raise self.guard.failure(error)
+        arm, layer = chosen
+        arm = checked_index(self.guard, arm, len(contexts), "choose() must return an arm from")
+        layer = checked_index(self.guard, layer, self.layers, "choose() must return a layer from")
+        return arm, layer
 
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None

@@ -8,7 +8,7 @@ from fedbandits.kernels.audit import Auditor, new_auditor
 from fedbandits.problems.block import Block, SideInformation
 from fedbandits.simulation.assembly import Assembly
 from fedbandits.simulation.choosers import CompiledChooser
-from fedbandits.simulation.loop import Actions, Learner, loop_for
+from fedbandits.simulation.loop import Actions, LearnerState, loop_for
 from fedbandits.simulation.run import Audit
 from fedbandits.simulation.sharing import CompiledProtocol
 
@@ -17,17 +17,18 @@ class Engine:
     layers = 1
     channel: Channel | None = None
 
-    def __init__(self, parts: Assembly) -> None:
-        self.auditor: Auditor = new_auditor(parts.rule.limits() if parts.is_audited else ())
+    def __init__(self, assembly: Assembly) -> None:
+        self.auditor: Auditor = new_auditor(assembly.rule.limits() if assembly.is_audited else ())
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         raise NotImplementedError
 
     @property
     def audit(self) -> Audit | None:
-        failed, eliminated, over_limit, *sums = self.auditor.findings.tolist()
-        audit = Audit(not failed, bool(eliminated), int(over_limit), *sums)
-        return audit if len(self.auditor.fixed) else None
+        if not len(self.auditor.fixed):
+            return None
+        failed, eliminated, over_limit, certificate, worst_pull = self.auditor.findings.tolist()
+        return Audit(not failed, bool(eliminated), int(over_limit), certificate, worst_pull)
 
     @property
     def largest_weight(self) -> float | None:
@@ -39,18 +40,25 @@ class Engine:
 
 
 class CompiledEngine(Engine):
-    """Where every part is built in and the network is perfect."""
+    """The compiled loop, for built-in parts on a perfect network."""
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        chooser = self.chooser = CompiledChooser(parts.rule)
-        shared = self.shared = CompiledProtocol(parts.protocol(chooser.layers))
-        self.layers, turn = chooser.layers, np.array([0, parts.size.clients])
-        self.learner = Learner(
-            chooser.constants, chooser.work, chooser.scales, shared.state, shared.stats, turn
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        self.chooser = CompiledChooser(assembly.rule)
+        self.layers = self.chooser.layers
+        self.shared = CompiledProtocol(assembly.protocol(self.layers))
+        self.learner = LearnerState(
+            constants=self.chooser.constants,
+            work=self.chooser.work,
+            scales=self.chooser.scales,
+            state=self.shared.state,
+            stats=self.shared.stats,
+            turn=np.zeros(1, np.int64),
+            clients=assembly.size.clients,
         )
-        types = type(chooser.constants), type(shared.state)
-        self.loop = loop_for(parts.rule.choose, *shared.protocol.kernels(), *map(id, types))
+        types = type(self.learner.constants), type(self.learner.state)
+        kernels = assembly.rule.choose, *self.shared.protocol.kernels()
+        self.loop = loop_for(*kernels, *map(id, types))
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         self.loop(self.learner, block, side_info, actions, self.auditor)
@@ -65,11 +73,11 @@ class CompiledEngine(Engine):
 
 
 class BlindEngine(Engine):
-    """Where nothing reads the statistics, and nothing sends them."""
+    """For a rule that reads no statistics, under a protocol that sends none."""
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        self.rule, self.rng = parts.rule, parts.rng()
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        self.rule, self.rng = assembly.rule, assembly.rng()
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))

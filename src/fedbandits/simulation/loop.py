@@ -30,30 +30,32 @@ class Actions(NamedTuple):
         return cls(*np.zeros((len(cls._fields), pulls), np.int64))
 
 
-class Learner(NamedTuple):
-    constants: Any  # the rule's
+class LearnerState(NamedTuple):
+    constants: Any  # the rule's own NamedTuple
     work: Workspace
     scales: Scales
-    state: Any  # the protocol's
+    state: Any  # the protocol's own NamedTuple
     stats: AllStatistics
-    turn: Ints  # the pulls so far in this round, and how many a whole round has
+    turn: Ints  # one number: the pulls so far in this round
+    clients: int
 
 
 @cache
 def loop_for(
     choose: Any, owner: Any, learn: Any, end_round: Any, *types: Any
 ) -> Callable[..., None]:
-    """The arguments are a rule's kernel, a protocol's, and the types of their own tuples."""
+    """The loop around a rule's kernel and a protocol's. Other `types` need a loop of their own."""
 
     @from_python
     def play(
-        learner: Learner,
+        learner: LearnerState,
         block: Block,
         side_info: SideInformation,
         actions: Actions,
         auditor: Auditor,
     ) -> None:
-        constants, work, scales, state, stats, turn = learner
+        constants, work, scales, state, stats, turn, clients = learner
+        noise_levels, ends_round = side_info
         for t in range(len(block.clients)):
             first, stop = block.offsets[t], block.offsets[t + 1]
             client = turn[0] if block.clients[t] == IN_TURN else block.clients[t]
@@ -65,11 +67,12 @@ def loop_for(
 
             reward = block.rewards[first + arm]
             if not math.isnan(reward):  # in a log, only the logged arm's is known
-                level = side_info.noise_levels[t] if len(side_info.noise_levels) else 0.0
+                level = noise_levels[t] if len(noise_levels) else 0.0
                 x, root = weigh(scales, view, layer, contexts[arm], level)
                 learn(state, stats, client, max(layer, 0), x, root * reward)
                 turn[0] += 1
-                if side_info.ends_round[t] > 0 if len(side_info.ends_round) else turn[0] == turn[1]:
+                is_last = ends_round[t] > 0 if len(ends_round) else turn[0] == clients
+                if is_last:
                     end_round(state, stats)
                     turn[0] = 0
 

@@ -17,11 +17,14 @@ _PULLS, _REGRET, _REWARD, _RANDOM_REGRET, _RANDOM_REWARD = range(5)
 
 
 class Scorekeeper:
-    """Its checkpoints are spread over the rows offered, of which in a log only some count."""
+    """Adds up regret and reward. Its checkpoints are spread evenly over the rows offered.
+
+    In a log, only the rows whose logged arm was chosen count as pulls.
+    """
 
     def __init__(self, problem: Problem, layers: int, record_pulls: bool) -> None:
         rows, count = problem.feed.log_rows or problem.horizon, min(problem.horizon, CHECKPOINTS)
-        self.marks = -(-rows * np.arange(1, count + 1) // count)
+        self.marks = -(-rows * np.arange(1, count + 1) // count)  # rounded up
         self.offered, self.clients = 0, problem.clients
         self.sums = np.zeros(5)
         self.sums[[_REGRET, _RANDOM_REGRET]] = math.nan if problem.feed.log_rows else 0

@@ -37,7 +37,7 @@ class CompiledProtocol:
         self._owner, self._learn, self._end = _steps_of(*protocol.kernels(), id(type(self.state)))
 
     def view_of(self, client: int) -> StatisticsView:
-        """It follows the client's statistics as they change."""
+        """A view of the statistics that the client decides from, which follows their changes."""
         pool = self.stats.pool
         return StatisticsView(pool.gram, pool.inverse, pool.slot[self._owner(client)])
 

@@ -20,10 +20,10 @@ class Showing:
     among the arms whose features are those of the one that it chose.
     """
 
-    def __init__(self, problem: Problem, parts: Assembly, engine: Engine) -> None:
-        self.engine, self.unit, self.rng = engine, problem.size.reward_unit, parts.rng("ties")
-        has_ties = problem.feed.ties_by_seed and not parts.rule.is_blind
-        self.shuffles = has_ties and parts.recipe.parts[0].is_declared
+    def __init__(self, problem: Problem, assembly: Assembly, engine: Engine) -> None:
+        self.engine, self.unit, self.rng = engine, problem.size.reward_unit, assembly.rng("ties")
+        has_ties = problem.feed.ties_by_seed and not assembly.rule.is_blind
+        self.shuffles = has_ties and assembly.recipe.parts[0].is_declared
         if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):
             engine.among_twins = partial(_any_twin, self.rng)
 

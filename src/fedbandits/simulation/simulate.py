@@ -35,64 +35,64 @@ def simulate(
     if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
         raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
     given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
-    made, given = checked_recipe(algorithm, given)
-    if made.needs_rounds:
-        _require_turns(made, problem)
-    values = made.resolve(problem.size, given)
-    values.refuse_objections()
+    recipe, given = checked_recipe(algorithm, given)
+    if recipe.needs_rounds:
+        _require_turns(recipe, problem)
+    values = recipe.resolve(problem.size, given)
+    values.refuse_inapplicable()
 
-    fixed = problem.fixed_contexts() if made.needs_fixed_arms else None
-    if made.needs_fixed_arms and fixed is None:
-        raise made.lacking_fixed_arms("this problem")
-    parts = Assembly(made, problem.size, values, given.get("seed", problem.seed), fixed)
-    engine = _engine_for(parts)
-    showing, score = (
-        Showing(problem, parts, engine),
-        Scorekeeper(problem, engine.layers, record_pulls),
-    )
+    fixed = problem.fixed_contexts() if recipe.needs_fixed_arms else None
+    if recipe.needs_fixed_arms and fixed is None:
+        raise recipe.lacking_fixed_arms("this problem")
+    assembly = Assembly(recipe, problem.size, values, given.get("seed", problem.seed), fixed)
+    engine = _engine_for(assembly)
+    showing = Showing(problem, assembly, engine)
+    score = Scorekeeper(problem, engine.layers, record_pulls)
     for block, side_info, observe in problem.batches(block_size):
         actions = Actions.blank(len(block.clients))
         showing.play(block, side_info, actions)
         score.add(block, actions)
         if observe:
-            observe(
-                int(block.clients[0]), int(actions.arm[0]), float(block.rewards[actions.arm[0]])
-            )
+            arm = int(actions.arm[0])
+            observe(int(block.clients[0]), arm, float(block.rewards[arm]))
+    random_regret, random_reward = score.random_play
+    theta = engine.theta
     return Run(
-        values.used,
-        score.layer_pulls.tolist(),
-        *score.random_play,
-        engine.audit,
-        score.checkpoints(),
-        score.recorded(),
-        engine.largest_weight,
-        None if (theta := engine.theta) is None else theta * problem.size.reward_unit,
-        score.folds,
-        engine.channel,
+        parameters=values.used,
+        layer_pulls=score.layer_pulls.tolist(),
+        random_regret=random_regret,
+        random_reward=random_reward,
+        audit=engine.audit,
+        checkpoints=score.checkpoints(),
+        recorded=score.recorded(),
+        largest_weight=engine.largest_weight,
+        theta=None if theta is None else theta * problem.size.reward_unit,
+        folds=score.folds,
+        channel=engine.channel,
     )
 
 
-def _engine_for(parts: Assembly) -> Engine:
-    """The quickest that can play these parts. All give the same result."""
-    made = parts.recipe
-    if made.plays_by_messages(parts.values.built_in):
-        return ByMessages(parts)
-    if made.rule is None or made.protocol is None:
-        return WholeAlgorithm(parts)
-    if parts.rule.is_blind and not made.protocol.communicates:
-        return BlindEngine(parts)
-    is_compiled = made.rule.is_declared and not parts.rule.is_blind
-    return CompiledEngine(parts) if is_compiled else UnderCompiledProtocol(parts)
+def _engine_for(assembly: Assembly) -> Engine:
+    """The quickest engine that can play these parts. All give the same result."""
+    recipe = assembly.recipe
+    if recipe.plays_by_messages(assembly.values.built_in):
+        return ByMessages(assembly)
+    if recipe.rule is None or recipe.protocol is None:
+        return WholeAlgorithm(assembly)
+    if assembly.rule.is_blind and not recipe.protocol.communicates:
+        return BlindEngine(assembly)
+    is_compiled = recipe.rule.is_declared and not assembly.rule.is_blind
+    return CompiledEngine(assembly) if is_compiled else UnderCompiledProtocol(assembly)
 
 
-def _require_turns(made: Recipe, problem: Problem) -> None:
-    if not (problem.takes_turns or (problem.size.gives_rounds and made.rule)):
+def _require_turns(recipe: Recipe, problem: Problem) -> None:
+    if not (problem.takes_turns or (problem.size.gives_rounds and recipe.rule)):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python)"
             if problem.noise is None
             else "use the arrival round_robin, with full participation"
         )
         raise InputError(
-            f"arrival: {made.name} needs the clients to take turns (0, 1, ..., "
+            f"arrival: {recipe.name} needs the clients to take turns (0, 1, ..., "
             f"{problem.clients - 1}, 0, ...), and these do not; {remedy}"
         )

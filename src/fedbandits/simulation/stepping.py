@@ -33,35 +33,49 @@ class SteppingEngine(Engine):
 
     chooser: Chooser | None = None
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        self.pull, self.turn, self.clients = 0, 0, parts.size.clients
-        # Given the contexts and the row chosen, another row that the rule cannot tell from it.
-        self.among_twins: Callable[[Floats, int], int] = lambda contexts, arm: arm
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        self.clients = assembly.size.clients
+        self.pull = 0  # how many pulls have counted so far
+        self.turn = 0  # how many of them are in this round
+        # Given the contexts and the row chosen, it draws one of the rows that are equal to it.
+        self.among_twins: Callable[[Floats, int], int] | None = None
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
-        offsets, count = block.offsets.tolist(), len(block.clients)
-        levels = side_info.noise_levels.tolist() or [None] * count
-        ends, played = side_info.ends_round.tolist(), []
-        for t, client in enumerate(block.clients.tolist()):
-            rows = slice(offsets[t], offsets[t + 1])
-            client, contexts = self.turn if client == IN_TURN else client, block.contexts[rows]
-            try:
+        # Lists are much quicker than arrays to read one number at a time.
+        offsets = block.offsets.tolist()
+        levels = side_info.noise_levels.tolist() or [None] * len(block.clients)
+        ends_round = side_info.ends_round.tolist()
+        is_audited = len(self.auditor.fixed) > 0
+        played: list[int] = []  # each pull's fields of `Actions`, one pull after another
+        try:
+            for t, client in enumerate(block.clients.tolist()):
+                first, stop = offsets[t], offsets[t + 1]
+                if client == IN_TURN:
+                    client = self.turn
+                contexts = block.contexts[first:stop]
                 arm, layer = self.choose(client, contexts)
-                arm = self.among_twins(contexts, arm)
-                if not math.isnan(reward := float(block.rewards[rows.start + arm])):
+                if self.among_twins:
+                    arm = self.among_twins(contexts, arm)
+
+                reward = block.rewards.item(first + arm)
+                if not math.isnan(reward):  # in a log, only the logged arm's is known
                     self.learn(client, layer, contexts[arm], reward, levels[t])
-                    self.pull, self.turn = self.pull + 1, self.turn + 1
-                    if ends[t] if ends else self.turn == self.clients:
+                    self.pull += 1
+                    self.turn += 1
+                    is_last = ends_round[t] if ends_round else self.turn == self.clients
+                    if is_last:
                         self.end_round()
                         self.turn = 0
-            except PluginError as error:
-                raise PluginError(f"at pull {self.pull}: {error}") from error.__cause__
-            played.append((arm, layer, *self.counts()))
-            if len(self.auditor.fixed) and isinstance(self.chooser, CompiledChooser):
-                audit_one(self.auditor, self.chooser.work, block.means[rows], arm, layer)
-        for column, values in zip(actions, zip(*played, strict=True), strict=True):
-            column[:] = values
+
+                played += arm, layer
+                played += self.counts()
+                if is_audited and isinstance(self.chooser, CompiledChooser):
+                    audit_one(self.auditor, self.chooser.work, block.means[first:stop], arm, layer)
+        except PluginError as error:
+            raise PluginError(f"at pull {self.pull}: {error}") from error.__cause__
+        for field, column in enumerate(actions):
+            column[:] = played[field :: len(actions)]
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         raise NotImplementedError
@@ -83,9 +97,9 @@ class SteppingEngine(Engine):
 class WholeAlgorithm(SteppingEngine):
     """A user's `Algorithm`. It gets copies: a view would expose later pulls."""
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        self.algorithm, _, self.guard = parts.plugin(parts.recipe.algorithm)
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        self.algorithm, _, self.guard = assembly.plugin(assembly.recipe.algorithm)
         self.sent: Counts = (0, 0, 0)
         if not hasattr(self.algorithm, "ledger"):
             failure = self.guard.failure(TypeError("__init__ must call super().__init__(setting)"))
@@ -97,13 +111,14 @@ class WholeAlgorithm(SteppingEngine):
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
         self.guard(self.algorithm.update, client, x.copy(), reward)
-        self.sent = self.guard(self._risen, self.algorithm.ledger)
+        self.sent = self.guard(self._checked_counts, self.algorithm.ledger)
 
-    def _risen(self, ledger: Ledger) -> Counts:
+    def _checked_counts(self, ledger: Ledger) -> Counts:
         counts = ledger.messages, ledger.scalars, getattr(ledger, "bits_saved", 0)
         messages, scalars, saved = map(operator.index, counts)
-        more = scalars - self.sent[1]
-        if messages < self.sent[0] or more < 0 or saved - self.sent[2] > SCALAR_BITS * more:
+        messages_before, scalars_before, saved_before = self.sent
+        new_bits = SCALAR_BITS * (scalars - scalars_before) - (saved - saved_before)
+        if messages < messages_before or scalars < scalars_before or new_bits < 0:
             raise FallingCountError("the ledger's counts fell")
         return messages, scalars, saved
 
@@ -116,21 +131,24 @@ class UnderCompiledProtocol(SteppingEngine):
 
     chooser: Chooser
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        self.chooser = parts.chooser()
-        self.layers, self.shared = (
-            self.chooser.layers,
-            CompiledProtocol(parts.protocol(self.chooser.layers)),
-        )
-        self.view_of, self.end_round = cache(self.shared.view_of), self.shared.end_round  # type: ignore[method-assign]
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        self.chooser = assembly.chooser()
+        self.layers = self.chooser.layers
+        self.shared = CompiledProtocol(assembly.protocol(self.layers))
+        self.view_of = cache(self.shared.view_of)
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         return self.chooser.choose(self.view_of(client), contexts)
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
-        x, root = self.chooser.weigh(self.view_of(client), layer, x, level)
-        self.shared.learn(client, layer, x, root * reward)
+        if self.chooser.largest_weight is not None:
+            x, root = self.chooser.weigh(self.view_of(client), layer, x, level)
+            reward *= root
+        self.shared.learn(client, layer, x, reward)
+
+    def end_round(self) -> None:
+        self.shared.end_round()
 
     def counts(self) -> Counts:
         messages, scalars = self.shared.stats.sent.tolist()
@@ -142,20 +160,20 @@ class UnderCompiledProtocol(SteppingEngine):
 
 
 class ByMessages(SteppingEngine):
-    """The federation of messages."""
+    """Clients and a server that exchange messages over a simulated network."""
 
-    def __init__(self, parts: Assembly) -> None:
-        super().__init__(parts)
-        server, clients = parts.federation(is_simulated=True)
-        part = parts.recipe.channel
+    def __init__(self, assembly: Assembly) -> None:
+        super().__init__(assembly)
+        server, clients = assembly.federation(is_simulated=True)
+        part = assembly.recipe.channel
         self.network = Network(
             server,
             clients,
-            channel=parts.plugin(part, "channel").instance if part else None,
-            rng=parts.rng("loss"),
-            loss=parts.values.built_in.get("loss", 0),
-            delay=parts.values.built_in.get("delay", 0),
-            has_rounds=parts.recipe.needs_rounds,
+            channel=assembly.plugin(part, "channel").instance if part else None,
+            rng=assembly.rng("loss"),
+            loss=assembly.values.built_in.get("loss", 0),
+            delay=assembly.values.built_in.get("delay", 0),
+            has_rounds=assembly.recipe.needs_rounds,
         )
         self.channel = self.network.channel
         if isinstance(clients[0], GramClient):

@@ -154,7 +154,7 @@ class _Maker:
                 self.used.add((axis.place, value))
                 taken.add(axis.name)
             else:
-                self.unused[axis.place, value] = axis, _objection(cell, axis.name)
+                self.unused[axis.place, value] = axis, _why_inapplicable(cell, axis.name)
         return cell, taken
 
     def _made(self, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
@@ -195,7 +195,7 @@ class _Maker:
     def refuse_unused(self) -> None:
         """A value that no cell takes is most likely a mistake, unless it is only a default."""
         own = owners_by_name(list(self.parts.values()))
-        for (place, value), (axis, objection) in self.unused.items():
+        for (place, value), (axis, reason) in self.unused.items():
             is_key = axis.name in KEYS and not axis.is_parameter
             if (place, value) in self.used or (is_key and place.startswith("defaults")):
                 continue
@@ -204,10 +204,8 @@ class _Maker:
                     raise InputError(f"{place}: {axis.name} is a key of its own, beside parameters")
                 valid = {*own, *(KEYS if axis.is_tuned else ())}
                 raise InputError(f"{place}: {unknown('parameter', axis.name, valid)}")
-            reason = (
-                objection or "`fedbandits list` shows what each algorithm and environment takes"
-            )
-            raise InputError(f"{place}: {value!r} applies to none of the cells here; {reason}")
+            advice = reason or "`fedbandits list` shows what each algorithm and environment takes"
+            raise InputError(f"{place}: {value!r} applies to none of the cells here; {advice}")
 
 
 def _typed(axis: Axis, value: Any) -> Any:
@@ -220,9 +218,9 @@ def _typed(axis: Axis, value: Any) -> Any:
         raise InputError(f"tune.{error}") from None
 
 
-def _objection(cell: Cell, key: str) -> str | None:
+def _why_inapplicable(cell: Cell, key: str) -> str | None:
     if key == "arrival":
         return "a synchronous algorithm plays only round_robin"
-    of_problem = cell.scenario.values.objections if cell.scenario else {}
+    of_problem = cell.scenario.values.inapplicable if cell.scenario else {}
     scope = KEYS[key].scope if key in KEYS else None
-    return (of_problem | cell.resolved.objections).get(key, scope)
+    return (of_problem | cell.resolved.inapplicable).get(key, scope)

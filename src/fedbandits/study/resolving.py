@@ -16,7 +16,7 @@ class Resolved:
     built_in: dict[str, Any]  # what the components read
     legacy: dict[str, Any]  # the built-in keys that are at their legacy values
     own: dict[str, Any]  # plugins' parameters
-    objections: dict[str, str]  # why a given key was not taken
+    inapplicable: dict[str, str]  # why a given key was not taken
 
     @property
     def used(self) -> dict[str, Any]:
@@ -27,9 +27,9 @@ class Resolved:
         """The values that identify a cell: all but those at their legacy values."""
         return {k: v for k, v in self.built_in.items() if k not in self.legacy} | self.own
 
-    def refuse_objections(self) -> None:
-        for name, objection in self.objections.items():
-            raise InputError(f"{name}: {objection}")
+    def refuse_inapplicable(self) -> None:
+        for name, reason in self.inapplicable.items():
+            raise InputError(f"{name}: {reason}")
 
 
 def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Resolved:
@@ -43,19 +43,19 @@ def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Reso
             given[target] = convert(size, given[key.name])
 
     values: dict[str, Any] = {}
-    objections = {}
+    inapplicable = {}
     for key in (key for key in keys if not key.sets):
         if key.name in given:
             value = checked_for(key, given[key.name])
-            if (objection := key.objection(size, values | {key.name: value})) is None:
+            if (reason := key.why_inapplicable(size, values | {key.name: value})) is None:
                 values[key.name] = value
                 continue
-            objections[key.name] = objection
+            inapplicable[key.name] = reason
         default = key.default_at(size, values)
-        if key.objection(size, values | {key.name: default}) is None:
+        if key.why_inapplicable(size, values | {key.name: default}) is None:
             values[key.name] = default
     legacy = {k.name: k.legacy for k in keys if k.name in values and values[k.name] == k.legacy}
-    return Resolved(values, legacy, dict(own), objections)
+    return Resolved(values, legacy, dict(own), inapplicable)
 
 
 def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str, Any]:

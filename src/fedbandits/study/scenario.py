@@ -54,7 +54,7 @@ def scenario(environment: Part, given: Values) -> Scenario:
     if environment.is_declared:
         environment.cls.check(size, values.built_in)
 
-    objections = {
+    inapplicable = {
         key.name: f"it goes with the arrival {other.name}, not {order.name}"
         for other in catalog.ARRIVALS.values()
         for key in other.keys
@@ -75,5 +75,5 @@ def scenario(environment: Part, given: Values) -> Scenario:
         corruption=None if defines(environment.cls, "pull_rewards") else corruption,
         gives_rounds=arrival.gives_rounds,
     )
-    values = replace(values, built_in=built_in, objections=values.objections | objections)
+    values = replace(values, built_in=built_in, inapplicable=values.inapplicable | inapplicable)
     return Scenario(environment, arrival, conditions, values, size)

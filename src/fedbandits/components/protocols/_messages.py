@@ -32,9 +32,9 @@ class GramParty(Party):
         return self._mailbox.write(kind, to, {}, header, is_signal=True)
 
     def send(self, kind: str, to: Peer, stacked: Floats, **header: tuple[int, ...]) -> Message:
-        """`stacked` has each layer's `A` above its `b`, and may be padded."""
+        """`stacked` has each layer's `A` above its `b`."""
         d = self.protocol.size.dim
-        arrays = {"A": stacked[:, :d, :d], "b": stacked[:, d, :d]}
+        arrays = {"A": stacked[:, :d], "b": stacked[:, d]}
         message = self._mailbox.write(kind, to, arrays, header, ("A",))
         message.bits = SCALAR_BITS * len(stacked) * (d * (d + 1) // 2 + d)
         return message

@@ -40,7 +40,7 @@ PRIVACY_KEYS = (
         real(ge=1e-12, le=0.5),
         "The `delta` of `(epsilon, delta)`-differential privacy.",
         default=1e-5,
-        objection=_needs_epsilon,
+        why_inapplicable=_needs_epsilon,
         is_tunable=False,
         scope=_SCOPE,
     ),
@@ -101,7 +101,7 @@ class PrivateClient(GramClient):
         layers = range(self.protocol.layers)
         pulls = sum(self.statistics.unsent) + self.lost_pulls
         draws = 1 + self.lost_draws
-        sums = self.statistics.hand_over(layers)[:, :, : self.protocol.size.dim]
+        sums = self.statistics.hand_over(layers)
         noisy = sums + self._noise() + self.lost_sums
         self._forget_lost()
         self.awaited += 1

@@ -12,7 +12,7 @@ from fedbandits.errors import MessageError
 from fedbandits.federation import spans
 from fedbandits.federation.mailbox import Peer
 from fedbandits.federation.message import Message
-from fedbandits.interfaces import Ledger
+from fedbandits.interfaces import SCALAR_BITS, Ledger
 
 
 class GramServer(GramParty):
@@ -42,10 +42,12 @@ class GramServer(GramParty):
     def aggregate(self, upload: Message) -> None:
         """Line 4: `A_ser += dA` and `b_ser += db`."""
         self.ledger.send(upload.scalars, upload.bits)
+        dA, db, pulls = upload.A, upload.b, upload.pulls
         for place, s in enumerate(upload.layers):
-            self.statistics[s, :-1] += upload.A[place]
-            self.statistics[s, -1] += upload.b[place]
-            self.pulls[s] += upload.pulls[place]
+            A, b = self.statistics[s, :-1], self.statistics[s, -1]
+            A += dA[place]
+            b += db[place]
+            self.pulls[s] += pulls[place]
 
     def download(
         self, client: Peer, layers: Sequence[int], answers: tuple[int, ...] = ()
@@ -56,7 +58,7 @@ class GramServer(GramParty):
         message = self.send(
             DOWNLOAD, client, stacked, layers=(*layers,), pulls=pulls, answers=answers
         )
-        self.ledger.send(message.scalars)
+        self.ledger.send(message.bits // SCALAR_BITS)
         return message
 
     def statistics_to_send(self, layers: Sequence[int]) -> Floats:

@@ -29,7 +29,7 @@ WEIGHT_KEYS = (
         "Weigh each pull by its noise level, or cap its weight against corruption.",
         default="uniform",
         legacy="uniform",
-        objection=_needs_levels,
+        why_inapplicable=_needs_levels,
         looks={"variance": Look((0, (4, 1, 1, 1)), "top"), "robust": Look((0, (6, 2)), "bottom")},
     ),
     Key(
@@ -38,7 +38,7 @@ WEIGHT_KEYS = (
         "For robust weights: `C_p`, the most that the rewards are corrupted in all.",
         default=lambda size, _: size.corruption,
         default_in_words="`2 flipped`; required on data",
-        objection=_needs_robust,
+        why_inapplicable=_needs_robust,
     ),
     Key(
         "weight_cap",
@@ -46,7 +46,7 @@ WEIGHT_KEYS = (
         "For robust weights: the largest weighted norm of a pull.",
         default_in_words="`alpha_s / C_p`",
         legacy=None,
-        objection=_needs_robust,
+        why_inapplicable=_needs_robust,
     ),
 )
 
