@@ -64,7 +64,8 @@ def figure(
     if is_unnamed and not manifest.made(output):
         for notice in keep_copies([output], "results"):
             print(notice, file=sys.stderr)
-    chosen, kept = _labelled(methods), pairs("--where", where)
+    chosen = _labelled(methods)
+    kept = pairs("--where", where)
     draw(
         results,
         name,

@@ -42,10 +42,8 @@ def run(
     _check_files(data, curve, record_pulls)
     keys = {name: value for name, value in keys.items() if value is not None}
     reading = {name: keys.pop(name) for name in FLAGS if name in keys}
-    algorithm, own = (
-        keys.pop("algorithm", KEYS["algorithm"].default),
-        pairs("--parameter", parameter),
-    )
+    algorithm = keys.pop("algorithm", KEYS["algorithm"].default)
+    own = pairs("--parameter", parameter)
     made = recipe(algorithm, keys)
     environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
     parts = [*made.parts, *([environment] if data is None else [])]

@@ -34,7 +34,8 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) 
     if len(files) > 1:
         raise InputError(f"give one study file, not {' and '.join(map(str, files))}")
     given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
-    path, config = bundle.own_or_bundled(given, "config", ".yaml"), [*(config or []), *more]
+    path = bundle.own_or_bundled(given, "config", ".yaml")
+    config = [*(config or []), *more]
     return Plan.from_files([path], changes_in(config))
 
 

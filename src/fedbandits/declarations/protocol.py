@@ -70,7 +70,10 @@ class Protocol(Component):
     simulated_rng: Generator | None = None
 
     def __init__(self, size: Size, values: Values, layers: int, ridge: float) -> None:
-        self.size, self.values, self.layers, self.ridge = size, values, layers, ridge
+        self.size = size
+        self.values = values
+        self.layers = layers
+        self.ridge = ridge
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:

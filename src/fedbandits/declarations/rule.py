@@ -72,7 +72,8 @@ class Rule(Component):
     is_blind: ClassVar[bool] = False
 
     def __init__(self, size: Size, values: Values) -> None:
-        self.size, self.values = size, values
+        self.size = size
+        self.values = values
 
     @property
     def layers(self) -> int:

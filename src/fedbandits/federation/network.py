@@ -60,7 +60,8 @@ class Network:
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         if self.held_back:
-            held_back, self.held_back = self.held_back, []
+            held_back = self.held_back
+            self.held_back = []
             self._route(held_back)
         while self.on_the_way and self.on_the_way[0][0] <= self.pull + 1:
             message = self.on_the_way.popleft()[1]
@@ -82,7 +83,8 @@ class Network:
 
     def end_round(self) -> None:
         if self.has_rounds:
-            pulled_by, self.pulled_by = self.pulled_by, []
+            pulled_by = self.pulled_by
+            self.pulled_by = []
             for party in self.round_listeners:
                 self._route(party._end_round(pulled_by))
 

@@ -15,7 +15,9 @@ from fedbandits.errors import InputError
 from fedbandits.kernels import regression
 
 FORMAT = 1
-_FORMAT, _TREE, _CHECKSUM = "fedbandits.format", "fedbandits.state", "fedbandits.checksum"
+_FORMAT = "fedbandits.format"
+_TREE = "fedbandits.state"
+_CHECKSUM = "fedbandits.checksum"
 _CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set}
 
 

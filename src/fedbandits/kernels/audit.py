@@ -50,9 +50,11 @@ def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: 
     best_offered = best_kept = splat(-math.inf)
     missed = 0
     for first in range(0, len(means), LANES):
-        mean, group = load_first(means, first, len(means) - first), first // LANES
+        mean = load_first(means, first, len(means) - first)
+        group = first // LANES
         for s in range(scored_layers):
-            error, width = load(work.r[s], first) - mean, load(work.w[s], first)
+            error = load(work.r[s], first) - mean
+            width = load(work.w[s], first)
             allowed = width * splat(1 + _SLACK) + splat(_SLACK)
             used = work.kept[s, group] if s > 0 else work.offered[group]
             missed |= used & above(maximum(error, splat(0.0) - error), allowed)

@@ -88,9 +88,11 @@ def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats
     for pair in range(len(radii)):
         radii[pair] = -2.0 * _log(radii[pair])
     for pair in range(len(radii)):
-        radius, quarter = math.sqrt(radii[pair]), angles[pair]
+        radius = math.sqrt(radii[pair])
+        quarter = angles[pair]
         square = quarter * quarter
-        sine, cosine = quarter * _series(_SINE, square), _series(_COSINE, square)
+        sine = quarter * _series(_SINE, square)
+        cosine = _series(_COSINE, square)
         for _ in range(2):
             sine, cosine = 2.0 * sine * cosine, (cosine - sine) * (cosine + sine)
         normals[2 * pair] = radius * cosine
@@ -108,7 +110,9 @@ def _dot(left: Floats, left_start: int, right: Floats, right_start: int, length:
 
 @from_python
 def _fill(state: Any, scratch: Floats, vectors: Floats) -> None:
-    d, normals, scales = vectors.shape[1], scratch[2], scratch[0]
+    d = vectors.shape[1]
+    normals = scratch[2]
+    scales = scratch[0]
     stride = d + d % 2
     for first in range(0, len(vectors), _CHUNK):
         rows = min(_CHUNK, len(vectors) - first)
@@ -139,7 +143,8 @@ def project(vectors: Floats, thetas: Floats, clients: Ints, means: Floats) -> No
 
     `means` has a row a pull, and `thetas` a row for everyone or for each client.
     """
-    (pulls, arms), d = means.shape, vectors.shape[1]
+    (pulls, arms) = means.shape
+    d = vectors.shape[1]
     for t in range(pulls):
         theta = clients[t] * d if len(thetas) > 1 else 0
         for arm in range(arms):

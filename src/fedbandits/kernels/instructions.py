@@ -6,7 +6,9 @@ from llvmlite import ir
 from numba.core import cgutils
 
 LANES = 8
-_DOUBLE, _INDEX, _WORD = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+_DOUBLE = ir.DoubleType()
+_INDEX = ir.IntType(32)
+_WORD = ir.IntType(64)
 VECTOR = ir.VectorType(_DOUBLE, LANES)
 _ZEROS = VECTOR([0.0] * LANES)
 
@@ -50,7 +52,9 @@ def store(builder: Any, data: Any, index: Any, vector: Any) -> None:
 
 
 def prefetch(builder: Any, data: Any, index: Any) -> None:
-    for_reading, into_every_cache, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+    for_reading = _INDEX(0)
+    into_every_cache = _INDEX(3)
+    as_data = _INDEX(1)
     arguments = builder.gep(data, [index]), for_reading, into_every_cache, as_data
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
 

@@ -42,7 +42,8 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 register_model(_LanesType)(_LanesModel)
-_ONE, _WIDE = _LanesType(1), _LanesType(WIDE // LANES)
+_ONE = _LanesType(1)
+_WIDE = _LanesType(WIDE // LANES)
 
 
 def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
@@ -50,7 +51,8 @@ def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
     taken = len(inspect.signature(emit).parameters) - 1
 
     def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-        kinds, values = signature.args[0], cgutils.unpack_tuple(builder, packed[0])[:taken]
+        kinds = signature.args[0]
+        values = cgutils.unpack_tuple(builder, packed[0])[:taken]
         for place, kind in enumerate(kinds):
             if isinstance(kind, types.Array):
                 values[place] = context.make_array(kind)(context, builder, values[place]).data

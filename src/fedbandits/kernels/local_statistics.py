@@ -124,7 +124,9 @@ def _rebuild(
     if not has_unsent:
         _copy(held, numbers, s, _SYNCED, _LOCAL)
         return
-    synced, unsent, local = held[_SYNCED, s], held[_UNSENT, s], held[_LOCAL, s]
+    synced = held[_SYNCED, s]
+    unsent = held[_UNSENT, s]
+    local = held[_LOCAL, s]
     for place in range(0, local.size, LANES):
         store(local, place, load(synced, place) + load(unsent, place))
     _invert(held, numbers, scratch, floor, _LOCAL, s)
@@ -139,7 +141,9 @@ def _refresh(held: Floats, numbers: Floats, scratch: Floats, floor: float, s: in
 def _add(
     held: Floats, numbers: Floats, scratch: Floats, floor: float, s: int, x: Floats, reward: float
 ) -> float:
-    local, unsent, inverse = held[_LOCAL, s], held[_UNSENT, s], held[_INVERSES + _LOCAL, s]
+    local = held[_LOCAL, s]
+    unsent = held[_UNSENT, s]
+    inverse = held[_INVERSES + _LOCAL, s]
     matrices.add_to_gram(local, local, x, reward)
     matrices.add_to_gram(unsent, unsent, x, reward)
     if numbers[_AGE, s] >= REFRESH_EVERY:

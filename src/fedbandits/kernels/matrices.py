@@ -52,8 +52,10 @@ def _span_to_update(old: Floats, new: Floats, v: Floats, d: int) -> tuple[int, i
 @kernel
 def solve(inverse: Floats, x: Floats, u: Floats) -> float:
     """Set `u = A^-1 x`, and return `x . A^-1 x`."""
-    d, stride = len(x), inverse.shape[1]
-    square, (first, stop) = splat(0.0), nonzero_span(x, 1, d)
+    d = len(x)
+    stride = inverse.shape[1]
+    square = splat(0.0)
+    (first, stop) = nonzero_span(x, 1, d)
     for column in range(0, d, LANES):
         y = splat(0.0)
         for row in range(first, stop):
@@ -66,7 +68,8 @@ def solve(inverse: Floats, x: Floats, u: Floats) -> float:
 @kernel
 def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
     """`A + x x^T` and `b + reward x`, written to `new`, which may be `old`."""
-    d, stride = len(x), old.shape[1]
+    d = len(x)
+    stride = old.shape[1]
     first, stop = _span_to_update(old, new, x, d)
     for column in range(first & -LANES, stop, LANES):
         part = load_first(x, column, d - column)
@@ -80,7 +83,8 @@ def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
 @kernel
 def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats) -> float:
     """Sherman and Morrison's update, written to `new`. Returns the rise in `logdet A`."""
-    d, stride = len(x), old.shape[1]
+    d = len(x)
+    stride = old.shape[1]
     square = solve(old, x, u)
     # Scaling both factors alike keeps the inverse exactly symmetric.
     scale = 1.0 / math.sqrt(1.0 + square)
@@ -112,7 +116,8 @@ def invert(gram: Floats, inverse: Floats, floor: float, u: Floats) -> float:
 
     A pivot below `floor` is taken for a rounding error, and raised to it.
     """
-    d, stride = gram.shape[0] - 1, gram.shape[1]
+    d = gram.shape[0] - 1
+    stride = gram.shape[1]
     for place in range(0, gram.size, LANES):
         store(inverse, place, load(gram, place))
     logdet = 0.0

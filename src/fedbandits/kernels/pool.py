@@ -79,7 +79,8 @@ def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
 
 @inlined
 def _refresh(pool: Pool, slot: int) -> None:
-    gram, inverse = pool.gram[slot], pool.inverse[slot]
+    gram = pool.gram[slot]
+    inverse = pool.inverse[slot]
     pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge / 2, pool.scratch)
     pool.age[slot] = 0
 
@@ -100,7 +101,8 @@ def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> No
 @kernel
 def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) -> None:
     """Add what the owner `plus` knows and the owner `minus` does not."""
-    more, less = pool.gram[pool.slot[plus, layer]], pool.gram[pool.slot[minus, layer]]
+    more = pool.gram[pool.slot[plus, layer]]
+    less = pool.gram[pool.slot[minus, layer]]
     old, new = _writable(pool, owner, layer)
     matrices.add_difference(pool.gram[old], pool.gram[new], more, less)
     _refresh(pool, new)

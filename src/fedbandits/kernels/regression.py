@@ -62,7 +62,8 @@ class Ridge:
         x = _array("add: x", x, (self.dim,))
         try:
             is_finite = abs(reward) <= _LARGEST and abs(weight) <= _LARGEST
-            reward, weight = float(reward), float(weight)
+            reward = float(reward)
+            weight = float(weight)
         except (TypeError, ValueError):
             is_finite = False
         if not is_finite:

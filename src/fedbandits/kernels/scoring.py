@@ -28,7 +28,8 @@ def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
 
     Only the rows from `span[0]` to `span[1]` are of use: the others would be 0.
     """
-    (arms, d), stride = contexts.shape, columns.shape[1]
+    (arms, d) = contexts.shape
+    stride = columns.shape[1]
     span[0], span[1] = nonzero_span(contexts, arms, d)
     for arm in range(0, arms, LANES):
         for row in range(span[0] & -LANES, span[1], LANES):
@@ -72,13 +73,16 @@ def _score_lanes(
 
     Four values of `i` share each load of `x_j`, which keeps the multipliers busy.
     """
-    d, stride, step = inverse.shape[0] - 1, inverse.shape[1], columns.shape[1]
+    d = inverse.shape[0] - 1
+    stride = inverse.shape[1]
+    step = columns.shape[1]
     half_square = estimate = zero
     stop = span[1]
     for start in range(span[0] & -4, stop, 4):
         y0 = y1 = y2 = y3 = zero
         for j in range(start + 4, stop):
-            x, place = load(columns, j * step + first, zero), j * stride + start
+            x = load(columns, j * step + first, zero)
+            place = j * stride + start
             y0 = fma(broadcast(inverse, place, zero), x, y0)
             y1 = fma(broadcast(inverse, place + 1, zero), x, y1)
             y2 = fma(broadcast(inverse, place + 2, zero), x, y2)

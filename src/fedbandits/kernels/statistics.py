@@ -100,7 +100,8 @@ def record_at_server(stats: AllStatistics, layer: int, x: Floats, reward: float)
 
 @kernel
 def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> None:
-    pool, pulls = stats.pool, stats.unsent[client, layer]
+    pool = stats.pool
+    pulls = stats.unsent[client, layer]
     if pool.slot[owner, layer] == pool.slot[synced(client), layer]:
         share(pool, owner, local(client), layer)
     elif pulls > _REPLAYED:
@@ -123,7 +124,8 @@ def upload(stats: AllStatistics, client: int, layer: int) -> None:
 @inlined
 def download(stats: AllStatistics, client: int, layer: int) -> None:
     """The client takes the server's `A` and `b`, and keeps what it has not sent."""
-    pool, source = stats.pool, SERVER
+    pool = stats.pool
+    source = SERVER
     if stats.unsent[client, layer] > 0:
         source = _SPARE
         share(pool, source, SERVER, layer)

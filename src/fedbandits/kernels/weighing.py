@@ -31,7 +31,8 @@ def weigh(
     scales: Scales, view: View, layer: int, x: Floats, noise_level: float
 ) -> tuple[Floats, float]:
     """`sqrt(u) x` and `sqrt(u)`. A pull that belongs to no layer weighs nothing."""
-    weight, weighted = 1.0, scales.weighted
+    weight = 1.0
+    weighted = scales.weighted
     if layer < 0:
         weight = 0.0
     elif scales.least_level > 0:

@@ -81,7 +81,8 @@ def bracket(work: Workspace, s: int) -> None:
 @at_every_pull
 def copy_out(grams: Floats, inverses: Floats, places: Ints, layer: int, copy: Floats) -> None:
     """Fill `copy` with a layer's `A`, `b`, `A^-1` and estimate, one above another and unpadded."""
-    place, d = places[layer], copy.shape[1]
+    place = places[layer]
+    d = copy.shape[1]
     for row in range(d + 1):
         for column in range(d):
             copy[row, column] = grams[place, row, column]

@@ -80,7 +80,8 @@ def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> Answer
     if reply:
         outcome, details = json.loads(reply)
     else:
-        outcome, details = "failed", _cause_of_death(worker, step, log)
+        outcome = "failed"
+        details = _cause_of_death(worker, step, log)
     if outcome == "done":
         _return_to_pool(worker)
         return Answer(*details)

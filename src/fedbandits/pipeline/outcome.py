@@ -15,7 +15,8 @@ def closing_message(study: Submission) -> str:
     from fedbandits.report.answer import tally, theorems
     from fedbandits.report.experiments import finding
 
-    tables, lines = Tables(f"{study.results}/tables"), []
+    tables = Tables(f"{study.results}/tables")
+    lines = []
     claims = in_reading_order(tables.table("claims"))
     for group, listed in claims.groupby("group", sort=False):
         lines += ["", f"{group}: {tally(listed)}"]

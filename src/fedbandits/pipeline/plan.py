@@ -35,7 +35,8 @@ class Plan:
                 check_figures(study, self.experiments, self.metrics)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error.__cause__
-        self.content, self.origin = {**content, "folder": str(folder.absolute())}, origin
+        self.content = {**content, "folder": str(folder.absolute())}
+        self.origin = origin
         self.seeds: dict[str, int] = {}
         for experiment in self.experiments:
             for cell in experiment.cells:

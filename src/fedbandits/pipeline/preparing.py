@@ -26,7 +26,8 @@ def film_features(**spec: Any) -> None:
 def liked_events(*, films: str, **spec: Any) -> Answer:
     from fedbandits.data import movielens, prepared, records
 
-    features, least = prepared.load(films, records.Films), spec["options"]["min_ratings"]
+    features = prepared.load(films, records.Films)
+    least = spec["options"]["min_ratings"]
     return _prepare(lambda: movielens.liked_events(spec["source"], features, least), **spec)
 
 

@@ -16,7 +16,8 @@ from fedbandits.pipeline.answer import Answer
 from fedbandits.pipeline.submission import figure_files
 from fedbandits.study.model import DEFAULT_STUDY
 
-FIGURES, TABLES = Path("figures"), Path("paper_results")
+FIGURES = Path("figures")
+TABLES = Path("paper_results")
 _PROVENANCE = b"Versions, seeds and compute"  # the report's last section
 _OVER_TIME = ("over-time", "constants")
 
@@ -43,7 +44,8 @@ def other_studies(name: str) -> dict[str, str]:
 
 
 def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace: bool) -> Answer:
-    source, place = Path(listing).parent, subfolder(outline["name"])
+    source = Path(listing).parent
+    place = subfolder(outline["name"])
     if not replace and (loss := _what_would_be_lost(source, TABLES / place)):
         write_whole(listing, "[]")
         notice = (

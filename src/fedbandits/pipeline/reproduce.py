@@ -36,7 +36,8 @@ def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbo
             arguments += ["--quiet", "all"]
             print(f"{len(study.cells):,} cells, into {study.results}/", file=sys.stderr)
             stack.enter_context(showing_progress(study))
-        started, errors = time.time(), stack.enter_context(_noting_errors())
+        started = time.time()
+        errors = stack.enter_context(_noting_errors())
         status = _snakemake(arguments)
     if status == 2:  # bad input, which has been explained
         sys.exit(status)

@@ -30,8 +30,11 @@ class _Specifier:
     """Writes down all that the jobs need, so that none of them reads the study or its plugins."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.study, self.results = plan, plan.study, f"results/{plan.study.name}"
-        self.of_run, self.of_plugins = cache(fingerprints.of_run), cache(provenance.of_plugins)
+        self.plan = plan
+        self.study = plan.study
+        self.results = f"results/{plan.study.name}"
+        self.of_run = cache(fingerprints.of_run)
+        self.of_plugins = cache(provenance.of_plugins)
         self.metric_files = [file_of(find_function(each)) for each in plan.metrics.values()]
         files = {file_of(part.cls) for cell in plan.played for part in cell.plugins}
         self.frozen = provenance.frozen_sources([*files, *self.metric_files, *plan.claims])
@@ -47,7 +50,8 @@ class _Specifier:
         self.jobs: dict[str, Job] = {}
 
     def submission(self) -> Submission:
-        plan, study = self.plan, self.study
+        plan = self.plan
+        study = self.study
         for name, cell in plan.cells.items():
             seeds = range(study.first_seed, study.first_seed + plan.seeds[name])
             spec = self._tuned(cell) if isinstance(cell, TunedCell) else self._cell_spec(cell)
@@ -74,7 +78,8 @@ class _Specifier:
 
     def _add(self, name: str, spec: CellSpec, seeds: range) -> list[str]:
         """Add a cell's jobs, and return their files, whose folder is named after the code."""
-        self.cells[name], folder = spec, f"{self.results}/runs/{name}/{spec['arguments']['code']}"
+        self.cells[name] = spec
+        folder = f"{self.results}/runs/{name}/{spec['arguments']['code']}"
         jobs = math.ceil(len(seeds) * spec["seconds"] / self.study.job_seconds)
         size = self.study.batch_size or math.ceil(len(seeds) / jobs)
         batches = cover(seeds, size, stored_batches(Path(folder)))
@@ -117,7 +122,8 @@ class _Specifier:
     def _tuned(self, cell: TunedCell) -> CellSpec:
         """Its path depends on its trials, not on the choice, which its jobs read from a file."""
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
-        specs, trials = [self._cell_spec(each.reported) for each in cell.candidates], []
+        specs = [self._cell_spec(each.reported) for each in cell.candidates]
+        trials = []
         for candidate, spec in zip(cell.candidates, specs, strict=True):
             files = self._add(candidate.trial.id, self._cell_spec(candidate.trial), seeds)
             trials.append(Trial(values=candidate.values, files=files, arguments=spec["arguments"]))

@@ -33,7 +33,8 @@ def without_claims(source: bytes) -> bytes:
         tree = ast.parse(source if b"claim" in source else b"")
     except (SyntaxError, ValueError):
         return source
-    lines, used = source.split(b"\n"), {n.id for n in ast.walk(tree) if isinstance(n, ast.Name)}
+    lines = source.split(b"\n")
+    used = {n.id for n in ast.walk(tree) if isinstance(n, ast.Name)}
     for node in reversed(tree.body):
         if isinstance(node, ast.FunctionDef) and node.name not in used:
             marks = [ast.unparse(mark) for mark in node.decorator_list]

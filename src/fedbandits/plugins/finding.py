@@ -40,7 +40,8 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         return only_class(reference.__name__, [reference], bases)
     reference = str(reference)
     if file := split_file(reference):
-        module, name = load_module(file[0]), file[1]
+        module = load_module(file[0])
+        name = file[1]
         return only_class(
             reference, [vars(module).get(name)] if name else defined_in(module), bases
         )
@@ -104,10 +105,8 @@ def _run_file(path: Path) -> types.ModuleType:
 
 def _warn_of_hidden_neighbours(path: Path, source: bytes, neighbourhood: Neighbourhood) -> None:
     for name in re.findall(r"^\s*(?:from|import) +(\w+)", source.decode("latin-1"), re.MULTILINE):
-        beside, found = (
-            path.with_name(f"{name}.py"),
-            getattr(sys.modules.get(name), "__file__", None),
-        )
+        beside = path.with_name(f"{name}.py")
+        found = getattr(sys.modules.get(name), "__file__", None)
         is_foreign = found and name not in neighbourhood.modules and tracking.is_users(found)
         if is_foreign and beside.is_file() and not beside.samefile(str(found)):
             warnings.warn(f"{path} imports {found}, which hides {beside}", stacklevel=1)

@@ -39,8 +39,10 @@ class Guard:
         home = self.neighbourhood
         if home and home is not Neighbourhood.active:
             home.enter()
-        paths, modules = sys.path.copy(), len(sys.modules)
-        outer, tracking.caller = tracking.caller, self.file
+        paths = sys.path.copy()
+        modules = len(sys.modules)
+        outer = tracking.caller
+        tracking.caller = self.file
         try:
             return function(*arguments, **named)
         except (Exception, SystemExit) as error:

@@ -40,21 +40,25 @@ class Neighbourhood:
     def adopt(self, paths_before: list[str], modules_before: int) -> None:
         """Take as its own what a call of its code has added to `sys.path` and `sys.modules`."""
         added = [path for path in sys.path if path not in paths_before]
-        self.paths, self._lent = [*added, *self.paths], [*added, *self._lent]
+        self.paths = [*added, *self.paths]
+        self._lent = [*added, *self._lent]
         roots = [os.path.abspath(path) for path in (*self.paths, self.folder)]
         for name, module in list(sys.modules.items())[modules_before:]:
             found = vars(module) if isinstance(module, ModuleType) else {}
             file = str(found.get("__file__") or next(iter(found.get("__path__") or []), ""))
             stem = os.path.abspath(file).removesuffix(".py").removesuffix(os.sep + "__init__")
             if file and stem in [os.path.join(root, *name.split(".")) for root in roots]:
-                self.modules[name], self.contents[file] = module, _content(file)
+                self.modules[name] = module
+                self.contents[file] = _content(file)
 
     def forget_if_edited(self) -> None:
         """Drop its modules if one was edited, so that a running Python imports them again."""
         if any(_content(file) != content for file, content in self.contents.items()):
             if Neighbourhood.active is self:
                 self._leave()
-            self.paths, self.modules, self.contents = [], {}, {}
+            self.paths = []
+            self.modules = {}
+            self.contents = {}
             self.generation += 1
 
     def _leave(self) -> None:

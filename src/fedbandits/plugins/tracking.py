@@ -61,7 +61,8 @@ def libraries() -> dict[str, str]:
 
 @cache
 def _install() -> None:
-    path_stats, get_data = SourceFileLoader.path_stats, SourceFileLoader.get_data
+    path_stats = SourceFileLoader.path_stats
+    get_data = SourceFileLoader.get_data
 
     def without_bytecode(loader: SourceFileLoader, path: str) -> Any:
         """Bytecode is trusted by its file's time and size, which an edit can leave as they were."""
@@ -112,7 +113,8 @@ def _installed_package(path: str) -> str | None:
 @cache
 def _distributions() -> Mapping[str, list[str]]:
     global caller
-    running, caller = caller, None
+    running = caller
+    caller = None
     try:
         return packages_distributions()
     finally:

@@ -33,11 +33,13 @@ def checked_recipe(algorithm: Reference, given: dict[str, Any]) -> tuple[Recipe,
     """For a call from Python: the recipe, and the given values in their proper types."""
     given = {key: value for key, value in given.items() if value is not None}
     made = recipe(algorithm, given)
-    keys, parts = [key.name for key in made.keys], made.replaceable
+    keys = [key.name for key in made.keys]
+    parts = made.replaceable
     # These are taken even where they do nothing, so that one call can loop over algorithms.
     idle = ["noise_scale", "delta", "threshold", "seed"]
     if made.rule and made.protocol and not made.protocol.communicates:
-        idle, parts = [*idle, *(key.name for key in NETWORK)], [*parts, "channel"]
+        idle = [*idle, *(key.name for key in NETWORK)]
+        parts = [*parts, "channel"]
     refuse_other_keys(made.name, given, [*keys, *parts, *made.own_names, *idle])
     if "threshold" in given and "threshold" not in keys:
         warnings.warn(f"{made.name} has no threshold, so it is ignored", stacklevel=3)

@@ -44,7 +44,9 @@ class CompiledChooser(Chooser):
     """The same kernel that the compiled loop calls."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.layers, self.is_weighted = rule, rule.layers, rule.is_weighted
+        self.rule = rule
+        self.layers = rule.layers
+        self.is_weighted = rule.is_weighted
         self.constants = with_arrays(rule.constants())
         self.work = workspace.new_workspace(self.layers, rule.size.arms, rule.size.dim)
         self.scales = weighing.new_scales(rule.weight_caps, rule.least_noise_level, rule.size.dim)

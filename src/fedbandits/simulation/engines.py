@@ -77,7 +77,8 @@ class BlindEngine(Engine):
 
     def __init__(self, assembly: Assembly) -> None:
         super().__init__(assembly)
-        self.rule, self.rng = assembly.rule, assembly.rng()
+        self.rule = assembly.rule
+        self.rng = assembly.rng()
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))

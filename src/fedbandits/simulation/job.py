@@ -54,7 +54,8 @@ def simulate_batch(
         _generated(played, problem) if data is None else _recorded(played, problem, data)
     )
     functions = {name: find_function(reference) for name, reference in metrics.items()}
-    runs, measured = {}, {}
+    runs = {}
+    measured = {}
     for seed in seeds:
         try:
             instance = make(seed=seed)
@@ -66,7 +67,8 @@ def simulate_batch(
             raise FedbanditsError(f"cell {cell}, seed {seed}: {one_line(error)}") from error
         runs[seed] = replace(run, recorded=None, channel=None)
 
-    made, size = recipe(algorithm, options), instance.size
+    made = recipe(algorithm, options)
+    size = instance.size
     values = made.resolve(size, options)
     header = Header(
         format=FORMAT,
@@ -129,7 +131,8 @@ def _recorded(
 def _measured(run: Run, metrics: Mapping[str, Any], is_log: bool) -> dict[str, float]:
     found = {name: Guard.of(metric)(_finite, metric, run) for name, metric in metrics.items()}
     if is_log:
-        pulls, reward = run.totals["pulls"], run.totals["reward"]
+        pulls = run.totals["pulls"]
+        reward = run.totals["reward"]
         found |= zip(LOG_MEASURES, (pulls, reward / max(pulls, 1)), strict=True)
     return found
 

@@ -76,8 +76,10 @@ def loop_for(
                     end_round(state, stats)
                     turn[0] = 0
 
-            actions.arm[t], actions.layer[t] = arm, layer
-            actions.messages[t], actions.scalars[t] = stats.sent[MESSAGES], stats.sent[SCALARS]
+            actions.arm[t] = arm
+            actions.layer[t] = layer
+            actions.messages[t] = stats.sent[MESSAGES]
+            actions.scalars[t] = stats.sent[SCALARS]
             if len(auditor.fixed):
                 audit_pull(auditor, work, block.means[first:stop], arm, layer)
 

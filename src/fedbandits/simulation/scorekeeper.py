@@ -23,9 +23,11 @@ class Scorekeeper:
     """
 
     def __init__(self, problem: Problem, layers: int, record_pulls: bool) -> None:
-        rows, count = problem.feed.log_rows or problem.horizon, min(problem.horizon, CHECKPOINTS)
+        rows = problem.feed.log_rows or problem.horizon
+        count = min(problem.horizon, CHECKPOINTS)
         self.marks = -(-rows * np.arange(1, count + 1) // count)  # rounded up
-        self.offered, self.clients = 0, problem.clients
+        self.offered = 0
+        self.clients = problem.clients
         self.sums = np.zeros(5)
         self.sums[[_REGRET, _RANDOM_REGRET]] = math.nan if problem.feed.log_rows else 0
         self.layer_pulls = np.zeros(layers, np.int64)
@@ -37,7 +39,8 @@ class Scorekeeper:
             self.folds = Folds(*np.zeros((len(Folds._fields), FOLDS)))
 
     def add(self, block: Block, actions: Actions) -> None:
-        count, before = len(block.clients), self.sums[_PULLS]
+        count = len(block.clients)
+        before = self.sums[_PULLS]
         running = np.empty((3, count))
         _tally(block, actions, self.sums, self.layer_pulls, running)
         measures: Columns = {"regret": running[_REGRET], "reward": running[_REWARD]}
@@ -99,8 +102,11 @@ def _tally(
 ) -> None:
     for t in range(len(block.clients)):
         first, stop = block.offsets[t], block.offsets[t + 1]
-        means, rewards = block.means[first:stop], block.rewards[first:stop]
-        best, all_means, all_rewards = means[0], 0.0, 0.0
+        means = block.means[first:stop]
+        rewards = block.rewards[first:stop]
+        best = means[0]
+        all_means = 0.0
+        all_rewards = 0.0
         for arm in range(len(means)):
             best = max(best, means[arm])
             all_means += means[arm]

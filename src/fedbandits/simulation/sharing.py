@@ -32,7 +32,8 @@ def _steps_of(owner: Any, learn: Any, end_round: Any, *types: Any) -> tuple[Any,
 class CompiledProtocol:
     def __init__(self, protocol: Protocol) -> None:
         clients = 1 if protocol.is_one_learner else protocol.size.clients
-        self.protocol, self.state = protocol, with_arrays(protocol.state())
+        self.protocol = protocol
+        self.state = with_arrays(protocol.state())
         self.stats = new_statistics(clients, protocol.layers, protocol.size.dim, protocol.ridge)
         self._owner, self._learn, self._end = _steps_of(*protocol.kernels(), id(type(self.state)))
 

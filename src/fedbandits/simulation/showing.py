@@ -21,7 +21,9 @@ class Showing:
     """
 
     def __init__(self, problem: Problem, assembly: Assembly, engine: Engine) -> None:
-        self.engine, self.unit, self.rng = engine, problem.size.reward_unit, assembly.rng("ties")
+        self.engine = engine
+        self.unit = problem.size.reward_unit
+        self.rng = assembly.rng("ties")
         has_ties = problem.feed.ties_by_seed and not assembly.rule.is_blind
         self.shuffles = has_ties and assembly.recipe.parts[0].is_declared
         if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):

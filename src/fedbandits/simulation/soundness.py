@@ -22,7 +22,8 @@ class UnsoundRunsError(InputError):
 
 def open_batches(paths: list[Path]) -> list[StoredRuns]:
     """Each path is `<results>/runs/<cell>/<code>/<batch>`."""
-    batches, faults = [], []
+    batches = []
+    faults = []
     for path in paths:
         try:
             batches.append(open_in_place(path))

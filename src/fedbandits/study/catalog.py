@@ -23,7 +23,8 @@ Reference = str | Path | type
 
 
 def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
-    package, found = import_module(f"fedbandits.components.{folder}"), {}
+    package = import_module(f"fedbandits.components.{folder}")
+    found = {}
     for _, name, _ in pkgutil.iter_modules(package.__path__):
         if not name.startswith("_"):
             module = import_module(f"{package.__name__}.{name}")
@@ -99,7 +100,8 @@ def built_in_part(kind: str, name: str) -> Part:
 
 def find(kind: str, reference: Reference) -> Part:
     """A built-in name, a file, an entry point or a class."""
-    built_in, taken = BUILT_IN.get(kind, {}), released.NAMES.get(kind, set())
+    built_in = BUILT_IN.get(kind, {})
+    taken = released.NAMES.get(kind, set())
     if kind not in INTERFACES or reference in taken:
         if reference not in built_in:
             raise InputError(unknown(kind, reference, built_in))

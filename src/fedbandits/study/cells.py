@@ -68,13 +68,16 @@ def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values
     given = {**given, **_addressed_defaults([*recipe.parts, *environment], given)}
     for_problem = _without_foreign(given, environment, recipe.parts)
     if isinstance(played, Source):
-        generated, source, problem = None, played, _on_data(played, for_problem) | dict(part)
+        generated = None
+        source = played
+        problem = _on_data(played, for_problem) | dict(part)
         # The data's size is not known yet, but a stand-in is enough to check the values.
         resolved = recipe.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
         by_size = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
         options = {k: v for k, v in resolved.identifying.items() if k not in by_size or v is None}
     else:
-        generated, source = _generated(recipe, played, for_problem), None
+        generated = _generated(recipe, played, for_problem)
+        source = None
         if recipe.needs_fixed_arms and not generated.defines("fixed_contexts"):
             raise recipe.lacking_fixed_arms(played.name)
         problem = generated.values.identifying

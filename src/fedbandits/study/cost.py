@@ -21,7 +21,8 @@ def expected_size(cell: Cell) -> Size:
     if cell.scenario:
         return cell.scenario.size
     assert cell.source is not None
-    shape, problem = cell.source.shape, cell.problem
+    shape = cell.source.shape
+    problem = cell.problem
     share = problem.get("to_share", 1) - problem.get("from_share", 0)
     rows = max(1, int(problem.get("horizon", shape.rows) * share))
     return Size(
@@ -34,7 +35,8 @@ def _rule_of(cell: Cell) -> Rule:
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
-    rule, protocol = _rule_of(cell), cell.recipe.protocol
+    rule = _rule_of(cell)
+    protocol = cell.recipe.protocol
     size = rule.size
     layers = 0 if rule.is_blind else min(rule.layers, 4)
     return {
@@ -48,7 +50,8 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
 
 
 def seconds_per_run(cell: Cell) -> float:
-    size, recipe = expected_size(cell), cell.recipe
+    size = expected_size(cell)
+    recipe = cell.recipe
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
     is_plain = not recipe.parts[0].is_declared
     reacts = cell.scenario is not None and cell.scenario.defines("observe")
@@ -60,7 +63,8 @@ def seconds_per_run(cell: Cell) -> float:
 
 
 def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
-    size, recipe = expected_size(cell), cell.recipe
+    size = expected_size(cell)
+    recipe = cell.recipe
     held = recipe.statistics_bytes(_rule_of(cell))
     if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
         held = 32 * size.dim**2 * (size.clients + 1)

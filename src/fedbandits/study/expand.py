@@ -43,7 +43,8 @@ def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
             "experiments: names become file names, so they must differ in more than case, "
             "and `bounds` is taken by the figure of all runs against their bounds"
         )
-    maker, expanded = _Maker(study, folder), []
+    maker = _Maker(study, folder)
+    expanded = []
     for name, experiment in study.experiments.items():
         # On data, all of an experiment's cells must be reported on the same events.
         is_tuned = any(axis.is_tuned for _, axes in crossed[name] for axis in axes.values())
@@ -110,7 +111,9 @@ class _Maker:
     """Makes cells, and remembers which of the file's values any of them used."""
 
     def __init__(self, study: Study, folder: Path) -> None:
-        self.study, self.folder, self.sources = study, folder, sources_of(study, folder)
+        self.study = study
+        self.folder = folder
+        self.sources = sources_of(study, folder)
         self.parts: dict[tuple[str, str], Part] = {}
         self.used: set[tuple[str, Any]] = set()
         self.unused: dict[tuple[str, Any], tuple[Axis, str | None]] = {}

@@ -23,7 +23,8 @@ def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[st
     metrics: dict[str, str] = {}
     taken = {*KEYS, *MEASURES, *LOG_MEASURES, *parameters, "seed", "bits_sent", "largest_weight"}
     for given in study.metrics:
-        reference, name = located_plugin(given, folder), given.rpartition(":")[2]
+        reference = located_plugin(given, folder)
+        name = given.rpartition(":")[2]
         try:
             _require_one_argument(find_function(reference), given, "run")
         except InputError as error:

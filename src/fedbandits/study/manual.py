@@ -57,9 +57,11 @@ def with_fresh_tables(page: str) -> str:
 
     def table(mark: re.Match[str]) -> str:
         if mark[2] == "keys":
-            header, rows = ("key", "default", "meaning"), every_key()
+            header = ("key", "default", "meaning")
+            rows = every_key()
         else:
-            header, rows = (mark[2][:-1], "is", "takes"), components(mark[2][:-1], installed=False)
+            header = (mark[2][:-1], "is", "takes")
+            rows = components(mark[2][:-1], installed=False)
         lines = [" | ".join(header), " | ".join(["---"] * 3)]
         lines += [" | ".join([f"`{name}`", *rest]) for name, *rest in rows]
         return mark[1] + "".join(f"| {line} |\n" for line in lines)

@@ -45,7 +45,8 @@ def parameter_values(parts: Sequence[Part], given: Values) -> dict[str, Any]:
 
     One that was left out has its default, under its plain name unless the parts' defaults differ.
     """
-    values, owners = {}, owners_by_name(parts)
+    values = {}
+    owners = owners_by_name(parts)
     for part in parts:
         for name, default in part.parameters.items():
             addressed = _addressed(part, name)

@@ -183,7 +183,8 @@ class Recipe:
 
     def _require_whole_rounds(self, size: Size) -> None:
         if extra := size.horizon % size.clients:
-            below, above = size.horizon - extra, size.horizon - extra + size.clients
+            below = size.horizon - extra
+            above = size.horizon - extra + size.clients
             raise InputError(
                 f"horizon: {self.name} plays whole rounds, so it needs a multiple of the "
                 f"{size.clients} clients, such as {f'{below} or ' if below else ''}{above}, "
@@ -201,9 +202,11 @@ def recipe(
     if issubclass(named.cls, FederatedAlgorithm):
         return _federated(named, given, find)
     if issubclass(named.cls, NamedAlgorithm):
-        rule, protocol = catalog.built_in_part("rule", named.cls.rule.name), named.cls.protocol.name
+        rule = catalog.built_in_part("rule", named.cls.rule.name)
+        protocol = named.cls.protocol.name
     else:
-        rule, protocol = named, getattr(named.cls, "protocol", ChoiceRule.protocol)
+        rule = named
+        protocol = getattr(named.cls, "protocol", ChoiceRule.protocol)
         if protocol not in catalog.PROTOCOLS:
             raise InputError(f"{named.name}: {unknown('protocol', protocol, catalog.PROTOCOLS)}")
     parts = {"rule": rule, "protocol": catalog.built_in_part("protocol", protocol)}

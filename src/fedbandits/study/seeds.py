@@ -27,7 +27,8 @@ def stored_batches(folder: Path) -> list[range]:
 def cover(seeds: range, size: int, stored: list[range]) -> list[range]:
     """Batches that hold these seeds: stored ones, and new ones of at most `size`."""
     waiting = sorted(stored, key=lambda batch: (batch.start, -batch.stop), reverse=True)
-    batches, start = [], seeds.start
+    batches = []
+    start = seeds.start
     while start < seeds.stop:
         while waiting and waiting[-1].stop <= start:
             waiting.pop()

@@ -136,7 +136,8 @@ def explain(fault: Any) -> str:
     return f"{reason[0].lower()}{reason[1:]}, but is {fault['input']!r:.80}"
 
 
-_TRUTH, _NUMBER = TypeAdapter(bool), TypeAdapter(real())
+_TRUTH = TypeAdapter(bool)
+_NUMBER = TypeAdapter(real())
 
 
 def like_default(name: str, value: Any, default: Any) -> Any:

@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class AsyncFedSupLinUCB(NamedAlgorithm):
     """Asynchronous FedSupLinUCB (Fan et al. 2023)."""
 
-    rule, protocol = SLUCB, Asynchronous
-    label, place, colour, marker = "Async FedSupLinUCB", 10, "#0072B2", "o"
+    rule = SLUCB
+    protocol = Asynchronous
+    label = "Async FedSupLinUCB"
+    place = 10
+    colour = "#0072B2"
+    marker = "o"

@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class AsyncLinUCB(NamedAlgorithm):
     """Async-LinUCB (Li and Wang 2022)."""
 
-    rule, protocol = UCB, Push
-    label, place, colour, marker = "Async-LinUCB", 50, "#CC79A7", "D"
+    rule = UCB
+    protocol = Push
+    label = "Async-LinUCB"
+    place = 50
+    colour = "#CC79A7"
+    marker = "D"

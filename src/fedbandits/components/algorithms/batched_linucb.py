@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class BatchedLinUCB(NamedAlgorithm):
     """LinUCB that exchanges on a fixed schedule."""
 
-    rule, protocol = UCB, Batched
-    label, place, colour, marker = "Batched LinUCB", 55, "#56B4E9", "p"
+    rule = UCB
+    protocol = Batched
+    label = "Batched LinUCB"
+    place = 55
+    colour = "#56B4E9"
+    marker = "p"

@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class DisLinUCB(NamedAlgorithm):
     """DisLinUCB (Wang et al. 2019)."""
 
-    rule, protocol = UCB, Synchronous
-    label, place, colour, marker = "DisLinUCB", 40, "#E69F00", "v"
+    rule = UCB
+    protocol = Synchronous
+    label = "DisLinUCB"
+    place = 40
+    colour = "#E69F00"
+    marker = "v"

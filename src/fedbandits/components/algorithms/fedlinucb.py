@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class FedLinUCB(NamedAlgorithm):
     """FedLinUCB (He et al. 2022)."""
 
-    rule, protocol = UCB, Asynchronous
-    label, place, colour, marker = "FedLinUCB", 30, "#009E73", "^"
+    rule = UCB
+    protocol = Asynchronous
+    label = "FedLinUCB"
+    place = 30
+    colour = "#009E73"
+    marker = "^"

@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class Independent(NamedAlgorithm):
     """Each client runs S-LUCB alone."""
 
-    rule, protocol = SLUCB, Alone
-    label, place, colour, marker = "S-LUCB alone", 80, "#999933", "X"
+    rule = SLUCB
+    protocol = Alone
+    label = "S-LUCB alone"
+    place = 80
+    colour = "#999933"
+    marker = "X"

@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class IndependentLinUCB(NamedAlgorithm):
     """Each client runs LinUCB alone."""
 
-    rule, protocol = UCB, Alone
-    label, place, colour, marker = "LinUCB alone", 75, "#663300", "d"
+    rule = UCB
+    protocol = Alone
+    label = "LinUCB alone"
+    place = 75
+    colour = "#663300"
+    marker = "d"

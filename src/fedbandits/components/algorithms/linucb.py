@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class LinUCB(NamedAlgorithm):
     """One LinUCB that sees every pull (Abbasi-Yadkori et al. 2011)."""
 
-    rule, protocol = UCB, Centralised
-    label, place, colour, marker = "LinUCB (central)", 60, "#000000", "*"
+    rule = UCB
+    protocol = Centralised
+    label = "LinUCB (central)"
+    place = 60
+    colour = "#000000"
+    marker = "*"

@@ -84,7 +84,8 @@ class EliminationServer(Server):
 
     def _pulls_needed(self) -> Ints:
         """`ceil(2 sigma^2 g pi(x) 4^l ln(2 K l (l + 1) / delta))` for each active arm."""
-        setting, phase = self.setting, self.phase
+        setting = self.setting
+        phase = self.phase
         weights, g = near_optimal_design(self._contexts()[self.active])
         variance = max(setting.noise_scale**2, 1 / setting.horizon)
         confidence = log(2 * self.distinct_arms * phase * (phase + 1) / setting.delta)
@@ -142,6 +143,11 @@ def _padded(counts: Ints, clients: int) -> Ints:
 class PhasedElimination(FederatedAlgorithm):
     """Phased elimination of fixed arms, after DELB (Wang et al. 2019)."""
 
-    client, server = EliminationClient, EliminationServer
-    protocol, needs_fixed_arms = "synchronous", True
-    label, place, colour, marker = "Phased elimination", 58, "#332288", ">"
+    client = EliminationClient
+    server = EliminationServer
+    protocol = "synchronous"
+    needs_fixed_arms = True
+    label = "Phased elimination"
+    place = 58
+    colour = "#332288"
+    marker = ">"

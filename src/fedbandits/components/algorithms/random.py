@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class RandomPlay(NamedAlgorithm):
     """A uniformly random arm."""
 
-    rule, protocol = Uniform, Alone
-    label, place, colour, marker = "Random play", 90, "#777777", "H"
+    rule = Uniform
+    protocol = Alone
+    label = "Random play"
+    place = 90
+    colour = "#777777"
+    marker = "H"

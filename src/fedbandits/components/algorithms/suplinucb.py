@@ -6,5 +6,9 @@ from fedbandits.declarations.component import NamedAlgorithm
 class CentralSupLinUCB(NamedAlgorithm):
     """One SupLinUCB that sees every pull (Chu et al. 2011)."""
 
-    rule, protocol = SupLinUCB, Centralised
-    label, place, colour, marker = "SupLinUCB (central)", 70, "#882255", "P"
+    rule = SupLinUCB
+    protocol = Centralised
+    label = "SupLinUCB (central)"
+    place = 70
+    colour = "#882255"
+    marker = "P"

@@ -16,6 +16,10 @@ def _default_threshold(size: Size, _: Values) -> float:
 class SyncFedSupLinUCB(NamedAlgorithm):
     """Synchronous FedSupLinUCB (Fan et al. 2023)."""
 
-    rule, protocol = SLUCB, Synchronous
+    rule = SLUCB
+    protocol = Synchronous
     defaults: ClassVar = {"threshold": _default_threshold}
-    label, place, colour, marker = "Sync FedSupLinUCB", 20, "#D55E00", "s"
+    label = "Sync FedSupLinUCB"
+    place = 20
+    colour = "#D55E00"
+    marker = "s"

@@ -8,7 +8,10 @@ from fedbandits.deferred import Generator, Ints, np
 class ClickLeave(Arrival):
     """All of one client's pulls, then the next client's."""
 
-    place, colour, marker, dashes = 3, "#117733", ">", ":"
+    place = 3
+    colour = "#117733"
+    marker = ">"
+    dashes = ":"
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         ends = np.cumsum(equal_shares(self.values))

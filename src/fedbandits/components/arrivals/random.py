@@ -8,7 +8,10 @@ from fedbandits.deferred import Generator, Ints, np
 class Shuffled(Arrival):
     """A uniform shuffle of `round_robin`."""
 
-    place, colour, marker, dashes = 1, "#332288", "o", "-"
+    place = 1
+    colour = "#332288"
+    marker = "o"
+    dashes = "-"
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         left = equal_shares(self.values)

@@ -5,7 +5,10 @@ from fedbandits.deferred import Generator, Ints, np
 class Recorded(Arrival):
     """The data's own order."""
 
-    place, colour, marker, dashes = 0, "#44AA99", "d", "-"
+    place = 0
+    colour = "#44AA99"
+    marker = "d"
+    dashes = "-"
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
         return np.arange(len(clients))

@@ -16,7 +16,10 @@ PARTICIPATION = Key(
 class RoundRobin(Arrival):
     """The clients take turns."""
 
-    place, colour, marker, dashes = 2, "#56B4E9", "<", "--"
+    place = 2
+    colour = "#56B4E9"
+    marker = "<"
+    dashes = "--"
     keys = (PARTICIPATION,)
 
     @property
@@ -34,7 +37,8 @@ class RoundRobin(Arrival):
 
     def _partial_rounds(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         """Step from one turn that is taken to the next, however many are passed over."""
-        M, chance = self.values["clients"], self.values["participation"]
+        M = self.values["clients"]
+        chance = self.values["participation"]
         first = (rng.geometric(chance) - 1) % M
         for pulls in chunks:
             steps = rng.geometric(chance, len(pulls))

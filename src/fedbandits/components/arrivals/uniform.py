@@ -7,7 +7,10 @@ from fedbandits.deferred import Generator, Ints
 class UniformDraws(Arrival):
     """Each pull's client is drawn uniformly."""
 
-    place, colour, marker, dashes = 4, "#AA4499", "p", "-."
+    place = 4
+    colour = "#AA4499"
+    marker = "p"
+    dashes = "-."
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         return (Turns(rng.integers(self.values["clients"], size=len(pulls))) for pulls in chunks)

@@ -7,7 +7,10 @@ from fedbandits.deferred import Generator, Ints, np
 class Zipf(Arrival):
     """Each pull's client is drawn with weight `1 / rank`."""
 
-    place, colour, marker, dashes = 5, "#DDCC77", "h", (0, (5, 1, 1, 1, 1, 1))
+    place = 5
+    colour = "#DDCC77"
+    marker = "h"
+    dashes = (0, (5, 1, 1, 1, 1, 1))
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         weights = 1 / (np.arange(self.values["clients"]) + 1)

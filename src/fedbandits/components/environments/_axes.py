@@ -10,7 +10,8 @@ from fedbandits.deferred import Ints
 from fedbandits.errors import InputError
 from fedbandits.interfaces import Setting
 
-_GAP, _RUNG = real(gt=0, le=2), whole(0, 60)
+_GAP = real(gt=0, le=2)
+_RUNG = whole(0, 60)
 
 
 def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tuple[Key, Key]:

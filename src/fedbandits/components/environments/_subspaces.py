@@ -30,7 +30,9 @@ class InSubspaces(BuiltInEnvironment):
             raise InputError(f"rank: {values['rank']} is more than dim, {size.dim}")
 
     def draw_in(self, subspaces: Ints) -> Floats:
-        count, arms, dim = len(subspaces), self.setting.arms, self.setting.dim
+        count = len(subspaces)
+        arms = self.setting.arms
+        dim = self.setting.dim
         drawn = self.directions.draw(count, arms)
         contexts = np.zeros((count, arms, dim))
         for place in range(self.rank):

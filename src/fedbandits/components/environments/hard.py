@@ -12,7 +12,8 @@ def _default_gap(size: Size) -> float:
 class Hard(OnAxes):
     """Two opposite arms on one axis at a time, a small gap apart."""
 
-    place, span = 3, 2
+    place = 3
+    span = 2
     keys = gap_keys(span, _default_gap, "`min(sqrt(d/T), 2/sqrt(d))`")
 
     def theta(self, rng: Generator) -> Floats:
@@ -24,5 +25,6 @@ class Hard(OnAxes):
         signs = np.copysign(1.0, self.setting.rng.random(len(pulls)) - 0.5)
         first_arm = np.arange(len(pulls)) * 2 * dim + self.axes(pulls)
         contexts = np.zeros(len(pulls) * 2 * dim)
-        contexts[first_arm], contexts[first_arm + dim] = signs, -signs
+        contexts[first_arm] = signs
+        contexts[first_arm + dim] = -signs
         return contexts.reshape(len(pulls), 2, dim)

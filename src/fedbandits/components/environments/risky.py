@@ -7,7 +7,8 @@ from fedbandits.deferred import Floats, Generator, Ints, np
 class Risky(OnAxes):
     """One axis at a time against an arm that pays nothing, so optimism has a price."""
 
-    place, span = 6, 1
+    place = 6
+    span = 1
     keys = gap_keys(span, lambda size: 1 / sqrt(size.dim), "on `risky`, `1/sqrt(d)`")
 
     def theta(self, rng: Generator) -> Floats:

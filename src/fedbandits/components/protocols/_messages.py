@@ -13,7 +13,9 @@ from fedbandits.federation.message import Message
 from fedbandits.federation.party import Party
 from fedbandits.interfaces import SCALAR_BITS
 
-UPLOAD, DOWNLOAD, REJOIN = "upload", "download", "rejoin"
+UPLOAD = "upload"
+DOWNLOAD = "download"
+REJOIN = "rejoin"
 _LARGEST = 1e200  # no number of such entries can add up to infinity
 
 
@@ -56,7 +58,8 @@ class GramParty(Party):
         if message.kind not in (UPLOAD, DOWNLOAD):
             return
         A, b = message.A, message.b
-        count, d = len(layers), self.protocol.size.dim
+        count = len(layers)
+        d = self.protocol.size.dim
         if (np.shape(A), np.shape(b), len(message.pulls)) != ((count, d, d), (count, d), count):
             raise MessageError(f"A and b must have the shapes {count, d, d} and {count, d}")
         for values in (A, b):

@@ -69,7 +69,9 @@ class PersonalClient(GramClient):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        layers, d, ridge = self.protocol.layers, self.protocol.size.dim, self.protocol.ridge
+        layers = self.protocol.layers
+        d = self.protocol.size.dim
+        ridge = self.protocol.ridge
         # Its `A` and `b` are the prior's `L` and `L m`. Its `dA` and `db` are `G` and `g`.
         self.posterior = local_statistics.LocalStatistics(layers, d, ridge, is_lazy=False)
         self.others = np.tile(ridge * np.eye(d + 1, d), (layers, 1, 1))  # each `P` above its `q`

@@ -159,7 +159,8 @@ class PrivateServer(GramServer):
 
     def statistics_to_send(self, layers: Sequence[int]) -> Floats:
         """`A` without its negative eigenvalues, plus `(lambda + tau sqrt(2 d n)) I`."""
-        d, ridge = self.protocol.size.dim, self.protocol.ridge
+        d = self.protocol.size.dim
+        ridge = self.protocol.ridge
         stacked = super().statistics_to_send(layers)
         eigenvalues, axes = np.linalg.eigh(stacked[:, :-1])
         shift = _tau(self.protocol) * sqrt(2 * d * self.draws)

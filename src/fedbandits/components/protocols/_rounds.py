@@ -34,7 +34,8 @@ class RoundServer(GramServer):
         return [] if self.unanswered else self.owed_downloads()
 
     def owed_downloads(self) -> list[Message]:
-        uploaded, self.uploaded = self.uploaded, []
+        uploaded = self.uploaded
+        self.uploaded = []
         return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
 
     def is_sent_on(self, upload: Message) -> bool:

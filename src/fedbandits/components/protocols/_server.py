@@ -42,7 +42,9 @@ class GramServer(GramParty):
     def aggregate(self, upload: Message) -> None:
         """Line 4: `A_ser += dA` and `b_ser += db`."""
         self.ledger.send(upload.scalars, upload.bits)
-        dA, db, pulls = upload.A, upload.b, upload.pulls
+        dA = upload.A
+        db = upload.b
+        pulls = upload.pulls
         for place, s in enumerate(upload.layers):
             A, b = self.statistics[s, :-1], self.statistics[s, -1]
             A += dA[place]

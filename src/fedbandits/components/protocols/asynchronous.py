@@ -64,7 +64,8 @@ class Asynchronous(WithPersonal):
 
     place = 1
     keys = (THRESHOLD, SYNC_LAYERS, PERSONAL, *NETWORK)
-    client_type, server_type = AsynchronousClient, AsynchronousServer
+    client_type = AsynchronousClient
+    server_type = AsynchronousServer
     personal_client_type = PersonalAsynchronousClient
 
     @classmethod
@@ -106,7 +107,9 @@ class Asynchronous(WithPersonal):
         return sum((1 + L) * (M + 1 + 2 * log(2) / log1p(C)) for L in doublings) if C else inf
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float:
-        (n, L, scale, rho), M, C = layer, self.size.clients, self.values["threshold"]
+        (n, L, scale, rho) = layer
+        M = self.size.clients
+        C = self.values["threshold"]
         # Under a ridge below 1, at most L pulls have a squared norm above 1.
         costly = M * (1 + L) + (L if self.ridge < 1 else 0)
         return scale * sqrt(n * (C * (exchanges + M) + 2 * L)) + costly * rho

@@ -89,14 +89,18 @@ class PrivateBatchedServer(_privacy.PrivateServer, BatchedServer):
 class Batched(Protocol):
     """Clients pull in rounds, and all exchange after rounds that are fixed in advance."""
 
-    place, needs_rounds, takes_trigger = 3, True, False
+    place = 3
+    needs_rounds = True
+    takes_trigger = False
     keys = (BATCHES, SCHEDULE, *_privacy.PRIVACY_KEYS, *NETWORK)
-    client_type, server_type = BatchedClient, BatchedServer
+    client_type = BatchedClient
+    server_type = BatchedServer
 
     @cached_property
     def sync_rounds(self) -> list[int]:
         """The rounds after which all Sync."""
-        rounds, B = self.size.horizon / self.size.clients, self.values["batches"]
+        rounds = self.size.horizon / self.size.clients
+        B = self.values["batches"]
         if self.values["schedule"] == "geometric":
             ends = [rounds ** (k / B) for k in range(1, B)]
         else:

@@ -13,7 +13,8 @@ from fedbandits.kernels.jit import inlined
 class Centralised(Protocol):
     """One learner sees every pull, at the cost of an exchange each."""
 
-    place, is_one_learner = 4, True
+    place = 4
+    is_one_learner = True
 
     @staticmethod
     @inlined

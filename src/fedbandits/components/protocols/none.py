@@ -15,8 +15,11 @@ from fedbandits.kernels.jit import inlined
 class Alone(Protocol):
     """Each client learns from its own pulls alone."""
 
-    label, place, communicates = "alone", 5, False
-    client_type, server_type = GramClient, GramServer
+    label = "alone"
+    place = 5
+    communicates = False
+    client_type = GramClient
+    server_type = GramServer
 
     @staticmethod
     @inlined

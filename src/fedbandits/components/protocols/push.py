@@ -100,9 +100,12 @@ class State(NamedTuple):
 class Push(Protocol):
     """Uploads and downloads have separate triggers (Li and Wang 2022)."""
 
-    place, visits_every_client, threshold_is_for_trigger = 3, True, False
+    place = 3
+    visits_every_client = True
+    threshold_is_for_trigger = False
     keys = (THRESHOLD, PUSH_TO, *NETWORK)
-    client_type, server_type = PushClient, PushServer
+    client_type = PushClient
+    server_type = PushServer
 
     def state(self) -> State:
         listens = [int(self.values["push_to"] == "all")] * self.size.clients

@@ -118,9 +118,11 @@ class State(NamedTuple):
 class Synchronous(WithPersonal):
     """Clients pull in rounds, and all exchange when one has learnt enough (Wang et al. 2019)."""
 
-    place, needs_rounds = 2, True
+    place = 2
+    needs_rounds = True
     keys = (replace(THRESHOLD, default=_default_threshold), PERSONAL, *NETWORK)
-    client_type, server_type = SynchronousClient, SynchronousServer
+    client_type = SynchronousClient
+    server_type = SynchronousServer
     personal_client_type = PersonalSynchronousClient
 
     def state(self) -> State:
@@ -143,7 +145,8 @@ class Synchronous(WithPersonal):
             state.flagged[layer] = 1
         if not state.is_member[client]:
             state.members[0] += 1
-            state.members[state.members[0]], state.is_member[client] = client, 1
+            state.members[state.members[0]] = client
+            state.is_member[client] = 1
 
     @staticmethod
     @inlined
@@ -168,7 +171,9 @@ class Synchronous(WithPersonal):
         return M * sum(sqrt(T / M * L * log(2) / D) for L in doublings) if D else inf
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float:
-        (n, L, scale, rho), M, D = layer, self.size.clients, self.values["threshold"]
+        (n, L, scale, rho) = layer
+        M = self.size.clients
+        D = self.values["threshold"]
         # Under a ridge below 1 a norm can pass 1, but its pull still costs at most rho.
         stale = max(scale, rho) if self.ridge < 1 else scale
         return scale * sqrt(2 * n * L) + stale * M * L * (1 + sqrt(D / log(2)))

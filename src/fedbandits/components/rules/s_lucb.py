@@ -32,7 +32,9 @@ class Constants(NamedTuple):
 class SLUCB(WeightedRule):
     """Screen the arms layer by layer, and pull one that is still uncertain (Fan et al. 2023)."""
 
-    label, place, is_layered = "S-LUCB", 1, True
+    label = "S-LUCB"
+    place = 1
+    is_layered = True
     keys = (NOISE_SCALE, DELTA, EXPLORE, *WEIGHT_KEYS, RIDGE, WIDTH)
 
     @property
@@ -49,8 +51,11 @@ class SLUCB(WeightedRule):
 
     def plain_alphas(self) -> list[float]:
         """Line 2, with the noise level before each root."""
-        (T, M, d, K), delta = self.size[:4], self.values["delta"]
-        sigma, ridge, W = self.sigma, self.ridge, self.heaviest
+        (T, M, d, K) = self.size[:4]
+        delta = self.values["delta"]
+        sigma = self.sigma
+        ridge = self.ridge
+        W = self.heaviest
         first = sqrt(d * (log(2 * M**2 * T * W) - log(delta) - log(min(ridge, 1))))
         others = sqrt(2 * (log(2 * K * M * T * log(max(d, 2))) - log(delta)))
         return [sqrt(ridge) + sigma * root for root in [first] + [others] * (self.layers - 1)]
@@ -65,7 +70,11 @@ class SLUCB(WeightedRule):
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
         """Lines 5 to 15. A layer is scored only when it is reached."""
-        r, w, kept, wide, wbar = work.r, work.w, work.kept, work.wide, rule.wbar
+        r = work.r
+        w = work.w
+        kept = work.kept
+        wide = work.wide
+        wbar = rule.wbar
 
         # Initial screening: keep the arms with r_0 + w_0 >= max(r_0 - w_0).
         s = 0

@@ -19,7 +19,9 @@ class Constants(NamedTuple):
 class SupLinUCB(Rule):
     """Screen the arms in layers of halving width (Chu et al. 2011)."""
 
-    label, place, is_layered = "SupLinUCB", 3, True
+    label = "SupLinUCB"
+    place = 3
+    is_layered = True
     keys = (DELTA, WIDTH)
 
     @property

@@ -34,7 +34,8 @@ class Constants(NamedTuple):
 class UCB(WeightedRule):
     """Pull the arm with the highest upper confidence bound (Abbasi-Yadkori et al. 2011)."""
 
-    label, place = "UCB", 2
+    label = "UCB"
+    place = 2
     keys = (NOISE_SCALE, DELTA, *WEIGHT_KEYS, RIDGE, WIDTH, BETA)
 
     @property
@@ -55,7 +56,9 @@ class UCB(WeightedRule):
     def plain_alphas(self) -> list[float]:
         if self.has_own_beta:
             return [self.values["beta"]]
-        T, d, ridge = self.size.horizon, self.size.dim, self.ridge
+        T = self.size.horizon
+        d = self.size.dim
+        ridge = self.ridge
         spread = d * log(1 + T * self.heaviest / (d * ridge)) - 2 * log(self.values["delta"])
         return [sqrt(ridge) + self.sigma * sqrt(spread)]
 

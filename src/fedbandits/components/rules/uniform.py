@@ -7,7 +7,9 @@ from fedbandits.deferred import Generator, Ints, np
 class Uniform(Rule):
     """Pull a uniformly random arm."""
 
-    label, place, is_blind = "Random play", 4, True
+    label = "Random play"
+    place = 4
+    is_blind = True
     keys = ()
 
     def draw(self, rng: Generator, offered: Ints) -> Ints:
