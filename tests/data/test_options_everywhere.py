@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import fedbandits as fb
 from fedbandits.cli import app
+from fedbandits.report.advice import scope_of_intervals
 
 CASES = {
     "--no-header --label -1 --ignore 1": {"header": False, "label": -1, "ignore": [1]},
@@ -33,7 +34,9 @@ def test_python_the_command_line_and_a_study_agree(here, flags):
     experiment = {"data": "t", "algorithm": "linucb"}
     datasets = {"t": {"table": "t.csv", **options}}
     study = small_study(experiment, seeds=1, datasets=datasets, defaults={"noise_scale": 0.5})
-    (in_study,) = tables_of(study).runs.to_dict("records")
+    tables = tables_of(study)
+    (in_study,) = tables.runs.to_dict("records")
+    assert ("for these rows" in scope_of_intervals(tables, "e")) != ("logged" in options)
 
     command = f"run --algorithm linucb --data t.csv --noise-scale 0.5 --json {flags}"
     printed = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)

@@ -51,6 +51,8 @@ def problem_from(data: Any, flags: dict[str, Any], playing: dict[str, Any]) -> A
     shapes = [f"--{flag}" for flag in ("label", "reward", "logged") if flag in flags]
     if len(shapes) > 1:
         raise InputError(f"give {' or '.join(shapes)}, not {'both' if len(shapes) == 2 else 'all'}")
+    if len(options.get("reward", ())) == 1:
+        raise InputError("--reward: give it once for each arm, as in --reward a --reward b")
     options["rewards"] = options.pop("reward", None)
     if options.pop("logged", False):
         return Problem.from_log(data, **options, **playing)

@@ -9,6 +9,7 @@ from fedbandits.analysis.measures import REGRET
 from fedbandits.analysis.naming import for_display
 from fedbandits.analysis.phrases import capitalised, contender, listed, number, with_interval
 from fedbandits.analysis.ranking import LOSES, UNCLEAR, WINS, Judge
+from fedbandits.analysis.replay import has_folds
 from fedbandits.analysis.series import along_rate
 from fedbandits.analysis.subjects import ALONE, CENTRAL
 from fedbandits.analysis.tables import Tables
@@ -54,6 +55,18 @@ def _savings(tables: Tables, experiment: str) -> list[dict[Any, Any]]:
     rows = savings[savings["experiment"].eq(experiment) & savings["scope"].eq("all")]
     unranked = [title for title, _, _ in unranked_problems(tables, experiment)]
     return rows[~rows["problem"].isin(unranked)].to_dict("records")
+
+
+def scope_of_intervals(tables: Tables, experiment: str) -> str:
+    """What chance the intervals cover, for each kind of data in the experiment."""
+    runs = tables.runs_of(experiment)
+    on_data = runs[runs["data"].notna()]
+    are_logs = {has_folds(each) for _, each in on_data.groupby("data", observed=True)}
+    scopes = {
+        False: "Intervals are for these rows: they cover the seeds, and not another draw of data.",
+        True: "On a log, intervals of reward include the log's own sampling error.",
+    }
+    return " ".join(scopes[is_log] for is_log in sorted(are_logs))
 
 
 def savings_in_brief(tables: Tables, experiment: str) -> list[str]:

@@ -83,7 +83,10 @@ class Options:
         given = {name: value for name, value in options.items() if value is not None}
         for name in given:
             if name not in shape.options:
-                raise InputError(unknown("option for this shape of table:", name, shape.options))
+                message = unknown("option for this shape of table:", name, shape.options)
+                if shape is EVENTS and name in EVERY_OPTION:
+                    message += " Without --label or --logged, a table is read as events."
+                raise InputError(message)
         given["columns"] = given.get("columns") or {}
         return cls(shape=shape, **given)
 
