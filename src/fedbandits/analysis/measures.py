@@ -7,6 +7,7 @@ import pandas as pd
 from fedbandits.analysis.phrases import noun_for, words_for
 
 MORE_IS_BETTER = ("reward", "reward_per_pull")
+_COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 
 
 class Measure(NamedTuple):
@@ -26,6 +27,13 @@ class Measure(NamedTuple):
     def noun(self) -> str:
         """For a sentence."""
         return self.label or noun_for(self.name)
+
+    @property
+    def subject(self) -> str:
+        """To start a sentence with, before a verb in the singular."""
+        if self.name in _COUNTS and not self.label:
+            return f"the number of {self.noun}"
+        return self.noun
 
     @property
     def heading(self) -> str:

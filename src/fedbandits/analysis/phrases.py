@@ -49,6 +49,10 @@ WORDS = {
 }
 # A column in a sentence, where its own name would not do.
 _NOUNS = {
+    "task": "the problem",
+    "noise": "the noise",
+    "ridge": "the ridge",
+    "arrival": "the order of arrival",
     "horizon": "the horizon",
     "clients": "the number of clients",
     "dim": "the dimension",

@@ -14,6 +14,7 @@ from fedbandits.analysis.series import along_rate
 from fedbandits.analysis.subjects import ALONE, CENTRAL
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.rankings import Names, percent, tuned_choices
+from fedbandits.report.sentences import span
 from fedbandits.report.settings import Setting, settings_of
 
 _ADVICE = {WINS: "federate", LOSES: "do not federate", UNCLEAR: "cannot tell"}
@@ -70,27 +71,20 @@ def scope_of_intervals(tables: Tables, experiment: str) -> str:
 
 
 def savings_in_brief(tables: Tables, experiment: str) -> list[str]:
-    """One sentence for all the problems on which communication can be saved."""
+    """One clause for all the problems on which communication can be saved."""
     rows = _savings(tables, experiment)
     saving = [row for row in rows if 0 < row["exchanges_mean"] < row["best_exchanges"]]
     if not saving:
         return []
     names = Names(tables, experiment)
     who = dict.fromkeys(names.method(row["cell"]) for row in saving)
-    where = f"In {len(saving)} of the {len(rows)} settings, " if len(saving) < len(rows) else ""
+    where = f"in {len(saving)} of the {len(rows)} settings, " if len(saving) < len(rows) else ""
     shares = dict.fromkeys(f"{end(row['share'] for row in saving):.0%}" for end in (min, max))
     return [
-        capitalised(
-            f"{where}{listed(who, 'or')} keeps {' to '.join(shares)} of the best gain over random "
-            f"play with {_range(saving, 'exchanges_mean')} exchanges for "
-            f"{_range(saving, 'horizon')} events."
-        )
+        f"{where}{listed(who, 'or')} keeps {' to '.join(shares)} of the best gain over random "
+        f"play with {span(row['exchanges_mean'] for row in saving)} exchanges for "
+        f"{span(row['horizon'] for row in saving)} events"
     ]
-
-
-def _range(rows: list[dict[Any, Any]], column: str) -> str:
-    values = [row[column] for row in rows]
-    return " to ".join(dict.fromkeys([number(min(values)), number(max(values))]))
 
 
 def savings_answers(tables: Tables, experiment: str) -> list[str]:

@@ -8,68 +8,99 @@ from fedbandits.analysis import series
 from fedbandits.analysis.comparison_tables import unranked_problems
 from fedbandits.analysis.grouping import CONTENDER, PROBLEM, audited
 from fedbandits.analysis.measures import Measure
-from fedbandits.analysis.naming import for_display, method_places
-from fedbandits.analysis.phrases import in_prose, listed, number
+from fedbandits.analysis.naming import for_display, method_places, shared_options
+from fedbandits.analysis.options import options_of
+from fedbandits.analysis.phrases import in_prose, listed, number, option_word
 from fedbandits.analysis.ranking import Judge
 from fedbandits.analysis.subjects import ALONE, BLIND, CENTRAL
 from fedbandits.analysis.tables import Tables
-from fedbandits.report import advice
-from fedbandits.report.sentences import MOST_NAMED, Writer, placed, sentence
+from fedbandits.report import advice, leaders
+from fedbandits.report.sentences import MOST_NAMED, led_by, sentence
 from fedbandits.report.settings import Setting, settings_of
+from fedbandits.report.trends import against_baseline, trends
+from fedbandits.study.selecting import TUNED
 
 _MOST_SETTINGS = 6  # that are named
 
 
 def finding(tables: Tables, experiment: dict[str, Any]) -> str:
-    name = experiment["name"]
+    name, kind = experiment["name"], experiment["figure"]
     cells, runs = tables.cells(name), tables.runs_of(name)
-    if experiment["figure"] == "coverage" and len(audited(runs)):
-        return _coverage(audited(runs))
+    if kind == "coverage" and len(audited(runs)):
+        return sentence(_coverage(audited(runs)))
     own = tables.measure_of(name)
     said = []
-    # Generated problems, tables of events and logs each have a measure of their own.
     for measure, part in [(own, cells)] if own else _by_usual_measure(cells):
-        ranked, remarks = _rankable(tables, name, part, measure, is_usual=own is None)
-        if experiment["figure"] == "worst-case" and cells["tuned_gap"].nunique() > 1:
-            ranked = _worst_cases(ranked)
-            measure = measure._replace(label="worst-case regret")
-        if len(ranked):
-            writer = Writer(Judge(runs[runs["cell"].isin(ranked["cell"])], measure))
-            said += _sentences(writer, ranked, experiment["figure"], is_usual=own is None)
+        remarks = []
+        if own is None:
+            part, remarks = _without_unranked(tables, name, part)
+        remarks += _on_blanks(part, measure)
+        part = part[part[measure.mean].notna()]
+        if kind == "worst-case" and cells["tuned_gap"].nunique() > 1:
+            part, measure = _worst_cases(part), measure._replace(label="worst-case regret")
+        if len(part):
+            judge = Judge(runs[runs["cell"].isin(part["cell"])], measure)
+            clauses = _clauses(judge, part, kind, is_usual=own is None)
+            said += led_by(_conditions(tables, part), clauses)
         said += remarks
     if own is None:
         said += advice.savings_in_brief(tables, name)
     if experiment["seeds"] == 1 and any("cannot" in each for each in said):
-        said.append("One seed gives no interval over seeds.")
-    return " ".join(said)
+        said.append("one seed gives no interval")
+    return " ".join(map(sentence, said))
 
 
 def _by_usual_measure(cells: pd.DataFrame) -> list[tuple[Measure, pd.DataFrame]]:
+    """Generated problems, tables of events and logs each have a measure of their own."""
     names = pd.Series("regret", cells.index).where(cells["data"].isna(), "reward")
     names = names.where(cells["regret_mean"].notna(), "reward_per_pull")
     return [(Measure(str(name)), part) for name, part in cells.groupby(names)]
 
 
-def _rankable(
-    tables: Tables, experiment: str, cells: pd.DataFrame, measure: Measure, is_usual: bool
+def _without_unranked(
+    tables: Tables, experiment: str, cells: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The cells that can be ranked, and sentences on the others."""
+    """The cells of the problems on which methods can be ranked, and a clause for each other one."""
     remarks = []
-    unranked = list(unranked_problems(tables, experiment)) if is_usual else []
-    for title, group, reason in unranked:
-        if group["cell"].isin(cells["cell"]).any():
-            remarks.append(
-                sentence(
-                    f"{Setting(title, group).place}, we cannot tell which method is best: {reason}"
-                )
-            )
-            cells = cells[~cells["cell"].isin(group["cell"])]
+    for title, group, reason in unranked_problems(tables, experiment):
+        if not group["cell"].isin(cells["cell"]).any():
+            continue
+        is_all = len(group) == len(tables.cells(experiment))
+        place = "" if is_all else Setting(title, group).place
+        remarks += led_by(place, [f"we cannot tell which method is best: {reason}"])
+        cells = cells[~cells["cell"].isin(group["cell"])]
+    return cells, remarks
+
+
+def _on_blanks(cells: pd.DataFrame, measure: Measure) -> list[str]:
     is_blank = cells[measure.mean].isna()
-    if is_blank.any():
-        names = dict.fromkeys(map(in_prose, for_display(cells)[is_blank].to_dict("records")))
-        who = listed(names) if len(names) <= MOST_NAMED else f"{len(names)} methods"
-        remarks.append(sentence(f"the {measure.noun} has no value in some cells, of {who}"))
-    return cells[~is_blank], remarks
+    if not is_blank.any():
+        return []
+    shown = for_display(series.along(cells, series.swept_key(cells))).loc[cells.index]
+    names = dict.fromkeys(map(in_prose, shown[is_blank].to_dict("records")))
+    who = listed(names) if len(names) <= MOST_NAMED else f"{len(names)} methods"
+    return [f"{measure.subject} has no value in {is_blank.sum()} of {len(cells)} cells, for {who}"]
+
+
+def _conditions(tables: Tables, cells: pd.DataFrame) -> str:
+    """What was tuned, and what all these cells share that the study's first experiment lacks."""
+    usual = _shared_values(tables.cells(tables.study["experiments"][0]["name"]))
+    shared = _shared_values(cells)
+    tuned = [key.replace("_", " ") for key, value in shared.items() if value == TUNED]
+    words = [f"tuned {listed(tuned)}"] if tuned else []
+    words += [
+        option_word(key, value)
+        for key, value in shared.items()
+        if value not in (TUNED, usual.get(key)) and key != "regroup"
+    ]
+    parts = ["in rounds"] if shared.get("regroup") else []
+    return " ".join([*parts, f"with {listed(words)}"] if words else parts)
+
+
+def _shared_values(cells: pd.DataFrame) -> dict[str, Any]:
+    tasks = cells.drop_duplicates("task")
+    of_task = options_of(tasks.iloc[0], "task") if len(tasks) == 1 else {}
+    return of_task | shared_options(cells)
 
 
 def _worst_cases(cells: pd.DataFrame) -> pd.DataFrame:
@@ -88,63 +119,69 @@ def _ranked(cells: pd.DataFrame) -> pd.DataFrame:
     return for_display(cells)
 
 
-def _sentences(writer: Writer, cells: pd.DataFrame, kind: str, is_usual: bool) -> list[str]:
+def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> list[str]:
     """`kind` is that of the experiment's figure."""
     cells = cells.iloc[method_places(cells).argsort(kind="stable")]
     by_rate = series.along_rate(cells).loc[cells.index]
     key = series.swept_key(cells, "")
+    lead = ""
     if key in series.RATES and is_usual and by_rate["method"].nunique() > 1:
-        key = ""  # each method competes at its best threshold
+        key, lead = "", _at_best_rates(cells)
     if key:
         swept = _ranked(series.along(cells if key in series.RATES else by_rate, key))
         sweeps = settings_of(swept, key)
         if len(sweeps) == 1:
-            return _on_sweep(writer, swept, key, kind)
+            return _on_sweep(judge, swept, key, kind)
         if len(sweeps) == 2:
-            parts = [placed(_on_sweep(writer, each.cells, key, kind), each) for each in sweeps]
+            parts = [led_by(each.place, _on_sweep(judge, each.cells, key, kind)) for each in sweeps]
             return [*parts[0], *parts[1]]
     settings = settings_of(_ranked(by_rate), None, alike=["ridge"] if kind == "search" else [])
     has_long_titles = any("," in each.title for each in settings)
     if len(settings) > (2 if has_long_titles else _MOST_SETTINGS):
-        return writer.tally(settings)
+        return leaders.tally(judge, settings)
     if len(settings) == 1:
-        said = writer.in_one_setting(settings[0].cells)
+        said = leaders.in_one_setting(judge, settings[0].cells)
     else:
-        said = writer.across_settings(settings)
-    return said + (writer.within_budget(settings) if kind in ("comparison", "trade-off") else [])
+        said = leaders.across_settings(judge, settings)
+    if kind in ("comparison", "trade-off"):
+        said += leaders.within_budget(judge, settings)
+    return led_by(lead, said)
 
 
-def _on_sweep(writer: Writer, cells: pd.DataFrame, key: str, kind: str) -> list[str]:
+def _at_best_rates(cells: pd.DataFrame) -> str:
+    nouns = {"threshold": "threshold", "batches": "number of batches"}
+    rates = listed([nouns[rate] for rate in series.swept_rates(cells)], "or")
+    return f"at each method's best {rates}"
+
+
+def _on_sweep(judge: Judge, cells: pd.DataFrame, key: str, kind: str) -> list[str]:
     taking, others = cells[cells[key].notna()], cells[cells[key].isna()]
     if taking[key].nunique() < 2:
-        return writer.in_one_setting(cells)
+        return leaders.in_one_setting(judge, cells)
     methods = taking["method"].nunique()
     if kind == "growth" and methods <= MOST_NAMED:
-        on_exchanges = Writer(
-            Judge(writer.judge.runs, Measure("exchanges", "the number of exchanges"))
-        )
-        return [*on_exchanges.trends(taking, key), *writer.trends(taking, key)]
+        of_exchanges = Judge(judge.runs, Measure("exchanges"))
+        return [trends(of_exchanges, taking, key), trends(judge, taking, key)]
     # A key that some federated method does without is a choice, and not a condition that all face.
     is_choice = key in series.RATES or (others["exchanges_mean"] > 0).any()
     if methods > (MOST_NAMED + 1 if is_choice else 1):
-        return writer.along_key(cells, key)
-    said = writer.trends(taking, key)
-    best = writer.judge.best(taking)
+        return leaders.along_key(judge, cells, key)
+    best = judge.best(taking)
     line = taking[taking["method"] == best["method"]]
-    clauses = [
-        writer.against_baseline(line, each, key) for each in _baselines(writer, others, best)
-    ]
-    subject = "it" if methods == 1 else in_prose(best)
-    return [*said, sentence(f"{subject} {'; it '.join(clauses)}")] if clauses else said
+    said = [trends(judge, taking, key)]
+    for place, baseline in enumerate(_baselines(judge, others, best)):
+        subject = "it" if methods == 1 or place else in_prose(best)
+        said.append(f"{subject} {against_baseline(judge, line, baseline, key)}")
+    return said
 
 
-def _baselines(writer: Writer, others: pd.DataFrame, cell: Any) -> list[pd.DataFrame]:
+def _baselines(judge: Judge, others: pd.DataFrame, cell: Any) -> list[pd.DataFrame]:
     """Of the methods that do not take the key: learning alone, and the best of the nearest."""
     alone = others[others["algorithm"] == ALONE]
     rest = others.drop(alone.index)
     siblings = rest[rest["algorithm"] == cell["algorithm"]]
     return [
-        each[each["method"] == writer.judge.best(each)["method"]]
+        each[each["method"] == judge.best(each)["method"]]
         for each in (alone, siblings if len(siblings) else rest)
         if len(each)
     ]
@@ -155,7 +192,7 @@ def _coverage(runs: pd.DataFrame) -> str:
     promised = 1 - runs.groupby("cell")["delta"].first()
     kept = int((shares >= promised).sum())
     ends = dict.fromkeys(f"{number(100 * share)}%" for share in (shares.min(), shares.max()))
-    return sentence(
+    return (
         f"every confidence interval held in {' to '.join(ends)} of a cell's runs, which is at "
         f"least the promised share in {kept} of {len(shares)} cells"
     )

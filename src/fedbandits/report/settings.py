@@ -70,15 +70,15 @@ def among_values(chosen: Sequence[float], values: Sequence[float]) -> str:
     return listed([*([f"at {listed(singles)}"] if singles else []), *stretches])
 
 
-def among_settings(chosen: Sequence[Setting], settings: Sequence[Setting]) -> str:
-    """Such as `on sphere and hard`, or nothing if there is one setting."""
+def among_settings(
+    chosen: Sequence[Setting], settings: Sequence[Setting], means: Sequence[str] = ()
+) -> str:
+    """Such as `on sphere (22.4) and hard (6.26)`. If there is one setting, it is not named."""
+    notes = [f" ({mean})" for mean in means] or [""] * len(chosen)
     if len(settings) == 1:
-        return ""
-    arrivals = [setting.title.removesuffix(" arrival") for setting in chosen]
-    if all(setting.title.endswith(" arrival") and "," not in setting.title for setting in chosen):
-        return f"with {listed(arrivals)} arrival"
-    first, *others = (setting.place for setting in chosen)
-    preposition = first.partition(" ")[0]
-    if any("," in place for place in (first, *others)):
+        return notes[0].strip()
+    first, *others = (setting.place + note for setting, note in zip(chosen, notes, strict=True))
+    if any("," in setting.title for setting in chosen):
         return listed([first, *others])
+    preposition = first.partition(" ")[0]
     return listed([first, *(place.removeprefix(f"{preposition} ") for place in others)])
