@@ -122,12 +122,12 @@ def test_the_report_says_where_not_to_federate():
         "clients": 10,
     }
     alike, unlike = federation_answers(tables_of(small_study(sweep)), "e")
-    assert alike.startswith("On sphere, heterogeneity 0: federate.")
-    assert unlike.startswith("On sphere, heterogeneity 3: do not federate.")
+    assert alike.startswith("On sphere with heterogeneity 0: federate.")
+    assert unlike.startswith("On sphere with heterogeneity 3: do not federate.")
 
 
 def test_a_perfect_network_does_not_answer_for_a_broken_one():
     sweep = {"algorithm": ["fedlinucb", "independent_linucb"], "loss": [0, 1], "clients": 10}
     perfect, broken = federation_answers(tables_of(small_study(sweep)), "e")
-    assert perfect.startswith("On sphere, loss 0: federate.")
-    assert broken.startswith("On sphere, loss 1: do not federate.")
+    assert perfect.startswith("On sphere with loss 0: federate.")
+    assert broken.startswith("On sphere with loss 1: do not federate.")

@@ -20,6 +20,7 @@ from fedbandits.study.selecting import TUNED
 from fedbandits.study.vocabulary import KEYS
 
 _RANKS = {name: place for place, name in enumerate(ALGORITHMS)}
+_DETAILS = ("noise_scale", "batches", "privacy_delta")
 
 
 def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
@@ -30,9 +31,7 @@ def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
     for key, value in named.items():
         takers = [row for row in methods if key in options_of(row) or pd.notna(row[key])]
         is_common = all(options_of(row).get(key, DEFAULT) == value for row in takers)
-        is_detail = (
-            key == "noise_scale" or value == TUNED or (key in KEYS and isinstance(value, str))
-        )
+        is_detail = key in _DETAILS or value == TUNED or (key in KEYS and isinstance(value, str))
         if is_common and is_detail and not is_variant(key, value):
             shared[key] = value
     return shared

@@ -135,7 +135,12 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
     elif most / least > 3 or insist:
         set_scale("log")
         set_limits(least / margin, most * margin)
-        steps = (1, 2, 5) if most / least < 150 else (1,)
-        is_narrow = most / least <= 3
-        locator = ticker.MaxNLocator(5) if is_narrow else ticker.LogLocator(subs=steps, numticks=12)
-        axis.set_major_locator(locator)
+        axis.set_major_locator(_log_ticks(most / least))
+
+
+def _log_ticks(ratio: float) -> ticker.Locator:
+    """For an axis whose largest value is so many times its least."""
+    if ratio <= 3:
+        return ticker.MaxNLocator(5)
+    steps = (1, 2, 5) if ratio < 40 else (1, 3) if ratio < 500 else (1,)
+    return ticker.LogLocator(subs=steps, numticks=12)

@@ -1,5 +1,6 @@
 """Every method's regret against its communication, on the same seeds."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,43 +15,45 @@ from fedbandits.analysis.series import along_rate
 from fedbandits.analysis.subjects import BLIND, CENTRAL, FEDSUPLINUCB
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.canvas import Canvas, finish, first_few, styled
-from fedbandits.figures.costs import direction, draw_rates, saves_bits
+from fedbandits.figures.costs import cost_column, direction, draw_rates, saves_bits
 from fedbandits.figures.palette import PROMINENT, Palette
 
 _WIDTH = 9.0
-_EXCHANGES_HEIGHT, _DATA_HEIGHT = 3.0, 1.6
-_OWN, _PAPERS, _VARIANTS, _OTHERS = (
-    "This study's own",
-    "The paper's algorithms",
-    "Their variants",
-    "Other algorithms",
-)
+_PANEL_HEIGHT = 3.4
+_OWN = "This study's own"
+_PAPERS = "The paper's algorithms"
+_VARIANTS = "Their variants"
+_OTHERS = "Other algorithms"
 
 
 @styled
-def comparison(cells: pd.DataFrame) -> Figure:
-    """For each problem, regret against exchanges, and under it against the data sent."""
+def comparison(cells: pd.DataFrame, cost: str | None = None) -> Figure:
+    """A panel for each problem and cost.
+
+    Without `cost`, one problem gets exchanges and the data sent. Several get exchanges alone, or
+    bits if some are saved.
+    """
     cells = along_rate(cells)
     problems, note = first_few(comparison_groups(cells))
-    figure, panels = _panels(len(problems))
+    costs = [cost_column(cells, cost)]
+    if cost is None and len(problems) == 1:
+        costs = ["exchanges", "bits_sent" if saves_bits(cells) else "scalars"]
+    shown = [(title, problem, each) for title, problem in problems for each in costs]
+    figure, panels = _panels(len(shown))
     palette = Palette(cells, ())
     is_level = _is_level(cells)
     headings = {
         look["label"]: _heading(line.iloc[0], palette)
         for line, look in palette.lines(cells[~is_level])
     }
-    prominent = _OWN if _OWN in headings.values() else _PAPERS
-    bold = {label for label, heading in headings.items() if heading == prominent}
-    data = "bits_sent" if saves_bits(cells) else "scalars"
-    for (upper, lower), (title, problem) in zip(panels, problems, strict=True):
+    for panel, (title, problem, unit) in zip(panels, shown, strict=True):
         curves, levels = problem[~is_level[problem.index]], problem[is_level[problem.index]]
-        for panel, cost in ((upper, "exchanges"), (lower, data)):
-            draw_rates(panel, curves, cost, "regret", palette)
-            scale(panel, "y", WORDS["regret"], log=True, also=levels["regret_mean"])
-            _emphasise(panel, bold)
-            _shade_under_front(panel, problem, cost)
-            _draw_levels(panel, levels, palette, is_labelled=panel is upper)
-        upper.set_title(title, fontweight="bold")
+        draw_rates(panel, curves, unit, "regret", palette)
+        scale(panel, "y", WORDS["regret"], log=True, also=levels["regret_mean"])
+        _emphasise(panel, headings)
+        _shade_under_front(panel, problem, unit)
+        _draw_levels(panel, levels, palette, is_labelled=unit == costs[-1])
+        panel.set_title(title if len(problems) > 1 else "", fontweight="bold")
     in_order = [_OWN, _PAPERS, _VARIANTS, _OTHERS]
     columns = {each: [label for label in headings if headings[label] == each] for each in in_order}
     caption = (
@@ -60,20 +63,10 @@ def comparison(cells: pd.DataFrame) -> Figure:
     return finish(figure, cells, caption, headings=columns)
 
 
-def _panels(count: int) -> tuple[Figure, list[tuple[Axes, Axes]]]:
-    """For each problem, its panels for exchanges and for data."""
-    if count == 1:
-        figure = Canvas(figsize=(_WIDTH, _EXCHANGES_HEIGHT + 1.4), layout="constrained")
-        return figure, [tuple(figure.subplots(1, 2, width_ratios=[3, 2]))]
-    heights = [_EXCHANGES_HEIGHT, _DATA_HEIGHT] * ((count + 1) // 2)
-    figure = Canvas(figsize=(_WIDTH, sum(heights) + 1.4), layout="constrained")
-    places = figure.add_gridspec(len(heights), 2, height_ratios=heights)
-    pairs = []
-    for problem in range(count):
-        row, column = divmod(problem, 2)
-        upper = figure.add_subplot(places[2 * row, column])
-        pairs.append((upper, figure.add_subplot(places[2 * row + 1, column])))
-    return figure, pairs
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    rows, columns = math.ceil(count / 2), min(count, 2)
+    figure = Canvas(figsize=(_WIDTH, rows * _PANEL_HEIGHT + 1.2), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def _is_level(cells: pd.DataFrame) -> pd.Series:
@@ -91,12 +84,15 @@ def _heading(cell: Any, palette: Palette) -> str:
     return _VARIANTS if any(is_variant(*each) for each in options_of(cell).items()) else _PAPERS
 
 
-def _emphasise(panel: Axes, labels: set[str]) -> None:
+def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
+    """The user's methods are drawn thick, or if there are none the paper's algorithms."""
+    prominent = _OWN if _OWN in headings.values() else _PAPERS
     for line in panel.lines:
-        if line.get_label() in labels:
+        heading = headings.get(str(line.get_label()))
+        if heading == prominent:
             line.set(**PROMINENT | {"linewidth": 2.8, "markersize": 7})
-        elif labels:
-            line.set(linewidth=1.1)
+        elif heading == _VARIANTS:
+            line.set(linewidth=1)
 
 
 def _shade_under_front(panel: Axes, cells: pd.DataFrame, cost: str) -> None:

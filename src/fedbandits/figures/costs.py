@@ -6,15 +6,25 @@ from matplotlib.axes import Axes
 
 from fedbandits.analysis.phrases import WORDS, listed
 from fedbandits.analysis.series import along_rate, swept_rates
+from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.palette import Palette
 from fedbandits.interfaces import SCALAR_BITS
 
+_COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 _DIRECTIONS = {"threshold": "the threshold rises", "batches": "the number of batches falls"}
 
 
 def saves_bits(cells: pd.DataFrame) -> bool:
     return not np.allclose(cells["bits_sent_mean"], SCALAR_BITS * cells["scalars_mean"], rtol=1e-5)
+
+
+def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
+    """By default exchanges, or bits if some are saved."""
+    cost = cost or ("bits" if saves_bits(cells) else "exchanges")
+    if cost not in _COSTS:
+        raise InputError(f"cost: {unknown('cost', cost, _COSTS)}")
+    return "bits_sent" if cost == "bits" else cost
 
 
 def direction(cells: pd.DataFrame) -> str:

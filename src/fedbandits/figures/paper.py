@@ -143,7 +143,7 @@ def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
         else:
             _draw_numbers(panel, own, plan, palette, appearance.xscale)
         ends = own.groupby("cell")[measure.mean].last()
-        is_log = appearance.yscale == "log" if appearance.yscale else spans_decades(ends)
+        is_log = appearance.yscale == "log" if appearance.yscale else spans_decades(ends, 10)
         scale(panel, "y", measure.heading, log=is_log, insist=appearance.yscale == "log")
         for axis, label in ((panel.xaxis, appearance.xlabel), (panel.yaxis, appearance.ylabel)):
             if label is not None:

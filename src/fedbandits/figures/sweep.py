@@ -60,6 +60,6 @@ def sweep(cells: pd.DataFrame, along: str | None = None, measure: Measure | None
                 if each.measure == shown.name and cell["cell"] in set(problem["cell"]):
                     panel.plot(cell[along], each.mean, **PUBLISHED)
             scale(panel, "x", words_for(along), log=spans_decades(values, 7), ticks=values)
-            scale(panel, "y", shown.heading, log=spans_decades(problem[shown.mean]))
+            scale(panel, "y", shown.heading, log=spans_decades(problem[shown.mean], 10))
         row[0].set_title(title if len(problems) > 1 else "")
     return finish(figure, cells, f"The effect of {noun_for(along)}.{note}")

@@ -10,16 +10,13 @@ from fedbandits.analysis.measures import REGRET, Measure
 from fedbandits.analysis.phrases import algorithm_name, number
 from fedbandits.analysis.replay import why_unranked
 from fedbandits.analysis.series import along_rate
-from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import scale, spans_decades
 from fedbandits.figures.canvas import finish, first_few, styled, wrapped_grid
 from fedbandits.figures.comparison import comparison
-from fedbandits.figures.costs import direction, draw_rates, saves_bits
+from fedbandits.figures.costs import cost_column, direction, draw_rates
 from fedbandits.figures.palette import Palette
 
 __all__ = ["comparison", "reward", "trade_off"]  # released notebooks import all three from here
-
-_COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 
 
 @styled
@@ -30,10 +27,7 @@ def trade_off(
 
     `cost` is exchanges, messages, scalars or bits; by default bits only if some are saved.
     """
-    cost = cost or ("bits" if saves_bits(cells) else "exchanges")
-    if cost not in _COSTS:
-        raise InputError(f"cost: {unknown('cost', cost, _COSTS)}")
-    cost = "bits_sent" if cost == "bits" else cost
+    cost = cost_column(cells, cost)
     measure = measure or REGRET
     cells = along_rate(cells)
     problems, note = first_few(comparison_groups(cells, by_arrival=False))

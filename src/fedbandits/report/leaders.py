@@ -133,10 +133,15 @@ def _leaders(judge: Judge, rankings: list[Ranking], where: Where) -> str:
         for place, (name, indices) in enumerate(wins.items())
     ]
     said = [in_series(parts)] if parts else []
-    if ties:
-        unclear = sorted(index for indices in ties.values() for index in indices)
-        which = _which_of(rankings[unclear[0]].leaders) if len(ties) == 1 else "which method"
-        said.append(f"we cannot tell {which} {'does' if wins else verb} {where(unclear)}")
+    unclear = [(_which_of(rankings[indices[0]].leaders), indices) for indices in ties.values()]
+    if len(unclear) > 2:
+        unclear = [("which method", sorted(index for each in ties.values() for index in each))]
+    doubts = [
+        f"{which} {'does' if wins or place else verb} {where(indices)}"
+        for place, (which, indices) in enumerate(unclear)
+    ]
+    if doubts:
+        said.append(f"we cannot tell {', nor '.join(doubts)}")
     return "; ".join(said)
 
 

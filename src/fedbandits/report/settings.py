@@ -19,10 +19,12 @@ class Setting(NamedTuple):
 
     @property
     def place(self) -> str:
-        """Such as `on sphere`, or `with random arrival`."""
-        first = self.cells.iloc[0]
-        is_task = self.title.partition(",")[0] in (first["environment"], first["data"])
-        return f"{'on' if is_task else 'with'} {self.title}"
+        """Such as `on sphere`, `on drifting with rank 5`, or `with random arrival`."""
+        cell = self.cells.iloc[0]
+        start, _, rest = self.title.partition(", ")
+        if start not in (cell["environment"], cell["data"]):
+            return f"with {self.title}"
+        return f"on {start} with {rest}" if rest else f"on {start}"
 
 
 def settings_of(cells: pd.DataFrame, swept: str | None, alike: Sequence[str] = ()) -> list[Setting]:
