@@ -27,12 +27,14 @@ def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
     """Options that need saying only once, as every method that takes them has the same."""
     methods = cells.drop_duplicates("method").to_dict("records")
     named = {key: value for row in methods for key, value in options_of(row).items()}
+    has_rivals = cells["algorithm"].nunique() > 1
     shared = {}
     for key, value in named.items():
         takers = [row for row in methods if key in options_of(row) or pd.notna(row[key])]
         is_common = all(options_of(row).get(key, DEFAULT) == value for row in takers)
         is_detail = key in _DETAILS or value == TUNED or (key in KEYS and isinstance(value, str))
-        if is_common and is_detail and not is_variant(key, value):
+        is_network = key == "channel" and has_rivals and len(takers) == len(methods)
+        if is_common and (is_network or (is_detail and not is_variant(key, value))):
             shared[key] = value
     return shared
 

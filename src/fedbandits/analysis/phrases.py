@@ -208,7 +208,10 @@ def in_prose(cell: Any) -> str:
             adjectives.append(option_word(key, value))
         else:
             rest.append(f"{key} on" if value is True else option_word(key, value))
-    name = " ".join([*adjectives, algorithm_name(cell["algorithm"])])
+    name = algorithm_name(cell["algorithm"])
+    if " " in name and name == name.capitalize():  # common words, such as `Random play`
+        name = name.lower()
+    name = " ".join([*adjectives, name])
     return f"{name} with {listed(rest)}" if rest else name
 
 

@@ -31,7 +31,7 @@ def finding(tables: Tables, experiment: dict[str, Any]) -> str:
     own = tables.measure_of(name)
     said = []
     for measure, part in [(own, cells)] if own else _by_usual_measure(cells):
-        remarks = []
+        remarks: list[str] = []
         if own is None:
             part, remarks = _without_unranked(tables, name, part)
         remarks += _on_blanks(part, measure)
@@ -141,6 +141,8 @@ def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> li
         return leaders.tally(judge, settings)
     if len(settings) == 1:
         said = leaders.in_one_setting(judge, settings[0].cells)
+        if kind == "comparison" and not series.swept_rates(cells):
+            said += leaders.least_data(judge, settings[0].cells)
     else:
         said = leaders.across_settings(judge, settings)
     if kind in ("comparison", "trade-off"):

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.analysis.measures import Measure
 from fedbandits.analysis.phrases import algorithm_name, in_prose, listed, noun_for, number
 from fedbandits.analysis.ranking import Judge, Ranking
 from fedbandits.analysis.series import SIZES
@@ -72,15 +73,30 @@ def within_budget(judge: Judge, settings: Sequence[Setting]) -> list[str]:
     return [f"within {budget:,} exchanges, {leaders}"]
 
 
+def least_data(judge: Judge, cells: pd.DataFrame) -> list[str]:
+    """Which of the methods that communicate clearly sends the fewest scalars."""
+    talking = cells[cells["scalars_mean"] > 0]
+    if talking["method"].nunique() < 2:
+        return []
+    (best, *tied), beaten = Judge(judge.runs, Measure("scalars")).ranking(talking)
+    if tied:
+        return []
+    return [
+        f"{in_prose(best)} sends the fewest scalars ({number(best['scalars_mean'])}), against "
+        f"{number(beaten[0]['scalars_mean'])} for {in_prose(beaten[0])}"
+    ]
+
+
 def along_key(judge: Judge, cells: pd.DataFrame, key: str) -> list[str]:
     """Which method is best at each value of a key, and how the measure of each such one moves."""
     values, groups = zip(*at_each_value(cells, key), strict=True)
 
-    def where(indices: list[int]) -> str:
-        return among_values([values[index] for index in indices], values)
-
     rankings = [judge.ranking(each) for each in groups]
     winners = [each.leaders[0] for each in rankings if len(each.leaders) == 1]
+
+    def where(indices: list[int]) -> str:
+        return among_values([values[index] for index in indices], values, is_doubt=not winners)
+
     runners_up = [*rankings[-1].leaders, *rankings[-1].beaten]
     methods = list(dict.fromkeys(cell["method"] for cell in winners))
     if len(methods) < 2:

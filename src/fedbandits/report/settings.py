@@ -58,10 +58,10 @@ def at_each_value(cells: pd.DataFrame, key: str) -> list[tuple[float, pd.DataFra
     return [(value, cells[cells[key].eq(value) | cells[key].isna()]) for value in values]
 
 
-def among_values(chosen: Sequence[float], values: Sequence[float]) -> str:
-    """Such as `at 0`, `from 0.1 to 1` or `throughout`."""
+def among_values(chosen: Sequence[float], values: Sequence[float], is_doubt: bool = False) -> str:
+    """Such as `at 0`, `from 0.1 to 1` or `throughout`. A doubt is worded with a negative."""
     if len(chosen) == len(values):
-        return "throughout"
+        return "at any value" if is_doubt else "throughout"
     stretches, singles = [], []
     for is_chosen, run in itertools.groupby(values, chosen.__contains__):
         words = [exact(value) for value in run]

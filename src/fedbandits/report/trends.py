@@ -51,5 +51,6 @@ def against_baseline(judge: Judge, line: pd.DataFrame, baseline: pd.DataFrame, k
     for outcome, verb in _VERBS.items():
         chosen = [value for value, each in zip(values, outcomes, strict=True) if each == outcome]
         if chosen:
-            parts.append(f"{verb} {'it' if parts else name} {among_values(chosen, values)}")
+            where = among_values(chosen, values, is_doubt=outcome == UNCLEAR)
+            parts.append(f"{verb} {'it' if parts else name} {where}")
     return in_series(parts) if len(parts) == 2 else listed(parts)
