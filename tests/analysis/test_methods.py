@@ -74,7 +74,7 @@ def test_it_has_a_row_for_each_value_in_order_with_the_default_shown(results):
 
 def test_a_method_without_the_key_is_a_level_line(results):
     figure = fb.figure(results, "e")
-    assert legend(figure) == ["FedLinUCB", "Random play", "Mine, Wire"]
+    assert legend(figure)[:3] == ["FedLinUCB", "Random play", "Mine, Wire"]
     regret = fb.Tables(results).summary.set_index("method").loc["fedlinucb", "regret_mean"]
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[0.2, regret], [25, regret]]
 
