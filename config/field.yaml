@@ -59,6 +59,8 @@ experiments:
       An upload with one pull in a layer gives that pull away. The measure is the share of all
       pulls that an eavesdropper recovers exactly.
     figure: sweep
+    measure: given_away
+    measure_label: the share of pulls given away
     seeds: 5
     algorithm: [async_fedsuplinucb, fedlinucb]
     channel: ../examples/eavesdropper.py
