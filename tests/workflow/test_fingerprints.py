@@ -2,10 +2,13 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from commands import ROOT, call, copy_of_checkout, small_study
+
+from fedbandits.files import users_cache
 
 pytestmark = pytest.mark.usefixtures("here")
 PLAYED = {"data": "d", "algorithm": "linucb", "beta": 1, "regroup": True}
@@ -98,3 +101,33 @@ def test_an_edit_to_what_a_metric_calls_reruns_its_cells(here):
     path = Path(source, "fedbandits/analysis/intervals.py")
     path.write_text(path.read_text().replace("LEVEL = 0.95", "LEVEL = 0.9"))
     assert not before.keys() & python(code, source).keys()
+
+
+def test_summaries_kept_on_disk_change_no_digest_even_if_damaged(here):
+    code = "from fedbandits.pipeline import fingerprints; print(fingerprints.of_step('tune'))"
+    digest = partial(call, [sys.executable, "-c", code], env={"FEDBANDITS_CACHE": "cache"})
+    fresh = digest().stdout
+    kept = sorted(Path("cache/sources").iterdir())
+    assert len(kept) > 10
+    for path, damage in zip(kept, ["", '{"meaning": "', "[]", '{"other": 1}'], strict=False):
+        path.write_text(damage)
+    assert digest().stdout == fresh
+
+
+def test_planning_loads_neither_numpy_nor_numba():
+    command = [sys.executable, "-X", "importtime", "-m", "fedbandits", "plan", "quick"]
+    loaded = {line.rpartition("|")[2].strip() for line in call(command).stderr.splitlines()}
+    assert "pydantic" in loaded
+    assert not loaded & {"numpy", "numba"}
+
+
+def test_compiled_code_that_a_plugin_loads_is_not_among_its_inputs():
+    code = (
+        "import json, fedbandits as fb\n"
+        "from fedbandits.plugins import Guard, tracking\n"
+        "tracking.start({})\n"
+        "Guard('mine.py')(lambda: fb.Ridge(2))\n"
+        "print(json.dumps([*tracking.inputs()]))"
+    )
+    inputs = [Path(path).resolve() for path in python(code, ROOT / "src")]
+    assert not [path for path in inputs if users_cache().resolve() in path.parents]

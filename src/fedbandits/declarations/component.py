@@ -13,8 +13,8 @@ class Component:
 
     name: ClassVar[str]
     keys: ClassVar[tuple[Key, ...]] = ()
-    label: ClassVar[str] = ""  # in figures; by default, its name
-    place: ClassVar[int] = 100  # in lists and legends
+    label: ClassVar[str] = ""  # its name in figures, if not `name`
+    place: ClassVar[int] = 100  # its position in lists and legends
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.__module__.rpartition(".")[2]
@@ -38,7 +38,7 @@ class NamedAlgorithm(Component):
 class BuiltInEnvironment(Component, Environment):
     """An environment whose keyword arguments are its `keys`."""
 
-    arms: ClassVar[int | None] = None  # if it always offers the same number
+    arms: ClassVar[int | None] = None  # the number of arms, if it always offers the same
 
 
 class Turns(NamedTuple):
@@ -110,7 +110,7 @@ class Condition(Component):
         return []
 
     def theta(self, theta: Floats) -> Floats:
-        """One for everyone, or a row for each client."""
+        """The changed `theta`: one for everyone, or a row for each client."""
         return theta
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Size(NamedTuple):
 
     @property
     def told(self) -> dict[str, Any]:
-        """All but the five sizes."""
+        """The fields other than the horizon, clients, dimension, arms and noise."""
         return dict(zip(self._fields[5:], self[5:], strict=True))
 
 

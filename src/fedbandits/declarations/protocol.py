@@ -57,8 +57,8 @@ class Protocol(Component):
 
     needs_rounds: ClassVar[bool] = False
     communicates: ClassVar[bool] = True
-    is_one_learner: ClassVar[bool] = False  # so that clients hold nothing
-    visits_every_client: ClassVar[bool] = False  # at a trigger, which costs time
+    is_one_learner: ClassVar[bool] = False  # whether the server alone holds statistics
+    visits_every_client: ClassVar[bool] = False  # whether each trigger costs time for each client
     takes_trigger: ClassVar[bool] = True  # whether a user's trigger can say when it communicates
     # Whether only the client's trigger reads the threshold, so that a user's trigger replaces it.
     threshold_is_for_trigger: ClassVar[bool] = True
@@ -94,7 +94,7 @@ class Protocol(Component):
         return cls.learn is not None
 
     def classes(self) -> tuple[Any, Any]:
-        """Its server's and its clients', for these values."""
+        """The classes of its server and of its clients, for these values."""
         return self.server_type, self.client_type
 
     def state(self) -> Any:
@@ -121,11 +121,11 @@ class Protocol(Component):
         return cls.owner, cls.learn, cls.end_round
 
     def exchange_bound(self, doublings: Sequence[float]) -> float | None:
-        """True of every run, under any choice rule; None if nothing is proved."""
+        """A bound on the exchanges of any run under any rule, or None if none is proved."""
         return None
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float | None:
-        """A layer's share, in every run whose confidence intervals held."""
+        """A bound on one layer's regret, in every run whose confidence intervals held."""
         return None
 
 

@@ -88,7 +88,7 @@ class Rule(Component):
         raise NotImplementedError
 
     def limits(self) -> Sequence[Limit]:
-        """One a layer, for a rule that screens arms as S-LUCB does. Its runs are then audited."""
+        """Each layer's limit, if the rule screens arms as S-LUCB does. Its runs are audited."""
         return ()
 
     @property
@@ -116,7 +116,7 @@ class Rule(Component):
 
     @property
     def least_noise_level(self) -> float:
-        """Above 0 if pulls are weighted by their noise levels."""
+        """The floor on noise levels if pulls are weighted by them, and otherwise 0."""
         return 0.0
 
     @property
@@ -137,8 +137,8 @@ class Chooser:
     """Asks a rule, built in or a user's, for one pull's arm, layer and weight."""
 
     layers = 1
-    largest_weight: float | None = None  # if it weighs its pulls
-    plugin: Plugin | None = None  # what has a state of its own, if anything
+    largest_weight: float | None = None  # None unless the rule weighs its pulls
+    plugin: Plugin | None = None  # the object whose state is saved with a client's, if any
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         raise NotImplementedError

@@ -25,7 +25,7 @@ class Decision(NamedTuple):
 
 class Learner(Party):
     _shape: tuple[int, int]  # the most arms on offer, and the dimension
-    _open: dict[DecisionId, Decision]  # those that await a reward; None is the unnamed one
+    _open: dict[DecisionId, Decision]  # decisions that await a reward; None is the unnamed one
 
     def choose(self, contexts: Any, *, decision: DecisionId = None) -> int:
         """The row of `contexts`, of shape (arms, dim), to pull.
@@ -82,7 +82,7 @@ class Learner(Party):
                 )
             _require_unit_ball("context", x[None])
             return self._update(Decision(None, x, self._layer_of(x)), reward, noise_level, pull)
-        # It closes first: if a user's code fails halfway, a second try must not count it again.
+        # Close the decision first, so that a second try after a user's error cannot count it twice.
         made = self._open.pop(self._open_id("learn", decision))
         return self._update(made, reward, noise_level, pull)
 

@@ -24,7 +24,7 @@ class Mailbox:
         # The numbers of the messages whose fate is known: they arrived, or were reported lost.
         self.settled_from: dict[Peer, spans.Spans] = {}
         self.settled_to: dict[Peer, spans.Spans] = {}
-        self.lives: dict[Peer, int] = {}  # of the client at one end of each link
+        self.lives: dict[Peer, int] = {}  # for each peer, the life of the client on that link
 
     def write(
         self,
@@ -96,7 +96,7 @@ class Mailbox:
         spans.add(self.settled_to.setdefault(to, []), number, number + 1)
 
     def start_life(self, peer: Peer, life: int) -> None:
-        """Both ends number their messages from 0 again."""
+        """A client has rejoined, so both ends of its link number their messages from 0 again."""
         self.lives[peer] = life
         self.sent.pop(peer, None)
         self.settled_from.pop(peer, None)

@@ -17,7 +17,7 @@ MAX_BITS = 2**48
 class Message:
     """Named numbers and arrays, from one party to another."""
 
-    federation: int  # a digest of its settings and name
+    federation: int  # a digest of the federation's settings and name
     number: int  # counted from 0 for each sender and recipient
     kind: str
     sender: int | None  # a client, or None for the server
@@ -27,7 +27,7 @@ class Message:
     header: dict[str, tuple[int, ...]]  # a protocol's bookkeeping, which is not counted
     symmetric: tuple[str, ...]  # the arrays of symmetric matrices, of which half is sent
     is_signal: bool  # a signal is not counted, is never lost, and is unseen by channels
-    life: int  # of its client, which starts a new one when it rejoins
+    life: int  # tells a client's restarts apart: it rises each time that the client rejoins
 
     def __init__(
         self,

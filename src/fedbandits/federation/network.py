@@ -44,9 +44,9 @@ class Network:
         self.delay = delay
         self.has_rounds = has_rounds
         self.ledger = Ledger()
-        self.pull = -1  # the last one that was made
-        self.pulled_by: list[int] = []  # in this round
-        self.on_the_way: deque[tuple[int, Message]] = deque()  # each with the pull that it is due
+        self.pull = -1  # the number of the last pull
+        self.pulled_by: list[int] = []  # the client of each pull in this round
+        self.on_the_way: deque[tuple[int, Message]] = deque()  # each with its pull of arrival
         self.held_back: list[Message] = []  # sent after a loss, and waiting for the next pull
         # Every client may write to every other, and each message may get an answer.
         self.most_messages = _MESSAGES_AT_ONE_PULL + 2 * len(clients) ** 2

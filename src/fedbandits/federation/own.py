@@ -18,7 +18,7 @@ from fedbandits.interfaces import Setting
 from fedbandits.plugins import Guard
 from fedbandits.plugins.guard import checked_index
 
-_HOOKS = ("start", "round_end", "lost")  # their methods are named like those that take a kind
+_HOOKS = ("start", "round_end", "lost")  # `on_start` and the like, so no kind may have these names
 _NOT_THE_USERS = (
     *("setting", "algorithm", "_mailbox", "_guard"),
     *("_outbox", "_has_started", "_shape", "_open"),

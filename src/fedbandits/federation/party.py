@@ -115,7 +115,7 @@ class Party:
         """Refuse a message that this party cannot have sent."""
 
     def _meet(self, message: Message) -> None:
-        """Any message of a client's new life ends its earlier one."""
+        """Note the sender's life: the first message after a client rejoins ends its earlier one."""
         if message.life > self._mailbox.lives.get(message.sender, 0):
             self._mailbox.start_life(message.sender, message.life)
 

@@ -16,7 +16,7 @@ class Shuffled(Arrival):
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
         left = equal_shares(self.values)
         for pulls in chunks:
-            # The next stretch of a uniform shuffle is a draw without replacement.
+            # The next part of a uniform shuffle is a draw without replacement.
             drawn = rng.multivariate_hypergeometric(left, len(pulls))
             left = left - drawn
             yield Turns(rng.permutation(np.repeat(np.arange(len(left)), drawn)))

@@ -49,12 +49,12 @@ class GramClient(GramParty, Learner):
         self._open = {}
         self.round = 1
         self.last_sync = [0] * layers  # the round of each layer's last Sync
-        self.awaited = 0  # downloads; while there are any, it sends nothing
+        self.awaited = 0  # the downloads that it waits for; meanwhile it sends nothing
         self.newest = [-1] * layers  # the number of each layer's last download
-        self.sent_before_newest = [0] * layers  # how many messages it had sent by then
+        self.sent_before_newest = [0] * layers  # the messages sent before that download came
         # Each layer's pulls are numbered from 0, so that the server can tell one that comes twice.
         self.first_new = [0] * layers  # the number of the first pull that was never uploaded
-        self.returned: dict[int, spans.Spans] = {}  # the numbers of those from lost uploads
+        self.returned: dict[int, spans.Spans] = {}  # by layer, the pulls of lost uploads
 
     @property
     def view(self) -> workspace.StatisticsView:
@@ -183,7 +183,7 @@ class GramClient(GramParty, Learner):
                 raise MessageError("this upload was sent by another copy of the client")
 
     def _lose(self, message: Message) -> list[Message]:
-        """Its wait ends, and the pulls of a lost upload are unsent again."""
+        """Stop waiting for an answer, and count the pulls of a lost upload as unsent again."""
         if message.kind in (UPLOAD, REJOIN):
             self._stop_waiting()
         if message.kind == UPLOAD:

@@ -34,7 +34,7 @@ class GramParty(Party):
         return self._mailbox.write(kind, to, {}, header, is_signal=True)
 
     def send(self, kind: str, to: Peer, stacked: Floats, **header: tuple[int, ...]) -> Message:
-        """`stacked` has each layer's `A` above its `b`."""
+        """Write a message of statistics. `stacked` has each layer's `A` above its `b`."""
         d = self.protocol.size.dim
         arrays = {"A": stacked[:, :d], "b": stacked[:, d]}
         message = self._mailbox.write(kind, to, arrays, header, ("A",))
@@ -72,7 +72,7 @@ class GramParty(Party):
         message.check_bits()
 
     def require_positive_definite(self, A: Floats, message: Message) -> None:
-        """`A` is what a client would decide from after this message."""
+        """Refuse the message unless `A`, which a client would then decide from, is sound."""
         try:
             np.linalg.cholesky(A + _rounding(message.A) * np.eye(A.shape[-1]))
         except np.linalg.LinAlgError:

@@ -39,7 +39,7 @@ class RoundServer(GramServer):
         return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
 
     def is_sent_on(self, upload: Message) -> bool:
-        """Only the sum of a whole Sync is, so clients' masks may cancel in any order."""
+        """Only the sum of a whole Sync is sent on, so clients' masks may cancel in any order."""
         return not any(
             client != upload.sender and s in upload.layers for client, s in self.unanswered
         )

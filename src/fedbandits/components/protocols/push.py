@@ -74,7 +74,7 @@ class PushServer(GramServer):
         return super().on_rejoin(rejoin)
 
     def _check(self, message: Message) -> None:
-        """Its own test takes determinants, so even a simulated channel must leave it one."""
+        """The server's trigger takes determinants, so its `A` must stay positive definite."""
         super()._check(message)
         if message.kind == UPLOAD:
             self.require_positive_definite(self.A[list(message.layers)] + message.A, message)
