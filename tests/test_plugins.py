@@ -80,7 +80,7 @@ def test_the_worked_example_conforms_and_learns():
 
 PEEKING = (
     "import sys; loop = sys._getframe(3).f_locals; "
-    "return loop['block'].rewards[loop['rows']].argmax()"
+    "return loop['block'].rewards[loop['first'] : loop['stop']].argmax()"
 )
 
 
