@@ -14,9 +14,11 @@ class Eavesdropper(fb.Channel):
     def __init__(self, setting):
         super().__init__(setting)
         self.guesses = []  # each is a client, a context and a reward
+        self.has_seen_sums = False
 
     def carry(self, message):
         if message.kind == "upload" and message.layers:
+            self.has_seen_sums = True
             for dA, db, pulls in zip(message.A, message.b, message.pulls, strict=True):
                 if pulls == 1:
                     self.guess(message.sender, dA, db)
@@ -30,14 +32,21 @@ class Eavesdropper(fb.Channel):
 
 
 def given_away(run):
-    """The share of pulls that the eavesdropper recovered exactly."""
-    if not hasattr(run.channel, "guesses"):
+    """The share of pulls that the eavesdropper recovered exactly.
+
+    A near miss counts for nothing, so this is no measure of how strong a privacy budget is. Nor
+    does a weighted pull count, whose direction is given away but not its size.
+    """
+    if not getattr(run.channel, "has_seen_sums", False):
         return float("nan")
-    # A guess counts only if its client was really paid that reward.
     sizes = np.abs(np.diff(run.pulls["reward"], prepend=0))
     clients = run.pulls["client"].to_numpy()
-    paid = {client: sizes[clients == client] for client in np.unique(clients)}
-    # A lost upload is sent again, and must not count twice.
-    distinct = {(client, x.tobytes(), abs(reward)) for client, x, reward in run.channel.guesses}
-    right = sum(np.abs(paid[client] - size).min() < 1e-9 for client, _, size in distinct)
+    unclaimed = {client: sizes[clients == client] for client in np.unique(clients)}
+    right = 0
+    for client, _, reward in run.channel.guesses:
+        # A guess counts only if its client was really paid that reward, and each pull counts once.
+        errors = np.abs(unclaimed[client] - abs(reward))
+        if errors.min() < 1e-9:
+            unclaimed[client][errors.argmin()] = np.inf
+            right += 1
     return right / len(sizes)

@@ -163,14 +163,41 @@ def test_a_deployed_client_s_noise_does_not_come_from_the_seed_or_its_state():
     assert len(noises) == 4
 
 
-def test_no_copy_of_a_client_releases_a_pull_again():
+@pytest.mark.parametrize("way", ["copy", "pickle", "state"])
+def test_no_copy_of_a_client_releases_a_pull_again(way):
     server, client = alone_with_a_server(1e6)
     client.learn(1.0, context=[1, 0])
-    restored = alone_with_a_server(1e6)[1]
-    restored.load_state_dict(client.state_dict())
-    for twin in (copy.deepcopy(client), pickle.loads(pickle.dumps(client)), restored):
-        assert abs(one_upload(copy.deepcopy(server), twin).b[0, 0]) < 0.1
+    client.choose([[0, 1]], decision="late")
+
+    def restored(client):
+        fresh = alone_with_a_server(1e6)[1]
+        fresh.load_state_dict(client.state_dict())
+        return fresh
+
+    ways = {"copy": copy.copy, "pickle": lambda c: pickle.loads(pickle.dumps(c)), "state": restored}
+    with pytest.warns(UserWarning, match="2 in all"):
+        twin = ways[way](client)
+    with pytest.raises(fb.InputError, match="not open"):
+        twin.learn(1.0, decision="late")
+    assert abs(one_upload(copy.deepcopy(server), twin).b[0, 0]) < 0.1
     assert one_upload(server, client).b[0, 0] == pytest.approx(1, abs=0.1)
+
+
+def test_it_warns_when_most_rewards_are_clipped():
+    server, client = alone_with_a_server(1e6)
+    for _ in range(30):
+        client.learn(4.5, context=[1, 0])
+    with pytest.warns(UserWarning, match="clipped"):
+        assert one_upload(server, client).b[0, 0] == pytest.approx(30, abs=0.1)
+
+
+@pytest.mark.parametrize(("environment", "loss"), [("fixed", 0), ("sphere", 0.5)])
+def test_equal_pulls_each_count_as_given_away_and_a_resent_one_counts_once(environment, loss):
+    given_away = runpy.run_path(EAVESDROPPER)["given_away"]
+    problem = problem_with(environment=environment, noise=0)
+    options = {"threshold": 0, "loss": loss, "channel": EAVESDROPPER, "record_pulls": True}
+    share = given_away(fb.simulate(problem, "async_fedsuplinucb", **options))
+    assert 0.2 < share < 1 if loss else share == 1
 
 
 def test_a_lost_upload_keeps_its_noise_and_the_server_counts_both_draws():

@@ -293,6 +293,12 @@ def test_a_bound_above_the_trivial_one_is_vacuous():
     assert {c.measure(runs).verdict for c in CLAIMS if c.id in BOUNDS} == {"vacuous"}
 
 
+@pytest.mark.parametrize("part", [{"protocol": "batched"}, {"rule": "ucb"}])
+def test_a_run_with_another_part_is_no_evidence_for_a_theorem(part):
+    theorems = [claim for claim in CLAIMS if claim.id.endswith("-bound")]
+    assert [claim.measure(audited(1, **part)) for claim in theorems] == [None] * 4
+
+
 def test_a_verdict_says_what_it_hides():
     claims = {claim.id: claim.measure for claim in CLAIMS}
     runs = audited(1, random_regret=lambda r: np.where(r.seed == 0, 99, 5))

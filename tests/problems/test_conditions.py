@@ -97,3 +97,8 @@ def test_misspecification_adds_a_sign_that_two_lines_decide():
     angles = np.arctan2(contexts[..., 1], contexts[..., 0]).ravel() % np.pi
     signs = np.sign(means - linear).ravel()[np.argsort(angles)]
     assert (signs != np.roll(signs, 1)).sum() == 2
+
+
+def test_switches_are_refused_where_theta_is_a_constant():
+    with pytest.raises(fb.InputError, match="theta is not random"):
+        whole(environment="cube", switches=1)

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import pairwise
 
 import numpy as np
 
 from fedbandits.declarations.component import Condition, Turns
 from fedbandits.deferred import Floats, Generator
+from fedbandits.errors import InputError
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
 from fedbandits.problems.block import Batch, Block, SideInformation, stream
@@ -31,6 +33,11 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
     redraws = {pull for condition in conditions for pull in condition.redraws()}
     theta_rng = stream(seed, "theta")
     theta = _draw_theta(environment, conditions, theta_rng)
+    if redraws and _is_unused(theta_rng, seed):
+        raise InputError(
+            "switches: this environment's theta is not random, so drawing it afresh would change "
+            "nothing"
+        )
     noise_rng = stream(seed, "noise")
     observe = environment.observe if scenario.defines("observe") else None
 
@@ -69,6 +76,10 @@ def _draw_theta(environment: Environment, conditions: list[Condition], rng: Gene
     for condition in conditions:
         theta = condition.theta(theta)
     return theta
+
+
+def _is_unused(theta_rng: Generator, seed: int) -> bool:
+    return deepcopy(theta_rng).random() == stream(seed, "theta").random()
 
 
 def keeps_bounds(scenario: Scenario, seed: int) -> bool:

@@ -88,7 +88,8 @@ def _engine_for(assembly: Assembly) -> Engine:
 def _require_turns(recipe: Recipe, problem: Problem) -> None:
     if not (problem.takes_turns or (problem.size.gives_rounds and recipe.rule)):
         remedy = (
-            "regroup the events into rounds with --regroup (regroup=True in Python)"
+            "regroup the events into rounds with --regroup (regroup=True in Python, where the "
+            "problem is made)"
             if problem.noise is None
             else "use the arrival round_robin, with full participation"
         )

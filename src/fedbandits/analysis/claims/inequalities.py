@@ -11,6 +11,7 @@ from fedbandits.analysis.grouping import audited, groups, on_confidence_event
 from fedbandits.analysis.intervals import Estimate, proportion
 from fedbandits.analysis.phrases import number
 from fedbandits.analysis.subjects import ASYNC, SYNC
+from fedbandits.study import catalog
 
 GROUP = "The paper's theorems"
 COVERAGE_CRITERION = (
@@ -40,13 +41,23 @@ def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> 
     )
 
 
+def _with_its_own_parts(algorithm: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """A run with another rule or protocol keeps the algorithm's name, but not its theorem."""
+    runs = runs[runs["algorithm"] == algorithm]
+    named = catalog.PAIRS[algorithm]
+    for part, own in (("rule", named.rule.name), ("protocol", named.protocol.name)):
+        if part in runs:
+            runs = runs[runs[part].isna() | runs[part].eq(own)]
+    return runs
+
+
 def _regret_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
-    runs = on_confidence_event(runs[runs["algorithm"] == algorithm])
+    runs = on_confidence_event(_with_its_own_parts(algorithm, runs))
     return _under_bound(runs, "regret", "regret_bound", "random_regret")
 
 
 def _exchange_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
-    runs = runs[runs["algorithm"] == algorithm]
+    runs = _with_its_own_parts(algorithm, runs)
     return _under_bound(runs, "exchanges", "exchange_bound", "horizon")
 
 

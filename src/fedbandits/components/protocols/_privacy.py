@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from math import exp, sqrt
@@ -89,16 +90,20 @@ class PrivateClient(GramClient):
         self.lost_sums = np.zeros((self.protocol.layers, d + 1, d))  # with their noise
         self.lost_pulls = 0
         self.lost_draws = 0
+        self.clipped_rewards = 0  # since the last upload
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
         squared_norm = x.dot(x)
         if squared_norm > 1:
             x = x / sqrt(squared_norm)
+        if abs(reward) > 1:
+            self.clipped_rewards += 1
         return super().add_pull(layer, x, min(max(reward, -1.0), 1.0))
 
     def upload(self, layers: Sequence[int]) -> Message:
         """Only the noisy sums tell which layers the pulls joined."""
         layers = range(self.protocol.layers)
+        self._warn_if_mostly_clipped()
         pulls = sum(self.statistics.unsent) + self.lost_pulls
         draws = 1 + self.lost_draws
         sums = self.statistics.hand_over(layers)
@@ -114,6 +119,14 @@ class PrivateClient(GramClient):
             spans=tuple(number for s in layers for number in self.number_unsent(s, draws)),
             draws=(draws,),
         )
+
+    def _warn_if_mostly_clipped(self) -> None:
+        if self.clipped_rewards > 10 + sum(self.statistics.unsent) / 2:  # 10 allows for chance
+            warnings.warn(
+                "privacy_epsilon: most rewards are outside [-1, 1] and were clipped, so arms may "
+                "look alike; scale the rewards into that range first",
+                stacklevel=1,
+            )
 
     def _noise(self) -> Floats:
         """`tau (Z + Z^T) / 2` above `tau z`, for each layer."""
@@ -131,14 +144,24 @@ class PrivateClient(GramClient):
         self.lost_draws += lost.header["draws"][0]
 
     def _load(self, state: dict[str, Any]) -> None:
-        """The client that saved this state may have gone on to send its unsent pulls."""
         super()._load(state)
-        self.statistics.discard_unsent()
+        self._discard_unreleased()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy or a pickle is restored in the same way."""
         vars(self).update(state)
+        self._discard_unreleased()
+
+    def _discard_unreleased(self) -> None:
+        """The client that this one came from may go on to send the same pulls."""
+        if count := sum(self.statistics.unsent) + len(self._open):
+            warnings.warn(
+                f"a restored or copied private client drops its unsent pulls and open decisions "
+                f"({count:,} in all), so that none is released twice; save it just after a Sync",
+                stacklevel=4,
+            )
         self.statistics.discard_unsent()
+        self._open = {}
 
 
 class PrivateServer(GramServer):
