@@ -57,7 +57,7 @@ def with_regret(folder, regret, spread=0.01):
 
 def said(tables, name):
     (experiment,) = (each for each in tables.study["experiments"] if each["name"] == name)
-    return finding(tables, experiment)
+    return finding(tables, experiment).full
 
 
 def crossing(runs):
@@ -112,6 +112,10 @@ def test_an_experiment_can_be_about_a_metric(folder):
     panel = sweep(cells, measure=tables.measure_of("exposure")).axes[0]
     assert panel.get_ylabel() == "The share given away"
     assert panel.lines[0].get_ydata().tolist() == cells["given_away_mean"].tolist()
+
+
+def test_a_metric_keeps_its_words_in_other_experiments(folder):
+    assert "| The share given away |" in fb.table(folder, "rates", measures="given_away")
 
 
 def test_a_study_that_replicates_nothing_has_no_section_on_it(folder):

@@ -85,6 +85,19 @@ def test_a_users_method_stands_out(results):
     assert mine.get_color() not in [line.get_color() for line in others]
 
 
+def test_two_methods_with_one_label_are_both_in_the_legend(results):
+    figure = fb.figure(results, "e", methods={"fedlinucb": "Base", "random": "Base"})
+    assert legend(figure) == ["Base (FedLinUCB)", "Base (Random play)"]
+
+
+def test_where_takes_a_list_and_the_reference_is_named_in_full(results):
+    choices = {"methods": {"Mine": "Ours"}, "where": {"budget": [25, 1]}}
+    assert rows(results, **choices) == ["Ours, budget 1", "Ours, budget 25"]
+    assert "minus Ours, budget 25 |" in fb.table(
+        results, "e", reference="Mine budget=25", **choices
+    )
+
+
 def test_one_method_needs_no_list(results):
     assert rows(results, methods="fedlinucb", measures="regret") == ["FedLinUCB"]
 

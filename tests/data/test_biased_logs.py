@@ -75,7 +75,7 @@ def test_the_report_ranks_nothing_on_a_biased_log(here, logger, is_biased):
     datasets = {"log": {"table": "log.csv", "logged": True}}
     defaults = {"noise_scale": 0.5, "width": 0.3}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults=defaults))
-    answer = finding(tables, tables.study["experiments"][0])
+    answer = finding(tables, tables.study["experiments"][0]).full
     assert ("cannot tell" in answer, "biased" in answer) == (is_biased, is_biased)
     assert ("**" in fb.table(tables.folder, "e", measures=["reward_per_pull"])) != is_biased
 

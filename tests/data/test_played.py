@@ -143,6 +143,6 @@ def test_a_log_is_ranked_only_if_enough_of_it_counts(here, rows, words):
     experiment = {"data": "log", "algorithm": ["fedlinucb", "independent_linucb"], "threshold": 1}
     datasets = {"log": {"table": "log.csv", "logged": True, "clients": 30}}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults={"noise_scale": 0.1}))
-    answer = finding(tables, tables.study["experiments"][0])
+    answer = finding(tables, tables.study["experiments"][0]).full
     assert words in answer
     assert tables.summary["regret_mean"].isna().all()

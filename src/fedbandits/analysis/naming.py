@@ -92,6 +92,8 @@ def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
             if any((key, value) not in each.items() for each in others)
         }
         labelled = ", ".join([row["given_label"], *option_words(differing)])
+        if len({each["pick"] for each in rows if each["given_label"] == row["given_label"]}) > 1:
+            labelled = f"{row['given_label']} ({method_name(row)})"
         names[row["pick"], row["method"]] = labelled if row["given_label"] else method_name(row)
     return names
 

@@ -185,7 +185,7 @@ def option_word(key: str, value: Any) -> str:
     if key in _OPTIONS:
         return _OPTIONS[key].format(exact(value))
     if isinstance(value, bool):
-        return words if value else f"{words} off"
+        return words if is_variant(key, value) else f"{words} {'on' if value else 'off'}"
     if key in PART_KEYS or has_look(key, value):
         return algorithm_name(value) if key == "rule" else str(value)
     return f"{words} {exact(value)}"
@@ -207,7 +207,7 @@ def in_prose(cell: Any) -> str:
         if is_variant(key, value) and key not in PART_KEYS:
             adjectives.append(option_word(key, value))
         else:
-            rest.append(f"{key} on" if value is True else option_word(key, value))
+            rest.append(option_word(key, value))
     name = algorithm_name(cell["algorithm"])
     if " " in name and name == name.capitalize():  # common words, such as `Random play`
         name = name.lower()

@@ -41,18 +41,25 @@ def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.Da
 
 
 def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
-    """The cells with these values. A cell that does not take a key stays."""
+    """The cells with each key's value, or one of a list, and those that do not take the key."""
     keys = cells.columns[: list(cells).index("seeds")]
-    for key, value in where.items():
+    for key, given in where.items():
         if key not in cells:
             raise InputError(f"where: {unknown('key', key, keys)}")
-        has_it = [has_value(row, key, str(value)) for row in cells.to_dict("records")]
-        if not any(has_it):
-            values = cells[key].dropna()
-            valid = {f"{each:.10g}" if isinstance(each, float) else str(each) for each in values}
-            raise InputError(f"where: {unknown(key, value, valid)}")
-        cells = cells[cells[key].isna().to_numpy() | has_it]
+        is_kept = cells[key].isna()
+        for value in given if isinstance(given, list | tuple) else [given]:
+            is_kept |= _has_value(cells, key, value)
+        cells = cells[is_kept]
     return cells
+
+
+def _has_value(cells: pd.DataFrame, key: str, value: Any) -> pd.Series:
+    has_it = [has_value(row, key, str(value)) for row in cells.to_dict("records")]
+    if not any(has_it):
+        values = cells[key].dropna()
+        valid = {f"{each:.10g}" if isinstance(each, float) else str(each) for each in values}
+        raise InputError(f"where: {unknown(key, value, valid)}")
+    return pd.Series(has_it, cells.index)
 
 
 def picked(cells: pd.DataFrame, methods: Methods) -> pd.DataFrame:
@@ -63,6 +70,9 @@ def picked(cells: pd.DataFrame, methods: Methods) -> pd.DataFrame:
     labels = methods if isinstance(methods, Mapping) else dict.fromkeys(as_list(methods), "")
     if not labels:
         return cells.assign(pick=0, given_label="")
+    for selector, label in labels.items():
+        if not isinstance(selector, str) or not isinstance(label, str):
+            raise InputError(f"methods: {selector!r} and its label {label!r} should be texts")
     parts = [
         matching(cells, selector).assign(pick=place, given_label=label)
         for place, (selector, label) in enumerate(labels.items())

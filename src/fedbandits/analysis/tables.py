@@ -101,6 +101,12 @@ class Tables:
         (described,) = (each for each in self.study["experiments"] if each["name"] == experiment)
         return Measure(**described["measure"]) if "measure" in described else None
 
+    def measure(self, name: str, experiment: str) -> Measure:
+        """With the label and direction that this experiment gives it, or else that any does."""
+        others = [self.measure_of(each["name"]) for each in self.study["experiments"]]
+        named = [self.measure_of(experiment), *others]
+        return next((each for each in named if each and each.name == name), Measure(name))
+
     @cached_property
     def runs(self) -> pd.DataFrame:
         return with_series_columns(self.table("runs"), self._options)

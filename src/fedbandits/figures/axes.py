@@ -42,8 +42,7 @@ def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) ->
         drawn = panel.vlines(x, low, high, color=look["color"], alpha=0.5)
     else:
         drawn = panel.fill_between(x, low, high, color=look["color"], **_SHADED)
-    if (low <= 0).any():
-        _BANDS.setdefault(panel, []).append(_Band(drawn, x, low, high, look["color"]))
+    _BANDS.setdefault(panel, []).append(_Band(drawn, x, low, high, look["color"]))
     is_missing = np.isnan(mean) | np.isnan(x)
     if is_missing.any() and "label" in look:
         look["label"] += " (no value)" if is_missing.all() else " (some values missing)"
@@ -134,8 +133,19 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
         axis.set_ticks([*(-mark for mark in marks if -mark >= values.min()), 0, *marks])
     elif most / least > 3 or insist:
         set_scale("log")
-        set_limits(least / margin, most * margin)
+        lowest, highest = _with_bands(panel, least, most) if which == "y" else (least, most)
+        set_limits(min(least / margin, lowest), max(most * margin, highest))
         axis.set_major_locator(_log_ticks(most / least))
+
+
+def _with_bands(panel: Axes, least: float, most: float) -> tuple[float, float]:
+    """The range of the means, widened for their intervals by a factor of at most 2."""
+    bands = _BANDS.get(panel, [])
+    ends = np.concatenate(
+        [[least, most], *(end for each in bands for end in (each.low, each.high))]
+    )
+    ends = ends[ends > 0].clip(least / 2, most * 2)
+    return ends.min(), ends.max()
 
 
 def _log_ticks(ratio: float) -> ticker.Locator:

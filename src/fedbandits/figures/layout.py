@@ -76,6 +76,8 @@ def _check_axes(cells: pd.DataFrame, measures: Sequence[str], x: str, y: str) ->
 
 def _coloured(cells: pd.DataFrame, colours: Mapping[str, str]) -> pd.DataFrame:
     """With the column `given_colour`. A colour is given for a label, or else for a method."""
+    if not isinstance(colours, Mapping):
+        raise InputError("colours: give each method's, as in {'fedlinucb': 'red'}")
     cells = cells.assign(given_colour="")
     for name, colour in colours.items():
         if not isinstance(colour, str) or not is_color_like(colour):

@@ -140,11 +140,14 @@ def _keys_that_differ(cells: pd.DataFrame, keys: tuple[str, ...]) -> dict[str, l
 
 
 def _owners(cells: pd.DataFrame) -> dict[str, str]:
-    """A user's class gives a method a colour of its own, unless several algorithms all have it."""
+    """A user's class gives a method its own colour, unless several algorithms always have it."""
     methods = cells.drop_duplicates("method").to_dict("records")
-    common = set.intersection(*(set(users_parts(row)) for row in methods)) if methods else set()
-    if cells["algorithm"].nunique() == 1:
-        common = set()
+    extended = [row for row in methods if users_parts(row)]
+    plain = {row["algorithm"] for row in methods if not users_parts(row)}
+    algorithms = {row["algorithm"] for row in extended}
+    common: set[str] = set()
+    if len(algorithms) > 1 and not algorithms & plain:
+        common = set.intersection(*(set(users_parts(row)) for row in extended))
     owners = {}
     for row in methods:
         classes = [part for part in users_parts(row) if part not in {*common, row["algorithm"]}]

@@ -70,7 +70,7 @@ def figure(
     *,
     x: str | None = None,
     y: str | None = None,
-    methods: Methods = (),
+    methods: Methods | None = (),
     where: Mapping[str, Any] | None = None,
     size: str = "column",
     caption: bool = False,
@@ -91,12 +91,12 @@ def figure(
     own = tables.measure_of(experiment)
     y = y or (own.name if own else None)
     cells = tables.cells(experiment)
-    plan = layout(cells, tables.measures, x, y, methods, where or {}, colours or {})
+    plan = layout(cells, tables.measures, x, y, methods or (), where or {}, colours or {})
     appearance = Appearance(size, xlabel, ylabel, xscale, yscale, math)
     appearance.check(plan)
     if plan.x == "pull":
         plan = plan._replace(cells=_curves(tables, experiment, plan.cells))
-    measure = own if own and own.name == plan.y else Measure(plan.y)
+    measure = tables.measure(plan.y, experiment)
     with style.context(["default", STYLE, _SMALL]):
         drawn = _draw(plan, measure, appearance)
         if caption:

@@ -25,7 +25,7 @@ def closing_message(study: Submission) -> str:
             lines.append(f"  {row['verdict']:<13}{row['claim']}{remark}")
     if not any(theorems({row["claim"]: row for row in claims.to_dict("records")})):
         for experiment in tables.study["experiments"]:
-            lines += ["", f"{experiment['name']}: {finding(tables, experiment)}"]
+            lines += ["", f"{experiment['name']}: {finding(tables, experiment).full}"]
     if warnings := edge_warnings(tables):
         lines += ["", *(f"Warning: {each}" for each in warnings)]
     lines += ["", f"Report: {study.results}/report.html (and REPORT.md beside it)"]

@@ -1,6 +1,6 @@
 """What one experiment found, in a few plain sentences that are made from its tables."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,19 +15,30 @@ from fedbandits.analysis.ranking import Judge
 from fedbandits.analysis.subjects import ALONE, BLIND, CENTRAL
 from fedbandits.analysis.tables import Tables
 from fedbandits.report import advice, leaders
-from fedbandits.report.sentences import MOST_NAMED, led_by, sentence
+from fedbandits.report.sentences import MOST_NAMED, Detail, led_by, sentence
 from fedbandits.report.settings import Setting, settings_of
-from fedbandits.report.trends import against_baseline, trends
+from fedbandits.report.trends import against_baseline, as_key_rises, trends
 from fedbandits.study.selecting import TUNED
 
 _MOST_SETTINGS = 6  # that are named
 
 
-def finding(tables: Tables, experiment: dict[str, Any]) -> str:
+class Finding(NamedTuple):
+    full: str
+    brief: str
+
+
+def finding(tables: Tables, experiment: dict[str, Any]) -> Finding:
+    clauses = _all_clauses(tables, experiment)
+    main = [clause for clause in clauses if not isinstance(clause, Detail)]
+    return Finding(" ".join(map(sentence, clauses)), " ".join(map(sentence, main)))
+
+
+def _all_clauses(tables: Tables, experiment: dict[str, Any]) -> list[str]:
     name, kind = experiment["name"], experiment["figure"]
     cells, runs = tables.cells(name), tables.runs_of(name)
     if kind == "coverage" and len(audited(runs)):
-        return sentence(_coverage(audited(runs)))
+        return [_coverage(audited(runs))]
     own = tables.measure_of(name)
     said = []
     for measure, part in [(own, cells)] if own else _by_usual_measure(cells):
@@ -47,7 +58,7 @@ def finding(tables: Tables, experiment: dict[str, Any]) -> str:
         said += advice.savings_in_brief(tables, name)
     if experiment["seeds"] == 1 and any("cannot" in each for each in said):
         said.append("one seed gives no interval")
-    return " ".join(map(sentence, said))
+    return said
 
 
 def _by_usual_measure(cells: pd.DataFrame) -> list[tuple[Measure, pd.DataFrame]]:
@@ -161,20 +172,29 @@ def _on_sweep(judge: Judge, cells: pd.DataFrame, key: str, kind: str) -> list[st
     if taking[key].nunique() < 2:
         return leaders.in_one_setting(judge, cells)
     methods = taking["method"].nunique()
+    said = [f"{as_key_rises(taking, key)}, {trends(judge, taking, key)}"]
+    if (kind == "growth" or key in series.RATES) and judge.measure.name != "exchanges":
+        of_exchanges = trends(Judge(judge.runs, Measure("exchanges")), taking, key)
+        said.append(Detail(of_exchanges))
     if kind == "growth" and methods <= MOST_NAMED:
-        of_exchanges = Judge(judge.runs, Measure("exchanges"))
-        return [trends(of_exchanges, taking, key), trends(judge, taking, key)]
+        return said
     # A key that some federated method does without is a choice, and not a condition that all face.
     is_choice = key in series.RATES or (others["exchanges_mean"] > 0).any()
     if methods > (MOST_NAMED + 1 if is_choice else 1):
         return leaders.along_key(judge, cells, key)
-    best = judge.best(taking)
-    line = taking[taking["method"] == best["method"]]
-    said = [trends(judge, taking, key)]
-    for place, baseline in enumerate(_baselines(judge, others, best)):
-        subject = "it" if methods == 1 or place else in_prose(best)
-        said.append(f"{subject} {against_baseline(judge, line, baseline, key)}")
+    line = _best_line(judge, taking)
+    for place, baseline in enumerate(_baselines(judge, others, line.iloc[0])):
+        outcome = against_baseline(judge, line, baseline, key)
+        subject = "it" if methods == len(said) == 1 else in_prose(line.iloc[0])
+        said.append(Detail(f"it {outcome}") if place else f"{subject} {outcome}")
     return said
+
+
+def _best_line(judge: Judge, cells: pd.DataFrame) -> pd.DataFrame:
+    """The cells of the method with the best median."""
+    medians = cells.groupby("method")[judge.measure.mean].median()
+    best = medians.idxmax() if judge.measure.more_is_better else medians.idxmin()
+    return cells[cells["method"] == best]
 
 
 def _baselines(judge: Judge, others: pd.DataFrame, cell: Any) -> list[pd.DataFrame]:

@@ -14,6 +14,7 @@ from fedbandits.analysis.series import SIZES
 from fedbandits.analysis.subjects import ALONE
 from fedbandits.report.sentences import (
     MOST_NAMED,
+    Detail,
     as_it_goes,
     has_the_best,
     in_series,
@@ -102,9 +103,10 @@ def along_key(judge: Judge, cells: pd.DataFrame, key: str) -> list[str]:
     if len(methods) < 2:
         methods = list(dict.fromkeys([*methods, *(cell["method"] for cell in runners_up)]))[:2]
     lines = [cells[cells["method"] == method] for method in methods[:MOST_NAMED]]
+    ends = _end_to_end(judge, lines, key)
     said = [
         f"{as_it_goes(key, values)}, {_leaders(judge, rankings, where)}",
-        _end_to_end(judge, lines, key),
+        Detail(ends) if winners else ends,
     ]
     if any(line["algorithm"].eq(ALONE).any() for line in lines):
         return said
@@ -177,7 +179,7 @@ def _sharing_pays(judge: Judge, groups: Sequence[pd.DataFrame], where: Where) ->
     if not indices:
         return []
     place = "everywhere" if len(indices) == len(groups) else where(indices)
-    return [f"the best federated method beats learning alone {place}"]
+    return [Detail(f"the best federated method beats learning alone {place}")]
 
 
 def tally(judge: Judge, settings: Sequence[Setting]) -> list[str]:

@@ -31,7 +31,7 @@ def table(
     results: str | Path,
     experiment: str,
     *,
-    methods: Methods = (),
+    methods: Methods | None = (),
     measures: str | Sequence[str] = (),
     where: Mapping[str, Any] | None = None,
     reference: str | None = None,
@@ -48,7 +48,7 @@ def table(
     tables = Tables(results)
     runs = tables.runs_of(experiment)
     everyone = restricted(tables.cells(experiment), where or {})
-    cells = _named(picked(everyone, methods), math)
+    cells = _named(picked(everyone, methods or ()), math)
     shown = _measures(tables, experiment, as_list(measures), as_list(maximise))
 
     problems = [
@@ -71,13 +71,17 @@ def table(
             name = _row_name(cell, own, math)
             grid.rows.append(([title, name] if has_titles else [name], numbers))
     if against is not None:
-        known = (
-            cells if against["cell"] in set(cells["cell"]) else _named(picked(everyone, ()), math)
-        )
-        cell = known[known["cell"] == against["cell"]].iloc[0]
-        heading = f"{grid.measures[0]} minus {cell['shown_name']}"
-        grid.measures.append(Formula(heading) if math and cell["given_label"] else heading)
+        is_listed = against["cell"] in set(cells["cell"])
+        named = cells if is_listed else _named(picked(everyone, ()), math)
+        same_problem = named[named["cell"].isin(rivals["cell"])]
+        grid.measures.append(_difference_heading(shown[0], against["cell"], same_problem, math))
     return FORMATS[format](grid)
+
+
+def _difference_heading(measure: Measure, reference: str, cells: pd.DataFrame, math: bool) -> str:
+    name = _row_name(cells[cells["cell"] == reference].iloc[0], cells, math)
+    heading = f"{measure.heading} minus {name}"
+    return Formula(heading) if isinstance(name, Formula) else heading
 
 
 def _named(cells: pd.DataFrame, math: bool) -> pd.DataFrame:
@@ -98,7 +102,7 @@ def _measures(
         if name not in tables.measures:
             raise InputError(f"measures: {unknown('measure', name, tables.measures)}")
     names = names or list(dict.fromkeys([own.name, "exchanges"]))
-    measures = [own if name == own.name else Measure(name) for name in names]
+    measures = [tables.measure(name, experiment) for name in names]
     return [each._replace(maximise=each.maximise or each.name in maximise) for each in measures]
 
 

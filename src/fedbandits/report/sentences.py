@@ -9,6 +9,10 @@ from fedbandits.analysis.phrases import capitalised, exact, listed, noun_for, nu
 MOST_NAMED = 3  # methods in one sentence
 
 
+class Detail(str):
+    """A clause that a brief finding leaves out."""
+
+
 def sentence(clause: str) -> str:
     return f"{capitalised(clause)}."
 

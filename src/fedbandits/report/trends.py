@@ -14,12 +14,15 @@ _VERBS = {WINS: "beats", UNCLEAR: "cannot be told from", LOSES: "loses to"}
 def trends(judge: Judge, cells: pd.DataFrame, key: str) -> str:
     """For each method. All the cells take the key."""
     parts = [_trend(judge, line, key) for line in groups(cells, ["method"])]
+    return f"{judge.measure.subject} {in_series(parts)}"
+
+
+def as_key_rises(cells: pd.DataFrame, key: str) -> str:
+    """With the key's ends, if they are the same for every method."""
     ends = cells.groupby("method")[key].agg(["min", "max"])
     if len(ends.drop_duplicates()) == 1:
-        lead = as_it_goes(key, sorted(cells[key].unique()))
-    else:
-        lead = f"as {noun_for(key)} rises"
-    return f"{lead}, {judge.measure.subject} {in_series(parts)}"
+        return as_it_goes(key, sorted(cells[key].unique()))
+    return f"as {noun_for(key)} rises"
 
 
 def _trend(judge: Judge, line: pd.DataFrame, key: str) -> str:

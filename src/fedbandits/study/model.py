@@ -165,7 +165,9 @@ class PaperFigure(Strict):
     methods: str | list[str] | dict[str, str] = Field(
         default=[], description="The methods in order, alone or each with its label."
     )
-    where: dict[str, bool | float | str] = Field(default={}, description="Only cells with these.")
+    where: dict[str, bool | float | str | list[bool | float | str]] = Field(
+        default={}, description="Only cells with these values."
+    )
     size: Literal["column", "page"] = Field(default="column", description="3.25 or 6.75 inches.")
     caption: bool = Field(default=False, description="Whether the setting is written under it.")
     xlabel: str | None = Field(default=None, description="Replaces the words under the x axis.")
