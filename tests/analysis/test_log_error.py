@@ -66,7 +66,7 @@ def test_on_logs_of_pure_noise_a_study_holds_the_truth_and_seldom_names_a_winner
         covered += [
             *cells["reward_per_pull_low"].le(CHANCE) & cells["reward_per_pull_high"].ge(CHANCE)
         ]
-        answer = finding(tables, tables.study["experiments"][0])
+        answer = finding(tables, tables.study["experiments"][0]).full
         ranked.append("cannot tell which method is best" not in answer)
         marked.append("**" in fb.table(tables.folder, "e", measures=["reward_per_pull"]))
     assert np.mean(covered) >= 0.9
@@ -90,7 +90,7 @@ def test_a_fixed_choice_has_the_binomial_error_of_the_rows_that_it_counts():
 def test_a_real_gain_is_ranked_and_every_table_has_the_same_interval(here):
     log = log_of(0, LOPSIDED, rows=6000, edge=0.4)
     tables = study_of(log)
-    answer = finding(tables, tables.study["experiments"][0])
+    answer = finding(tables, tables.study["experiments"][0]).full
     assert "cannot tell which method is best" not in answer
     for cell in tables.summary.to_dict("records"):
         expected = log_interval(folds_by_cell(tables.runs, [cell["cell"]]), "reward_per_pull")

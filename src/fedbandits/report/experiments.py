@@ -23,15 +23,15 @@ from fedbandits.study.selecting import TUNED
 _MOST_SETTINGS = 6  # that are named
 
 
-class Finding(NamedTuple):
+class FindingText(NamedTuple):
     full: str
     brief: str
 
 
-def finding(tables: Tables, experiment: dict[str, Any]) -> Finding:
+def finding(tables: Tables, experiment: dict[str, Any]) -> FindingText:
     clauses = _all_clauses(tables, experiment)
     main = [clause for clause in clauses if not isinstance(clause, Detail)]
-    return Finding(" ".join(map(sentence, clauses)), " ".join(map(sentence, main)))
+    return FindingText(" ".join(map(sentence, clauses)), " ".join(map(sentence, main)))
 
 
 def _all_clauses(tables: Tables, experiment: dict[str, Any]) -> list[str]:

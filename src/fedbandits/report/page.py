@@ -9,7 +9,7 @@ import jinja2
 from markdown_it import MarkdownIt
 
 from fedbandits.analysis.claims.registry import VERDICTS
-from fedbandits.report.findings import AS_EXPECTED, UNEXPECTED, anchor
+from fedbandits.report.verdicts import AS_EXPECTED, UNEXPECTED, anchor
 
 TEMPLATES = jinja2.PackageLoader("fedbandits.report")
 _BADGES = {**{verdict: verdict for verdict in VERDICTS}, AS_EXPECTED: "holds", UNEXPECTED: "fails"}

@@ -15,7 +15,7 @@ from fedbandits.analysis.phrases import capitalised, number
 from fedbandits.analysis.subjects import FEDSUPLINUCB
 from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
-from fedbandits.report import advice, answer, experiments, findings, rankings
+from fedbandits.report import advice, answer, experiments, rankings, verdicts
 from fedbandits.report.markdown import Markdown, bullets, escaped
 from fedbandits.report.page import TEMPLATES, page
 
@@ -49,7 +49,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         tables=tables,
         advice=advice,
         answer=answer,
-        findings=findings,
+        verdicts=verdicts,
         found={
             each["name"]: experiments.finding(tables, each) for each in tables.study["experiments"]
         },
