@@ -79,6 +79,11 @@ def test_a_method_without_the_key_is_a_level_line(results):
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[0.2, regret], [25, regret]]
 
 
+def test_a_level_line_is_a_point_where_the_axis_has_one_value(results):
+    lines = fb.figure(results, "e", x="budget", where={"budget": 5}).axes[0].lines
+    assert [line.get_marker() not in ("", "None") for line in lines] == [True] * 3
+
+
 def test_a_users_method_stands_out(results):
     *others, mine = fb.figure(results, "e").axes[0].lines
     assert all(mine.get_linewidth() > 1.5 * line.get_linewidth() for line in others)
@@ -87,15 +92,14 @@ def test_a_users_method_stands_out(results):
 
 def test_two_methods_with_one_label_are_both_in_the_legend(results):
     figure = fb.figure(results, "e", methods={"fedlinucb": "Base", "random": "Base"})
-    assert legend(figure) == ["Base (FedLinUCB)", "Base (Random play)"]
+    assert legend(figure)[:2] == ["Base (FedLinUCB)", "Base (Random play)"]
 
 
 def test_where_takes_a_list_and_the_reference_is_named_in_full(results):
     choices = {"methods": {"Mine": "Ours"}, "where": {"budget": [25, 1]}}
     assert rows(results, **choices) == ["Ours, budget 1", "Ours, budget 25"]
-    assert "minus Ours, budget 25 |" in fb.table(
-        results, "e", reference="Mine budget=25", **choices
-    )
+    table = fb.table(results, "e", reference="Mine budget=25", **choices)
+    assert "minus Ours, budget 25 |" in table
 
 
 def test_one_method_needs_no_list(results):

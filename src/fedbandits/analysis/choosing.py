@@ -39,19 +39,15 @@ def _rows(files: list[str], seeds: range) -> Iterator[dict[str, Any]]:
     stored = with_seeds(open_batches([*map(Path, files)]), seeds)
     for place, run in enumerate(stored.runs):
         row = {name: float(stored.curves[name][place, -1]) for name in ("regret", "reward")}
+        loss = row["regret"]
         if "reward_per_pull" in run:
-            yield {
-                "seed": run["seed"],
-                **row,
-                "reward_per_pull": run["reward_per_pull"],
-                "loss": -run["reward_per_pull"],
-            }
-        else:
-            yield {"seed": run["seed"], **row, "loss": row["regret"]}
+            row["reward_per_pull"] = run["reward_per_pull"]
+            loss = -run["reward_per_pull"]
+        yield {"seed": run["seed"], **row, "loss": loss}
 
 
 def _is_at_edge(value: Any, grid: list[Any]) -> bool:
-    """Nothing lies beyond 0."""
+    """Whether it is the least or the most of the numbers tried. No grid can go below 0."""
     numbers = {
         each for each in grid if isinstance(each, int | float) and not isinstance(each, bool)
     }

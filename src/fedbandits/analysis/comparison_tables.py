@@ -34,7 +34,7 @@ _COMPARED = ("comparison", "search", "reward", "trade-off", "sweep")
 
 
 def _groups_compared(tables: Tables, on_data: bool = False) -> Iterator[tuple[list[str], Any, Any]]:
-    """The experiment and title, the cells, and their runs. Regret is unknown on a log."""
+    """Each comparison group's experiment and title, its cells, and their runs."""
     for experiment in tables.study["experiments"]:
         cells, runs = tables.cells(experiment["name"]), tables.runs_of(experiment["name"])
         cells = cells[cells["data" if on_data else "regret_mean"].notna()]
@@ -54,7 +54,8 @@ def _costs(tables: Tables) -> list[str]:
 
 def differences_table(tables: Tables) -> pd.DataFrame:
     """Each cell's regret minus the reference's, seed by seed, and its place on the fronts."""
-    rows, costs = [], _costs(tables)
+    rows = []
+    costs = _costs(tables)
     means = [f"{name}_mean" for name in ("regret", *costs)]
     searches = [each["name"] for each in tables.study["experiments"] if each["figure"] == "search"]
     for where, cells, runs in _groups_compared(tables):
@@ -71,16 +72,15 @@ def differences_table(tables: Tables) -> pd.DataFrame:
 
 def budgets_table(tables: Tables) -> pd.DataFrame:
     """The cell with the least mean regret whose mean cost is within each power of ten."""
-    rows, costs = [], _costs(tables)
+    rows = []
+    costs = _costs(tables)
     means = [f"{name}_mean" for name in ("regret", *costs)]
     for where, cells, _ in _groups_compared(tables):
         for cost in costs:
             ranked = cells.sort_values(["regret_mean", f"{cost}_mean", "cell"])[_WHO + means]
             spent = ranked[f"{cost}_mean"].to_numpy()
-            for budget in [
-                0,
-                *(10**k for k in range(1, math.ceil(math.log10(spent.max() + 1)) + 1)),
-            ]:
+            largest_power = math.ceil(math.log10(spent.max() + 1))
+            for budget in [0, *(10**power for power in range(1, largest_power + 1))]:
                 if (spent <= budget).any():
                     rows.append([*where, cost, budget, *ranked.iloc[(spent <= budget).argmax()]])
     return _table(rows, ["unit", "budget", *_WHO, *means])

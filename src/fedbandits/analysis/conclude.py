@@ -19,7 +19,7 @@ BUILDERS = {
 
 
 def conclude(*, tables: str, claims: Sequence[str] = ()) -> None:
-    """`claims` are the files with the study's own."""
+    """`claims` are the files that hold the study's own claims."""
     source = Tables(tables)
     built = {"claims": claims_table(source, claims)}
     built |= {name: build(source) for name, build in BUILDERS.items()}

@@ -29,9 +29,9 @@ def gather(
     bits_name: str = "bits",
     planned_source: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """A cell at a time. A file's path ends `<cell>/<code>/<batch>`, a choice's `<cell>/<code>`.
+    """Write the tables, reading one cell at a time, and return warnings.
 
-    Returns warnings.
+    A file's path ends in `<cell>/<code>/<batch>`, and a choice's in `<cell>/<code>`.
     """
     paths: dict[str, list[Path]] = defaultdict(list)
     for path in map(Path, files):
@@ -41,8 +41,11 @@ def gather(
         for cell in experiment["cells"]:
             counts[cell].add(experiment["seeds"])
 
-    gathered, origins, faults = _Gathered(study, bits_name), Origins(), []
-    folder, first = Path(tables), study.get("first_seed", 0)
+    gathered = _Gathered(study, bits_name)
+    origins = Origins()
+    faults = []
+    folder = Path(tables)
+    first = study.get("first_seed", 0)
     with atomic_path(folder / "curves.csv") as partial, partial.open("wb") as curves:
         for cell in sorted(counts):
             try:
@@ -52,7 +55,8 @@ def gather(
             if faults:
                 continue
             stored = with_seeds(batches, range(first, first + max(counts[cell])))
-            gathered.headers[cell], gathered.runs[cell] = stored.header, run_rows(stored, bits_name)
+            gathered.headers[cell] = stored.header
+            gathered.runs[cell] = run_rows(stored, bits_name)
             for batch in batches:
                 origins.add(batch.header)
             for seeds in sorted(counts[cell]):

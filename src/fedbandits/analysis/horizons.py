@@ -21,7 +21,7 @@ _TRIVIAL = {"regret": ("regret_bound", "random_regret"), "exchanges": ("exchange
 
 
 def horizons_table(tables: Tables) -> pd.DataFrame:
-    """`measured_from` is among the horizons run. `guaranteed_from` holds for any run."""
+    """A row a bound. `measured_from` is among the horizons run; `guaranteed_from` is computed."""
     runs = tables.runs
     runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(FEDSUPLINUCB)]
     runs = runs[runs["task"].eq(MAIN_TASK) & runs["tuned_threshold"].isna()]
@@ -43,7 +43,7 @@ def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
 
 
 def _worst_case(made: Recipe, cell: Any, name: str, horizon: int) -> Any:
-    """Each bound rises with every layer's pulls, so T in each is above any real split."""
+    """The bound if every layer took all T pulls, which is above its value in any run."""
     assert made.rule
     assert made.protocol
     size = Size(horizon, int(cell["clients"]), int(cell["dim"]), int(cell["arms"]), cell["noise"])

@@ -62,7 +62,7 @@ def options_by_label(experiments: Iterable[Sequence["Header"]]) -> dict[str, dic
 
 
 def _unless_tuned(header: "Header") -> dict[str, Any]:
-    """A tuned value moves with the problem, and must not split a series."""
+    """The options, with `tuned` for each tuned value, as those differ within one series."""
     fixed = {key: value for key, value in header.options.items() if key not in header.tuned}
     return fixed | dict.fromkeys(sorted(header.tuned), TUNED)
 

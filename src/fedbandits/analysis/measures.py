@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis.phrases import noun_for, words_for
+from fedbandits.analysis.phrases import capitalised, noun_for, words_for
 
 MORE_IS_BETTER = ("reward", "reward_per_pull")
 _COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
@@ -25,25 +25,25 @@ class Measure(NamedTuple):
 
     @property
     def noun(self) -> str:
-        """For a sentence."""
+        """Its name in the middle of a sentence."""
         return self.label or noun_for(self.name)
 
     @property
     def subject(self) -> str:
-        """To start a sentence with, before a verb in the singular."""
+        """Its name before a verb in the singular."""
         if self.name in _COUNTS and not self.label:
             return f"the number of {self.noun}"
         return self.noun
 
     @property
     def heading(self) -> str:
-        """For an axis or a column."""
-        return f"{self.label[0].upper()}{self.label[1:]}" if self.label else words_for(self.name)
+        """Its name on an axis, or above a column."""
+        return capitalised(self.label) if self.label else words_for(self.name)
 
 
 REGRET = Measure("regret")
 
 
 def usual_measure(cells: pd.DataFrame) -> str:
-    """Regret is unknown on a log."""
+    """Regret, or reward a pull on a log, where regret is unknown."""
     return "regret" if cells["regret_mean"].notna().any() else "reward_per_pull"

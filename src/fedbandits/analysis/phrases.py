@@ -90,15 +90,15 @@ def number(value: float, digits: int = 3) -> str:
     """Whole above 100, with separators; else to `digits` significant digits."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 99.95
-        else f"{value:.{max(digits, 3 * (abs(value) >= 99.5))}g}"
-    )
+    if abs(value) >= 99.95:
+        return f"{value:,.0f}"
+    if abs(value) >= 99.5:  # with fewer digits it would read 1e+02
+        digits = max(digits, 3)
+    return f"{value:.{digits}g}"
 
 
 def has_interval(value: float, low: float, high: float) -> bool:
-    """It has none if there is one seed, or if no seed changes it."""
+    """An estimate has no interval if there is one seed, or if no seed changes it."""
     return high - low > 1e-9 * abs(value)
 
 

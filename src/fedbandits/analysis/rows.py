@@ -60,7 +60,8 @@ def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
 
 def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
     """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
-    header, rows = stored.header, []
+    header = stored.header
+    rows = []
     bounds = _bounds_of(header)
     totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored, bits_name).items()}
     for place, run in enumerate(stored.runs):

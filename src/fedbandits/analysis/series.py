@@ -54,7 +54,7 @@ def swept_options(cells: pd.DataFrame) -> dict[str, int]:
     }
     alike = cells.groupby(["algorithm", "horizon", "clients", "dim"], dropna=False)
     counts = {
-        str(key): int(alike[key].nunique(dropna=key not in BLANKS).max())
+        str(key): int(alike[key].nunique().max())
         for key in cells.select_dtypes("number")
         if key in named
     }
@@ -90,7 +90,7 @@ def along(cells: pd.DataFrame, key: str) -> pd.DataFrame:
 
 
 def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
-    """The options that have one value for each of the key's, and so are swept with it."""
+    """The options that are swept in step with the key: one value of each for each of its values."""
     taking = cells[cells[key].notna()]
     named = {
         other

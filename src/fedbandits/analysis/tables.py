@@ -52,8 +52,9 @@ def measures_in(summary: pd.DataFrame) -> list[str]:
 def with_series_columns(
     table: pd.DataFrame, options: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
-    """A default threshold or gap moves with the problem's size, and must not split a series.
+    """The table with the columns by which its rows are grouped into series.
 
+    `tuned_threshold` and `tuned_gap` are blank at a default, which moves with the problem's size.
     A key that is newer than the table, or that no cell changed, reads as its legacy value.
     `options` are those of study.json.
     """
@@ -83,7 +84,8 @@ class Tables:
 
     def __init__(self, folder: str | Path) -> None:
         """`folder` is a study's results, its tables, or a published copy."""
-        self.folder = Path(folder, "tables") if Path(folder, "tables").is_dir() else Path(folder)
+        inner = Path(folder, "tables")
+        self.folder = inner if inner.is_dir() else Path(folder)
         self._read: dict[str, pd.DataFrame] = {}
 
     @cached_property

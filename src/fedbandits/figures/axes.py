@@ -108,7 +108,7 @@ def scale(
 
 
 def _well_apart(axis: Any, ticks: list[float]) -> list[float]:
-    """Without those whose label would run into the one before."""
+    """The ticks, without any whose label would run into its neighbour's."""
     places = axis.get_transform().transform(np.array(ticks, float))
     kept = [0]
     for place in range(1, len(ticks)):
@@ -140,10 +140,8 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
 
 def _with_bands(panel: Axes, least: float, most: float) -> tuple[float, float]:
     """The range of the means, widened for their intervals by a factor of at most 2."""
-    bands = _BANDS.get(panel, [])
-    ends = np.concatenate(
-        [[least, most], *(end for each in bands for end in (each.low, each.high))]
-    )
+    edges = [edge for each in _BANDS.get(panel, []) for edge in (each.low, each.high)]
+    ends = np.concatenate([[least, most], *edges])
     ends = ends[ends > 0].clip(least / 2, most * 2)
     return ends.min(), ends.max()
 

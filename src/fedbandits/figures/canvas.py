@@ -75,8 +75,12 @@ def grid(rows: int, columns: int, height: float = 2.7) -> tuple[Figure, Any]:
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
+def column_count(panels: int) -> int:
+    return 2 if panels == 4 else min(panels, 3)
+
+
 def wrapped_grid(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, 3)
+    columns = column_count(count)
     figure, panels = grid(math.ceil(count / columns), columns, height)
     for spare in panels.flat[count:]:
         spare.remove()
@@ -84,7 +88,7 @@ def wrapped_grid(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
 
 
 def first_few(panels: Iterable[Panel]) -> tuple[list[Panel], str]:
-    """As many as can be read, and a sentence for the caption if that is not all."""
+    """The first `MOST_PANELS` panels, and a sentence for the caption if there are more."""
     listed = list(panels)
     note = f" Only the first {MOST_PANELS} of {len(listed)} problems are drawn."
     return listed[:MOST_PANELS], note if len(listed) > MOST_PANELS else ""
@@ -125,9 +129,8 @@ def finish(
         _add_legend(figure, list(entries.items()), rows)
     if setting:
         caption = f"{caption} {setting_of(cells)}"
-    caption = " ".join(caption.split()).replace(
-        " = ", "\xa0=\xa0"
-    )  # no line break inside `T = 40,000`
+    caption = " ".join(caption.split())
+    caption = caption.replace(" = ", "\xa0=\xa0")  # no line break inside `T = 40,000`
     figure.supxlabel(
         textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=8, color="#444444"
     )

@@ -120,7 +120,7 @@ class Palette:
         }
 
     def _spare_colour(self) -> str:
-        """The one that is furthest from those in use."""
+        """The spare colour that is furthest from all the colours in use."""
         colour = max(_SPARE, key=lambda spare: min(_distance(spare, each) for each in self.used))
         self.used.append(colour)
         return colour
@@ -156,7 +156,7 @@ def _owners(cells: pd.DataFrame) -> dict[str, str]:
 
 
 def _shade(colour: str, variant: int) -> str:
-    """Itself, then darker, then lighter."""
+    """The colour itself for variant 0, a darker one for 1, and a lighter one for 2."""
     towards, amount = [(0, 0), (0, 0.45), (1, 0.35)][variant]
     if variant == 1 and max(to_rgb(colour)) < 0.45:
         towards, amount = 1, 0.55
@@ -169,7 +169,7 @@ def _distance(first: str, second: str) -> float:
 
 
 def _users_marks(names: list[str]) -> dict[str, tuple[str, str]]:
-    """Chosen by name, so that a method keeps its colour and marker from figure to figure."""
+    """A colour and marker for each name, by its hash, so that they stay from figure to figure."""
     marks: dict[str, tuple[str, str]] = {}
     more = zip(itertools.cycle(_SPARE), itertools.cycle(_MARKERS))
     for name in names:

@@ -19,7 +19,7 @@ from fedbandits.analysis.selection import Methods
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import REACHES_ZERO, band, scale, spans_decades
-from fedbandits.figures.canvas import STYLE, Canvas, setting_of
+from fedbandits.figures.canvas import STYLE, Canvas, column_count, setting_of
 from fedbandits.figures.layout import Layout, layout
 from fedbandits.figures.mathematics import check_mathematics, wrapped
 from fedbandits.figures.output import save
@@ -129,8 +129,9 @@ def _categories(plan: Layout) -> list[Any]:
 
 
 def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
-    count, is_column = len(plan.panels), appearance.size == "column"
-    columns = 1 if is_column else 2 if count == 4 else min(count, 3)
+    count = len(plan.panels)
+    is_column = appearance.size == "column"
+    columns = 1 if is_column else column_count(count)
     rows = math.ceil(count / columns)
     height = 2.1 if is_column or columns > 1 else 2.9
     drawn = Canvas(figsize=(INCHES[appearance.size], rows * height), layout="constrained")
@@ -211,7 +212,7 @@ def _add_legend(drawn: Figure, with_math: set[str]) -> None:
     widest = int(drawn.get_figwidth() * 15)
 
     def legend(choice: int) -> Artist:
-        """Fewer columns, and then shorter lines."""
+        """A positive choice is a number of columns, and a negative one shortens the lines."""
         width = widest + 4 * min(choice, 0)
         columns = min(max(choice, 1), len(entries))
         blanks = ["-"] * len(entries)  # Matplotlib would leave out a label that starts with `_`

@@ -30,7 +30,8 @@ def draw_against(
     """A method without a value of `x` is a level line, as wide as the values `span`."""
     for line, look in palette.lines(cells):
         if line[x].isna().all() and span.notna().any():
-            look["marker"] = ""
+            if span.nunique() > 1:
+                look["marker"] = ""
             if look["linestyle"] == "-":
                 look["linestyle"] = (0, (4, 1.5))
             for place in range(len(line)):

@@ -1,4 +1,4 @@
-"""The report's first screen: a few sentences, each made from a claim's verdict and measurement."""
+"""The first screen of a study that tests the theorems: sentences made from its verdicts."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from fedbandits.analysis.phrases import number
 from fedbandits.analysis.subjects import ALONE, ASYNC, FEDLINUCB, method
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, escaped
+from fedbandits.report.sentences import sentence
 
 PAPER = (inequalities.GROUP, experiments.GROUP)
 # Each theorem's claims, with what to say if one holds. `{}` is its estimate.
@@ -44,7 +45,9 @@ def tally(claims: pd.DataFrame) -> str:
     if set(claims["group"]) == {controls.GROUP}:
         return f"{counts['fails']} of {len(claims)} fail, as they should"
     return ", ".join(
-        f"{counts[v]} {forms[counts[v] > 1]}" for v, forms in _VERBS.items() if counts[v]
+        f"{counts[verdict]} {singular if counts[verdict] == 1 else plural}"
+        for verdict, (singular, plural) in _VERBS.items()
+        if counts[verdict]
     )
 
 
@@ -65,7 +68,7 @@ def theorems(claims: dict[str, Any]) -> Iterator[Markdown]:
 def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
     """What failed, and what the rest depends on."""
     failed = []
-    if (rate := _with(claims, "regret-dimension-rate", "fails")) is not None:
+    if (rate := _if_verdict(claims, "regret-dimension-rate", "fails")) is not None:
         where = f", though the test fails {rate['remark']}" if rate["remark"] else ""
         failed.append(f"regret grows like d^{rate['estimate']:.2f} and not like sqrt(d){where}")
     shares = [
@@ -78,7 +81,7 @@ def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
         failed.append(f"our explicit regret bounds beat the trivial one in {often} of the runs")
     if failed:
         yield Markdown(f"**What failed.** {' '.join(map(_sentence, failed))}")
-    if (literal := _with(claims, "literal-constants-learn", "fails")) is not None:
+    if (literal := _if_verdict(claims, "literal-constants-learn", "fails")) is not None:
         yield Markdown(
             "**All this rests on confidence widths scaled to the noise.** With the slides' own "
             f"constants, regret is {literal['estimate']:.0%} of random play's."
@@ -87,13 +90,15 @@ def caveats(claims: dict[str, Any]) -> Iterator[Markdown]:
 
 def against_rivals(tables: Tables, claims: dict[str, Any]) -> Iterator[Markdown]:
     said = []
-    if (won := _with(claims, "finite-actions-advantage", "holds")) is not None:
+    if (won := _if_verdict(claims, "finite-actions-advantage", "holds")) is not None:
         undoing = {
             "advantage-survives-tuning": "a narrower FedLinUCB",
             "advantage-at-ridge-one": "the slides' ridge",
         }
         undone = [
-            words for name, words in undoing.items() if _with(claims, name, "fails") is not None
+            words
+            for name, words in undoing.items()
+            if _if_verdict(claims, name, "fails") is not None
         ]
         said.append(
             "where optimism is costly, FedSupLinUCB's worst case is "
@@ -115,9 +120,9 @@ def against_rivals(tables: Tables, claims: dict[str, Any]) -> Iterator[Markdown]
         yield Markdown(f"**Against its rivals.** {' '.join(map(_sentence, said))}")
 
 
-def _with(claims: dict[str, Any], name: str, verdict: str) -> Any:
+def _if_verdict(claims: dict[str, Any], name: str, verdict: str) -> Any:
     return claims[name] if name in claims and claims[name]["verdict"] == verdict else None
 
 
 def _sentence(text: str) -> str:
-    return escaped(f"{text[0].upper()}{text[1:]}.")
+    return escaped(sentence(text))

@@ -171,6 +171,8 @@ def _on_sweep(judge: Judge, cells: pd.DataFrame, key: str, kind: str) -> list[st
     taking, others = cells[cells[key].notna()], cells[cells[key].isna()]
     if taking[key].nunique() < 2:
         return leaders.in_one_setting(judge, cells)
+    if key == "skew" and len(others):  # no skew is another problem, and so no baseline
+        return [*_on_sweep(judge, taking, key, kind), *leaders.in_one_setting(judge, others)]
     methods = taking["method"].nunique()
     said = [f"{as_key_rises(taking, key)}, {trends(judge, taking, key)}"]
     if (kind == "growth" or key in series.RATES) and judge.measure.name != "exchanges":

@@ -55,12 +55,9 @@ def _latex_number(number: Number) -> str:
 
 
 def _in_math(text: str) -> str:
-    mantissa, _, power = text.replace(",", "{,}").partition("e")
-    return (
-        rf"{mantissa} \times 10^{{{int(power)}}}"
-        if power[-1:].isdigit()
-        else text.replace(",", "{,}")
-    )
+    text = text.replace(",", "{,}")
+    mantissa, _, power = text.partition("e")
+    return rf"{mantissa} \times 10^{{{int(power)}}}" if power[-1:].isdigit() else text
 
 
 def latex(grid: Grid) -> str:

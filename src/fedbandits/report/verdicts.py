@@ -9,6 +9,7 @@ from fedbandits.analysis.grouping import groups
 from fedbandits.analysis.phrases import algorithm_name, number
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, escaped, table
+from fedbandits.report.sentences import sentence
 
 AS_EXPECTED, UNEXPECTED = "fails, as it should", "should have failed"
 
@@ -22,7 +23,7 @@ def badge(claim: Any) -> Markdown:
 
 
 def measurement(claim: Any) -> str:
-    return f"{claim['measured'][:1].upper()}{claim['measured'][1:]}."
+    return sentence(claim["measured"])
 
 
 def verdict_table(claims: pd.DataFrame) -> Markdown:
