@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fedbandits.data.table.decimals import NO_VALUE, are_numbers
-from fedbandits.data.table.ids import encoded
 from fedbandits.data.table.sheet import Column
 
 MAX_CATEGORIES = 1000
@@ -33,10 +32,12 @@ def holds_numbers(column: Column) -> bool:
         column.cells[:100].cast(pa.float64())
         column.cells.cast(pa.float64())
         return True
-    codes, distinct = encoded(column.cells.fill_null(""))
+    # The distinct values may exceed the 2 GB that a plain string array holds.
+    tally = pc.value_counts(column.cells.fill_null("").cast(pa.large_string()))
+    distinct = tally.field("values")
     if pc.all(pc.match_substring_regex(distinct, r"(?i)^\s*(true|false)\s*$")).as_py():
         return True
-    counts = np.bincount(codes)
+    counts = np.asarray(tally.field("counts"))
     is_number = np.asarray(are_numbers(pc.replace_substring_regex(distinct, "[$€£¥%]", "")))
     is_gap = np.asarray(pc.match_substring_regex(distinct, NO_VALUE))
     numbers = counts[is_number].sum()

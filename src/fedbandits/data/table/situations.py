@@ -1,10 +1,10 @@
 """Read the features of each decision's situation: numbers as they are, and text as codes."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from fedbandits.data.records import Situations
 from fedbandits.data.table.decimals import is_number, read_numbers
@@ -17,6 +17,8 @@ from fedbandits.errors import InputError
 
 # The difference of two numbers beyond this size could overflow.
 LARGEST_NUMBER = 1e300
+# A matrix is filled this many rows at a time, so that they stay in cache between columns.
+_CACHED_ROWS = 4096
 
 
 class NumericFeature(NamedTuple):
@@ -65,7 +67,7 @@ class FeatureReader:
         if not len(known):
             self.constant.append(column.header)
             return
-        if np.abs(known).max() > LARGEST_NUMBER:
+        if max(known.max(), -known.min()) > LARGEST_NUMBER:
             row = int(np.nanargmax(np.abs(values)))
             raise self.sheet.refusal(row, column, f"{column.shown(row)} is too large.")
 
@@ -117,17 +119,14 @@ class FeatureReader:
             self.texts.append(TextFeature(column.header, codes.astype(np.uint16), counts))
 
     def situations(self, order: NDArray[np.int64] | slice) -> Situations:
+        """`order` lists the rows, or is the slice of them all."""
         rows = self.sheet.rows
         kind = np.result_type(np.float32, *{feature.values.dtype for feature in self.numbers})
-        numbers = np.empty((rows, len(self.numbers)), kind)
-        for position, feature in enumerate(self.numbers):
-            numbers[:, position] = feature.values[order]
-
-        indicators = np.empty((rows, len(self.texts)), np.uint16)
-        first_indicator = 0
-        for position, text in enumerate(self.texts):
-            indicators[:, position] = text.codes[order] + first_indicator
-            first_indicator += len(text.counts)
+        numbers = _side_by_side([feature.values for feature in self.numbers], rows, kind, order)
+        indicators = _side_by_side([text.codes for text in self.texts], rows, np.uint16, order)
+        sizes = np.array([len(text.counts) for text in self.texts], np.uint16)
+        first_indicators = np.cumsum(sizes, dtype=np.uint16) - sizes
+        indicators += first_indicators
 
         shares = np.concatenate([[], *(text.counts for text in self.texts)]) / rows
         means = [feature.mean for feature in self.numbers]
@@ -157,9 +156,22 @@ class FeatureReader:
         return lines
 
 
+def _side_by_side(
+    columns: list[NDArray[Any]], rows: int, kind: DTypeLike, order: NDArray[np.int64] | slice
+) -> NDArray[Any]:
+    """The columns as a matrix, with its rows in this order."""
+    matrix = np.empty((rows, len(columns)), kind)
+    for start in range(0, rows, _CACHED_ROWS):
+        block = slice(start, start + _CACHED_ROWS)
+        chosen = block if isinstance(order, slice) else order[block]
+        for position, column in enumerate(columns):
+            matrix[block, position] = column[chosen]
+    return matrix
+
+
 def _numeric_feature(header: str, values: NDArray[np.float64]) -> NumericFeature:
     # The moments come from scaled values, because squares of the values themselves may overflow.
-    peak = np.abs(values).max()
+    peak = max(values.max(), -values.min())
     scaled = values / (peak or 1)
     # Counts and flags lose nothing in single precision, which halves their memory.
     with np.errstate(over="ignore"):
