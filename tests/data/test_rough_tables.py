@@ -202,3 +202,13 @@ def test_the_docs_say_by_name_what_each_hospital_earns(here, capsys, holey):
     exec(code, names)
     assert names["earned"].isin([0, 1]).all()
     assert re.fullmatch(r"(\w+ \{'Bern': [\d.]+, 'Oslo': [\d.]+\}\n){2}", capsys.readouterr().out)
+
+
+def test_a_long_table_reads_in_order_of_time_as_it_does_when_sorted(fruit):
+    table = fruit.sample(10_000, replace=True, random_state=0)
+    table["time"] = np.random.default_rng(0).permutation(10_000)
+    table["crate"] = np.where(table["weight"] > 0, "large", "small")
+    rows = read_labels(table)
+    by_time = table.sort_values("time")
+    np.testing.assert_array_equal(rows.numbers, by_time[FEATURES])
+    np.testing.assert_array_equal(rows.indicators[:, 0], by_time["crate"] == "small")
