@@ -10,7 +10,7 @@ SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 # Otherwise each of a study's processes would compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: main quick install setup test oldest newest lint lab benchmark docs reference
+.PHONY: main quick install setup test test-quick oldest newest lint lab benchmark docs reference
 
 main: install
 	.venv/bin/fedbandits reproduce $(if $(CORES),--cores $(CORES))
@@ -29,6 +29,16 @@ setup: $(PRIVATE_UV)
 # Four at a time even on two cores, as many tests wait for a process, a lock or SLURM.
 test: setup
 	UV=$(UV) .venv/bin/pytest -n 4 --dist worksteal
+
+# Tests of the simulator, study files and readers that take under a minute once it is compiled.
+QUICK_TESTS := tests/problems tests/study tests/test_docs.py tests/test_released.py \
+	$(filter-out %/test_seeded_bugs.py %/test_literal_agreement.py,$(wildcard tests/algorithms/test_*.py)) \
+	$(addprefix tests/federation/test_,messages.py network.py own_protocols.py) \
+	$(addprefix tests/analysis/test_,bounds.py intervals.py) \
+	$(addprefix tests/data/test_,arrays.py table_meaning.py table_text.py)
+
+test-quick: setup
+	.venv/bin/pytest -q -n 2 $(QUICK_TESTS)
 
 # The smoke study and the readers' tests, at each end of the versions that pyproject.toml allows.
 oldest newest: $(PRIVATE_UV)
