@@ -31,21 +31,20 @@ Where = Callable[[list[int]], str]
 def in_one_setting(judge: Judge, cells: pd.DataFrame) -> list[str]:
     leaders, beaten = judge.ranking(cells)
     best, measure = leaders[0], judge.measure
-    if len(leaders) > 1:
-        means = [cell[measure.mean] for cell in leaders]
-        values = listed(map(number, means)) if len(leaders) <= MOST_NAMED else span(means)
-        said = f"we cannot tell {_which_of(leaders)} {has_the_best(measure)} ({values})"
-    elif beaten:
-        said = f"{in_prose(best)} {has_the_best(measure)} ({mean_of(best, measure)})"
-    else:
-        said = f"{in_prose(best)} has {measure.noun} {mean_of(best, measure)}"
-    if len(leaders) == 1 and best["exchanges_mean"] > 0 and measure.name != "exchanges":
-        said += f" with {number(best['exchanges_mean'])} exchanges"
     if len(beaten) > MOST_NAMED:
         alone = [cell for cell in beaten[1:] if cell["algorithm"] == ALONE]
         beaten = [beaten[0], alone[0] if alone else beaten[-1]]
-    rest = [f"{mean_of(cell, measure)} for {in_prose(cell)}" for cell in beaten]
-    return [f"{said}, against {listed(rest)}" if rest else said]
+    means = [cell[measure.mean] for cell in leaders]
+    values = listed(map(number, means)) if len(leaders) <= MOST_NAMED else span(means)
+    if beaten:
+        others = [f"{mean_of(cell, measure)} for {in_prose(cell)}" for cell in beaten]
+        values += f", against {listed(others)}"
+    if len(leaders) > 1:
+        return [f"we cannot tell {_which_of(leaders)} {has_the_best(measure)} ({values})"]
+    result = f"{has_the_best(measure)} ({values})" if beaten else f"has {measure.noun} {values}"
+    if best["exchanges_mean"] > 0 and measure.name != "exchanges":
+        result += f", and makes {number(best['exchanges_mean'])} exchanges"
+    return [f"{in_prose(best)} {result}"]
 
 
 def across_settings(judge: Judge, settings: Sequence[Setting]) -> list[str]:
@@ -83,8 +82,8 @@ def least_data(judge: Judge, cells: pd.DataFrame) -> list[str]:
     if tied:
         return []
     return [
-        f"{in_prose(best)} sends the fewest scalars ({number(best['scalars_mean'])}), against "
-        f"{number(beaten[0]['scalars_mean'])} for {in_prose(beaten[0])}"
+        f"{in_prose(best)} sends the fewest scalars ({number(best['scalars_mean'])}, against "
+        f"{number(beaten[0]['scalars_mean'])} for {in_prose(beaten[0])})"
     ]
 
 
