@@ -157,6 +157,12 @@ def test_a_text_that_looks_like_a_formula_stays_in_its_label(here):
     assert rows(tables.folder) == ["Mine, note =1+1", "Mine, note a b"]
 
 
+def test_numbers_beside_a_word_are_still_numbers(here):
+    tables = tables_of(study([{"algorithm": "fedlinucb", "ridge": ["noise", 10, 1, 2]}]))
+    names = ["ridge 1", "ridge 2", "ridge 10", "noise-scaled ridge"]
+    assert rows(tables.folder) == [f"FedLinUCB, {name}" for name in names]
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and pdftotext")
 def test_symbols_and_mathematics_compile(results, tmp_path):
     plain = fb.table(results, "e", methods={"Mine": "Δ ≥ ϵ − 1 --- é ² `a"}, format="latex")  # noqa: RUF001

@@ -15,6 +15,7 @@ from fedbandits.analysis.options import (
 )
 from fedbandits.analysis.phrases import BLANKS, DEFAULT, method_name, option_words
 from fedbandits.analysis.subjects import MAIN_TASK
+from fedbandits.declarations.key import as_number
 from fedbandits.study.catalog import ALGORITHMS, RULES
 from fedbandits.study.selecting import TUNED
 from fedbandits.study.vocabulary import KEYS
@@ -74,10 +75,15 @@ def _with_defaults(row: Any, siblings: list[Any], own: pd.DataFrame, column: str
         if key in options:
             shown[key] = options[key]
         elif values:
-            shown[key] = values[0] if len(values) == 1 else DEFAULT
+            shown[key] = _as_set(key, values[0]) if len(values) == 1 else DEFAULT
         elif key in BLANKS:
             shown[key] = None
     return shown
+
+
+def _as_set(key: str, value: Any) -> Any:
+    """A column that holds both numbers and words, as `ridge` can, is read as text."""
+    return as_number(value) if key in KEYS else value
 
 
 def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
