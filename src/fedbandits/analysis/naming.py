@@ -83,7 +83,7 @@ def _with_defaults(row: Any, siblings: list[Any], own: pd.DataFrame, column: str
 
 def _as_set(key: str, value: Any) -> Any:
     """A column that holds both numbers and words, as `ridge` can, is read as text."""
-    return as_number(value) if key in KEYS else value
+    return as_number(value) if key in KEYS and isinstance(value, str) else value
 
 
 def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
