@@ -93,3 +93,18 @@ def test_min_propensity_keeps_every_row_below_it_and_thins_the_others_less():
     assert fb.Problem.from_log(log).horizon == 0.05 * ROWS
     assert f"{100 * is_rare.mean():.3g}% of the log" in problem.description
     assert "trades bias for rows" in problem.description
+
+
+@pytest.mark.parametrize(("floor", "lost"), [(0.11, None), (0.8, 0.58)])
+def test_a_floor_that_loses_much_of_random_play_is_warned_of(floor, lost):
+    log = read_log(log_of(0, lambda x: np.array([0.8, 0.1, 0.1])), min_propensity=floor)
+    assert log.is_biased == (lost is not None)
+    # Each rare arm keeps an eighth of its pulls, so 1 - (1 + 2/8) / 3 of them are lost.
+    assert ("lacks about 58%" in log.description) == (lost is not None)
+
+
+@pytest.mark.parametrize("largest", [30, 30_000])
+def test_one_reward_that_dwarfs_the_rest_is_warned_of(largest):
+    table = log_of(0, lambda x: np.full(3, 1 / 3))
+    table.loc[7, "reward"] = largest
+    assert ("100 times any other" in read_log(table).description) == (largest > 100)

@@ -14,7 +14,7 @@ from fedbandits.data.table.headers import Assignment, assign_columns
 from fedbandits.data.table.ids import in_order_of_play, read_categories
 from fedbandits.data.table.marks import decimal_mark
 from fedbandits.data.table.options import LABELS, LOG, Options
-from fedbandits.data.table.propensities import describe_replay, read_propensities
+from fedbandits.data.table.propensities import describe_replay, floor_warnings, read_propensities
 from fedbandits.data.table.rewards import (
     choose_unit,
     describe_rewards,
@@ -91,6 +91,9 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
             is_biased=bool(warnings),
         )
         sheet.notes.extend(describe_replay(decisions))
+        if warnings := floor_warnings(decisions):
+            sheet.notes.extend(warnings)
+            decisions = replace(decisions, is_biased=True)
     lines = [*_describe(decisions, roles, arm_names), *features.describe(), *sheet.notes]
     return replace(decisions, description="\n".join(lines))
 

@@ -15,6 +15,7 @@ _NAMES_A_PROPENSITY = re.compile(r"(?i)propens|pscore|prob(ability)?$")
 _ROWS_TO_SHOW_AN_ARM = 10
 # Rounding may move a propensity by this share of itself.
 ROUNDING = 0.05
+_MOST_LOST_TO_A_FLOOR = 0.2
 
 
 def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArray[np.float64]:
@@ -40,6 +41,20 @@ def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArra
             f"{arm_count:,} arms in this log has {1 / arm_count:.4g}."
         )
     return values
+
+
+def floor_warnings(log: Decisions) -> list[str]:
+    """A warning if `min_propensity` leaves out much of what random play would pull."""
+    assert log.propensities is not None
+    if log.p_min() == log.propensities.min():
+        return []
+    lost = 1 - log.expected_pulls / (len(log.arms) * log.p_min())
+    if lost <= _MOST_LOST_TO_A_FLOOR:
+        return []
+    return [
+        f"Warning: with this `min_propensity`, the replay lacks about {lost:.0%} of the pulls of "
+        "random play, all on arms that the logger avoided, so it is biased. Lower it."
+    ]
 
 
 def describe_replay(log: Decisions) -> list[str]:

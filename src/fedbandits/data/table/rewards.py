@@ -15,6 +15,7 @@ MIN_USUAL_SIZE = 0.25
 MAX_USUAL_SIZE = 2.0
 # Below fewer rows than this, a row may equal their sum by chance.
 _ROWS_TO_SHOW_A_TOTAL = 5
+_OUTLIER_RATIO = 100
 
 
 def read_rewards(
@@ -50,7 +51,19 @@ def choose_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) ->
             f"The learner sees rewards, and all else in their units, divided by {unit:.7g}, {why}. "
             "Totals stay in your units. A `reward_unit` of 1 turns this off."
         )
+    if unit != 1 and not options.reward_unit:
+        _warn_of_an_outlier(sheet, rewards, largest)
     return unit
+
+
+def _warn_of_an_outlier(sheet: Sheet, rewards: NDArray[np.float64], largest: float) -> None:
+    sizes = np.abs(rewards).reshape(len(rewards), -1).max(axis=1)
+    is_large = sizes > largest / _OUTLIER_RATIO
+    if is_large.sum() == 1 and sizes[~is_large].any():
+        sheet.notes.append(
+            f"Warning: one row's reward is over {_OUTLIER_RATIO} times any other, so the learner "
+            "sees the rest as nearly 0. Remove it if it is a mistake, or give `reward_unit`."
+        )
 
 
 def describe_rewards(roles: dict[str, Column], rewards: NDArray[np.float64]) -> str:
