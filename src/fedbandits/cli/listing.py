@@ -6,9 +6,9 @@ from typer import Argument, Exit, Option
 
 from fedbandits import plugins
 from fedbandits.cli.flags import with_keys
+from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError, unknown
 from fedbandits.study import catalog, manual
-from fedbandits.study.load import pairs
 from fedbandits.study.parameters import owners_by_name, typed_parameters
 from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
 
@@ -45,7 +45,7 @@ def check(
 
     kind = _kind_of(name)
     options = {key: value for key, value in keys.items() if value is not None}
-    options |= _typed(pairs("--parameter", parameter), {**options, kind: name})
+    options |= _typed(one_value("--parameter", parameter), {**options, kind: name})
     if kind == "environment":
         outcomes = list(check_environment(name, **options))
     elif kind == "algorithm":

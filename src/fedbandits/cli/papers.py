@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from fedbandits.cli.repeated import by_method, every_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.manifest import Manifest, keep_copies
-from fedbandits.study.load import pairs
 
 Results = Annotated[Path, Argument(help="A study's results, such as results/mine.")]
 Experiment = Annotated[str | None, Option(help="By default, the study's only one.")]
@@ -17,13 +17,12 @@ Methods = Annotated[
     list[str] | None,
     Option("--method", help="Such as 'fedlinucb width=0.3', or 'fedlinucb: My label'. Repeat it."),
 ]
-Where = Annotated[list[str] | None, Option(help="KEY=VALUE, to keep only such cells. Repeat it.")]
+Where = Annotated[
+    list[str] | None,
+    Option(help="KEY=VALUE, to keep such cells. Repeat it for more keys or values."),
+]
 Math = Annotated[bool, Option(help="Take $...$ in labels as mathematics.")]
-
-
-def _labelled(methods: list[str] | None) -> dict[str, str]:
-    split = [method.partition(":") for method in methods or []]
-    return {selector.strip(): label.strip() for selector, _, label in split}
+_FORMATS = {".tex": "latex", ".csv": "csv"}
 
 
 def _experiment(results: Path, given: str | None) -> str:
@@ -40,7 +39,12 @@ def figure(
     experiment: Experiment = None,
     x: Annotated[str | None, Option("--x", help="A key, a parameter, a measure, or pull.")] = None,
     y: Annotated[
-        str | None, Option("--y", help="A measure or a metric; by default, regret.")
+        str | None,
+        Option(
+            "--y",
+            help="A measure or a metric. By default the experiment's measure, "
+            "or else regret; on a log, reward_per_pull.",
+        ),
     ] = None,
     methods: Methods = None,
     where: Where = None,
@@ -58,14 +62,15 @@ def figure(
     from fedbandits.figures.paper import figure as draw
 
     name = _experiment(results, experiment)
+    chosen = by_method("--method", methods)
+    colours = by_method("--colour", colour)
+    kept = every_value("--where", where)
     is_unnamed = output is None
     output = output or Path(f"{name}.pdf")
     manifest = Manifest("results")
     if is_unnamed and not manifest.made(output):
         for notice in keep_copies([output], "results"):
             print(notice, file=sys.stderr)
-    chosen = _labelled(methods)
-    kept = pairs("--where", where)
     draw(
         results,
         name,
@@ -80,7 +85,7 @@ def figure(
         ylabel=ylabel,
         xscale=xscale,
         yscale=yscale,
-        colours=_labelled(colour),
+        colours=colours,
         math=math,
     )
     if is_unnamed:
@@ -98,22 +103,28 @@ def table(
         str | None, Option(help="A method to take paired differences from.")
     ] = None,
     maximise: Annotated[list[str] | None, Option(help="A metric of which more is better.")] = None,
-    form: Annotated[str, Option("--format", help="latex, markdown or csv.")] = "markdown",
+    form: Annotated[
+        str | None,
+        Option(
+            "--format", help="latex, markdown or csv. By default as --output ends, or markdown."
+        ),
+    ] = None,
     math: Math = False,
     output: Annotated[Path | None, Option(help="A file, instead of standard output.")] = None,
 ) -> None:
     """Write a table for a paper from a finished study."""
     from fedbandits.report.paper_table import table as write
 
+    extension = output.suffix.lower() if output else ""
     text = write(
         results,
         _experiment(results, experiment),
-        methods=_labelled(methods),
+        methods=by_method("--method", methods),
         measures=measure or (),
-        where=pairs("--where", where),
+        where=every_value("--where", where),
         reference=reference,
         maximise=maximise or (),
-        format=form,
+        format=form or _FORMATS.get(extension, "markdown"),
         math=math,
     )
     if output:

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError
-from fedbandits.study.load import pairs
 
 FLAGS: dict[str, Any] = {
     "label": Annotated[
@@ -46,7 +46,7 @@ def problem_from(data: Any, flags: dict[str, Any], playing: dict[str, Any]) -> A
     from fedbandits.problems.problem import Problem
 
     options = dict(flags)
-    options["columns"] = pairs("--column", options.pop("column", None)) or None
+    options["columns"] = one_value("--column", options.pop("column", None)) or None
     options["features"] = options.pop("feature", None)
     shapes = [f"--{flag}" for flag in ("label", "reward", "logged") if flag in flags]
     if len(shapes) > 1:

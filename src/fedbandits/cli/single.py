@@ -9,11 +9,11 @@ from typer import Option
 
 from fedbandits.cli.flags import flag_of, with_keys
 from fedbandits.cli.reading import FLAGS, problem_from
+from fedbandits.cli.repeated import one_value
 from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
 from fedbandits.study import catalog
-from fedbandits.study.load import pairs
 from fedbandits.study.parameters import owners_by_name, typed_parameters
 from fedbandits.study.recipe import Recipe, recipe
 from fedbandits.study.vocabulary import KEYS, LEGACY, OF_ALGORITHMS, SEED
@@ -43,7 +43,7 @@ def run(
     keys = {name: value for name, value in keys.items() if value is not None}
     reading = {name: keys.pop(name) for name in FLAGS if name in keys}
     algorithm = keys.pop("algorithm", KEYS["algorithm"].default)
-    own = pairs("--parameter", parameter)
+    own = one_value("--parameter", parameter)
     made = recipe(algorithm, keys)
     environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
     parts = [*made.parts, *([environment] if data is None else [])]

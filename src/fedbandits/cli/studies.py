@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline import bundle
@@ -35,8 +36,8 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) 
         raise InputError(f"give one study file, not {' and '.join(map(str, files))}")
     given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
     path = bundle.own_or_bundled(given, "config", ".yaml")
-    config = [*(config or []), *more]
-    return Plan.from_files([path], changes_in(config))
+    changes = one_value("--config", [*(config or []), *more])
+    return Plan.from_files([path], changes_in(f"{key}={text}" for key, text in changes.items()))
 
 
 def reproduce(
