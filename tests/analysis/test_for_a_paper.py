@@ -7,7 +7,7 @@ from contextlib import chdir
 
 import pandas as pd
 import pytest
-from commands import call, small_study
+from commands import call, fedbandits, small_study
 from matplotlib.text import Text
 from scipy import stats
 from studies import tables_of
@@ -84,6 +84,25 @@ def test_a_table_has_paired_differences_and_marks_the_best(tables):
     assert found.iloc[WIDTHS.index(1), -3:-1].tolist() == pytest.approx([*interval], rel=1e-5)
     (best,) = re.findall(r"\*\*(.*?)\*\*", fb.table(tables.folder, "e", **choices))
     assert float(best) == pytest.approx(regret.mean().min(), rel=0.01)
+
+
+def test_the_command_keeps_each_value_of_a_key_and_writes_as_the_file_is_named(tables, tmp_path):
+    flags = "--where", "width=0.1", "--where", "width=3", "--where", "threshold=10"
+    fedbandits("table", tables.folder, *flags, "--output", tmp_path / "t.csv")
+    names = ["FedLinUCB, width 0.1", "FedLinUCB, width 3", "Random play"]
+    assert pd.read_csv(tmp_path / "t.csv")["Method"].tolist() == names
+    fedbandits("table", tables.folder, "--output", tmp_path / "t.TEX")
+    assert r"\begin{tabular}" in (tmp_path / "t.TEX").read_text()
+
+
+def test_latex_says_a_shared_value_once_and_has_students_interval(tables):
+    choices = {"methods": "fedlinucb", "where": {"width": 0.3}, "measures": "regret"}
+    text = fb.table(tables.folder, "e", format="latex", **choices)
+    assert text.count("width 0.3") == text.count("FedLinUCB") == 1
+    regret = tables.runs.query("width == 0.3 and threshold == 10")["regret"]
+    low, high = stats.ttest_1samp(regret, 0).confidence_interval()
+    (half,) = re.findall(r"threshold 10 & .* \\pm (.*)\$", text)
+    assert float(half) == pytest.approx((high - low) / 2, rel=0.05)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and pdftotext")

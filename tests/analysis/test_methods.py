@@ -167,7 +167,7 @@ def test_numbers_beside_a_word_are_still_numbers(here):
 def test_symbols_and_mathematics_compile(results, tmp_path):
     plain = fb.table(results, "e", methods={"Mine": "Δ ≥ ϵ − 1 --- é ² `a"}, format="latex")  # noqa: RUF001
     asked = fb.table(results, "e", methods={"Mine": r"$\epsilon$-UCB"}, format="latex", math=True)
-    assert r"$\epsilon$-UCB, budget 0.2" in asked
+    assert r"{$\epsilon$-UCB}" in asked
     head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "t.tex").write_text(f"{head}\n{plain}\n{asked}\\end{{document}}\n")
     call(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path)

@@ -13,7 +13,7 @@ from fedbandits.analysis.options import (
     name_of,
     options_of,
 )
-from fedbandits.analysis.phrases import BLANKS, DEFAULT, method_name, option_words
+from fedbandits.analysis.phrases import BLANKS, DEFAULT, algorithm_name, method_name, option_words
 from fedbandits.analysis.subjects import MAIN_TASK
 from fedbandits.declarations.key import as_number
 from fedbandits.study.catalog import ALGORITHMS, RULES
@@ -87,6 +87,10 @@ def _as_set(key: str, value: Any) -> Any:
 
 
 def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
+    return {key: ", ".join(words) for key, words in method_words(cells).items()}
+
+
+def method_words(cells: pd.DataFrame) -> dict[tuple[int, str], list[str]]:
     """By pick and method. A label that a user gave is followed by what tells its methods apart."""
     rows = for_display(cells).drop_duplicates(["pick", "method"]).to_dict("records")
     names = {}
@@ -97,10 +101,14 @@ def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
             for key, value in options_of(row).items()
             if any((key, value) not in each.items() for each in others)
         }
-        labelled = ", ".join([row["given_label"], *option_words(differing)])
-        if len({each["pick"] for each in rows if each["given_label"] == row["given_label"]}) > 1:
-            labelled = f"{row['given_label']} ({method_name(row)})"
-        names[row["pick"], row["method"]] = labelled if row["given_label"] else method_name(row)
+        label = row["given_label"]
+        if not label:
+            words = [algorithm_name(row["algorithm"]), *option_words(options_of(row))]
+        elif len({each["pick"] for each in rows if each["given_label"] == label}) > 1:
+            words = [f"{label} ({method_name(row)})"]
+        else:
+            words = [label, *option_words(differing)]
+        names[row["pick"], row["method"]] = words
     return names
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.analysis.grouping import PROBLEM
 from fedbandits.analysis.options import is_variant, options_of
+from fedbandits.analysis.phrases import DEFAULT
 from fedbandits.errors import InputError, unknown
 from fedbandits.study.selecting import has_value, selects
 
@@ -20,6 +22,24 @@ def _variants(row: Any) -> dict[str, Any]:
     return {key: value for key, value in options_of(row).items() if is_variant(key, value)}
 
 
+def _is_at_default(row: Any, key: str, text: str) -> bool:
+    """Whether the text is `default`, and the cell leaves that option so."""
+    if text != DEFAULT or key not in row or key in (*PROBLEM, "arrival", "algorithm"):
+        return False
+    if key == "threshold":
+        return bool(row["default_threshold"])
+    return key not in options_of(row) | options_of(row, "task")
+
+
+def _selects(selector: str, row: Any) -> bool:
+    words = []
+    for word in selector.split():
+        key, _, text = word.partition("=")
+        if not _is_at_default(row, key, text):
+            words.append(word)
+    return row["method"] == selector or selects(" ".join(words), row)
+
+
 def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.DataFrame:
     """The cells of an algorithm that have the selector's values, and any values of other keys.
 
@@ -27,7 +47,7 @@ def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.Da
     method is there.
     """
     rows = cells.to_dict("records")
-    found = cells[[row["method"] == selector or selects(selector, row) for row in rows]]
+    found = cells[[_selects(selector, row) for row in rows]]
     if found.empty:
         advice = "Each may be followed by its options, as in `fedlinucb width=0.3`."
         raise InputError(
@@ -54,7 +74,8 @@ def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _has_value(cells: pd.DataFrame, key: str, value: Any) -> pd.Series:
-    has_it = [has_value(row, key, str(value)) for row in cells.to_dict("records")]
+    rows, text = cells.to_dict("records"), str(value)
+    has_it = [has_value(row, key, text) or _is_at_default(row, key, text) for row in rows]
     if not any(has_it):
         values = cells[key].dropna()
         valid = {f"{each:.10g}" if isinstance(each, float) else str(each) for each in values}

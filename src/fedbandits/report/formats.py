@@ -1,35 +1,23 @@
 """Write a table of estimates as LaTeX, Markdown or CSV. Users' text stays text in each."""
 
 import math
-from typing import NamedTuple
 
 import pandas as pd
 
 from fedbandits.analysis.csv_files import as_csv, rounded
-from fedbandits.analysis.intervals import Estimate
 from fedbandits.analysis.phrases import has_interval, in_digits
 from fedbandits.figures.mathematics import pieces
 from fedbandits.report import markdown
-from fedbandits.report.latex import as_latex
+from fedbandits.report.grid import Formula, Grid, Number, Row
+from fedbandits.report.latex_table import latex
 
 
-class Number(NamedTuple):
-    estimate: Estimate
-    is_best: bool = False
+def _text_headers(grid: Grid) -> list[str]:
+    return ["Problem", "Method"] if grid.has_problems else ["Method"]
 
 
-class Grid(NamedTuple):
-    texts: list[str]  # the headers of the columns of text
-    measures: list[str]
-    rows: list[tuple[list[str], list[Number]]]
-
-
-class Formula(str):
-    """A name in which the user has asked that `$...$` be mathematics."""
-
-
-def _latex_text(text: str) -> str:
-    return as_latex(text, math=isinstance(text, Formula))
+def _texts(grid: Grid, row: Row) -> list[str]:
+    return [row.problem, row.name.text] if grid.has_problems else [row.name.text]
 
 
 def _markdown_text(text: str) -> str:
@@ -46,39 +34,6 @@ def _escaped_with_spaces(text: str) -> str:
     return " ".join(map(markdown.escaped, text.split(" ")))
 
 
-def _latex_number(number: Number) -> str:
-    if math.isnan(number.estimate.value):
-        return "unknown"
-    value, *ends = (_in_math(each) for each in in_digits(*number.estimate))
-    shown = rf"$\mathbf{{{value}}}$" if number.is_best else f"${value}$"
-    return shown + (rf" {{\scriptsize (${ends[0]}$ to ${ends[1]}$)}}" if ends else "")
-
-
-def _in_math(text: str) -> str:
-    text = text.replace(",", "{,}")
-    mantissa, _, power = text.partition("e")
-    return rf"{mantissa} \times 10^{{{int(power)}}}" if power[-1:].isdigit() else text
-
-
-def latex(grid: Grid) -> str:
-    header = " & ".join(map(_latex_text, [*grid.texts, *grid.measures]))
-    has_math = any(isinstance(text, Formula) for texts, _ in grid.rows for text in texts)
-    packages = "booktabs,amsmath,amssymb" if has_math else "booktabs"
-    lines = [
-        rf"% Needs \usepackage{{{packages}}}.",
-        "% Means over seeds, with 95% intervals; the best is bold.",
-        rf"\begin{{tabular}}{{{'l' * len(grid.texts)}{'r' * len(grid.measures)}}}",
-        *(r"\toprule", rf"{header} \\"),
-    ]
-    problem = None
-    for texts, numbers in grid.rows:
-        lines += [r"\midrule"] if texts[:-1] != problem else []
-        shown = texts if texts[:-1] != problem else [""] * (len(texts) - 1) + texts[-1:]
-        lines.append(" & ".join([*map(_latex_text, shown), *map(_latex_number, numbers)]) + r" \\")
-        problem = texts[:-1]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"]) + "\n"
-
-
 def _markdown_number(number: Number) -> str:
     if math.isnan(number.estimate.value):
         return "unknown"
@@ -89,19 +44,19 @@ def _markdown_number(number: Number) -> str:
 
 def as_markdown(grid: Grid) -> str:
     rows = [
-        [*map(_markdown_text, texts), *map(_markdown_number, numbers)]
-        for texts, numbers in grid.rows
+        [*map(_markdown_text, _texts(grid, row)), *map(_markdown_number, row.numbers)]
+        for row in grid.rows
     ]
-    return markdown.table(map(_markdown_text, [*grid.texts, *grid.measures]), rows) + "\n"
+    return markdown.table(map(_markdown_text, [*_text_headers(grid), *grid.measures]), rows) + "\n"
 
 
 def csv(grid: Grid) -> str:
     ends = ("", " low", " high", " is best")
-    columns = [*grid.texts, *(f"{name}{end}" for name in grid.measures for end in ends)]
+    columns = [*_text_headers(grid), *(f"{name}{end}" for name in grid.measures for end in ends)]
     rows = []
-    for texts, numbers in grid.rows:
-        rows.append([*texts])
-        for estimate, is_best in numbers:
+    for row in grid.rows:
+        rows.append(_texts(grid, row))
+        for estimate, is_best in row.numbers:
             shown = estimate if has_interval(*estimate) else (estimate.value, math.nan, math.nan)
             rows[-1] += [*map(rounded, shown), is_best]  # type: ignore[list-item]
     return as_csv(pd.DataFrame(rows, columns=columns))

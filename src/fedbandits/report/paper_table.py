@@ -9,7 +9,7 @@ import pandas as pd
 from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.intervals import Estimate
 from fedbandits.analysis.measures import Measure, usual_measure
-from fedbandits.analysis.naming import method_names, method_places
+from fedbandits.analysis.naming import method_places, method_words
 from fedbandits.analysis.phrases import describe, varying
 from fedbandits.analysis.replay import (
     FOLDED_MEASURES,
@@ -22,7 +22,8 @@ from fedbandits.analysis.selection import Methods, as_list, matching, picked, re
 from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.mathematics import check_mathematics
-from fedbandits.report.formats import FORMATS, Formula, Grid, Number
+from fedbandits.report.formats import FORMATS
+from fedbandits.report.grid import Formula, Grid, Name, Number, Row
 
 _UNKNOWN = Estimate(*[float("nan")] * 3)
 
@@ -56,8 +57,7 @@ def table(
         for title, rivals in comparison_groups(everyone)
         if rivals["cell"].isin(cells["cell"]).any()
     ]
-    has_titles = len(problems) > 1
-    grid = Grid(["Problem", "Method"] if has_titles else ["Method"], [m.heading for m in shown], [])
+    grid = Grid([m.heading for m in shown], [])
     for title, rivals, own in problems:
         best = [_best(own, runs, measure) for measure in shown]
         against = _reference(rivals, reference) if reference else None
@@ -68,8 +68,7 @@ def table(
             ]
             if against is not None:
                 numbers.append(Number(_difference(runs, cell, against, shown[0])))
-            name = _row_name(cell, own, math)
-            grid.rows.append(([title, name] if has_titles else [name], numbers))
+            grid.rows.append(Row(title, _row_name(cell, own, math), numbers))
     if against is not None:
         is_listed = against["cell"] in set(cells["cell"])
         named = cells if is_listed else _named(picked(everyone, ()), math)
@@ -79,18 +78,22 @@ def table(
 
 
 def _difference_heading(measure: Measure, reference: str, cells: pd.DataFrame, math: bool) -> str:
-    name = _row_name(cells[cells["cell"] == reference].iloc[0], cells, math)
+    name = _row_name(cells[cells["cell"] == reference].iloc[0], cells, math).text
     heading = f"{measure.heading} minus {name}"
     return Formula(heading) if isinstance(name, Formula) else heading
 
 
 def _named(cells: pd.DataFrame, math: bool) -> pd.DataFrame:
-    """In the table's order, with the column `shown_name`."""
+    """In the table's order, with the columns `name_words` and `shown_name`."""
     for label in cells["given_label"].unique() if math else ():
         check_mathematics("methods", label)
-    names = method_names(cells)
-    shown = [names[key] for key in zip(cells["pick"], cells["method"], strict=True)]
-    cells = cells.assign(shown_name=shown, method_place=method_places(cells))
+    names = method_words(cells)
+    words = [names[key] for key in zip(cells["pick"], cells["method"], strict=True)]
+    cells = cells.assign(
+        name_words=pd.Series(words, cells.index),
+        shown_name=[", ".join(each) for each in words],
+        method_place=method_places(cells),
+    )
     return cells.sort_values(["pick", "method_place", "threshold"])
 
 
@@ -145,9 +148,9 @@ def _reference(rivals: pd.DataFrame, selector: str) -> "pd.Series[Any]":
     return (found if len(found) == 1 else usual).iloc[0]
 
 
-def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> str:
+def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> Name:
     """Its method's name, and what tells it from other rows with that name."""
     same = rivals[rivals["shown_name"] == cell["shown_name"]]
-    parts = [cell["shown_name"], describe(cell, varying(same, ["arrival", "threshold"]))]
-    name = ", ".join(filter(None, parts))
-    return Formula(name) if math and cell["given_label"] else name
+    method, *details = cell["name_words"]
+    details += filter(None, [describe(cell, varying(same, ["arrival", "threshold"]))])
+    return Name(Formula(method) if math and cell["given_label"] else method, details)
