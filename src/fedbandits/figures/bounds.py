@@ -36,7 +36,8 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         )
         obeyed.hlines(place, least, most, colour, linewidth=1.2)
         obeyed.hlines(place, low, high, colour, linewidth=7)
-        obeyed.plot(middle, place, "|", color="white", markersize=7)
+        # The median has an outline, as the bars have no length where all runs are alike.
+        obeyed.plot(middle, place, "o", color=colour, markerfacecolor="white", markersize=6)
         share = 100 * own["says_anything"].mean()
         useful.barh(place, 100, 0.6, color="#EEEEEE")
         useful.barh(place, share, 0.6, color=colour)
@@ -65,8 +66,8 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         panel.set_ylim(max(len(rows), 1) - 0.5, -0.5)
         panel.grid(False)
     caption = (
-        "Left: the range over the runs, with their middle half. Right: the trivial bounds are one "
-        "exchange a pull, and the regret of random play. The regret rows are for the runs whose "
-        "confidence intervals held."
+        "Left: the range over the runs, with their middle half and median. Right: the trivial "
+        "bounds are one exchange a pull, and the regret of random play. The regret rows are for "
+        "the runs whose confidence intervals held."
     )
     return finish(figure, runs, caption, setting=False)
