@@ -1,22 +1,28 @@
 """The sentences on what an experiment found."""
 
+import io
+import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from commands import ROOT, small_study
+from commands import ROOT, call, small_study
+from matplotlib.colors import to_hex
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.analysis.measures import REGRET
 from fedbandits.analysis.ranking import UNCLEAR, WINS, Judge
+from fedbandits.figures.bounds import against_bounds
 from fedbandits.figures.comparison import comparison
 from fedbandits.figures.sweep import sweep
 from fedbandits.report.advice import federation_answers
 from fedbandits.report.experiments import finding
+from fedbandits.report.leaders import tally
 from fedbandits.report.render import write_report
+from fedbandits.report.settings import settings_of
 
 EAVESDROPPER = ROOT / "examples/eavesdropper.py"
 ALONE = "independent_linucb"
@@ -27,6 +33,11 @@ EXPERIMENTS = {
         "algorithm": ["batched_linucb", "fedlinucb"],
         "batches": [16, 2, 4],
         "threshold": [0.1, 10],
+    },
+    "both": {
+        "algorithm": ["batched_linucb", ALONE],
+        "batches": [2, 4],
+        "privacy_epsilon": [1, 10, "default"],
     },
     "exposure": {
         "algorithm": "fedlinucb",
@@ -70,8 +81,9 @@ def test_it_says_where_the_order_changes_and_where_it_cannot_tell(folder):
     text = said(with_regret(folder, crossing, spread=0), "unlike")
     assert text == (
         "As heterogeneity goes from 0 to 3, FedLinUCB has the least regret at 0 and 0.1, and "
-        "LinUCB alone at 3; we cannot tell whether FedLinUCB or LinUCB alone does at 1. Regret "
-        "goes from 10 to 310 for FedLinUCB, and from 110 to 110 for LinUCB alone."
+        "LinUCB alone at 3; we cannot tell whether FedLinUCB or LinUCB alone does at 1 (110 "
+        "against 110). Regret goes from 10 to 310 for FedLinUCB, and from 110 to 110 for "
+        "LinUCB alone."
     )
 
 
@@ -94,6 +106,66 @@ def test_a_cell_without_privacy_is_a_baseline(folder):
     lines = {line.get_label(): line for line in fb.figure(folder, "privacy").axes[0].lines}
     assert list(lines) == ["Batched LinUCB", "Batched LinUCB, no privacy", "LinUCB alone"]
     assert lines["Batched LinUCB"].get_xdata().tolist() == [1, 3, 10]
+
+
+def test_the_advice_to_federate_answers_for_each_privacy_budget(folder):
+    def regret(runs):
+        private = (300 / runs["privacy_epsilon"]).fillna(20)
+        return private.where(runs["algorithm"] != ALONE, 50)
+
+    (answer,) = federation_answers(with_regret(folder, regret), "privacy")
+    assert answer.startswith("On sphere, without privacy: federate.")
+    assert answer.endswith("With privacy: do not federate at ε = 1 and 3; federate at ε = 10.")
+
+
+def test_a_sweep_says_that_it_takes_the_best_rate_and_a_doubt_has_both_means(folder):
+    def regret(runs):
+        swing = np.where(runs["seed"] % 2, 20, -20) * runs["privacy_epsilon"].eq(10)
+        private = (300 / runs["privacy_epsilon"]).fillna(20) + swing + 8 / runs["batches"]
+        return private.where(runs["algorithm"] != ALONE, 150)
+
+    text = said(with_regret(folder, regret, spread=0), "both")
+    assert text.startswith("At each method's best number of batches, as the privacy budget ε")
+    assert "told from Batched LinUCB with no privacy (22) at 10 (where it has 32)" in text
+
+
+def test_a_default_can_be_named(folder):
+    def rows(**choices):
+        return pd.read_csv(io.StringIO(fb.table(folder, "privacy", format="csv", **choices)))
+
+    headers = rows(reference="batched_linucb privacy_epsilon=default").columns
+    assert "Regret minus Batched LinUCB, no privacy" in headers
+    kept = rows(where={"privacy_epsilon": "default"})["Method"]
+    assert [name.partition(",")[0] for name in kept] == ["Batched LinUCB", "LinUCB alone"]
+
+
+def test_a_count_of_wins_says_when_it_chose_among_variants():
+    published = fb.Tables(ROOT / "paper_results/search")
+    cells = published.cells("search")
+    cells = cells[cells["dim"].eq(64) & cells["horizon"].eq(256_000) & cells["noise"].eq(0.01)]
+    judge = Judge(published.runs_of("search"), REGRET)
+    _, note = tally(judge, settings_of(cells, None, ["ridge"]))
+    assert "the best variant of Async FedSupLinUCB in each setting" in note
+    one_variant = cells[cells["explore"].ne("guided")]
+    assert len(tally(judge, settings_of(one_variant, None, ["ridge"]))) == 1
+
+
+def test_runs_that_all_meet_their_bound_leave_a_mark(folder):
+    runs = fb.Tables(folder).distinct_runs.query("algorithm == 'batched_linucb'")
+    (median,) = against_bounds(runs.assign(exchanges=runs["exchange_bound"])).axes[0].lines
+    assert median.get_xdata().tolist() == [1]
+    assert to_hex(median.get_markeredgecolor()) != "#ffffff"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_usual_tables_fit_a_column(folder, tmp_path):
+    tables = [fb.table(folder, name, format="latex") for name in ("unlike", "both", "rates")]
+    tables.append(fb.table(ROOT / "paper_results/field", "comparison", format="latex"))
+    head = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
+    body = "".join(f"\\noindent\n{table}\n" for table in tables)
+    (tmp_path / "t.tex").write_text(f"{head}\n{body}\\end{{document}}\n")
+    log = call(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path).stdout
+    assert "Overfull \\hbox" not in log
 
 
 def test_batches_are_a_schedules_threshold(folder):

@@ -114,6 +114,22 @@ def _why_no_ranking(cells: pd.DataFrame, runs: pd.DataFrame) -> str | None:
     return None
 
 
+def learners_on_data(tables: Tables, experiment: str) -> dict[str, pd.DataFrame]:
+    """The cells among which `savings_table` chooses, by the problem's title there.
+
+    They are matched by their ids, as a stored table may word its titles otherwise.
+    """
+    savings = tables.table("savings")
+    problems = groups(savings[savings["experiment"] == experiment], ["problem"])
+    chosen = {rows["problem"].iloc[0]: set(rows["cell"]) for rows in problems}
+    return {
+        title: cells[~cells["algorithm"].isin(BLIND)]
+        for (name, _), cells, _ in _groups_compared(tables, on_data=True)
+        for title, ids in chosen.items()
+        if name == experiment and ids <= set(cells["cell"])
+    }
+
+
 def unranked_problems(tables: Tables, experiment: str) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """The title and cells of each problem on data whose methods cannot be ranked, and why."""
     for (name, title), cells, runs in _groups_compared(tables, on_data=True):

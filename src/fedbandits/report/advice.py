@@ -1,13 +1,14 @@
 """The report's sentences on whether to federate, and how little communication is enough."""
 
+from collections import defaultdict
 from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.comparison_tables import NEARLY_ALL, unranked_problems
-from fedbandits.analysis.measures import REGRET
+from fedbandits.analysis.comparison_tables import NEARLY_ALL, learners_on_data, unranked_problems
+from fedbandits.analysis.measures import REGRET, Measure
 from fedbandits.analysis.naming import for_display
-from fedbandits.analysis.phrases import capitalised, contender, listed, number, with_interval
+from fedbandits.analysis.phrases import capitalised, contender, exact, listed, number, with_interval
 from fedbandits.analysis.ranking import LOSES, UNCLEAR, WINS, Judge
 from fedbandits.analysis.replay import has_folds
 from fedbandits.analysis.series import along_rate
@@ -15,7 +16,7 @@ from fedbandits.analysis.subjects import ALONE, CENTRAL
 from fedbandits.analysis.tables import Tables
 from fedbandits.report.rankings import Names, percent, tuned_choices
 from fedbandits.report.sentences import span
-from fedbandits.report.settings import Setting, settings_of
+from fedbandits.report.settings import Setting, at_each_value, settings_of
 
 _ADVICE = {WINS: "federate", LOSES: "do not federate", UNCLEAR: "cannot tell"}
 
@@ -43,11 +44,26 @@ def _federate_or_not(
     change = f"a saving of {with_interval(*saved)}"
     if saved.value < 0:
         change = f"a loss of {with_interval(-saved.value, -saved.high, -saved.low)}"
-    return (
-        f"{capitalised(setting.place)}: {_ADVICE[judge.outcome(sharing, alone)]}. Regret is "
+    place = capitalised(setting.place)
+    private = sharing[sharing["privacy_epsilon"].notna()]
+    if len(private) and pd.isna(shared["privacy_epsilon"]):
+        place += ", without privacy"
+    said = (
+        f"{place}: {_ADVICE[judge.outcome(sharing, alone)]}. Regret is "
         f"{number(own['regret_mean'])} alone, and {number(shared['regret_mean'])} with "
         f"{contender(shared)}: {change}."
     )
+    if len(private) and sharing["privacy_epsilon"].nunique(dropna=False) > 1:
+        said += f" With privacy: {_at_each_budget(judge, private, alone)}."
+    return said
+
+
+def _at_each_budget(judge: Judge, private: pd.DataFrame, alone: pd.DataFrame) -> str:
+    """Privacy is a demand and not a choice, so the best budget cannot answer for the others."""
+    budgets = defaultdict(list)
+    for epsilon, cells in at_each_value(private, "privacy_epsilon"):
+        budgets[_ADVICE[judge.outcome(cells, alone)]].append(exact(epsilon))
+    return "; ".join(f"{advice} at ε = {listed(own)}" for advice, own in budgets.items())
 
 
 def _savings(tables: Tables, experiment: str) -> list[dict[Any, Any]]:
@@ -70,10 +86,25 @@ def scope_of_intervals(tables: Tables, experiment: str) -> str:
     return " ".join(scopes[is_log] for is_log in sorted(are_logs))
 
 
+def _beats_silence(runs: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> bool:
+    """Whether the chosen cell clearly earns more than each of those that never communicate."""
+    runs = runs[runs["cell"].isin(cells["cell"])]
+    is_log = cells["regret_mean"].isna().all()
+    judge = Judge(runs, Measure("reward_per_pull" if is_log else "reward"))
+    silent = cells[cells["exchanges_mean"] == 0]
+    return judge.beats(cells[cells["cell"] == chosen], silent, tests=len(cells) - len(silent))
+
+
 def savings_in_brief(tables: Tables, experiment: str) -> list[str]:
-    """One clause for all the problems on which communication can be saved."""
+    """One clause for all the problems on which communication pays, and some can be saved."""
     rows = _savings(tables, experiment)
-    saving = [row for row in rows if 0 < row["exchanges_mean"] < row["best_exchanges"]]
+    learners, runs = learners_on_data(tables, experiment), tables.runs_of(experiment)
+    saving = [
+        row
+        for row in rows
+        if 0 < row["exchanges_mean"] < row["best_exchanges"]
+        and _beats_silence(runs, learners[row["problem"]], row["cell"])
+    ]
     if not saving:
         return []
     names = Names(tables, experiment)

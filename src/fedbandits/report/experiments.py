@@ -135,21 +135,22 @@ def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> li
     cells = cells.iloc[method_places(cells).argsort(kind="stable")]
     by_rate = series.along_rate(cells).loc[cells.index]
     key = series.swept_key(cells, "")
-    lead = ""
+    lead = _at_best_rates(cells)
     if key in series.RATES and is_usual and by_rate["method"].nunique() > 1:
-        key, lead = "", _at_best_rates(cells)
+        key = ""
     if key:
         swept = _ranked(series.along(cells if key in series.RATES else by_rate, key))
         sweeps = settings_of(swept, key)
+        sweep_lead = "" if key in series.RATES else lead
         if len(sweeps) == 1:
-            return _on_sweep(judge, swept, key, kind)
+            return led_by(sweep_lead, _on_sweep(judge, swept, key, kind))
         if len(sweeps) == 2:
             parts = [led_by(each.place, _on_sweep(judge, each.cells, key, kind)) for each in sweeps]
-            return [*parts[0], *parts[1]]
+            return led_by(sweep_lead, [*parts[0], *parts[1]])
     settings = settings_of(_ranked(by_rate), None, alike=["ridge"] if kind == "search" else [])
     has_long_titles = any("," in each.title for each in settings)
     if len(settings) > (2 if has_long_titles else _MOST_SETTINGS):
-        return leaders.tally(judge, settings)
+        return led_by(lead, leaders.tally(judge, settings))
     if len(settings) == 1:
         said = leaders.in_one_setting(judge, settings[0].cells)
         if kind == "comparison" and not series.swept_rates(cells):
@@ -163,8 +164,8 @@ def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> li
 
 def _at_best_rates(cells: pd.DataFrame) -> str:
     nouns = {"threshold": "threshold", "batches": "number of batches"}
-    rates = listed([nouns[rate] for rate in series.swept_rates(cells)], "or")
-    return f"at each method's best {rates}"
+    rates = [nouns[rate] for rate in series.swept_rates(cells)]
+    return f"at each method's best {listed(rates, 'or')}" if rates else ""
 
 
 def _on_sweep(judge: Judge, cells: pd.DataFrame, key: str, kind: str) -> list[str]:

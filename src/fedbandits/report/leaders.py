@@ -16,6 +16,7 @@ from fedbandits.report.sentences import (
     MOST_NAMED,
     Detail,
     as_it_goes,
+    few_or_span,
     has_the_best,
     in_series,
     led_by,
@@ -34,8 +35,7 @@ def in_one_setting(judge: Judge, cells: pd.DataFrame) -> list[str]:
     if len(beaten) > MOST_NAMED:
         alone = [cell for cell in beaten[1:] if cell["algorithm"] == ALONE]
         beaten = [beaten[0], alone[0] if alone else beaten[-1]]
-    means = [cell[measure.mean] for cell in leaders]
-    values = listed(map(number, means)) if len(leaders) <= MOST_NAMED else span(means)
+    values = few_or_span([cell[measure.mean] for cell in leaders])
     if beaten:
         others = [f"{mean_of(cell, measure)} for {in_prose(cell)}" for cell in beaten]
         values += f", against {listed(others)}"
@@ -52,7 +52,7 @@ def across_settings(judge: Judge, settings: Sequence[Setting]) -> list[str]:
     if any(cells["method"].nunique() == 1 for cells in groups):
         return [led_by(each.place, in_one_setting(judge, each.cells))[0] for each in settings]
     rankings = [judge.ranking(cells) for cells in groups]
-    said = [_leaders(judge, rankings, _where_with_means(judge, settings, rankings))]
+    said = [_leaders_of_settings(judge, settings, rankings)]
     if any(cell["algorithm"] == ALONE for each in rankings for cell in each.leaders):
         return said
     return said + _sharing_pays(
@@ -69,7 +69,7 @@ def within_budget(judge: Judge, settings: Sequence[Setting]) -> list[str]:
     if most <= budget or not all(has_rivals):
         return []
     rankings = [judge.ranking(each) for each in frugal]
-    leaders = _leaders(judge, rankings, _where_with_means(judge, settings, rankings))
+    leaders = _leaders_of_settings(judge, settings, rankings)
     return [f"within {budget:,} exchanges, {leaders}"]
 
 
@@ -104,7 +104,7 @@ def along_key(judge: Judge, cells: pd.DataFrame, key: str) -> list[str]:
     lines = [cells[cells["method"] == method] for method in methods[:MOST_NAMED]]
     ends = _end_to_end(judge, lines, key)
     said = [
-        f"{as_it_goes(key, values)}, {_leaders(judge, rankings, where)}",
+        f"{as_it_goes(key, values)}, {_leaders(judge, rankings, where, where)}",
         Detail(ends) if winners else ends,
     ]
     if any(line["algorithm"].eq(ALONE).any() for line in lines):
@@ -125,17 +125,19 @@ def _end_to_end(judge: Judge, lines: Sequence[pd.DataFrame], key: str) -> str:
     return f"{judge.measure.subject} {in_series(parts)}"
 
 
-def _where_with_means(judge: Judge, settings: Sequence[Setting], rankings: list[Ranking]) -> Where:
-    """Such as `on sphere (22.4) and hard (6.26)`."""
-
+def _leaders_of_settings(judge: Judge, settings: Sequence[Setting], rankings: list[Ranking]) -> str:
     def where(indices: list[int]) -> str:
+        return among_settings([settings[index] for index in indices], settings)
+
+    def with_means(indices: list[int]) -> str:
+        """Such as `on sphere (22.4) and hard (6.26)`."""
         means = [mean_of(rankings[index].leaders[0], judge.measure) for index in indices]
         return among_settings([settings[index] for index in indices], settings, means)
 
-    return where
+    return _leaders(judge, rankings, with_means, where)
 
 
-def _leaders(judge: Judge, rankings: list[Ranking], where: Where) -> str:
+def _leaders(judge: Judge, rankings: list[Ranking], where: Where, where_tied: Where) -> str:
     """Each method that is clearly best somewhere, and then the points at which none is."""
     wins: dict[str, list[int]] = defaultdict(list)
     ties: dict[frozenset[str], list[int]] = defaultdict(list)
@@ -153,13 +155,25 @@ def _leaders(judge: Judge, rankings: list[Ranking], where: Where) -> str:
     unclear = [(_which_of(rankings[indices[0]].leaders), indices) for indices in ties.values()]
     if len(unclear) > 2:
         unclear = [("which method", sorted(index for each in ties.values() for index in each))]
-    doubts = [
-        f"{which} {'does' if wins or place else verb} {where(indices)}"
-        for place, (which, indices) in enumerate(unclear)
-    ]
+    doubts = []
+    for place, (which, indices) in enumerate(unclear):
+        means = _tied_means(judge, [rankings[index] for index in indices])
+        words = [which, "does" if wins or place else verb, where_tied(indices), f"({means})"]
+        doubts.append(" ".join(filter(None, words)))
     if doubts:
         said.append(f"we cannot tell {', nor '.join(doubts)}")
     return "; ".join(said)
+
+
+def _tied_means(judge: Judge, rankings: list[Ranking]) -> str:
+    """Such as `12 against 14`, in the order of `_which_of`; for unnamed methods, their range."""
+    means: dict[str, list[float]] = defaultdict(list)
+    for ranking in rankings:
+        for cell in ranking.leaders:
+            means[cell["method"]].append(cell[judge.measure.mean])
+    if len(means) > MOST_NAMED or any(len(own) < len(rankings) for own in means.values()):
+        return span(mean for own in means.values() for mean in own)
+    return " against ".join(map(few_or_span, means.values()))
 
 
 def _which_of(leaders: list[Any]) -> str:
@@ -204,7 +218,19 @@ def tally(judge: Judge, settings: Sequence[Setting]) -> list[str]:
     ]
     unclear = len(settings) - sum(map(len, wins.values()))
     rest = f"; in the other {unclear} no method is clearly best" if unclear else ""
-    return [f"of {lead}, {in_series(parts)}{rest}"]
+    return [f"of {lead}, {in_series(parts)}{rest}", *_on_variants(settings, rival)]
+
+
+def _on_variants(settings: Sequence[Setting], rival: str) -> list[str]:
+    """Why a count may be below that of a claim, which tests one variant and chooses nothing."""
+    counts = pd.concat([each.cells.groupby(rival)["method"].nunique() for each in settings])
+    names = [algorithm_name(name) for name in counts[counts > 1].index.unique()]
+    if not names:
+        return []
+    return [
+        f"these counts take the best variant of {listed(names)} in each setting, and allow for "
+        "that choice with a stricter test, so a claim on one variant may count more wins"
+    ]
 
 
 def _what_differs(settings: Sequence[Setting]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.comparison_tables import NEARLY_ALL
+from fedbandits.analysis.comparison_tables import NEARLY_ALL, learners_on_data
 from fedbandits.analysis.grouping import PROBLEM, groups
 from fedbandits.analysis.naming import for_display
 from fedbandits.analysis.phrases import (
@@ -122,26 +122,41 @@ def percent(row: Any) -> str:
 
 
 def _savings(tables: Tables, experiment: str, names: Names) -> Folded:
-    header = ["Algorithm", "Exchanges", "Reward", f"Share of its best gain (aim: {NEARLY_ALL:.0%})"]
+    learners = learners_on_data(tables, experiment)
+    has_choices = any(cells["method"].duplicated().any() for cells in learners.values())
+    header = ["Algorithm", "Exchanges", "Reward"]
+    title, explanation = "The exchanges and reward of each algorithm", ""
+    if has_choices:
+        header.append(f"Share of its own best gain (aim: {NEARLY_ALL:.0%})")
+        title = "The fewest exchanges for each algorithm"
+        explanation = (
+            "Each threshold is picked on the runs that are reported, which flatters it a little."
+        )
     found = []
-    for title, problem in _problems(tables, "savings", experiment):
-        own = problem[problem["scope"] == "method"].sort_values("reward_mean", ascending=False)
+    for problem, savings in _problems(tables, "savings", experiment):
+        chosen = [_cheapest(own, savings) for own in groups(learners[problem], ["method"])]
+        chosen.sort(key=lambda each: each[0]["reward_mean"], reverse=True)
         rows = [
-            [names[row["cell"]], number(row["exchanges_mean"]), _reward(row, names), percent(row)]
-            for _, row in own.iterrows()
+            [names[cell["cell"]], number(cell["exchanges_mean"]), _reward(cell, names), share]
+            for cell, share in chosen
         ]
-        found.append((title, table(header, rows)))
-    explanation = (
-        "Each threshold is picked on the runs that are reported, which flatters it a little."
-    )
-    return Folded("The fewest exchanges for each algorithm", explanation, found, "savings.csv")
+        found.append((problem, table(header, [row[: len(header)] for row in rows])))
+    return Folded(title, explanation, found, "savings.csv")
+
+
+def _cheapest(cells: pd.DataFrame, savings: pd.DataFrame) -> tuple[Any, str]:
+    """One method's cheapest cell that keeps nearly all of its gain, and that share in words."""
+    own = savings[savings["scope"].eq("method") & savings["cell"].isin(cells["cell"])]
+    if own.empty:
+        return cells.sort_values("reward_mean").iloc[-1], "no gain over random play"
+    return own.iloc[0], percent(own.iloc[0]) if len(cells) > 1 else "nothing to choose"
 
 
 def _reward(row: Any, names: Names) -> str:
     reward, chance = row["reward_mean"], row["random_reward_mean"]
     if pd.notna(each := names.cells.loc[row["cell"]].get("reward_per_pull_mean")):
         return f"{number(each)} a pull (random: {number(chance / row['horizon'])})"
-    if chance > 0.01 * abs(reward):
+    if 1.1 * chance <= reward < 100 * chance:
         return f"{number(reward)} ({number(reward / chance)} times random)"
     return f"{number(reward)} (random: {number(chance)})"
 

@@ -38,6 +38,11 @@ def span(values: Iterable[float]) -> str:
     return " to ".join(dict.fromkeys([number(ordered[0]), number(ordered[-1])]))
 
 
+def few_or_span(values: Sequence[float]) -> str:
+    """Such as `3, 9 and 5`, or `3 to 40` for more."""
+    return listed(map(number, values)) if len(values) <= MOST_NAMED else span(values)
+
+
 def has_the_best(measure: Measure) -> str:
     if measure.name in MORE_IS_BETTER:
         return f"earns the most {measure.noun}"

@@ -5,7 +5,7 @@ import pandas as pd
 from fedbandits.analysis.grouping import groups
 from fedbandits.analysis.phrases import exact, in_prose, listed, noun_for
 from fedbandits.analysis.ranking import LOSES, UNCLEAR, WINS, Judge
-from fedbandits.report.sentences import as_it_goes, in_series, mean_of
+from fedbandits.report.sentences import as_it_goes, few_or_span, in_series, mean_of
 from fedbandits.report.settings import among_values, at_each_value
 
 _VERBS = {WINS: "beats", UNCLEAR: "cannot be told from", LOSES: "loses to"}
@@ -55,5 +55,8 @@ def against_baseline(judge: Judge, line: pd.DataFrame, baseline: pd.DataFrame, k
         chosen = [value for value, each in zip(values, outcomes, strict=True) if each == outcome]
         if chosen:
             where = among_values(chosen, values, is_doubt=outcome == UNCLEAR)
+            if outcome == UNCLEAR:
+                means = [judge.best(points[values.index(v)])[judge.measure.mean] for v in chosen]
+                where += f" (where it has {few_or_span(means)})"
             parts.append(f"{verb} {'it' if parts else name} {where}")
     return in_series(parts) if len(parts) == 2 else listed(parts)
