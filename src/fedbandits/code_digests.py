@@ -24,7 +24,7 @@ _SEARCHED_BY = {
     "fedbandits.study.catalog": "fedbandits.components",
     "fedbandits.analysis.claims": "fedbandits.analysis.claims",
 }
-_THIS_SOURCE = Path(__file__).read_bytes()  # an edit here changes every summary
+_THIS_SOURCE = Path(__file__).read_bytes()  # an edit to this file voids the cached summaries
 _TEMPLATE_COMMENT = re.compile(r"^[ \t]*\{#.*?#\}\n|\{#.*?#\}", re.DOTALL | re.MULTILINE)
 
 
@@ -56,7 +56,7 @@ def modules_behind(
 
 
 def digest_of_modules(modules: Collection[str]) -> str:
-    """The packages around the modules count too, and so do the templates beside them."""
+    """A digest of these modules, the packages around them, and the templates beside them."""
     packages = {
         module.rsplit(".", depth)[0] for module in modules for depth in range(module.count(".") + 1)
     }

@@ -51,7 +51,7 @@ class Subject(NamedTuple):
         return recipe(self.algorithm, self.options)
 
     def arrays(self, clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
-        """Contexts, rewards and clients, of a problem that it can play."""
+        """The contexts, rewards and clients of a problem that the algorithm can play."""
         shape = clients * _ROUNDS, arms
         sizes = {"horizon": shape[0], "clients": clients, "dim": dim, "arms": arms}
         (block,) = Problem.generate("sphere", "round_robin", noise=0.1, **sizes).blocks(shape[0])
@@ -108,7 +108,7 @@ def _blind_to_unpulled(subject: Subject) -> None:
 
 
 def _survives_the_network(subject: Subject) -> None:
-    """A fault here shows as an exception in the algorithm's own code."""
+    """Play under loss and delay. A fault shows as an exception in the algorithm's own code."""
     for network in ({"loss": 0.4}, {"delay": 7}, {"loss": 0.4, "delay": 7}):
         if not network.keys() & subject.recipe.parameters.keys():
             subject.pulls(*subject.arrays(*_SHAPES[0]), **network)

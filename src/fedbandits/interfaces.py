@@ -24,7 +24,7 @@ class Ledger:
 
     messages: int = 0
     scalars: int = 0
-    bits_saved: int = 0  # against 64 a scalar
+    bits_saved: int = 0  # compared with sending 64 bits for each scalar
 
     def send(self, scalars: int, bits: int | None = None) -> None:
         """Count one message, to or from the server, that carries this many numbers."""
@@ -55,7 +55,7 @@ class Setting:
     dim: int
     arms: int  # the most that any pull offers
     rng: Generator
-    noise_scale: float = 0.0  # for algorithms
+    noise_scale: float = 0.0  # the noise level that an algorithm's widths should assume
     delta: float = 0.1
     fixed_contexts: Floats | None = None  # (arms, dim), for an algorithm that needs fixed arms
 
@@ -91,7 +91,7 @@ class Algorithm(ABC):
 class ChoiceRule(ABC):
     """Chooses arms, while a built-in protocol keeps the statistics and the ledger."""
 
-    # One of "asynchronous", "synchronous", "push", "centralised" and "none".
+    # One of "asynchronous", "synchronous", "push", "batched", "centralised" and "none".
     protocol: ClassVar[str] = "asynchronous"
 
     def __init__(self, setting: Setting) -> None:
@@ -112,7 +112,7 @@ class LayeredRule(ChoiceRule):
         """The row of `contexts` to pull, and the layer that the pull is added to."""
 
     def weight(self, context: Floats, statistics: Statistics, noise_level: float | None) -> float:
-        """The pull adds so many times `x x^T` and `reward x`. `statistics` are its layer's."""
+        """The weight `u`: the pull adds `u x x^T` and `u reward x` to its layer's `statistics`."""
         return 1.0
 
 
@@ -125,7 +125,7 @@ class TriggerState(NamedTuple):
     gain: float  # logdet(A + dA) - logdet(A), in that layer
     unsent: int  # that layer's pulls since its last upload, this one included
     round: int  # from 1; under a protocol without rounds, each of the client's pulls is one
-    rounds_since_sync: int  # of that layer, this round included
+    rounds_since_sync: int  # rounds since that layer's last Sync, this one included
 
 
 class Trigger(ABC):

@@ -15,7 +15,7 @@ _LINE = re.compile(r"^([0-9a-f]{64})  (.+?)\r?$", re.MULTILINE)
 class Manifest:
     """The file `.manifest` in a folder, in the format of `sha256sum`. A path's last line counts.
 
-    Paths start where the workflow runs, so the copy of a folder lays no claim to its own files.
+    Paths are relative to where the workflow runs, so it covers no file in a copy of its folder.
     """
 
     def __init__(self, folder: str | Path) -> None:
@@ -36,7 +36,7 @@ class Manifest:
         return path in self.digests and path.is_file() and sha256_of([path]) != self.digests[path]
 
     def record(self, paths: Iterable[str | Path]) -> None:
-        """Jobs record side by side, so each adds its lines in one write."""
+        """Record these files' digests in one write, since several jobs may record at once."""
         digests = {path: sha256_of([path]) for path in map(Path, paths) if path.is_file()}
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with self.file.open("ab", buffering=0) as file:

@@ -1,4 +1,4 @@
-"""What every component declares, and the kinds that need little more."""
+"""The base classes of components, named algorithms, environments, arrivals and conditions."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
@@ -9,7 +9,7 @@ from fedbandits.interfaces import Environment, Setting
 
 
 class Component:
-    """Its name is its file's, and its summary the first line of its docstring."""
+    """A component is named after its file, and its summary is its docstring's first line."""
 
     name: ClassVar[str]
     keys: ClassVar[tuple[Key, ...]] = ()
@@ -29,7 +29,7 @@ class NamedAlgorithm(Component):
 
     rule: ClassVar[type[Any]]
     protocol: ClassVar[type[Any]]
-    # Defaults that this pair has instead of its parts', as functions of (size, values).
+    # Defaults that replace the rule's or the protocol's, as functions of (size, values).
     defaults: ClassVar[Mapping[str, Callable[[Size, Values], Any]]] = {}
     colour: ClassVar[str] = ""  # by default, figures choose this and the marker
     marker: ClassVar[str] = "o"
@@ -93,7 +93,7 @@ class Condition(Component):
     # Whether the bounds of docs/theory.md are still claimed.
     keeps_bounds: ClassVar[bool] = True
 
-    # The name of its random stream, if not its own. Changing it would change its results.
+    # Names the condition's random stream, by default `name`. Changing it changes the results.
     stream: ClassVar[str] = ""
 
     def __init__(self, setting: Setting, values: Values) -> None:
@@ -102,7 +102,7 @@ class Condition(Component):
 
     @classmethod
     def corruption(cls, values: Values) -> float:
-        """The most that it moves all the rewards, added up."""
+        """An upper bound on the condition's total corruption of the rewards."""
         return 0.0
 
     def redraws(self) -> list[int]:

@@ -48,7 +48,7 @@ class Key:
     default_in_words: str = ""
     # What a component did before it had this key. At that value the key stays out of cells' ids.
     legacy: Any = NO_LEGACY
-    # Why the key has no meaning beside these values, if it has none.
+    # Returns why the key does not apply under these values, or None if it applies.
     why_inapplicable: Callable[[Size, Values], str | None] = lambda size, values: None
     # Why an algorithm that does not declare the key cannot take it.
     scope: str = ""
@@ -56,7 +56,7 @@ class Key:
     sets: tuple[str, Callable[[Size, Any], Any]] | None = None
     # False for a key that describes the network or a guarantee, and is no choice of the learner's.
     is_tunable: bool = True
-    # Values that name a method by themselves, as in `async_fedsuplinucb guided`.
+    # The line style of each value that names a method, as in `async_fedsuplinucb guided`.
     looks: Mapping[str, Look | None] = field(default_factory=dict)
 
     @property

@@ -46,14 +46,14 @@ def gain_limit(threshold: float) -> float:
 class Layer(NamedTuple):
     """One layer of a finished run, in the symbols of docs/theory.md."""
 
-    n: float  # its pulls
+    n: float  # the number of pulls in the layer
     L: float  # the most times that its determinant can double
     scale: float  # c_s alpha_s
-    rho: float  # the most that a pull costs
+    rho: float  # the largest regret of one pull
 
 
 class Protocol(Component):
-    """A protocol with its values, for a rule of so many layers on a problem of one size."""
+    """A protocol with its keys' values, for a given problem size and number of layers."""
 
     needs_rounds: ClassVar[bool] = False
     communicates: ClassVar[bool] = True
@@ -62,11 +62,11 @@ class Protocol(Component):
     takes_trigger: ClassVar[bool] = True  # whether a user's trigger can say when it communicates
     # Whether only the client's trigger reads the threshold, so that a user's trigger replaces it.
     threshold_is_for_trigger: ClassVar[bool] = True
-    # The protocol as messages: its subclasses of `GramClient` and `GramServer`.
+    # The subclasses of `GramClient` and `GramServer` that play the protocol by messages.
     client_type: ClassVar[Any]
     server_type: ClassVar[Any]
 
-    # For its parties' random draws in a simulation. Real parties use the system's entropy.
+    # The parties draw from this in a simulation. Real parties use the system's entropy.
     simulated_rng: Generator | None = None
 
     def __init__(self, size: Size, values: Values, layers: int, ridge: float) -> None:
@@ -81,7 +81,7 @@ class Protocol(Component):
 
     @classmethod
     def check_rule(cls, values: Values, is_built_in: bool) -> None:
-        """Raise `InputError` if it cannot run with this rule, whose values are among `values`."""
+        """Raise `InputError` if the protocol cannot run with this rule and these values."""
 
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
@@ -130,7 +130,7 @@ class Protocol(Component):
 
 
 def pooled_estimate(statistics: Floats, ridge: float) -> Floats:
-    """One ridge regression on the pulls of all the layers, each given as `A` above `b`."""
+    """The ridge estimate from all the layers' pulls. Each layer is `A` stacked above `b`."""
     d = statistics.shape[1] - 1
     total = statistics[:, :, :d].sum(axis=0)
     if not total[d].any():

@@ -16,7 +16,7 @@ from fedbandits.errors import InputError
 from fedbandits.kernels import workspace
 from fedbandits.plugins.guard import Plugin
 
-UNRECORDED = -1  # the layer of a pull that is added to none
+UNRECORDED = -1  # stands for the layer of a pull that updates no statistics
 # Beyond this ratio of T W to the ridge, contexts of low rank make A singular in float64.
 MAX_CONDITION = 1e12
 
@@ -53,11 +53,11 @@ WIDTH = Key(
 
 
 class Limit(NamedTuple):
-    """What a pull in one layer costs at most, while the confidence intervals hold."""
+    """A bound on the regret of one pull in a layer, while the confidence intervals hold."""
 
     per_width: float  # the audit's limit is min(2, per_width * w_0 + fixed)
     fixed: float
-    per_norm: float | None  # it is also at most this times |x|, for the closed form
+    per_norm: float | None  # the regret is also at most this times sqrt(x . A^-1 x)
 
 
 class Rule(Component):
@@ -68,7 +68,7 @@ class Rule(Component):
 
     # A kernel of (constants, view, work), which returns the arm to pull and the pull's layer.
     choose: ClassVar[Any]
-    # A rule that reads nothing sets this, and defines `draw` instead.
+    # A rule that reads no contexts or statistics sets this, and defines `draw`, not `choose`.
     is_blind: ClassVar[bool] = False
 
     def __init__(self, size: Size, values: Values) -> None:
@@ -84,16 +84,16 @@ class Rule(Component):
         raise NotImplementedError
 
     def draw(self, rng: Generator, offered: Ints) -> Ints:
-        """The arm for each pull, given how many it offers."""
+        """Draw an arm for each pull. `offered` has each pull's number of arms."""
         raise NotImplementedError
 
     def limits(self) -> Sequence[Limit]:
-        """Each layer's limit, if the rule screens arms as S-LUCB does. Its runs are audited."""
+        """Each layer's `Limit`, if the rule screens arms as S-LUCB does. Such a rule is audited."""
         return ()
 
     @property
     def sigma(self) -> float:
-        """The noise level, in the learner's units."""
+        """The noise level that the widths assume, divided by `reward_unit`."""
         return float(self.values.get("noise_scale") or 0) / self.size.reward_unit
 
     @cached_property
@@ -107,7 +107,7 @@ class Rule(Component):
 
     @property
     def heaviest(self) -> float:
-        """`W`: no weight is above it."""
+        """`W`, an upper bound on a pull's weight."""
         return 1.0
 
     @property

@@ -14,4 +14,4 @@ class Channel(ABC):
 
     @abstractmethod
     def carry(self, message: Message) -> Message | None:
-        """What arrives: `message`, or `message.changed(**arrays, bits=...)`, or None."""
+        """Return `message`, or `message.changed(**arrays, bits=...)`, or None to drop it."""

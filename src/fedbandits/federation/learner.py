@@ -1,4 +1,4 @@
-"""What every client can be asked: to choose an arm, and to learn its reward when that comes."""
+"""The interface of every client: choose an arm, and learn its reward when that comes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ class Decision(NamedTuple):
 
 class Learner(Party):
     _shape: tuple[int, int]  # the most arms on offer, and the dimension
-    _open: dict[DecisionId, Decision]  # decisions that await a reward; None is the unnamed one
+    # Decisions that await a reward; one without an id is under None.
+    _open: dict[DecisionId, Decision]
 
     def choose(self, contexts: Any, *, decision: DecisionId = None) -> int:
         """The row of `contexts`, of shape (arms, dim), to pull.
@@ -63,7 +64,7 @@ class Learner(Party):
     ) -> list[Message]:
         """Learn the reward of a decision, or of a `context` that was pulled elsewhere.
 
-        Returns the messages to carry. `pull` is for a trigger that wants everyone's pulls counted.
+        Returns the messages to carry. A trigger sees `pull` in place of the client's own count.
         """
         self._require_started("learn")
         reward = _checked_number("the reward", reward, least=-MAX_REWARD)
@@ -87,7 +88,7 @@ class Learner(Party):
         return self._update(made, reward, noise_level, pull)
 
     def forget(self, decision: DecisionId = None) -> None:
-        """No reward will come for this decision."""
+        """Close a decision whose reward will never come."""
         del self._open[self._open_id("forget", decision)]
 
     def _open_id(self, call: str, decision: DecisionId) -> DecisionId:

@@ -1,4 +1,4 @@
-"""Number a party's messages, and refuse any that are foreign, repeated or outlived."""
+"""Number a party's messages, and refuse any that are foreign, repeated or from before a rejoin."""
 
 from __future__ import annotations
 
@@ -24,7 +24,8 @@ class Mailbox:
         # The numbers of the messages whose fate is known: they arrived, or were reported lost.
         self.settled_from: dict[Peer, spans.Spans] = {}
         self.settled_to: dict[Peer, spans.Spans] = {}
-        self.lives: dict[Peer, int] = {}  # for each peer, the life of the client on that link
+        # For each peer, a number that rises when the client on that link rejoins.
+        self.lives: dict[Peer, int] = {}
 
     def write(
         self,
@@ -35,7 +36,7 @@ class Mailbox:
         symmetric: tuple[str, ...] = (),
         is_signal: bool = False,
     ) -> Message:
-        """The next message to that peer. The caller sets its bits."""
+        """Make the next numbered message to the peer `to`. The caller sets its bits."""
         number = self.sent.get(to, 0)
         self.sent[to] = number + 1
         return Message(

@@ -1,4 +1,4 @@
-"""All that the parties of a federation know of each other."""
+"""The message, which is the only way for the parties of a federation to communicate."""
 
 from __future__ import annotations
 

@@ -55,7 +55,7 @@ class Network:
         ]
 
     def start(self) -> None:
-        """No message is delivered before its recipient has started."""
+        """Start every party, and only then deliver their first messages."""
         self._route([message for party in self.parties.values() for message in party._start()])
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:

@@ -40,10 +40,10 @@ class FederatedAlgorithm:
 
 
 class _OwnParty(Party):
-    """It takes a message of the kind `k` in its method `on_k(message)`."""
+    """A user's client or server. It takes a message of the kind `k` in its method `on_k`."""
 
     setting: Setting
-    algorithm: Any  # for reading parameters
+    algorithm: Any  # the `FederatedAlgorithm`, from which the party reads its parameters
     _guard: Guard
     _outbox: list[Message] | None  # None unless a hook that may send is running
     _has_started: bool
@@ -61,13 +61,13 @@ class _OwnParty(Party):
         return party
 
     def on_start(self) -> None:
-        """Set up. It may send."""
+        """Set up the party's state. This hook may send messages."""
 
     def on_round_end(self) -> None:
         """Runs after each round, for the clients in order and then the server. It may send."""
 
     def on_lost(self, message: Message) -> None:
-        """A message that this party sent was lost. What it sends now waits for the next pull."""
+        """A message that this party sent was lost. Anything sent here waits for the next pull."""
 
     def send(self, kind: str, to: int | None = None, **arrays: Any) -> None:
         """Send copies of these numbers and arrays to the client `to`, or else to the server."""
@@ -97,7 +97,7 @@ class _OwnParty(Party):
         return algorithm.client
 
     def _run(self, hook: Callable[..., Any], *arguments: Any) -> list[Message]:
-        """Returns what the hook sent."""
+        """Call one of the user's hooks, and return the messages that it sent."""
         outbox: list[Message] = []
         self._outbox = outbox
         try:
@@ -192,7 +192,7 @@ class Client(_OwnParty, Learner, ABC):
         return contexts
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
-        # It gets a copy, since a view would expose later pulls.
+        # `select` gets a copy of the contexts, since a view would expose later pulls.
         chosen = self._guard(self.select, contexts.copy())
         return checked_index(self._guard, chosen, len(contexts), "select() must return"), 0
 

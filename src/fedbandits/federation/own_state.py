@@ -11,13 +11,13 @@ from fedbandits.kernels import regression
 
 
 def users_state(owner: Any, setting: Setting, skip: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Its random stream, the attributes that can be saved, and what its `own_state` adds."""
+    """The owner's random stream, its savable attributes, and what its `own_state()` adds."""
     converts = hasattr(owner, "own_state")
     if converts != hasattr(owner, "load_own_state"):
         raise InputError(
             f"state_dict: {type(owner).__name__} needs both own_state() and load_own_state(state)"
         )
-    # Several names for one object must be so again after loading.
+    # Attributes that refer to one object must still do so after loading.
     first_names = {id(setting): ".setting", id(setting.rng): ".rng"}
     values: dict[str, Any] = {}
     aliases = {}
@@ -54,7 +54,7 @@ def load_users_state(
 
 
 def refuse_views(owner: Any) -> None:
-    """A copy or a pickle would silently part a view from the array that it looks into."""
+    """Refuse arrays that share memory, since a copy or a pickle would silently separate them."""
     arrays: dict[str, Any] = {}
     for name, value in vars(owner).items():
         if isinstance(value, np.ndarray):

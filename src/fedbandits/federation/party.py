@@ -1,4 +1,4 @@
-"""What every client and server can be asked, built in or a user's.
+"""The interface of every client and server, whether built in or a user's.
 
 The public methods check all that they are given before they change anything. Those with an
 underscore trust their caller: the simulated network calls them, and they leave users' own classes
@@ -49,7 +49,7 @@ class Party:
         return self._end_round(None)
 
     def undelivered(self, message: Message) -> list[Message]:
-        """Tell it that a message, to it or from it, was lost. Returns the messages to carry."""
+        """Report that a message to or from this party was lost. Returns the messages to carry."""
         self._require_started("undelivered")
         mailbox = self._mailbox
         mailbox.check_federation(message)
@@ -71,11 +71,11 @@ class Party:
         return answers
 
     def state_dict(self) -> dict[str, Any]:
-        """All that it needs to go on, as arrays for `np.savez(path, **state)`."""
+        """The party's whole state, as arrays for `np.savez(path, **state)`."""
         return saving.flattened({"mailbox": vars(self._mailbox), "party": self._state()})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Go on from what the same party of a federation with the same arguments saved."""
+        """Restore a state that the same party saved, in a federation with the same arguments."""
         tree = saving.unflattened(state)
         mailbox = tree["mailbox"]
         if mailbox["federation"] != self._mailbox.federation:
@@ -91,7 +91,7 @@ class Party:
         vars(self._mailbox).update(mailbox)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        # The files come first, so that another process has run them when it seeks their classes.
+        # Users' files are unpickled first, so that another process can find their classes.
         return _blank, (SourceFiles(self._plugins()), type(self)), self.__getstate__()
 
     def __copy__(self) -> Party:
@@ -115,12 +115,12 @@ class Party:
         """Refuse a message that this party cannot have sent."""
 
     def _meet(self, message: Message) -> None:
-        """Note the sender's life: the first message after a client rejoins ends its earlier one."""
+        """If this is a client's first message since it rejoined, restart the link's numbering."""
         if message.life > self._mailbox.lives.get(message.sender, 0):
             self._mailbox.start_life(message.sender, message.life)
 
     def _receive(self, message: Message) -> list[Message]:
-        """`_take`, with any bookkeeping that only a real network needs."""
+        """Handle a message as `_take` does, with any bookkeeping that only a real network needs."""
         return self._take(message)
 
     def _take(self, message: Message) -> list[Message]:
@@ -147,7 +147,7 @@ class Party:
         return True
 
     def _expect(self, message: Message) -> None:
-        """A message to this party is late in a simulated network."""
+        """Note that the simulated network has delayed a message to this party."""
 
     def _state(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -156,7 +156,7 @@ class Party:
         raise NotImplementedError
 
     def _plugins(self) -> list[type]:
-        """The users' classes that it holds."""
+        """The users' classes whose instances the party holds."""
         return []
 
 

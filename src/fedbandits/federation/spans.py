@@ -5,7 +5,7 @@ from operator import itemgetter
 
 Spans = list[tuple[int, int]]
 
-# Beyond so many ranges the oldest gap is closed, and what was missing there counts as present.
+# Beyond this many ranges the lowest gap is closed, and its numbers then count as present.
 MAX_SPANS = 1024
 
 

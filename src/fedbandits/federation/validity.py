@@ -5,7 +5,8 @@ import inspect
 from fedbandits.errors import InputError
 from fedbandits.federation.own import Client, FederatedAlgorithm, Server
 
-# The simulator would pass over a method of one of these names, and `fb.federate` would call it.
+# A user's party must define the hook on the right, and not override the method on the left:
+# the simulator would skip the override, while a party from `fb.federate` would run it.
 _INSTEAD = {
     "choose": "select",
     "learn": "update",

@@ -9,7 +9,7 @@ from fedbandits.kernels.lanes import LANES
 
 
 def padded(length: int) -> int:
-    """The least whole number of vectors that holds `length` numbers, in numbers."""
+    """`length`, rounded up to a multiple of `LANES`."""
     return -(-length // LANES) * LANES
 
 

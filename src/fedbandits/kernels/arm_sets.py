@@ -1,4 +1,4 @@
-"""Operations on a set of arms, held as one bit an arm and one integer a vector of arms."""
+"""Operations on a set of arms, held as a bit for each arm, with `LANES` arms in each integer."""
 
 import math
 

@@ -26,7 +26,10 @@ _FAILED, _ELIMINATED, _OVER_LIMIT, _CERTIFICATE, _WORST = range(FINDINGS)
 
 
 class Auditor(NamedTuple):
-    """A pull in layer `s` may cost `min(2, per_width[s] w_0 + fixed[s])`. Empty if not audited."""
+    """A pull in layer `s` may have a regret of `min(2, per_width[s] w_0 + fixed[s])`.
+
+    `per_width` and `fixed` are empty if the run is not audited.
+    """
 
     per_width: Floats
     fixed: Floats

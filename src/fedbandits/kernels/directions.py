@@ -2,7 +2,7 @@
 
 SplitMix64 makes each word from a counter, and Box and Muller's transform has no rejection step.
 So, with series in place of the library's logarithm and sine, both compile to vector instructions.
-The series are good to about 1e-11, which is finer than the 32 bits that each is given.
+The series are accurate to about 1e-11, which is finer than their 32-bit inputs.
 """
 
 import math
@@ -32,7 +32,7 @@ _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(7)))
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_CHUNK = 64  # vectors whose normals stay in the first-level cache
+_CHUNK = 64  # this many vectors' normals fit in the first-level cache
 
 
 class Directions:

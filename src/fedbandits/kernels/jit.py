@@ -32,7 +32,7 @@ class Kernel:
         return self._dispatcher._numba_type_
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        """numba's cache knows a closure by the pickle of what it holds."""
+        """Pickle as the kernel's name, since numba's cache keys a closure by its pickled values."""
         return str, (self.name,)
 
 
@@ -67,17 +67,17 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
 
 
 def _kernels_of(closure: Callable[..., Any]) -> list[tuple[str, str]]:
-    """The module and the name of each kernel that it holds."""
+    """The module and the name of each kernel that the closure holds."""
     contents = [cell.cell_contents for cell in closure.__closure__ or ()]
     return [(each.function.__module__, each.name) for each in contents if isinstance(each, Kernel)]
 
 
 def at_every_pull(function: Function) -> Function:
-    """`from_python`, for callers that are sure of their types, which take long to check."""
+    """Like `from_python`, but skips the slow check of the arguments' types at each call."""
     return from_python(function, checks_types=False)
 
 
 def with_arrays(declared: Any) -> Any:
-    """A component's NamedTuple, as compiled code takes it."""
+    """A component's NamedTuple with its lists turned into arrays, for compiled code."""
     fields = [np.array(field) if isinstance(field, list) else field for field in declared]
     return type(declared)(*fields)

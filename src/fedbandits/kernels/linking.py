@@ -28,7 +28,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """LLVM code that is only tidied, and never turned into machine code."""
 
     def _optimize_functions(self, module: Any) -> None:
-        """As numba does, but it sets up its passes for mere declarations too."""
+        """Run numba's passes, but skip declarations, for which numba would set them up in vain."""
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:

@@ -18,11 +18,11 @@ from fedbandits.kernels.workspace import StatisticsView
 # `held` has five matrices a layer: A, A + dA, the inverse of each, and dA. Each is above its b or
 # its estimate, as in matrices.py.
 _SYNCED, _LOCAL, _INVERSES, _UNSENT = 0, 1, 2, 4
-# `numbers` has three a layer: logdet A, logdet(A + dA), and the updates since its last inversion.
+# `numbers` has, for each layer, logdet A, logdet(A + dA), and the updates since the last inversion.
 _AGE = 2
 
 
-# A channel may lower `A` below the ridge. Any pivot above this share of the ridge is believed.
+# A channel may lower `A` below the ridge, so only pivots under this share of the ridge are raised.
 _LEAST_PIVOT = 1e-9
 
 
@@ -55,17 +55,17 @@ class LocalStatistics:
         self.__dict__ = dict(state)
 
     def add(self, layer: int, x: Floats, reward: float) -> float:
-        """Returns the gain, `logdet(A + dA) - logdet(A)`."""
+        """Add a pull to `dA` and `db`, and return `logdet(A + dA) - logdet(A)`."""
         self.unsent[layer] += 1
         return _add(self.held, self.numbers, self.scratch, self.floor, layer, x, reward)
 
     def unsent_sums(self, layer: int) -> Floats:
-        """`dA` above `db`."""
+        """The layer's `dA`, stacked above its `db`."""
         sums: Floats = self.held[_UNSENT, layer, :, : self.dim]
         return sums
 
     def hand_over(self, layers: Sequence[int]) -> Floats:
-        """Returns these layers' `dA` and zeroes them. Unless lazy, `A` keeps what was in them."""
+        """Return these layers' `dA` and `db`, and zero them. Unless lazy, add them to `A`, `b`."""
         unsent = np.zeros((len(layers), self.dim + 1, self.dim))
         source, target = (_SYNCED, _LOCAL) if self.is_lazy else (_LOCAL, _SYNCED)
         for place, s in enumerate(layers):
@@ -90,7 +90,7 @@ class LocalStatistics:
         _refresh(self.held, self.numbers, self.scratch, self.floor, layer)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
-        """Take these for `A` and `b`, and keep `dA`."""
+        """Replace the layer's `A` and `b`, and keep its `dA` and `db`."""
         A = np.ascontiguousarray(A, np.float64)
         b = np.ascontiguousarray(b, np.float64)
         _adopt(
@@ -158,7 +158,7 @@ def _add(
 def _take_unsent(
     held: Floats, numbers: Floats, s: int, source: int, target: int, taken: Floats
 ) -> None:
-    """Move `dA` and `db` into `taken`, and make `A` and `A + dA` equal: `target` as `source`."""
+    """Move `dA` and `db` into `taken`, and copy the statistics `source` over `target`."""
     _copy(held, numbers, s, source, target)
     unsent = held[_UNSENT, s]
     for row in range(taken.shape[0]):

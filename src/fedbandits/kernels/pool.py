@@ -66,7 +66,7 @@ def share(pool: Pool, owner: int, source: int, layer: int) -> None:
 
 @inlined
 def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
-    """The slot to read, and the slot to write: a new one if others hold the first."""
+    """The slot to read and the slot to write, which is a new one if the owner's is shared."""
     old = new = pool.slot[owner, layer]
     if pool.owners[old] > 1:
         new = pool.free[pool.free[0]]
@@ -100,7 +100,7 @@ def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> No
 
 @kernel
 def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) -> None:
-    """Add what the owner `plus` knows and the owner `minus` does not."""
+    """Add the statistics of `plus`, minus those of `minus`, to the statistics of `owner`."""
     more = pool.gram[pool.slot[plus, layer]]
     less = pool.gram[pool.slot[minus, layer]]
     old, new = _writable(pool, owner, layer)

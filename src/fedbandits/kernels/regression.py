@@ -25,7 +25,7 @@ class Ridge:
     _held: Floats  # as in matrices.py: A above b, and then A^-1 above theta
     _scratch: Floats
     _logdet: float
-    _updates: int  # of rank one, since A was last inverted
+    _updates: int  # the rank-one updates since A was last inverted
 
     def __init__(self, dim: int, ridge: float = 1.0) -> None:
         if isinstance(dim, bool) or not isinstance(dim, Integral) or not 1 <= dim <= 10_000:
@@ -90,7 +90,7 @@ class Ridge:
         self._take("merge", self._held[0, :-1, : self.dim] + A, self._held[0, -1, : self.dim] + b)
 
     def reset(self, A: Any, b: Any) -> None:
-        """Take these for `A` and `b`. `A` holds the ridge already."""
+        """Replace `A` and `b`. The given `A` must include the ridge."""
         A = _array("reset: A", A, (self.dim, self.dim))
         self._take("reset", A, _array("reset: b", b, (self.dim,)))
 

@@ -19,7 +19,7 @@ from fedbandits.kernels.lanes import (
 )
 from fedbandits.kernels.matrices import nonzero_span
 
-_PREFETCHED = 1024  # numbers; more would push the matrices out of the first-level cache
+_PREFETCHED = 1024  # prefetching more numbers would evict the matrices from the first-level cache
 
 
 @kernel
@@ -45,7 +45,7 @@ def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
 def score(
     inverse: Floats, columns: Floats, span: Ints, arms: Ints, alpha: float, r: Floats, w: Floats
 ) -> None:
-    """`r = x . A^-1 b` and `w = alpha sqrt(x . A^-1 x)` for `arms`, and for others in passing."""
+    """Set `r = x . A^-1 b` and `w = alpha sqrt(x . A^-1 x)` in each vector with any of `arms`."""
     group = 0
     while group < len(arms):
         if arms[group] == 0:

@@ -53,7 +53,7 @@ def view_of(stats: AllStatistics, owner: int) -> View:
 
 @inlined
 def count(stats: AllStatistics, messages: int, layers: int) -> None:
-    """Count messages that each carry so many layers' `A` and `b`."""
+    """Count `messages` messages, each of which carries `A` and `b` for `layers` layers."""
     dim = stats.pool.gram.shape[1] - 1
     stats.sent[MESSAGES] += messages
     stats.sent[SCALARS] += messages * layers * (dim * (dim + 1) // 2 + dim)

@@ -15,7 +15,7 @@ from fedbandits.kernels.workspace import View
 
 class Scales(NamedTuple):
     caps: Floats  # (layers,): a weight is at most cap_s / |x|
-    least_level: float  # if above 0, a weight is 1 / max(noise level, this)^2
+    least_level: float  # if above 0, a weight is 1 / max(noise level, least_level)^2
     weighted: Floats  # room for sqrt(u) x
     largest: Floats  # one number: the largest weight so far
 

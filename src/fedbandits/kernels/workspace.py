@@ -34,7 +34,7 @@ class Workspace(NamedTuple):
     span: Ints  # the rows of `columns` outside span[0]:span[1] are all 0
     r: Floats  # (layers, arms): estimates
     w: Floats  # (layers, arms): widths
-    upper: Floats  # r + w in the layer last bracketed
+    upper: Floats  # r + w in the layer of the last call of `bracket`
     lower: Floats
     offered: Ints  # sets of arms, as in arm_sets.py
     kept: Ints  # one set a layer: the slides' action sets

@@ -5,6 +5,6 @@ from typing import NamedTuple
 
 
 class Answer(NamedTuple):
-    notices: Sequence[str] = ()  # for the user, who is shown each once
+    notices: Sequence[str] = ()  # messages for the user, each of which is shown once
     files: Sequence[str] = ()  # read or written, beyond the rule's inputs and outputs
-    is_final: bool = True  # otherwise the job gets no receipt, and runs again next time
+    is_final: bool = True  # if False, the job gets no receipt, and runs again next time

@@ -1,6 +1,6 @@
 """Find what the workflow stored in `results/` and no current code can use.
 
-A file counts as the workflow's only if the manifest has it, or if it proves so itself: earlier
+A file counts as the workflow's if the manifest has it, or if its content proves it: earlier
 releases kept no manifest.
 """
 
@@ -38,7 +38,7 @@ def is_copy(study: Path) -> bool:
 
 
 def leftovers(study: Path) -> Iterator[Leftover]:
-    """The runs of a cell that the study has dropped are kept, since it may come back."""
+    """The outdated runs and data. A dropped cell's runs are kept, since it may come back."""
     manifest = Manifest(study)
     edited_in = cache(_edited_input)
     for path in sorted(study.glob("runs/*/*/seeds-*.parquet")):
@@ -59,7 +59,7 @@ def leftovers(study: Path) -> Iterator[Leftover]:
 
 
 def _edited_input(folder: Path) -> str | None:
-    """A file that is merely absent may come back, as when `results/` was copied without it."""
+    """A file that these runs read and that was since edited. A missing one may yet come back."""
     return next((path for path in stale_inputs(folder, {}) if os.path.exists(path)), None)
 
 
@@ -72,7 +72,7 @@ def _was_prepared(path: Path, study: Path, manifest: Manifest) -> bool:
 
 
 def remove(found: list[Leftover]) -> None:
-    """A folder goes too, if this leaves it empty."""
+    """Delete the leftovers, and the folders that this leaves empty."""
     for path, _ in found:
         path.unlink()
         with suppress(OSError):

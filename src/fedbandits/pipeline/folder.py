@@ -1,4 +1,4 @@
-"""Make the results folder this study's."""
+"""Prepare the results folder for a study, without losing any file of the user's."""
 
 import json
 import os
@@ -52,7 +52,7 @@ def protect(study: Submission, receipts: Receipts) -> Manifest:
     theirs = [path for path in at_risk if not manifest.made(path) and not _is_blank(path)]
     for notice in keep_copies(theirs, study.results):
         print(notice, file=sys.stderr)
-    # Once copied they may go, and must not be copied again.
+    # Record the user's files now that copies are kept, so that they are not copied again.
     manifest.record(theirs)
     return Manifest(study.results)
 
@@ -93,5 +93,5 @@ def set_aside_damaged(study: Submission) -> list[str]:
 
 
 def _is_damaged(path: str) -> bool:
-    """Prepared data and downloads are zips."""
+    """Whether the file exists and is no zip archive, as prepared data and downloads must be."""
     return os.path.isfile(path) and not zipfile.is_zipfile(path)

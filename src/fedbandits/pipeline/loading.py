@@ -15,7 +15,7 @@ already_planned: list[Submission] = []
 
 @contextmanager
 def exiting_on_bad_input() -> Iterator[None]:
-    """Snakemake would bury the message under a traceback."""
+    """Print an input error and exit, since Snakemake would bury it under a traceback."""
     try:
         yield
     except (InputError, OSError) as error:
@@ -38,7 +38,8 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
         if is_module:
             plan = Plan(config) if config else Plan.from_files([], {"publish": False}, root)
         else:
-            # Both are read again: Snakemake lets repeated keys pass, and reads 2026_01 as a number.
+            # Read the files and --config again: Snakemake allows repeated keys, and takes 2026_01
+            # for a number.
             # The default study is not a `configfile:`, or it would be merged into every other.
             given = workflow.config_settings
             typed = [text for text in given.config_args if text in sys.argv]

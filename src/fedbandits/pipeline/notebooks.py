@@ -25,7 +25,7 @@ _new_output: Any = nbformat.v4.new_output
 
 @cache
 def _shell() -> Any:
-    """With an empty profile, since a user's start-up files would change the figures."""
+    """An IPython shell with an empty profile, since a user's could change the figures."""
     config = Config(
         {"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}}
     )

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from fedbandits.pipeline.submission import Submission
 
 _SECONDS_BETWEEN_LINES = 15
-_SHARE_BEFORE_ESTIMATE = 0.03  # a pace taken over less can be out by hours
+_SHARE_BEFORE_ESTIMATE = 0.03  # a pace timed over a smaller share can be out by hours
 
 
 class Tracker:
@@ -33,7 +33,7 @@ class Tracker:
         self.share_by_then = 0.0
 
     def look(self) -> tuple[float, str]:
-        """The share done, and the same in words."""
+        """The share of the estimated work that is done, and a line of text about the progress."""
         self.waiting = {
             path: cost for path, cost in self.waiting.items() if not os.path.exists(path)
         }

@@ -1,4 +1,4 @@
-"""Which stored runs are those of the code as it is now."""
+"""Find which stored runs were made by the plugins' code as it is now."""
 
 import itertools
 import os
@@ -15,7 +15,7 @@ from fedbandits.study.seeds import batch_name, stored_batches
 
 
 def frozen_sources(files: list[str]) -> dict[str, str]:
-    """These plugins' files, and all of the user's that loading them imported."""
+    """The source of these plugins' files, and of the user's files that loading them imported."""
     paths = {*map(os.path.abspath, files), *finding.imported} if files else set()
     return {
         path: Path(path).read_bytes().decode("latin-1")
@@ -33,8 +33,8 @@ def of_plugins(files: tuple[str, ...]) -> str:
 def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str:
     """The folder for a cell with plugins. What they import is known only from runs already stored.
 
-    It is the folder of this code whose runs read the files as they are now, so undoing an edit
-    finds the earlier runs again. If there is none, it is the first that holds no run.
+    The stored runs whose input files are unchanged give the folder, so undoing an edit finds
+    the earlier runs again. If there are none, the first folder that holds no run is used.
     """
     names = itertools.chain([code], (f"{code}-{count}" for count in itertools.count(2)))
     stored = [each.name for each in cell_folder.glob(f"{code}*") if _is_numbered(each.name, code)]

@@ -38,7 +38,7 @@ def published_studies() -> list[str]:
 
 
 def other_studies(name: str) -> dict[str, str]:
-    """For a published study's report: the others' titles, by their folders."""
+    """The titles of the other published studies by subfolder, for links in this one's report."""
     outlines = {each: published_outline(each) for each in published_studies() if each != name}
     return {subfolder(each): found["title"] for each, found in outlines.items() if found}
 
@@ -141,7 +141,7 @@ def figures_to_redraw(name: str) -> list[str]:
 
 
 def install_redrawn(*, paths: list[str], results: str) -> Answer:
-    """Each path ends `<study>/<figure>`."""
+    """Copy redrawn figures into figures/. Each path ends in `<study>/<figure>`."""
     by_place: dict[str, dict[Path, bytes]] = defaultdict(dict)
     for path in map(Path, paths):
         place = subfolder(path.parent.name)

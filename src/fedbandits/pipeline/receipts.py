@@ -17,7 +17,7 @@ from fedbandits.pipeline.submission import CONCLUDED, GATHERED, Submission, figu
 
 
 class Receipts:
-    """A job is known by its first output."""
+    """The receipts of a study's jobs, each named after its job's first output."""
 
     def __init__(self, study: Submission, notebooks: Path) -> None:
         self.folder = Path(study.results, ".receipts")
@@ -43,7 +43,7 @@ class Receipts:
         write_whole(self._path(output), json.dumps(receipt, indent=1))
 
     def unchanged_outputs(self) -> list[str]:
-        """In a folder from before the manifest, the receipts are the record of what was made."""
+        """The outputs that still match their receipts, for a folder that has no manifest yet."""
         outputs = []
         for receipt in self.folder.glob("*.json"):
             with suppress(OSError, ValueError, KeyError):

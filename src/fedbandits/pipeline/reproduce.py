@@ -92,7 +92,7 @@ def _failure(study: Submission, started: float, errors: list[str]) -> Fedbandits
     if dispatch.failures:
         first = dispatch.failures[0]
         return (InputError if first.is_bad_input else FedbanditsError)(f"{first}\n{resume}")
-    for log in Path(study.results, "logs").rglob("*.log"):  # of jobs on a cluster's nodes
+    for log in Path(study.results, "logs").rglob("*.log"):  # a cluster's jobs leave only logs
         if log.stat().st_mtime >= started and CAUSE in (text := log.read_text("utf-8", "replace")):
             cause = text.rpartition(CAUSE)[2].strip()
             return FedbanditsError(f"{cause}\nThe job's log is {log}\n{resume}")

@@ -8,7 +8,7 @@ from fedbandits.study import cost
 
 # Nodes can be several times slower than the processor that the estimates come from.
 _SLOWER_NODE = 4
-# Starting Snakemake, and compiling on a kind of node that has not been used yet.
+# These minutes allow for starting Snakemake, and for compiling on a new kind of node.
 _START_MINUTES = 5
 
 

@@ -45,7 +45,7 @@ class Runner:
         return executes and not (workflow.dryrun or workflow.touch)
 
     def begin(self) -> None:
-        """Take the folder, and fix the study for the jobs that run elsewhere."""
+        """Lock the folder, and save the plan for the jobs that run on other nodes."""
         if self.has_begun or not self.is_running:
             return
         self.has_begun = True
@@ -69,7 +69,7 @@ class Runner:
         snakemake_internals.force_files(self.workflow, [*self.receipts.stale(), *damaged])
 
     def needed_to_simulate(self, cell: str) -> list[str]:
-        """A cell's input files. Snakemake asks for these whatever its target, so a run begins."""
+        """A cell's input files. Snakemake asks for them for any target, so the run begins here."""
         self.begin()
         self._force_stale_files()
         if cell not in self.study.cells:
@@ -141,7 +141,7 @@ class Runner:
             self.protect()
 
     def finish(self) -> None:
-        """`fedbandits reproduce` gives the verdicts itself, even when nothing had to run."""
+        """Print the closing message, unless `fedbandits reproduce` will print it itself."""
         if self.wants_all and self.is_running and not loading.already_planned:
             print(closing_message(self.study))
 

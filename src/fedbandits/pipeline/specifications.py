@@ -120,7 +120,7 @@ class _Specifier:
         return fingerprints.used_in_play(self.frozen[path] for path in paths & self.frozen.keys())
 
     def _tuned(self, cell: TunedCell) -> CellSpec:
-        """Its path depends on its trials, not on the choice, which its jobs read from a file."""
+        """A tuned cell's path depends on its trials. Its jobs read the choice from a file."""
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
         specs = [self._cell_spec(each.reported) for each in cell.candidates]
         trials = []
@@ -144,7 +144,7 @@ class _Specifier:
         return provenance.code_of_runs(folder, code, self.frozen) if plugins else code
 
     def _prepared(self, source: Source) -> str:
-        """Named after the data's content, its options and its reader, so it is read only once."""
+        """The prepared file's path, which names the content, the options and the reader's code."""
         part = "ratings" if source.options.movielens else "table"
         return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{part}.npz"
 

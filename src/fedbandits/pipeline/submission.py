@@ -31,15 +31,15 @@ class Trial(TypedDict):
 
     values: dict[str, Any]
     files: list[str]  # its runs on the tuning seeds
-    arguments: dict[str, Any]  # of the cell's jobs, if it is chosen
+    arguments: dict[str, Any]  # the arguments of the cell's jobs, if this candidate is chosen
 
 
 class CellSpec(TypedDict):
-    arguments: dict[str, Any]  # of the step `simulate`, other than the seeds and the output
+    arguments: dict[str, Any]  # the step `simulate` takes these, with the seeds and the output
     seconds: float  # estimated, for one run
     bytes: int
     plugins: list[str]
-    trials: list[Trial]  # if it is tuned
+    trials: list[Trial]  # empty unless the cell is tuned
 
 
 class DataSpec(TypedDict):
@@ -138,7 +138,7 @@ class Submission:
         return [path for path, job in self.jobs.items() if job.first_seed < FIRST_TUNING_SEED]
 
     def save(self) -> Path:
-        """Returns the path of a study file that runs the same again."""
+        """Save the plan and the resolved study file, and return the study file's path."""
         plan, config = self.saved_files()
         write_whole(plan, json.dumps(vars(self)))
         write_whole(config, json.dumps(self.content, indent=1) + "\n")

@@ -28,7 +28,7 @@ def digest_of_content(path: str, content: bytes) -> str:
 
 @cache
 def without_claims(source: bytes) -> bytes:
-    """A claim may share a file with an algorithm or a metric, and editing it must rerun neither."""
+    """The source without its claims, so that editing a claim reruns no simulation."""
     try:
         tree = ast.parse(source if b"claim" in source else b"")
     except (SyntaxError, ValueError):

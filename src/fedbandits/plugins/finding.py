@@ -80,7 +80,7 @@ def _import(name: str) -> types.ModuleType:
 
 
 def _run_file(path: Path) -> types.ModuleType:
-    """Named by its content, so that an edited file is run again and an unchanged one is not."""
+    """Run a file as a module named after its content, so that it runs again only if edited."""
     try:
         source = tracking.source_of(path)
     except OSError as error:

@@ -23,7 +23,7 @@ class Neighbourhood:
         self._lent: list[str] = []
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Each process has one for each folder, so a copy of a plugin shares it."""
+        """A process has one neighbourhood for each folder, so copies of a plugin share it."""
         return around, (Path(self.folder),)
 
     def enter(self) -> None:
@@ -31,14 +31,14 @@ class Neighbourhood:
             Neighbourhood.active._leave()
         Neighbourhood.active = self
         self._lent = [path for path in (*self.paths, self.folder) if path not in sys.path]
-        # Its own folder last, so that a neighbour named random.py does not hide the library's.
+        # The plugin's folder goes last, so that a random.py in it does not hide the library's.
         sys.path[:0] = [path for path in self._lent if path != self.folder]
         if self.folder not in sys.path:
             sys.path.append(self.folder)
         sys.modules.update(self.modules)
 
     def adopt(self, paths_before: list[str], modules_before: int) -> None:
-        """Take as its own what a call of its code has added to `sys.path` and `sys.modules`."""
+        """Record what a call of the plugin's code has added to `sys.path` and `sys.modules`."""
         added = [path for path in sys.path if path not in paths_before]
         self.paths = [*added, *self.paths]
         self._lent = [*added, *self._lent]

@@ -50,7 +50,7 @@ def start(frozen: Mapping[str, str]) -> None:
 
 
 def inputs() -> dict[str, str | None]:
-    """By path from the current folder."""
+    """The digest of each file that plugins read and did not write, by its relative path."""
     return {os.path.relpath(path): _read[path] for path in sorted(_read.keys() - _written)}
 
 
@@ -65,7 +65,7 @@ def _install() -> None:
     get_data = SourceFileLoader.get_data
 
     def without_bytecode(loader: SourceFileLoader, path: str) -> Any:
-        """Bytecode is trusted by its file's time and size, which an edit can leave as they were."""
+        """Skip cached bytecode: Python trusts it by a time and size that an edit may keep."""
         if _is_tracked(os.path.abspath(path)):
             raise OSError
         return path_stats(loader, path)
@@ -89,7 +89,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if flags & (os.O_WRONLY | os.O_RDWR):
         _written.add(path)
     elif path not in _read and _is_tracked(path) and not os.path.isdir(path):
-        _read[path] = None  # the digest opens it again
+        _read[path] = None  # set first, since the digest opens the file and fires this hook again
         _read[path] = digest_of_file(path)
 
 

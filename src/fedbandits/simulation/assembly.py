@@ -35,7 +35,7 @@ def checked_recipe(algorithm: Reference, given: dict[str, Any]) -> tuple[Recipe,
     made = recipe(algorithm, given)
     keys = [key.name for key in made.keys]
     parts = made.replaceable
-    # These are taken even where they do nothing, so that one call can loop over algorithms.
+    # These keys are accepted even where they do nothing, so that a call can loop over algorithms.
     idle = ["noise_scale", "delta", "threshold", "seed"]
     if made.rule and made.protocol and not made.protocol.communicates:
         idle = [*idle, *(key.name for key in NETWORK)]
@@ -61,7 +61,7 @@ class Assembly:
 
     @property
     def is_audited(self) -> bool:
-        """Only a generated problem is known to have linear means."""
+        """The audit needs a generated problem, and a protocol that pools plain sums of pulls."""
         protocol = self.recipe.protocol
         pools_exactly = protocol is None or protocol.pools_exactly(self.values.built_in)
         return self.size.noise is not None and pools_exactly
@@ -136,7 +136,7 @@ class Assembly:
     def _identity(self, name: str) -> int:
         """A digest of the federation's name and settings, which its messages carry.
 
-        A newer key is left out while it is off, so that stored messages stay valid.
+        A key added since format 1 is left out at its legacy value, so stored messages stay valid.
         """
         left_out = (
             self.values.legacy.keys() - released.LEGACY_KEYS_OF_MESSAGES - self.values.own.keys()

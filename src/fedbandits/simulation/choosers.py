@@ -21,7 +21,7 @@ class BlindChooser(Chooser):
     def __init__(self, rule: Rule, setting: Setting) -> None:
         self.rule = rule
         self.rng = setting.rng
-        # It has no state to save but its random stream.
+        # An empty plugin makes the client save this chooser's random stream, its only state.
         self.plugin = Plugin(SimpleNamespace(), setting, Guard(__file__))
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
@@ -41,7 +41,7 @@ def _choosing(choose: Any, *types: Any) -> Callable[..., Any]:
 
 
 class CompiledChooser(Chooser):
-    """The same kernel that the compiled loop calls."""
+    """Asks a built-in rule, through the same kernel that the compiled loop calls."""
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
@@ -72,7 +72,7 @@ class CompiledChooser(Chooser):
 
 
 def statistics_of(view: workspace.StatisticsView, layer: int) -> Statistics:
-    """Copies, so that a user's rule cannot change what the client holds."""
+    """A copy of one layer's statistics, so that a user's rule cannot change the client's."""
     grams, inverses, places = view
     d = grams.shape[1] - 1
     copy = np.empty((2 * d + 2, d))
@@ -94,7 +94,7 @@ class PlainChooser(Chooser):
 
 
 class _Layers(Sequence[Statistics]):
-    """Copies a layer only when it is read."""
+    """The layers' statistics for a user's rule. A layer is copied only when it is read."""
 
     def __init__(self, view: workspace.StatisticsView) -> None:
         self.view = view

@@ -1,4 +1,4 @@
-"""Play a whole block in one call."""
+"""The base class of engines, and the engines that play a whole block of pulls in one call."""
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class CompiledEngine(Engine):
 
 
 class BlindEngine(Engine):
-    """For a rule that reads no statistics, under a protocol that sends none."""
+    """The engine for a rule that reads no statistics, under a protocol that sends none."""
 
     def __init__(self, assembly: Assembly) -> None:
         super().__init__(assembly)

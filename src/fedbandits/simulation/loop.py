@@ -23,7 +23,7 @@ class Actions(NamedTuple):
     layer: Ints
     messages: Ints
     scalars: Ints
-    bits_saved: Ints  # against 64 a scalar
+    bits_saved: Ints  # compared with sending 64 bits for each scalar
 
     @classmethod
     def blank(cls, pulls: int) -> "Actions":
@@ -44,7 +44,7 @@ class LearnerState(NamedTuple):
 def loop_for(
     choose: Any, owner: Any, learn: Any, end_round: Any, *types: Any
 ) -> Callable[..., None]:
-    """The loop around a rule's kernel and a protocol's. Other `types` need a loop of their own."""
+    """The loop around a rule's and a protocol's kernels. `types` only keys the cache."""
 
     @from_python
     def play(
@@ -66,7 +66,7 @@ def loop_for(
             arm, layer = choose(constants, view, work)
 
             reward = block.rewards[first + arm]
-            if not math.isnan(reward):  # in a log, only the logged arm's is known
+            if not math.isnan(reward):  # in a log, only the logged arm's reward is known
                 level = noise_levels[t] if len(noise_levels) else 0.0
                 x, root = weigh(scales, view, layer, contexts[arm], level)
                 learn(state, stats, client, max(layer, 0), x, root * reward)

@@ -38,10 +38,10 @@ class Run:
     audit: Audit | None  # for S-LUCB on generated problems
     checkpoints: Columns = field(repr=False)
     recorded: Columns | None = field(repr=False)
-    largest_weight: float | None = None  # if pulls were weighted
+    largest_weight: float | None = None  # None unless the pulls were weighted
     # The estimate from all that the server has at the end; None for a user's whole algorithm.
     theta: NDArray[Any] | None = field(default=None, repr=False)
-    folds: Folds | None = field(default=None, repr=False)  # on a log
+    folds: Folds | None = field(default=None, repr=False)  # None unless the problem is a log
     # The user's channel as the run left it, so that a metric can read what it saw.
     channel: Any = field(default=None, repr=False, compare=False)
 

@@ -16,8 +16,8 @@ from fedbandits.simulation.stepping import SteppingEngine
 class Showing:
     """A built-in rule gives a tie to the first arm, so it is shown the arms shuffled.
 
-    A user's rule may rely on their places. So it is shown them as they are, and the seed picks
-    among the arms whose features are those of the one that it chose.
+    A user's rule may rely on the arms' order, so it sees them unshuffled. The seed then picks
+    among the arms that have the same features as the one that the rule chose.
     """
 
     def __init__(self, problem: Problem, assembly: Assembly, engine: Engine) -> None:

@@ -29,7 +29,7 @@ class FallingCountError(ValueError):
 
 
 class SteppingEngine(Engine):
-    """The same steps as the compiled loop."""
+    """An engine that takes the compiled loop's steps in Python, one pull at a time."""
 
     chooser: Chooser | None = None
 
@@ -37,8 +37,8 @@ class SteppingEngine(Engine):
         super().__init__(assembly)
         self.clients = assembly.size.clients
         self.pull = 0  # how many pulls have counted so far
-        self.turn = 0  # how many of them are in this round
-        # Given the contexts and the row chosen, it draws one of the rows that are equal to it.
+        self.turn = 0  # how many pulls have counted in this round
+        # If set, this replaces the chosen arm by a random arm with the same context.
         self.among_twins: Callable[[Floats, int], int] | None = None
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
@@ -59,7 +59,7 @@ class SteppingEngine(Engine):
                     arm = self.among_twins(contexts, arm)
 
                 reward = block.rewards.item(first + arm)
-                if not math.isnan(reward):  # in a log, only the logged arm's is known
+                if not math.isnan(reward):  # in a log, only the logged arm's reward is known
                     self.learn(client, layer, contexts[arm], reward, levels[t])
                     self.pull += 1
                     self.turn += 1
@@ -95,7 +95,7 @@ class SteppingEngine(Engine):
 
 
 class WholeAlgorithm(SteppingEngine):
-    """A user's `Algorithm`. It gets copies: a view would expose later pulls."""
+    """Plays a user's `Algorithm` on copies of the contexts, as a view would expose later pulls."""
 
     def __init__(self, assembly: Assembly) -> None:
         super().__init__(assembly)
@@ -127,7 +127,7 @@ class WholeAlgorithm(SteppingEngine):
 
 
 class UnderCompiledProtocol(SteppingEngine):
-    """A rule in Python, where the network is perfect: only the rule need be slow."""
+    """Plays a rule in Python under a compiled protocol, which needs a perfect network."""
 
     chooser: Chooser
 

@@ -52,14 +52,15 @@ class Header:
     # Since format 2. A run of format 1 opens with these defaults.
     legacy: dict[str, Any] = field(default_factory=dict)  # the keys left at their legacy values
     own: list[str] = field(default_factory=list)  # which values are plugins' parameters
-    told: dict[str, Any] = field(default_factory=dict)  # the fields of `Size` beyond the sizes
+    told: dict[str, Any] = field(default_factory=dict)  # the fields of `Size` after `noise`
     bounds_claimed: bool = True
     is_too_small: bool = False  # a log with too few rewards to tell algorithms apart
     tuned: list[str] = field(default_factory=list)  # the keys whose values tuning chose
     metrics: list[str] = field(default_factory=list)  # further columns of the runs
     package: str = ""  # a digest of the package's source, with these components
     modules: list[str] = field(default_factory=list)
-    inputs: dict[str, str | None] = field(default_factory=dict)  # all that plugins read, by digest
+    # The digest of each file that plugins read, by its path.
+    inputs: dict[str, str | None] = field(default_factory=dict)
     libraries: dict[str, str] = field(default_factory=dict)  # versions
     data_digest: str = ""
     # Since format 3, which also gives each run on a log its sums by fold.

@@ -85,7 +85,7 @@ class Part:
 
     @property
     def module(self) -> str:
-        """What `plugins.load_module` takes."""
+        """The file or module that defines the class, as `plugins.load_module` takes it."""
         file = plugins.split_file(self.reference)
         return file[0] if file else self.cls.__module__
 

@@ -92,12 +92,12 @@ def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values
 
 
 def _addressed_defaults(parts: list[Part], given: Values) -> dict[str, Any]:
-    """An environment and an algorithm whose defaults for one name differ need a column each."""
+    """The parameters named `Class.name`. Parts whose defaults differ need a column each."""
     return {name: value for name, value in parameter_values(parts, given).items() if "." in name}
 
 
 def _without_foreign(given: Values, own: list[Part], others: list[Part]) -> dict[str, Any]:
-    """A parameter of the other parts alone must not be taken for a key of the same name."""
+    """Drop the parameters that only `others` declare, so none is taken for a key of that name."""
     foreign = owners_by_name(others).keys() - owners_by_name(own).keys()
     return {name: value for name, value in given.items() if name not in foreign}
 

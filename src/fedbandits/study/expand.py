@@ -144,7 +144,7 @@ class _Maker:
             yield tuned_cell(options, self.study.tune_seeds) if keys else options[0].reported
 
     def _cell(self, place: str, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
-        """The cell, and the names whose values it took."""
+        """Make a cell, and return it with the names of the axes whose values it used."""
         chosen = [(axis, value) for axis, value in chosen if value is not None]
         try:
             cell, always = self._made(chosen, part)
@@ -161,7 +161,7 @@ class _Maker:
         return cell, taken
 
     def _made(self, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
-        """The cell, and the names that it takes whatever their values."""
+        """Make a cell, and return it with the names that count as used whatever their values."""
         given = {axis.name: value for axis, value in chosen if not axis.is_parameter}
         made = recipe(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
         played: Part | Source
@@ -212,7 +212,7 @@ class _Maker:
 
 
 def _typed(axis: Axis, value: Any) -> Any:
-    """The model cannot check a tuned value, since its name may be a plugin's parameter."""
+    """Check a tuned key's value. The model cannot, since the name may be a plugin's parameter."""
     if not (axis.is_tuned and axis.name in KEYS):
         return value
     try:

@@ -36,7 +36,7 @@ def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[st
 
 
 def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str]:
-    """The files that the study names, and those of its `others` that define claims too."""
+    """The study's files of claims, and those modules in `others` that define claims too."""
     named = [located_plugin(given, folder) for given in study.claims]
     found: dict[str, str] = {}
     for source in dict.fromkeys([*named, *others]):

@@ -35,7 +35,7 @@ class _Words(VersionedResolver):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         if kind is ScalarNode and implicit[0]:
             if _TRUTH.fullmatch(value):
-                value = "true"  # for its tag alone
+                value = "true"  # only picks the boolean tag; the node keeps its own text
             elif re.match(r"[-+.\d]", value) and not _PLAIN_NUMBER.fullmatch(value):
                 return self.DEFAULT_SCALAR_TAG
         return super().resolve(kind, value, implicit)
@@ -101,7 +101,10 @@ def _mappings(root: Any, origin: str) -> list[MappingNode]:
 
 
 def _normalise_keys(mapping: MappingNode) -> None:
-    """Keys are text as written. Beside `<<`, ruamel allows a repeated key but no second `<<`."""
+    """Keep keys as text, refuse repeated ones, and join all the `<<` merges into one.
+
+    Beside `<<`, ruamel would allow a repeated key, and it refuses a second `<<`.
+    """
     own = {}
     bases: list[MappingNode] = []
     for key, value in mapping.value:

@@ -17,7 +17,7 @@ _MARKED = re.compile(r"(<!-- table of (\w+) -->\n)(?:\|.*\n)*")
 
 
 def components(kind: str, installed: bool = True) -> Iterator[Row]:
-    """Each one's name, its summary, and what it takes."""
+    """Each component's name, its summary, and the keys and parameters that it takes."""
     names = [*catalog.BUILT_IN.get(kind, ()), *(plugins.installed(kind) if installed else ())]
     for name in dict.fromkeys(names):
         try:
@@ -32,7 +32,7 @@ def components(kind: str, installed: bool = True) -> Iterator[Row]:
 
 
 def every_key() -> Iterator[Row]:
-    """Each one's name, its default, and its meaning."""
+    """Each key's name, its default, and its meaning."""
     for name, declared in DECLARATIONS.items():
         defaults = "; ".join(dict.fromkeys(map(_default_of, declared)))
         takers = "" if KEYS[name] in GENERAL else ", ".join(_takers_of(name))
@@ -53,7 +53,7 @@ def _takers_of(name: str) -> Iterator[str]:
 
 
 def with_fresh_tables(page: str) -> str:
-    """Each follows a mark such as `<!-- table of keys -->` or `<!-- table of rules -->`."""
+    """Rewrite the table after each mark in the page, such as `<!-- table of keys -->`."""
 
     def table(mark: re.Match[str]) -> str:
         if mark[2] == "keys":

@@ -35,7 +35,7 @@ def _agree(defaults: Sequence[Any]) -> bool:
 
 
 def parameter_defaults(parts: Sequence[Part]) -> dict[str, Any]:
-    """By plain and by addressed name. A plain name has none if its parts' defaults differ."""
+    """The defaults by `name` and `Class.name`. A `name` has none if its parts' defaults differ."""
     defaults = {name: _defaults(name, owners) for name, owners in owners_by_name(parts).items()}
     return {name: each[0] for name, each in defaults.items() if _agree(each)}
 
@@ -43,7 +43,7 @@ def parameter_defaults(parts: Sequence[Part]) -> dict[str, Any]:
 def parameter_values(parts: Sequence[Part], given: Values) -> dict[str, Any]:
     """A value for each part's every parameter, under the name by which it was given.
 
-    One that was left out has its default, under its plain name unless the parts' defaults differ.
+    A parameter left out has its default, under `name`, or `Class.name` if the defaults differ.
     """
     values = {}
     owners = owners_by_name(parts)

@@ -54,7 +54,7 @@ class Recipe:
 
     @property
     def replaceable(self) -> list[str]:
-        """The keys of the parts that it can have replaced."""
+        """The keys, such as `rule` or `channel`, that may replace a part of this algorithm."""
         if self.rule is None or self.protocol is None:
             return ["channel"] if self.is_federated else []
         has_network = self.protocol.communicates and not self.protocol.is_one_learner
@@ -99,7 +99,7 @@ class Recipe:
 
     @property
     def rule_type(self) -> type[Rule]:
-        """A rule in plain Python declares nothing, and gets what every rule has."""
+        """The rule's class, or for a rule in plain Python a stand-in with the default keys."""
         if self.rule and self.rule.is_declared:
             return self.rule.cls
         return _UsersLayers if self.rule and issubclass(self.rule.cls, LayeredRule) else Rule
@@ -168,7 +168,7 @@ class Recipe:
         return replace(values, built_in=names | values.built_in)
 
     def statistics_bytes(self, rule: Rule) -> int:
-        """At most: two views a client and layer, each of two matrices, and its unsent pulls."""
+        """An upper bound on the bytes of all the matrices and unsent pulls of a run."""
         if self.rule is None or self.protocol is None or rule.is_blind:
             return 0
         size = rule.size
@@ -195,7 +195,7 @@ class Recipe:
 def recipe(
     algorithm: Reference, given: Values, find: Callable[[str, Any], Part] = catalog.find
 ) -> Recipe:
-    """`given` may replace parts of the algorithm. Those that it cannot take are left out."""
+    """The algorithm, with the parts that `given` replaces. Parts it cannot take are ignored."""
     named = find("algorithm", algorithm)
     if issubclass(named.cls, Algorithm):
         return Recipe(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})

@@ -59,7 +59,7 @@ def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Reso
 
 
 def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str, Any]:
-    """What each key would have been, had it alone been left out."""
+    """Each key's default, given the values of the other keys."""
     return {key.name: key.default_at(size, values) for key in keys if key.name in values}
 
 

@@ -11,9 +11,9 @@ _RATING_BYTES = 27
 
 
 class Shape(NamedTuple):
-    # This counts the pulls, or all the rows of a log.
+    # `rows` counts the pulls, or all the rows of a log.
     rows: int
-    # This is None if the rows are to be dealt out.
+    # `clients` is None if the data names none, so that its rows are dealt out to clients.
     clients: int | None
     dim: int
     arms: int

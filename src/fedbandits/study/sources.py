@@ -44,11 +44,11 @@ class Source:
 
     @property
     def identity(self) -> str:
-        """Changes with the data, or with how it is read."""
+        """A digest that changes with the data, or with how it is read."""
         reading = self.options.model_dump(
             exclude={"table", "path", "url", "md5", "clients", "skew"}
         )
-        # An option that came later counts only where it is set.
+        # An option added since the first release enters the digest only if the study sets it.
         later = reading.keys() - released.DATA_KEYS - self.options.model_fields_set
         return digest([self.origin, {k: v for k, v in reading.items() if k not in later}])
 

@@ -48,7 +48,7 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
         if key in released.KEYS:
             raise InputError(f"{place}.parameters: {key} is a key of its own, beside parameters")
         given[f"parameters.{key}"] = Axis(f"{place}.parameters.{key}", key, values, True)
-    # A name is tuned or set by whichever place is nearest.
+    # Tuning a name here overrides a value set further out, and setting it overrides tuning.
     tuned = keys["tune"]
     for name in tuned.keys() & {axis.name for axis in given.values()}:
         raise InputError(f"{place}.tune: {name} is both set and tuned; leave one out")

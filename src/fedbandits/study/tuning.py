@@ -44,7 +44,7 @@ def typical(cell: Cell | TunedCell) -> Cell:
 
 
 def variants(cell: Cell | TunedCell) -> list[Cell]:
-    """Each cell that it may turn out to be."""
+    """The cells that tuning may choose, or the cell itself if it is not tuned."""
     return [each.reported for each in cell.candidates] if isinstance(cell, TunedCell) else [cell]
 
 

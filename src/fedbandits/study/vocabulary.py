@@ -30,7 +30,7 @@ SIZES = (
     Key("noise", real(ge=0, le=1e6), "The standard deviation of the reward noise.", 0.01),
 )
 MAIN_SETTING = {key.name: key.default for key in SIZES}
-# Each replaces that part of the named algorithm.
+# Each of these keys replaces one part of the named algorithm.
 PARTS = (
     Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
     Key("protocol", str, "Replaces the algorithm's protocol."),
@@ -141,7 +141,7 @@ _NUMBER = TypeAdapter(real())
 
 
 def like_default(name: str, value: Any, default: Any) -> Any:
-    """A plugin's parameter, in the type of its default. A whole default allows fractions."""
+    """A plugin's parameter, in its default's type. An integer default allows fractions too."""
     if isinstance(default, str):
         return str(value)
     if isinstance(default, bool):

@@ -41,5 +41,5 @@ def _spanning(points: Floats) -> list[int]:
 
 
 def _first_largest(values: Floats) -> int:
-    """Rounding differs between machines, and must not break a tie."""
+    """The first index whose value is nearly the largest, so that rounding breaks no tie."""
     return int(np.argmax(values >= values.max() * (1 - 1e-9)))

@@ -9,18 +9,18 @@ from fedbandits.deferred import Floats, Ints, np
 from fedbandits.federation.message import Message
 from fedbandits.federation.own import Client, FederatedAlgorithm, Server
 
-_MOST_PULLS = 1e12  # of one arm: beyond any horizon, and far from overflow
+_MOST_PULLS = 1e12  # caps one arm's pulls in a phase, so that the count cannot overflow
 
 
 class EliminationClient(Client):
-    """It makes the pulls that it is told to, and reports each arm's sum of rewards."""
+    """A client that makes the pulls in the server's plan, and reports each arm's sum of rewards."""
 
     def on_start(self) -> None:
-        self.arm = 0  # without a plan, it repeats this
+        self.arm = 0  # the arm to pull; the client repeats it until a plan comes
         self.arms = np.zeros(0, np.int64)
-        self.counts = np.zeros(0, np.int64)  # the pulls still to be made of each
+        self.counts = np.zeros(0, np.int64)  # each planned arm's remaining pulls
         self.sums = np.zeros(0)
-        self.place = 0  # in the plan
+        self.place = 0  # the index of the current arm in `arms`
         self.owes_sums = False
 
     def on_plan(self, message: Message) -> None:
@@ -59,7 +59,7 @@ class EliminationClient(Client):
 
 
 class EliminationServer(Server):
-    """It plans each phase, and drops the arms that the phase shows to be worse."""
+    """A server that plans each phase, and drops the arms that the phase shows to be worse."""
 
     def on_start(self) -> None:
         _, first_of_each = np.unique(self._contexts(), axis=0, return_index=True)
@@ -93,7 +93,7 @@ class EliminationServer(Server):
         return np.asarray(np.minimum(pulls, _MOST_PULLS), np.int64)
 
     def _share_of(self, client: int) -> Ints:
-        """The pulls, sorted by arm, are cut into equal parts. This counts each arm's in one."""
+        """The client's pulls of each arm: its equal part of the phase's pulls, sorted by arm."""
         ends: Ints = np.cumsum(self.counts)
         length = int(ends[-1]) // self.setting.clients
         ends_in_part = np.clip(ends - client * length, 0, length)
@@ -115,7 +115,7 @@ class EliminationServer(Server):
             self._begin_phase()
 
     def _eliminate(self) -> None:
-        """Least squares on this phase alone. Arms more than `2 * 2^-l` below the best go."""
+        """Fit least squares to this phase alone, and drop arms over `2 * 2^-l` below the best."""
         contexts = self._contexts()[self.active]
         roots = np.sqrt(self.counts)
         targets = self.sums / np.maximum(roots, 1)
@@ -133,7 +133,7 @@ class EliminationServer(Server):
 
 
 def _padded(counts: Ints, clients: int) -> Ints:
-    """The list of pulls is repeated from its start, up to a multiple of the clients."""
+    """Repeat the list of pulls from its start until the clients can share it equally."""
     total = int(counts.sum())
     repeats, rest = divmod(-total % clients, total)
     in_rest = np.diff(np.minimum(np.cumsum(counts), rest), prepend=0)

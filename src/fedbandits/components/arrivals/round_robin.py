@@ -36,7 +36,7 @@ class RoundRobin(Arrival):
         return (Turns(pulls % self.values["clients"]) for pulls in chunks)
 
     def _partial_rounds(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        """Step from one turn that is taken to the next, however many are passed over."""
+        """Each client joins a round by chance, so the gaps between turns taken are geometric."""
         M = self.values["clients"]
         chance = self.values["participation"]
         first = (rng.geometric(chance) - 1) % M

@@ -22,7 +22,7 @@ class Misspecified(Condition):
 
     @cached_property
     def normals(self) -> Floats:
-        """`u` and `v`. Only their directions matter."""
+        """The normals `u` and `v` of two random hyperplanes. Only their directions matter."""
         return self.setting.rng.standard_normal((2, self.setting.dim))
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:

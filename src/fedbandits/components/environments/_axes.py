@@ -15,7 +15,7 @@ _RUNG = whole(0, 60)
 
 
 def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tuple[Key, Key]:
-    """`gap`, which is at most `span / sqrt(d)`, and `rung`, its place on a ladder from there."""
+    """The keys `gap`, at most `span / sqrt(d)`, and `rung`, the times that this limit is halved."""
     gap = Key(
         "gap",
         _GAP,
@@ -49,5 +49,5 @@ class OnAxes(BuiltInEnvironment):
             )
 
     def axes(self, pulls: Ints) -> Ints:
-        """The axis moves on every `T / d` pulls."""
+        """Each pull's axis, which moves to the next one every `T / d` pulls."""
         return pulls * self.setting.dim // self.setting.horizon

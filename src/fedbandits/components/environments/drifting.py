@@ -11,6 +11,6 @@ class Drifting(InSubspaces):
     keys = (RANK,)
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        """Phases of equal length, just enough of them to visit every axis."""
+        """The subspace moves in phases of equal length, just enough of them to visit every axis."""
         phases = ceil(self.setting.dim / self.rank)
         return self.draw_in(pulls * phases // self.setting.horizon)

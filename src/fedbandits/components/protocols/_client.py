@@ -1,6 +1,6 @@
 """A built-in client: Algorithm 2's last lines, and its side of Algorithm 1.
 
-Each protocol's file says when it uploads.
+Each protocol's subclass says when the client uploads.
 """
 
 from __future__ import annotations
@@ -49,32 +49,33 @@ class GramClient(GramParty, Learner):
         self._open = {}
         self.round = 1
         self.last_sync = [0] * layers  # the round of each layer's last Sync
-        self.awaited = 0  # the downloads that it waits for; meanwhile it sends nothing
+        self.awaited = 0  # how many downloads are due; the client uploads nothing until they come
         self.newest = [-1] * layers  # the number of each layer's last download
-        self.sent_before_newest = [0] * layers  # the messages sent before that download came
+        # For each layer, how many messages the client had sent when its last download came.
+        self.sent_before_newest = [0] * layers
         # Each layer's pulls are numbered from 0, so that the server can tell one that comes twice.
         self.first_new = [0] * layers  # the number of the first pull that was never uploaded
         self.returned: dict[int, spans.Spans] = {}  # by layer, the pulls of lost uploads
 
     @property
     def view(self) -> workspace.StatisticsView:
-        """The statistics that it decides from."""
+        """The statistics that the client decides from."""
         return self.statistics.view
 
     @property
     def chosen(self) -> tuple[Floats, int] | None:
-        """The context and the layer of the unnamed decision, if it is open."""
+        """The context and the layer of the open decision that has no id, if there is one."""
         decision = self._open.get(None)
         return decision and (decision.context, decision.layer)
 
     def rejoin(self) -> list[Message]:
         """Get back in step after a restart. Returns the messages to carry.
 
-        Its unsent pulls and open decisions go, since its earlier life may have sent them.
+        Unsent pulls and open decisions are dropped: they may have been sent before the restart.
         """
         if not self.protocol.communicates:
             return []
-        # A client that has lost its state cannot count its lives, but it can read the clock.
+        # The clock numbers this restart, since a client that lost its state cannot count restarts.
         life = max(time.time_ns(), self._mailbox.lives.get(None, 0) + 1)
         self._mailbox.start_life(None, life)
         self.statistics.discard_unsent()
@@ -94,7 +95,7 @@ class GramClient(GramParty, Learner):
     def _update(
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
     ) -> list[Message]:
-        """Line 17 of Algorithm 2, and then the protocol's test."""
+        """Algorithm 2, line 17: add the pull. Then test whether to communicate."""
         x, root = self.chooser.weigh(self.view, decision.layer, decision.context, noise_level)
         s = max(decision.layer, 0)
         gain = self.add_pull(s, x, root * reward)
@@ -119,11 +120,11 @@ class GramClient(GramParty, Learner):
         return bool(self.trigger.guard(_asked, self.trigger.instance, state))
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
-        """Returns the layer's gain."""
+        """Add a pull to `dA` and `db`, and return the layer's `logdet(A + dA) - logdet(A)`."""
         return self.statistics.add(layer, x, reward)
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """The protocol's determinant test."""
+        """Whether the protocol's determinant test says to communicate."""
         return False
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
@@ -144,7 +145,7 @@ class GramClient(GramParty, Learner):
         return self.send(UPLOAD, None, stacked, layers=(*layers,), pulls=pulls, spans=(*numbers,))
 
     def number_unsent(self, layer: int, count: int) -> list[int]:
-        """The numbers of a layer's unsent pulls, as `spans_in` reads them."""
+        """Number a layer's unsent pulls, as the flat (layer, start, stop) triples of `spans_in`."""
         flat = []
         for start, stop in self.returned.pop(layer, ()):
             flat += [layer, start, stop]
@@ -208,11 +209,11 @@ class GramClient(GramParty, Learner):
             self.awaited = max(self.awaited - 1, 0)
 
     def _can_be_lost(self, message: Message) -> bool:
-        """An exchange is lost whole, with its upload. A pushed download is lost on its own."""
+        """Only a pushed download is lost by itself; an exchange is lost at its upload."""
         return not self.awaits_answers
 
     def _expect(self, message: Message) -> None:
-        """It must wait for a late download even if it did not ask for it."""
+        """A client waits for a delayed download, even a pushed one that it did not ask for."""
         if not self.awaits_answers:
             self.awaited += 1
 

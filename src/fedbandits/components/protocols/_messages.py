@@ -16,7 +16,7 @@ from fedbandits.interfaces import SCALAR_BITS
 UPLOAD = "upload"
 DOWNLOAD = "download"
 REJOIN = "rejoin"
-_LARGEST = 1e200  # no number of such entries can add up to infinity
+_LARGEST = 1e200  # entries up to this size cannot overflow when they are added up
 
 
 class GramParty(Party):
@@ -72,7 +72,7 @@ class GramParty(Party):
         message.check_bits()
 
     def require_positive_definite(self, A: Floats, message: Message) -> None:
-        """Refuse the message unless `A`, which a client would then decide from, is sound."""
+        """Refuse the message unless `A`, which a client would decide from, is positive definite."""
         try:
             np.linalg.cholesky(A + _rounding(message.A) * np.eye(A.shape[-1]))
         except np.linalg.LinAlgError:
@@ -87,7 +87,7 @@ class GramParty(Party):
 
 
 def spans_in(upload: Message) -> Iterator[tuple[int, int, int]]:
-    """Which pulls it holds: each span is a layer, and a range of the client's pulls there."""
+    """The pulls that an upload holds, as (layer, start, stop) in the client's numbering."""
     flat = upload.header.get("spans", ())
     return zip(flat[::3], flat[1::3], flat[2::3], strict=True)
 

@@ -65,14 +65,14 @@ def _noise_variance(size: Size, values: Values) -> float:
 
 
 class PersonalClient(GramClient):
-    """Its rule is handed a prior from the others' pulls, plus all of its own."""
+    """A client that decides from its own pulls, under a prior made from the others' pulls."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         layers = self.protocol.layers
         d = self.protocol.size.dim
         ridge = self.protocol.ridge
-        # Its `A` and `b` are the prior's `L` and `L m`. Its `dA` and `db` are `G` and `g`.
+        # In `posterior`, `A` and `b` are the prior's `L` and `L m`; `dA` and `db` are `G` and `g`.
         self.posterior = local_statistics.LocalStatistics(layers, d, ridge, is_lazy=False)
         self.others = np.tile(ridge * np.eye(d + 1, d), (layers, 1, 1))  # each `P` above its `q`
         self.spreads = [0.0] * layers
@@ -98,7 +98,7 @@ class PersonalClient(GramClient):
         return super().add_pull(layer, x, reward)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
-        """`P` and `q` are the download less the client's own pulls in it."""
+        """Set the others' statistics `P` and `q` to the download minus the client's sent pulls."""
         super().adopt(layer, A, b)
         sent = self.posterior.unsent_sums(layer) - self.statistics.unsent_sums(layer)
         self.others[layer, :-1] = A - sent[:-1]
@@ -133,7 +133,7 @@ class PersonalClient(GramClient):
         return float(fit / variance - np.linalg.slogdet(A)[1] + np.linalg.slogdet(L)[1])
 
     def rejoin(self) -> list[Message]:
-        """The pulls that it discards leave `G` and `g` too, since a download may hold them."""
+        """Also remove the unsent pulls from `G` and `g`, since a download may hold them."""
         for layer, pulls in enumerate(self.statistics.unsent):
             lost = -self.statistics.unsent_sums(layer)
             self.posterior.take_back(layer, -pulls, lost[:-1], lost[-1], is_in_A=False)

@@ -79,7 +79,7 @@ def _tau(protocol: Protocol) -> float:
 
 
 class PrivateClient(GramClient):
-    """Each pull is noised once. It numbers its draws of noise, where others number their pulls."""
+    """A client that adds noise to each pull once. Its spans number draws of noise, not pulls."""
 
     def begin_life(self) -> None:
         super().begin_life()
@@ -101,7 +101,7 @@ class PrivateClient(GramClient):
         return super().add_pull(layer, x, min(max(reward, -1.0), 1.0))
 
     def upload(self, layers: Sequence[int]) -> Message:
-        """Only the noisy sums tell which layers the pulls joined."""
+        """Send every layer with the same count, so that no count reveals the pulls' layers."""
         layers = range(self.protocol.layers)
         self._warn_if_mostly_clipped()
         pulls = sum(self.statistics.unsent) + self.lost_pulls
@@ -129,15 +129,16 @@ class PrivateClient(GramClient):
             )
 
     def _noise(self) -> Floats:
-        """`tau (Z + Z^T) / 2` above `tau z`, for each layer."""
-        # A real server knows the seed. A generator made afresh can never be saved or copied.
+        """Each layer's noise: `tau (Z + Z^T) / 2` for `dA`, stacked above `tau z` for `db`."""
+        # A real client does not use the seed, which the server knows. It makes a new generator
+        # each time, so that no saved or copied client repeats its noise.
         rng = self.protocol.simulated_rng or np.random.default_rng()
         noise = rng.standard_normal(self.lost_sums.shape)
         noise[:, :-1] = (noise[:, :-1] + noise[:, :-1].transpose(0, 2, 1)) / 2
         return _tau(self.protocol) * noise
 
     def keep_for_next_upload(self, lost: Message) -> None:
-        """It keeps its noise: someone may have seen it, and a second draw would tell them more."""
+        """Resend a lost upload with the same noise, since a second draw would reveal more."""
         self.lost_sums[:, :-1] += lost.A
         self.lost_sums[:, -1] += lost.b
         self.lost_pulls += lost.pulls[0]
@@ -148,12 +149,12 @@ class PrivateClient(GramClient):
         self._discard_unreleased()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy or a pickle is restored in the same way."""
+        """A copied or unpickled client drops its unsent pulls, as a loaded one does."""
         vars(self).update(state)
         self._discard_unreleased()
 
     def _discard_unreleased(self) -> None:
-        """The client that this one came from may go on to send the same pulls."""
+        """Drop unsent pulls and open decisions, since the original client may still send them."""
         if count := sum(self.statistics.unsent) + len(self._open):
             warnings.warn(
                 f"a restored or copied private client drops its unsent pulls and open decisions "
@@ -165,7 +166,7 @@ class PrivateClient(GramClient):
 
 
 class PrivateServer(GramServer):
-    """It keeps the noisy sums, and sends matrices that are wide enough for the noise in them."""
+    """A server that keeps the noisy sums, and adds enough ridge to downloads to cover the noise."""
 
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
@@ -181,7 +182,7 @@ class PrivateServer(GramServer):
         self.draws += upload.header["draws"][0]
 
     def statistics_to_send(self, layers: Sequence[int]) -> Floats:
-        """`A` without its negative eigenvalues, plus `(lambda + tau sqrt(2 d n)) I`."""
+        """Raise the eigenvalues of `A` to at least `lambda`, and add `tau sqrt(2 d draws) I`."""
         d = self.protocol.size.dim
         ridge = self.protocol.ridge
         stacked = super().statistics_to_send(layers)

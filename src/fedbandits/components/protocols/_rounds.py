@@ -11,7 +11,7 @@ from fedbandits.federation.message import Message
 
 
 class RoundClient(GramClient):
-    """It answers a request with an upload, or with a `pass` if it has none to give."""
+    """A client that answers a request with an upload, or with a `pass` if it has none to give."""
 
     def _lose(self, message: Message) -> list[Message]:
         super()._lose(message)
@@ -39,7 +39,7 @@ class RoundServer(GramServer):
         return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
 
     def is_sent_on(self, upload: Message) -> bool:
-        """Only the sum of a whole Sync is sent on, so clients' masks may cancel in any order."""
+        """Only a whole Sync's sum is sent on, so a partial sum may hold a channel's masks."""
         return not any(
             client != upload.sender and s in upload.layers for client, s in self.unanswered
         )
@@ -50,7 +50,7 @@ class RoundServer(GramServer):
         self.uploaded = [each for each in self.uploaded if each[0] != client]
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
-        if self.unanswered:  # the sum is incomplete, so it waits for the end of this Sync
+        if self.unanswered:  # the sum is incomplete, so the download waits for this Sync's end
             self.uploaded.append((rejoin.sender, (*range(self.protocol.layers),), rejoin.number))
             return []
         return [*self.owed_downloads(), *super().on_rejoin(rejoin)]

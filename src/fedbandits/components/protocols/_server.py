@@ -1,4 +1,4 @@
-"""A built-in server: its side of Algorithm 1. Each protocol's file says when it acts."""
+"""A built-in server: its side of Algorithm 1. Each protocol's subclass says when it acts."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ class GramServer(GramParty):
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation, None)
         d = protocol.size.dim
-        # For each layer, A above b.
+        # Each layer has d + 1 rows: the d rows of A, and then b.
         self.statistics = np.tile(protocol.ridge * np.eye(d + 1, d), (protocol.layers, 1, 1))
         self.pulls = [0] * protocol.layers
         self.ledger = Ledger()  # the uploads that it took, and the downloads that it sent
-        # By client and layer: the numbers of the pulls that it has, and the last upload of them.
+        # By client and layer: the numbers of the pulls counted so far, and the last upload.
         self.counted: dict[tuple[Peer, int], spans.Spans] = {}
         self.last_upload: dict[tuple[Peer, int], tuple[spans.Spans, int, Floats]] = {}
 
@@ -40,7 +40,7 @@ class GramServer(GramParty):
         return pooled_estimate(self.statistics, self.protocol.ridge)
 
     def aggregate(self, upload: Message) -> None:
-        """Line 4: `A_ser += dA` and `b_ser += db`."""
+        """Algorithm 1, line 4: `A_ser += dA` and `b_ser += db`."""
         self.ledger.send(upload.scalars, upload.bits)
         dA = upload.A
         db = upload.b
@@ -54,7 +54,7 @@ class GramServer(GramParty):
     def download(
         self, client: Peer, layers: Sequence[int], answers: tuple[int, ...] = ()
     ) -> Message:
-        """Line 5: send `A_ser` and `b_ser`. `answers` has the number of the upload that asked."""
+        """Algorithm 1, line 5: send `A_ser` and `b_ser`. `answers` numbers the upload answered."""
         pulls = tuple([self.pulls[s] for s in layers])
         stacked = self.statistics_to_send(layers)
         message = self.send(
@@ -84,7 +84,7 @@ class GramServer(GramParty):
             self.require_positive_definite(A, message)
 
     def _repeated_layers(self, upload: Message) -> list[int]:
-        """The layers in which it repeats the client's last upload, which was wrongly thought lost.
+        """The layers in which an upload repeats the last one, which was wrongly thought lost.
 
         Any other pull that comes a second time is refused.
         """

@@ -1,4 +1,4 @@
-"""The asynchronous protocol: Algorithm 3 as messages, the same compiled, and its bounds."""
+"""The asynchronous protocol (Algorithm 3): its client and server, its kernels, and its bounds."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ SYNC_LAYERS = Key(
 
 
 class AsynchronousClient(GramClient):
-    is_lazy = True  # line 6
+    is_lazy = True  # Algorithm 3, line 6: the client decides from A, without its unsent pulls
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Line 7: `det(A + dA) / det(A) > 1 + C`."""
+        """Algorithm 3, line 7: `det(A + dA) / det(A) > 1 + C`."""
         return gain > gain_limit(self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        """Line 8: Sync each layer, with this client alone."""
+        """Algorithm 3, line 8: this client alone Syncs every layer, or only the triggering one."""
         if not is_triggered:
             return []
         return [self.upload(range(self.protocol.layers) if _all_layers(self.protocol) else [layer])]

@@ -1,4 +1,4 @@
-"""The batched protocol, as messages."""
+"""The batched protocol: its client and server. It has no compiled form."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class BatchedServer(RoundServer):
 
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
-        self.pulls_made = 0  # by everyone, in the rounds that have ended
+        self.pulls_made = 0  # all clients' pulls in the rounds that have ended
 
     def end_round(self, *, pulls: int | None = None) -> list[Message]:
         """`pulls` is how many pulls the round held, if not one for each client."""
@@ -66,7 +66,7 @@ class BatchedServer(RoundServer):
 
     def _after_pulls(self, pulls: int) -> list[Message]:
         """Ask every client for every layer, if a batch has ended."""
-        late = self.owed_downloads()  # a client that never answered holds up nobody for long
+        late = self.owed_downloads()  # end the last Sync, even if some client never answered
         self.unanswered = set()
         batch = self.protocol.batch_after(self.pulls_made)
         self.pulls_made += pulls
@@ -98,7 +98,7 @@ class Batched(Protocol):
 
     @cached_property
     def sync_rounds(self) -> list[int]:
-        """The rounds after which all Sync."""
+        """The rounds after which all the clients Sync."""
         rounds = self.size.horizon / self.size.clients
         B = self.values["batches"]
         if self.values["schedule"] == "geometric":

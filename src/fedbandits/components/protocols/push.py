@@ -1,4 +1,4 @@
-"""Li and Wang's protocol as messages, and the same compiled."""
+"""Li and Wang's protocol: its client and server, and its kernels."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class PushServer(GramServer):
         everyone = range(protocol.size.clients)
         self.listeners = set(everyone if protocol.values["push_to"] == "all" else ())
         self.initial = _with_logdet(self.A[0].copy())
-        # By client and layer: its A and log-determinant, now and before its last download.
+        # By client and layer, the client's A and logdet A: now, and before its last download.
         self.theirs: dict[tuple[Peer, int], tuple[Floats, float]] = {}
         self.before: dict[tuple[Peer, int], tuple[Floats, float]] = {}
 
@@ -49,7 +49,7 @@ class PushServer(GramServer):
         self.listeners.add(hello.sender or 0)
 
     def on_upload(self, upload: Message) -> list[Message]:
-        """Push to each client that now lacks enough."""
+        """Add the upload, and push to each client with `det(A_ser) / det(A) > 1 + C`."""
         self.on_hello(upload)
         self.aggregate(upload)
         limit = gain_limit(self.protocol.values["threshold"])

@@ -1,4 +1,4 @@
-"""The synchronous protocol: Algorithm 4 as messages, the same compiled, and its bounds."""
+"""The synchronous protocol (Algorithm 4): its client and server, its kernels, and its bounds."""
 
 from __future__ import annotations
 
@@ -30,16 +30,16 @@ class SynchronousClient(RoundClient):
         self.is_in_round = False
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Line 8: `(t - t_last) log(det(A + dA) / det(A)) > D`."""
+        """Algorithm 4, line 8: `(t - t_last) log(det(A + dA) / det(A)) > D`."""
         return bool((self.round - self.last_sync[layer]) * gain > self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        """Line 9: add the layer to CommLayers."""
+        """Algorithm 4, line 9: ask the server to add the layer to CommLayers."""
         self.is_in_round = True
         return [self.signal("flag", layers=(layer,))] if is_triggered else []
 
     def on_request(self, request: Message) -> list[Message]:
-        """Line 14: Sync each layer of CommLayers, and `t_last = t`."""
+        """Algorithm 4, line 14: Sync each layer of CommLayers, and set `t_last = t`."""
         takes_part = self.is_in_round and not self.awaited
         self.is_in_round = False
         self.set_clock(request)
@@ -81,12 +81,12 @@ class SynchronousServer(RoundServer):
         self.comm_layers.update(flag.layers)
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
-        """Line 13. A request is also a client's clock, so it is sent even if it is empty."""
+        """Algorithm 4, line 13. A request gives the round, so it is sent even with no layers."""
         everyone = range(self.protocol.size.clients)
         return self.request(everyone if pulled_by is None else sorted(set(pulled_by)))
 
     def request(self, clients: Sequence[int]) -> list[Message]:
-        late = self.owed_downloads()  # a client that never answered holds up nobody for long
+        late = self.owed_downloads()  # end the last Sync, even if some client never answered
         layers = tuple(sorted(self.comm_layers))
         self.comm_layers = set()
         for s in layers:
@@ -100,7 +100,7 @@ class SynchronousServer(RoundServer):
         return self.signal("request", client, layers=layers, clock=(self.round, *self.last_sync))
 
     def _before_pull(self, client: int) -> list[Message]:
-        """A client that sat out the last round is told the time only now."""
+        """Tell a client that missed the last round's request which round it is now."""
         return [] if self.told.get(client, 1) == self.round else [self._request_to(client)]
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:

@@ -55,7 +55,7 @@ class WeightedRule(Rule):
     """A rule whose widths follow its weights."""
 
     def plain_alphas(self) -> Sequence[float]:
-        """Each layer's multiplier, before it allows for corruption and before `width`."""
+        """Each layer's width multiplier, before the corruption term and the key `width`."""
         raise NotImplementedError
 
     @property
@@ -64,7 +64,7 @@ class WeightedRule(Rule):
 
     @property
     def corruption(self) -> float:
-        """`C_p`, in the learner's units."""
+        """`C_p`, the bound on the total corruption, divided by `reward_unit`."""
         return float(self.values.get("corruption_bound") or 0) / self.size.reward_unit
 
     @property
@@ -77,7 +77,7 @@ class WeightedRule(Rule):
 
     @property
     def noise_bound(self) -> float:
-        """`R`, which no noise level is above."""
+        """`R`, an upper bound on every pull's noise level."""
         return max(super().sigma, self.least_noise_level)
 
     @property
@@ -90,7 +90,7 @@ class WeightedRule(Rule):
 
     @property
     def weight_caps(self) -> Sequence[float]:
-        """`cap_s = alpha_s / C_p`, unless it is given."""
+        """Each layer's cap is `weight_cap` if that is given, and otherwise `alpha_s / C_p`."""
         if (given := self.values.get("weight_cap")) is not None:
             return [given] * self.layers
         if not self.corruption:
@@ -98,7 +98,7 @@ class WeightedRule(Rule):
         return [alpha / self.corruption for alpha in self.plain_alphas()]
 
     def grown_alphas(self) -> list[float]:
-        """Corruption moves an estimate by at most `cap_s C_p |x|`."""
+        """`alpha_s + cap_s C_p`, since corruption moves an estimate by at most `cap_s C_p |x|`."""
         pairs = zip(self.plain_alphas(), self.weight_caps, strict=True)
         return [alpha + (cap * self.corruption if self.corruption else 0) for alpha, cap in pairs]
 

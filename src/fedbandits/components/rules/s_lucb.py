@@ -26,7 +26,7 @@ class Constants(NamedTuple):
     alpha: Any  # for each layer, the widths' multiplier
     wbar: Any  # for each layer, the width above which an arm is wide
     widest: bool
-    candidacy: float  # otherwise, the share of wbar above which an arm may be pulled
+    candidacy: float  # unless `widest`, an arm may be pulled if its width is above candidacy * wbar
 
 
 class SLUCB(WeightedRule):
@@ -39,18 +39,18 @@ class SLUCB(WeightedRule):
 
     @property
     def layers(self) -> int:
-        """Line 1: the layers 0 to `S`."""
+        """Algorithm 2, line 1: there are `S + 1` layers, numbered 0 to `S`."""
         span = self.noise_bound**2 * self.size.horizon if self.by_variance else self.size.dim
         return 1 + max(1, ceil(log2(span)))
 
     def wbars(self) -> list[float]:
-        """Line 1: `wbar_s = wbar_0 / 2^s`."""
+        """Algorithm 2, line 1: `wbar_s = wbar_0 / 2^s`."""
         T, d = self.size.horizon, self.size.dim
         first = d * self.noise_bound**2 if self.by_variance else d**1.5 / sqrt(T)
         return [first / 2**s for s in range(self.layers)]
 
     def plain_alphas(self) -> list[float]:
-        """Line 2, with the noise level before each root."""
+        """Algorithm 2, line 2: `alpha_s`, with its confidence term scaled by the noise level."""
         (T, M, d, K) = self.size[:4]
         delta = self.values["delta"]
         sigma = self.sigma
@@ -69,7 +69,7 @@ class SLUCB(WeightedRule):
     @staticmethod
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
-        """Lines 5 to 15. A layer is scored only when it is reached."""
+        """Algorithm 2, lines 5 to 15. A layer is scored only when it is reached."""
         r = work.r
         w = work.w
         kept = work.kept
@@ -84,7 +84,7 @@ class SLUCB(WeightedRule):
         arm_sets.select_at_least(work.upper, floor, work.offered, kept[s])
 
         while True:
-            # In the last layer any kept arm will do.
+            # In the last layer any kept arm will do, so pull the best by the previous layer.
             if s == len(wbar) - 1:
                 return arm_sets.highest(r[s - 1], kept[s]), s
             if s > 0:
@@ -96,7 +96,7 @@ class SLUCB(WeightedRule):
                 arm_sets.select_at_least(r[s], floor, kept[s], kept[s + 1])
                 s += 1
 
-            # Otherwise pull the widest arm; or, guided or lenient, the most promising candidate.
+            # Some arm is wide: pull the widest, or if guided or lenient the most promising one.
             elif rule.widest:
                 return arm_sets.highest(w[s], wide), s
             else:
@@ -104,7 +104,10 @@ class SLUCB(WeightedRule):
                 return arm_sets.highest(r[s - 1] if s > 0 else work.upper, wide), s
 
     def limits(self) -> list[Limit]:
-        """docs/theory.md derives these. The last layer's pulls need not be wide."""
+        """Each layer's bound on the regret of one pull, as derived in docs/theory.md.
+
+        The last layer has no bound in terms of `|x|`, since its pulls need not be wide.
+        """
         alpha, wbar, _, candidacy = self.constants()
         middle = [Limit(0, 8 * wbar[s], 8 / candidacy * alpha[s]) for s in range(1, len(wbar) - 1)]
         return [Limit(4, 0, 4 * alpha[0]), *middle, Limit(0, 8 * wbar[-1], None)]

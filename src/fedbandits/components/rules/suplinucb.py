@@ -12,7 +12,7 @@ from fedbandits.kernels.jit import inlined
 
 class Constants(NamedTuple):
     alpha: float
-    wbar: Any  # for each layer
+    wbar: Any  # for each layer, the width above which an arm is wide
     accurate: float  # exploring stops at this width
 
 
@@ -26,7 +26,7 @@ class SupLinUCB(Rule):
 
     @property
     def layers(self) -> int:
-        """They count from 1; the last one's `wbar` is below `accurate`."""
+        """Layer 0 is unused, as Chu et al. count from 1. The last `wbar` is below `1/sqrt(T)`."""
         return 1 + max(1, ceil(log(self.size.horizon)))
 
     def constants(self) -> Constants:

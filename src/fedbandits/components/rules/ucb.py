@@ -40,7 +40,7 @@ class UCB(WeightedRule):
 
     @property
     def has_own_beta(self) -> bool:
-        """The default allows for corruption already; any other beta is taken as it is."""
+        """Whether `beta` is not the default, which already includes the corruption term."""
         beta = self.values["beta"]
         return beta is not None and not isclose(beta, _default_beta(self.size, self.values) or -1)
 
@@ -68,7 +68,7 @@ class UCB(WeightedRule):
     @staticmethod
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
-        """The highest `r + beta sqrt(x . A^-1 x)`."""
+        """Pull the arm with the highest `x . A^-1 b + beta sqrt(x . A^-1 x)`."""
         workspace.score(work, view, 0, rule.beta, work.offered)
         workspace.bracket(work, 0)
         return arm_sets.highest(work.upper, work.offered), 0
