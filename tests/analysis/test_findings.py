@@ -218,3 +218,10 @@ def outcomes(advantage, trials=120):
 def test_equal_methods_seldom_have_a_winner_though_the_best_threshold_is_picked():
     assert np.mean([each != UNCLEAR for each in outcomes(0)]) <= 0.05
     assert set(outcomes(10, trials=5)) == {WINS}
+
+
+def test_a_trade_off_over_many_settings_says_how_far_the_threshold_moves_regret(here):
+    sweep = {"algorithm": ["fedlinucb", "async_linucb"], "threshold": [1, 4], "figure": "trade-off"}
+    study = small_study(sweep | {"horizon": 60, "dim": [2, 3, 4, 5], "arms": [2, 3]}, seeds=2)
+    tables = with_regret(tables_of(study).folder, lambda runs: 10 * runs["threshold"], spread=0)
+    assert "and its regret by a factor of 4." in said(tables, "e")

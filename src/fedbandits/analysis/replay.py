@@ -100,7 +100,8 @@ def tied_with(runs: pd.DataFrame, cell: str, rivals: Iterable[str], measure: str
 def why_unranked(cells: pd.DataFrame) -> str | None:
     """Why nothing can be ranked on the log that these cells replay, if that is so."""
     reasons = {
-        "biased_log": "the log contradicts its propensities, so its replay is biased",
+        "biased_log": "the log contradicts its propensities, or the floor on them is too high, so "
+        "its replay is biased",
         "too_few_rows": "too few of the log's rewards count to tell the algorithms apart",
     }
     for column, reason in reasons.items():

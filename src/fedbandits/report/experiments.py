@@ -6,7 +6,7 @@ import pandas as pd
 
 from fedbandits.analysis import series
 from fedbandits.analysis.comparison_tables import unranked_problems
-from fedbandits.analysis.grouping import CONTENDER, PROBLEM, audited
+from fedbandits.analysis.grouping import CONTENDER, PROBLEM, audited, groups
 from fedbandits.analysis.measures import Measure
 from fedbandits.analysis.naming import for_display, method_places, shared_options
 from fedbandits.analysis.options import options_of
@@ -15,7 +15,7 @@ from fedbandits.analysis.ranking import Judge
 from fedbandits.analysis.subjects import ALONE, BLIND, CENTRAL
 from fedbandits.analysis.tables import Tables
 from fedbandits.report import advice, leaders
-from fedbandits.report.sentences import MOST_NAMED, Detail, led_by, sentence
+from fedbandits.report.sentences import MOST_NAMED, Detail, led_by, sentence, span
 from fedbandits.report.settings import Setting, settings_of
 from fedbandits.report.trends import against_baseline, as_key_rises, trends
 from fedbandits.study.selecting import TUNED
@@ -150,7 +150,8 @@ def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> li
     settings = settings_of(_ranked(by_rate), None, alike=["ridge"] if kind == "search" else [])
     has_long_titles = any("," in each.title for each in settings)
     if len(settings) > (2 if has_long_titles else _MOST_SETTINGS):
-        return led_by(lead, leaders.tally(judge, settings))
+        ranges = _over_thresholds(judge, cells) if kind == "trade-off" else []
+        return [*ranges, *led_by(lead, leaders.tally(judge, settings))]
     if len(settings) == 1:
         said = leaders.in_one_setting(judge, settings[0].cells)
         if kind == "comparison" and not series.swept_rates(cells):
@@ -160,6 +161,22 @@ def _clauses(judge: Judge, cells: pd.DataFrame, kind: str, is_usual: bool) -> li
     if kind in ("comparison", "trade-off"):
         said += leaders.within_budget(judge, settings)
     return led_by(lead, said)
+
+
+def _over_thresholds(judge: Judge, cells: pd.DataFrame) -> list[str]:
+    """How far the threshold moves each method, where there are too many settings to name."""
+    columns = ["exchanges_mean", judge.measure.mean]
+    positive = cells[(cells[columns] > 0).all(axis=1)]
+    lines = [line for line in groups(positive, (*PROBLEM, "method", "arrival")) if len(line) > 1]
+    if not lines or judge.measure.name == "exchanges":
+        return []
+    exchanges, measured = (
+        span(line[column].max() / line[column].min() for line in lines) for column in columns
+    )
+    return [
+        f"over the thresholds tried, a method's exchanges vary by a factor of {exchanges}, and its "
+        f"{judge.measure.noun} by a factor of {measured}"
+    ]
 
 
 def _at_best_rates(cells: pd.DataFrame) -> str:

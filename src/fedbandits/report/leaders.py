@@ -173,7 +173,10 @@ def _tied_means(judge: Judge, rankings: list[Ranking]) -> str:
             means[cell["method"]].append(cell[judge.measure.mean])
     if len(means) > MOST_NAMED or any(len(own) < len(rankings) for own in means.values()):
         return span(mean for own in means.values() for mean in own)
-    return " against ".join(map(few_or_span, means.values()))
+    if len(rankings) > MOST_NAMED:
+        return " against ".join(map(span, means.values()))
+    points = zip(*means.values(), strict=True)
+    return ", then ".join(f"{number(first)} against {few_or_span(rest)}" for first, *rest in points)
 
 
 def _which_of(leaders: list[Any]) -> str:
