@@ -222,6 +222,7 @@ def test_equal_methods_seldom_have_a_winner_though_the_best_threshold_is_picked(
 
 def test_a_trade_off_over_many_settings_says_how_far_the_threshold_moves_regret(here):
     sweep = {"algorithm": ["fedlinucb", "async_linucb"], "threshold": [1, 4], "figure": "trade-off"}
-    study = small_study(sweep | {"horizon": 60, "dim": [2, 3, 4, 5], "arms": [2, 3]}, seeds=2)
+    settings = {"horizon": 60, "dim": [2, 3, 4], "arrival": ["random", "round_robin", "uniform"]}
+    study = small_study(sweep | settings, seeds=2)
     tables = with_regret(tables_of(study).folder, lambda runs: 10 * runs["threshold"], spread=0)
     assert "and its regret by a factor of 4." in said(tables, "e")
