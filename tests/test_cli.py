@@ -51,9 +51,6 @@ def test_on_data_it_says_what_it_understood_on_standard_error():
         (["reproduce", "--configfile", "absent.yaml"], "absent.yaml"),
         (["reproduce", "--config", "seeds=0"], "seeds: should be greater than or equal to 1"),
         (["reproduce", "--", "--config", "seeds=2"], "before the --"),
-        (["run", "--parameter", "x=1", "--parameter", "x=2"], "'x' is given twice"),
-        (["run", "--data", EVENTS, "--column", "client=a", "--column", "client=b"], "given twice"),
-        (["plan", "--config", "seeds=2", "seeds=3"], "'seeds' is given twice, as '2' and '3'"),
         (["run", "--curve", "."], "is a folder"),
         (["compare", "a", "b"], "a has no summary.csv"),
         (["check", "linucv"], "Did you mean 'linucb'?"),
@@ -81,3 +78,9 @@ def test_init_writes_a_study_that_plans_and_never_overwrites(here):
     (here / "study.yaml").write_text("mine")
     fedbandits("init", status=2)
     assert (here / "study.yaml").read_text() == "mine"
+
+
+def test_the_last_of_two_values_for_a_key_counts_with_a_warning():
+    done = fedbandits("plan", "smoke", "--json", "--config", "seeds=2", "seeds=7")
+    assert 7 in {each["seeds"] for each in json.loads(done.stdout)["experiments"]}
+    assert "'7' replaces '2'" in done.stderr

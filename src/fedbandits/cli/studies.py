@@ -37,7 +37,7 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) 
     given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
     path = bundle.own_or_bundled(given, "config", ".yaml")
     changes = one_value("--config", [*(config or []), *more])
-    return Plan.from_files([path], changes_in(f"{key}={text}" for key, text in changes.items()))
+    return Plan.from_files([path], changes_in([f"{key}={text}" for key, text in changes.items()]))
 
 
 def reproduce(

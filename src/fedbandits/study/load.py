@@ -1,7 +1,7 @@
 """Read a study file, and say exactly where it is wrong."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,7 @@ def _normalise_keys(mapping: MappingNode) -> None:
     mapping.value = [merge, *own.values()]
 
 
-def changes_in(texts: Iterable[str]) -> dict[str, Any]:
+def changes_in(texts: Sequence[str]) -> dict[str, Any]:
     """The keys that `--config KEY=VALUE` replaces."""
     return {
         key: text if key in _TEXT_KEYS else parse_yaml(text, f"--config {key}")
@@ -128,7 +128,7 @@ def changes_in(texts: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def pairs(flag: str, texts: Iterable[str] | None) -> dict[str, str]:
+def pairs(flag: str, texts: Sequence[str] | None) -> dict[str, str]:
     for text in texts or []:
         if "=" not in text:
             raise InputError(f"{flag}: expected NAME=VALUE, not {text!r}")
