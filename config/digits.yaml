@@ -14,6 +14,7 @@ datasets:
 
 experiments:
   skew:
+    description: Personal clients are slower to simulate, so they play only the two middle thresholds.
     data: digits
     noise_scale: 0.3
     skew: [0.03, 0.3, 3, 100]
