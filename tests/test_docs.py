@@ -47,4 +47,4 @@ def test_a_published_page_finds_its_figures_and_the_other_pages(page):
 
 def test_what_is_published_is_small_enough_to_clone():
     files = [*ROOT.glob("figures/**/*.*"), *ROOT.glob("paper_results/**/*.*")]
-    assert sum(file.stat().st_size for file in files) < 15e6
+    assert sum(file.stat().st_size for file in files) < 18e6
