@@ -1,5 +1,7 @@
 """Run each client in a process of its own, and kill one. The parties share nothing but bytes."""
 
+import os
+import signal
 import tempfile
 from multiprocessing import Pipe, Process
 from multiprocessing.connection import wait
@@ -21,7 +23,8 @@ def be_client(index, pipe, checkpoint):
             client.receive(fb.Message.from_bytes(pipe.recv_bytes()))
 
     client = fb.federate(**SETTINGS)[1][index]
-    if checkpoint.exists():
+    has_restarted = checkpoint.exists()
+    if has_restarted:
         client.load_state_dict(dict(np.load(checkpoint)))
         exchange(client.rejoin())
     rng = np.random.default_rng([index, client.pulls])
@@ -29,6 +32,8 @@ def be_client(index, pipe, checkpoint):
         if client.pulls % 50 == 0:
             np.savez(checkpoint.with_suffix(".new.npz"), **client.state_dict())
             checkpoint.with_suffix(".new.npz").replace(checkpoint)  # a kill must not leave half
+        if index == 0 and client.pulls == 140 and not has_restarted:
+            os.kill(os.getpid(), signal.SIGKILL)  # 40 pulls after its last checkpoint
         contexts = rng.uniform(-0.5, 0.5, (5, 4))
         arm = client.choose(contexts)
         exchange(client.learn(contexts[arm] @ THETA + 0.1 * rng.standard_normal()))
@@ -47,17 +52,21 @@ def be_server(folder):
     working = dict(start(index) for index in range(CLIENTS))
     while working:
         for pipe in wait(list(working)):
-            if not (data := pipe.recv_bytes()):
-                working.pop(pipe)[1].join()
+            try:
+                data = pipe.recv_bytes()
+            except EOFError:
+                index, process = working.pop(pipe)
+                process.join()
+                if process.exitcode != -signal.SIGKILL:
+                    raise
+                print(f"Client {index} was killed, and starts again from its last checkpoint.")
+                working.update([start(index)])
                 continue
-            message = fb.Message.from_bytes(data)
-            (download,) = server.receive(message)
-            if (message.sender, message.life, message.number) == (0, 0, 10):
-                working.pop(pipe)[1].kill()  # while it waits for this download
-                working.update([start(0)])
-                print("Client 0 was killed, and starts again from its last checkpoint.")
-            else:
+            if data:
+                (download,) = server.receive(fb.Message.from_bytes(data))
                 pipe.send_bytes(download.to_bytes())
+            else:
+                working.pop(pipe)[1].join()
     return server
 
 
