@@ -68,8 +68,9 @@ def stored_runs(results):
 def copy_of_checkout(target, *also):
     """Returns the environment in which the copy's own source is the package."""
     target.mkdir(exist_ok=True)
+    # Byte code comes along to save compiling, except what another test is still writing.
     for name in ("src", "workflow", "config", "notebooks", "profiles", *also):
-        shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("*.pyc.*"))
     shutil.copy(ROOT / "Snakefile", target)
     return {"PYTHONPATH": str(target / "src")}
 

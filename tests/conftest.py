@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 # As on users' machines. Otherwise each of the many processes would compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# The libraries keep many objects alive, and each full collection visits them all.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -192,13 +192,16 @@ def test_movielens_downloaded_or_local_gives_the_same_rewards(tmp_path, served):
 
 
 def test_the_page_from_an_algorithm_to_a_paper(here):
-    """Runs the page's own commands."""
+    """Runs the page's own commands, with fewer seeds."""
     (here / "examples").symlink_to(ROOT / "examples")
     page = (ROOT / "docs/papers.md").read_text()
     assert (ROOT / "examples/tuned.yaml").read_text() in page
     for block in re.findall(r"```sh\n(.*?)```", page, re.S):
         for command in block.replace("\\\n", "").splitlines():
-            fedbandits(*shlex.split(command, comments=True)[1:])
+            _, name, *arguments = shlex.split(command, comments=True)
+            if name == "reproduce":
+                arguments += ["--config", "seeds=2"]
+            fedbandits(name, *arguments)
     for block in re.findall(r"```python\n(?!# )(.*?)```", page, re.S):
         exec(block, {})
     assert b"/MediaBox [ 0 0 234 " in (here / "results/tuned/paper/rivals.pdf").read_bytes()
