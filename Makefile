@@ -28,7 +28,7 @@ setup: $(PRIVATE_UV)
 
 # Four at a time even on two cores, as many tests wait for a process, a lock or SLURM.
 test: setup
-	UV=$(UV) .venv/bin/pytest -n 4 --dist worksteal
+	UV=$(UV) .venv/bin/pytest -n 4 --maxschedchunk 1
 
 # Tests of the simulator, study files and readers that take under a minute once it is compiled.
 QUICK_TESTS := tests/problems tests/study tests/test_docs.py tests/test_released.py \
