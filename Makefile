@@ -66,7 +66,7 @@ benchmark: $(PRIVATE_UV)
 # For maintainers: write the schema, and the docs' tables of keys, from the declarations.
 docs: setup
 	.venv/bin/fedbandits schema > workflow/schemas/config.schema.json
-	.venv/bin/python -m fedbandits.study.manual
+	.venv/bin/python -m fedbandits.registry.manual
 
 # For maintainers: make the published results the ones that users' runs are compared with.
 reference:

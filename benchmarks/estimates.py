@@ -9,16 +9,16 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fedbandits.pipeline.estimate import estimate
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.simulation.store import load_runs
 from fedbandits.study import cost
+from fedbandits.study.plan import Plan
 
 
 def main():
     plan = Plan.from_files([])
     measured, estimated, work = [], [], []
-    for path, job in submit(plan).jobs.items():
+    for path, job in freeze(plan).jobs.items():
         cell, seeds = plan.cells[job.cell], job.seeds
         measured.append(load_runs(path).header.cpu_seconds)
         estimated.append(len(seeds) * cost.seconds_per_run(cell))

@@ -7,7 +7,7 @@ wide. Run it as `python benchmarks/guided.py`: the main setting, at seed 0.
 import numpy as np
 
 import fedbandits as fb
-from fedbandits.analysis.decision import layers_of_decision
+from fedbandits.simulation.decision import layers_of_decision
 
 SIZES = {"horizon": 40_000, "clients": 20, "dim": 25, "arms": 20}
 

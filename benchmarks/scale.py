@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fedbandits.pipeline.plan import Plan
+from fedbandits.study.plan import Plan
 
 ROOT = Path(__file__).parents[1]
 DEFAULT_CELLS, SEEDS = 650, 20
@@ -53,7 +53,7 @@ def aggregation(cells):
     runs = sum(write_study(cells).seeds.values())
     measure("-c", PREAMBLE + "studies.simulate_all(plan)")
     return f"aggregating {runs:,} runs", *measure(
-        "-c", PREAMBLE + "studies.gather(studies.submit(plan))"
+        "-c", PREAMBLE + "studies.gather(studies.freeze(plan))"
     )
 
 

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 import fedbandits as fb
-from fedbandits.study.recipe import recipe
+from fedbandits.registry.algorithm_spec import algorithm_spec
 
 WEIGHTS = [
     {},
@@ -44,7 +44,7 @@ def with_options(draw):
     arrival = draw(st.sampled_from(["click_leave", "zipf", 1, 0.6, 0.1]))
 
     def case(algorithm):
-        made = recipe(algorithm, {})
+        made = algorithm_spec(algorithm, {})
         order = {"arrival": "round_robin", "participation": arrival}
         if isinstance(arrival, str):
             order = {"arrival": "round_robin" if made.needs_rounds else arrival}

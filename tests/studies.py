@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from fedbandits.analysis.tables import Tables
 from fedbandits.pipeline import steps
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.freezing import freeze
+from fedbandits.results.tables import Tables
+from fedbandits.study.plan import Plan
 
 
 def simulate_all(plan):
     """Returns the submission."""
-    study = submit(plan)
+    study = freeze(plan)
     for path, job in study.jobs.items():
         order, choice = study.cells[job.cell], study.choice_of(job.cell)
         arguments = order["arguments"]

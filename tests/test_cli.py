@@ -5,8 +5,8 @@ import pytest
 from commands import ROOT, fedbandits
 
 import fedbandits as fb
-from fedbandits.study import catalog
-from fedbandits.study.vocabulary import KEYS
+from fedbandits.registry import catalog
+from fedbandits.registry.keys import KEYS
 
 pytestmark = pytest.mark.usefixtures("here")
 EVENTS = ROOT / "examples/events.csv"

@@ -67,7 +67,7 @@ def in_copy(env, code):
 
 def run_paths(env, study):
     return set(
-        json.loads(in_copy(env, f"print(json.dumps(studies.submit(studies.Plan({study})).jobs))"))
+        json.loads(in_copy(env, f"print(json.dumps(studies.freeze(studies.Plan({study})).jobs))"))
     )
 
 
@@ -94,7 +94,7 @@ def test_the_worked_rule_runs_sweeps_plots_and_is_listed(here, env):
     [
         ("components/rules/ucb.py", "dislinucb"),
         ("components/protocols/asynchronous.py", "async_fedsuplinucb"),
-        ("components/environments/_subspaces.py", "drifting|siloed"),
+        ("declarations/subspaces.py", "drifting|siloed"),
         ("components/arrivals/zipf.py", "nothing"),
         ("kernels/pool.py", ""),
     ],
@@ -148,7 +148,5 @@ def test_an_unknown_part_is_refused(key):
 
 
 def test_reading_runs_and_tables_needs_no_numba():
-    code = (
-        "import sys, fedbandits.simulation.store, fedbandits.analysis.gather; print(*sys.modules)"
-    )
+    code = "import sys, fedbandits.simulation.store, fedbandits.results.gather; print(*sys.modules)"
     assert "numba" not in call([sys.executable, "-c", code]).stdout.split()

@@ -4,7 +4,7 @@ import pytest
 from commands import ROOT
 
 from fedbandits.analysis.claims import CLAIMS
-from fedbandits.study.manual import with_fresh_tables
+from fedbandits.registry.manual import with_fresh_tables
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])
 PAGES += sorted(ROOT.glob("paper_results/**/REPORT.md"))

@@ -19,9 +19,9 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.cli import app
-from fedbandits.pipeline.plan import Plan
-from fedbandits.study import model
+from fedbandits.study import schema
 from fedbandits.study.load import read_yaml
+from fedbandits.study.plan import Plan
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 FIRST = json.loads((FIXTURES / "surface.json").read_text())
@@ -89,7 +89,7 @@ def test_commands_and_study_files_take_their_flags_and_keys(surface):
         now = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
         assert set(flags) <= now
     for name, keys in surface["keys"].items():
-        assert set(keys) <= getattr(model, name).model_fields.keys()
+        assert set(keys) <= getattr(schema, name).model_fields.keys()
 
 
 def test_targets_exist(here):

@@ -1,8 +1,9 @@
 """A replication of FedSupLinUCB, and a workbench for federated linear bandits."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from fedbandits.compat import serve_old_modules
 from fedbandits.errors import (
     BrokenBoundError,
     FedbanditsError,
@@ -26,17 +27,17 @@ from fedbandits.interfaces import (
 
 if TYPE_CHECKING:
     from fedbandits.analysis.claims.registry import Finding, claim, judged
-    from fedbandits.analysis.intervals import mean_interval
-    from fedbandits.analysis.replay import replay_interval
-    from fedbandits.analysis.tables import Tables
-    from fedbandits.federation.own import Client, FederatedAlgorithm, Server
+    from fedbandits.federation.custom import Client, FederatedAlgorithm, Server
     from fedbandits.figures.paper import figure
     from fedbandits.kernels.regression import Ridge
     from fedbandits.problems.problem import Problem
     from fedbandits.report.paper_table import table
+    from fedbandits.results.tables import Tables
     from fedbandits.simulation.federate import federate
     from fedbandits.simulation.run import Run
     from fedbandits.simulation.simulate import simulate
+    from fedbandits.stats.folds import replay_interval
+    from fedbandits.stats.intervals import mean_interval
 
 __version__ = "1.1.0"
 __all__ = [
@@ -76,13 +77,13 @@ __all__ = [
 
 # Loaded on first use, so that planning a study does not wait for NumPy and numba.
 _LAZY = {
-    **dict.fromkeys(("Client", "FederatedAlgorithm", "Server"), "federation.own"),
+    **dict.fromkeys(("Client", "FederatedAlgorithm", "Server"), "federation.custom"),
     "Ridge": "kernels.regression",
     "Problem": "problems.problem",
     **dict.fromkeys(("Finding", "claim", "judged"), "analysis.claims.registry"),
-    "mean_interval": "analysis.intervals",
-    "replay_interval": "analysis.replay",
-    "Tables": "analysis.tables",
+    "mean_interval": "stats.intervals",
+    "replay_interval": "stats.folds",
+    "Tables": "results.tables",
     "figure": "figures.paper",
     "table": "report.paper_table",
     "Run": "simulation.run",
@@ -91,7 +92,16 @@ _LAZY = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+serve_old_modules()

@@ -15,13 +15,13 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fedbandits.files import users_cache, write_whole
+from fedbandits.compat import MOVED_MODULES
+from fedbandits.files import PACKAGE, users_cache, write_whole
 
-PACKAGE = Path(__file__).resolve().parent
 ROOT = "fedbandits"
 # These modules import whatever they find in a folder, which no import statement shows.
 _SEARCHED_BY = {
-    "fedbandits.study.catalog": "fedbandits.components",
+    "fedbandits.registry.catalog": "fedbandits.components",
     "fedbandits.analysis.claims": "fedbandits.analysis.claims",
 }
 _THIS_SOURCE = Path(__file__).read_bytes()  # an edit to this file voids the cached summaries
@@ -106,9 +106,11 @@ def tree_of(module: str) -> ast.Module:
 
 def _module_with(name: str) -> str:
     """The module of this dotted name, or else the one that defines it."""
+    name = MOVED_MODULES.get(name, name)
     if _file_of(name):
         return name
     module, _, attribute = name.rpartition(".")
+    module = MOVED_MODULES.get(module, module)
     return _public_names().get(attribute, module) if module == ROOT else module
 
 

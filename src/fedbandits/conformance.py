@@ -8,13 +8,13 @@ import numpy as np
 from fedbandits.errors import InputError, PluginError
 from fedbandits.federation.network import Network
 from fedbandits.problems.problem import Problem
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import AlgorithmSpec, algorithm_spec
+from fedbandits.registry.scenario import defines
 from fedbandits.simulation.federate import federate
 from fedbandits.simulation.run import Columns
 from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.stepping import FallingCountError
-from fedbandits.study import catalog
-from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.scenario import defines
 
 _COUNTS = ("exchanges", "messages", "scalars", "bits")
 # Clients, dimension and arms.
@@ -47,8 +47,8 @@ class Subject(NamedTuple):
     options: Mapping[str, Any]
 
     @property
-    def recipe(self) -> Recipe:
-        return recipe(self.algorithm, self.options)
+    def spec(self) -> AlgorithmSpec:
+        return algorithm_spec(self.algorithm, self.options)
 
     def arrays(self, clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
         """The contexts, rewards and clients of a problem that the algorithm can play."""
@@ -57,7 +57,7 @@ class Subject(NamedTuple):
         (block,) = Problem.generate("sphere", "round_robin", noise=0.1, **sizes).blocks(shape[0])
         contexts = block.contexts.reshape(*shape, dim)
         rewards = block.rewards.reshape(shape)
-        if self.recipe.needs_fixed_arms:
+        if self.spec.needs_fixed_arms:
             means = block.means.reshape(shape)
             contexts[:] = contexts[0]
             rewards += means[0] - means
@@ -87,7 +87,7 @@ def _repeatable(subject: Subject) -> None:
 def _valid_arms(subject: Subject) -> None:
     for clients, dim, arms in _SHAPES:
         contexts, rewards, who = subject.arrays(clients, dim, arms)
-        if not subject.recipe.needs_fixed_arms:
+        if not subject.spec.needs_fixed_arms:
             contexts[5] = 0.0
         pulled = subject.pulls(contexts, rewards, who)["arm"]
         _require(((pulled >= 0) & (pulled < arms)).all(), f"an arm is not among the {arms} offered")
@@ -110,7 +110,7 @@ def _blind_to_unpulled(subject: Subject) -> None:
 def _survives_the_network(subject: Subject) -> None:
     """Play under loss and delay. A fault shows as an exception in the algorithm's own code."""
     for network in ({"loss": 0.4}, {"delay": 7}, {"loss": 0.4, "delay": 7}):
-        if not network.keys() & subject.recipe.parameters.keys():
+        if not network.keys() & subject.spec.parameters.keys():
             subject.pulls(*subject.arrays(*_SHAPES[0]), **network)
 
 
@@ -118,9 +118,9 @@ def _shares_only_messages(subject: Subject) -> None:
     """Each party comes from a federation of its own, as it would in a process of its own."""
     clients, dim, arms = _SHAPES[0]
     contexts, rewards, who = subject.arrays(clients, dim, arms)
-    network_keys = _OF_NETWORK - subject.recipe.algorithm.parameters.keys()
-    if subject.recipe.channel:
-        network_keys |= subject.recipe.channel.parameters.keys()
+    network_keys = _OF_NETWORK - subject.spec.algorithm.parameters.keys()
+    if subject.spec.channel:
+        network_keys |= subject.spec.channel.parameters.keys()
     options = {key: value for key, value in subject.options.items() if key not in network_keys}
     sizes = {"horizon": len(who), "clients": clients, "dim": dim, "arms": arms}
     arguments = {"noise_scale": 0.1, "fixed_contexts": contexts[0], **sizes, **options}
@@ -206,14 +206,14 @@ _OF_ENVIRONMENTS = {
 
 def check_algorithm(algorithm: str | type, /, **options: Any) -> Iterator[Outcome]:
     subject = Subject(algorithm, options)
-    checks = _OF_PLAY | _OF_PARTIES if subject.recipe.is_federated else _OF_PLAY
+    checks = _OF_PLAY | _OF_PARTIES if subject.spec.is_federated else _OF_PLAY
     return _outcomes(checks, [subject])
 
 
 def check_part(kind: str, part: str | type, /, **options: Any) -> Iterator[Outcome]:
     """A trigger or a channel, in the `algorithm` given, or else in each built-in that takes one."""
     names = [options.pop("algorithm")] if "algorithm" in options else catalog.PAIRS
-    takers = [name for name in names if kind in recipe(name, options).replaceable]
+    takers = [name for name in names if kind in algorithm_spec(name, options).replaceable]
     if not takers:
         raise InputError(f"{', '.join(names)} can take no {kind} with these options")
     return _outcomes(_OF_PLAY, [Subject(name, {**options, kind: part}) for name in takers])

@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+PACKAGE = Path(__file__).resolve().parent
+
 
 @contextmanager
 def atomic_path(target: str | Path) -> Iterator[Path]:

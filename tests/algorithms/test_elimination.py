@@ -7,7 +7,7 @@ import pytest
 from federation.carrying import federation_for, play
 
 import fedbandits as fb
-from fedbandits.components.algorithms._design import near_optimal_design
+from fedbandits.kernels.design import near_optimal_design
 
 
 def literal_elimination(X, rewards, M, sigma, delta=0.1):

@@ -5,11 +5,11 @@ import pytest
 
 import fedbandits as fb
 from fedbandits.kernels.statistics import SERVER
-from fedbandits.simulation.assembly import Assembly
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import algorithm_spec
+from fedbandits.simulation.builder import RunBuilder
 from fedbandits.simulation.engines import CompiledEngine
 from fedbandits.simulation.loop import Actions
-from fedbandits.study import catalog
-from fedbandits.study.recipe import recipe
 
 
 def linucb_after(contexts):
@@ -17,9 +17,9 @@ def linucb_after(contexts):
     problem = fb.Problem.from_arrays(
         contexts[:, None], contexts[:, :1], np.zeros(len(contexts), int)
     )
-    made = recipe("linucb", {})
+    made = algorithm_spec("linucb", {})
     engine = CompiledEngine(
-        Assembly(made, problem.size, made.resolve(problem.size, {"beta": 1.0}), 0)
+        RunBuilder(made, problem.size, made.resolve(problem.size, {"beta": 1.0}), 0)
     )
     widths = []
     for block, side_info, _ in problem.batches(max(1, len(contexts) // 2000)):

@@ -4,7 +4,7 @@ from commands import SMALL, fedbandits, small_study
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.pipeline.plan import Plan
+from fedbandits.study.plan import Plan
 
 ARRAYS = np.ones((4, 1, 1)), np.ones((4, 1)), [0, 1, 1, 0]
 

@@ -14,7 +14,7 @@ from federation.carrying import federation_for
 from scipy import integrate, stats
 
 import fedbandits as fb
-from fedbandits.components.protocols._privacy import noise_scale
+from fedbandits.federation.gram.privacy import noise_scale
 
 TAU = {0.1: 65.2297, 1: 7.9139, 3: 2.9499, 10: 1.0604}  # at a delta of 1e-5
 EAVESDROPPER = str(ROOT / "examples/eavesdropper.py")

@@ -10,7 +10,7 @@ from llvmlite import binding
 import fedbandits as fb
 from fedbandits.conformance import check_algorithm, check_environment
 from fedbandits.kernels.machine_code import cache_folder
-from fedbandits.study import catalog
+from fedbandits.registry import catalog
 
 
 def small(**changes):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.analysis import bounds
 from fedbandits.declarations.key import Size
+from fedbandits.simulation import bounds
 
 # With d = 4, layers of 4, 12 and 0 pulls have L = 4, 8 and 0. Without noise, every alpha is 1.
 SIZE, LAYERS = Size(8, 2, 4, 3, 0.0), [4, 12, 0]

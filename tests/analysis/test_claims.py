@@ -9,8 +9,8 @@ import pytest
 
 from fedbandits.analysis.claims import CLAIMS
 from fedbandits.analysis.claims.registry import verdict
-from fedbandits.analysis.intervals import Estimate, bootstrap, exponent, proportion
-from fedbandits.analysis.options import with_options
+from fedbandits.results.options import with_options
+from fedbandits.stats.intervals import Estimate, exponent, jackknife, proportion
 
 ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"
 BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
@@ -311,7 +311,7 @@ def test_a_verdict_says_what_it_hides():
 
 def test_an_interval_that_straddles_or_is_missing_is_inconclusive():
     assert verdict(Estimate(0.6, 0.5, 0.7), most=0.65) == "inconclusive"
-    assert verdict(bootstrap([[1.0, 2.0]], lambda m: m[..., 0]), most=9) == "inconclusive"
+    assert verdict(jackknife([[1.0, 2.0]], lambda m: m[..., 0]), most=9) == "inconclusive"
 
 
 def test_twenty_seeds_cannot_show_coverage():
@@ -319,9 +319,9 @@ def test_twenty_seeds_cannot_show_coverage():
     assert verdict(proportion(20, 20), least=0.9) == "inconclusive"
 
 
-def test_the_bootstrap_keeps_seeds_paired_and_matches_the_normal_interval():
+def test_the_jackknife_keeps_seeds_paired_and_matches_the_normal_interval():
     scales = np.random.default_rng(0).lognormal(size=(400, 1))
-    paired = bootstrap(scales * np.sqrt([1, 4, 16]), lambda means: exponent([1, 4, 16], means))
+    paired = jackknife(scales * np.sqrt([1, 4, 16]), lambda means: exponent([1, 4, 16], means))
     assert paired == pytest.approx((0.5, 0.5, 0.5))
-    mean = bootstrap(scales, lambda means: means[..., 0])
+    mean = jackknife(scales, lambda means: means[..., 0])
     assert mean.high - mean.low == pytest.approx(2 * 1.96 * scales.std() / 20, rel=0.1)

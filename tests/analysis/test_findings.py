@@ -13,7 +13,6 @@ from matplotlib.colors import to_hex
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.analysis.measures import REGRET
 from fedbandits.analysis.ranking import UNCLEAR, WINS, Judge
 from fedbandits.figures.bounds import against_bounds
 from fedbandits.figures.comparison import comparison
@@ -23,6 +22,7 @@ from fedbandits.report.experiments import finding
 from fedbandits.report.leaders import tally
 from fedbandits.report.render import write_report
 from fedbandits.report.settings import settings_of
+from fedbandits.results.measures import REGRET
 
 EAVESDROPPER = ROOT / "examples/eavesdropper.py"
 ALONE = "independent_linucb"

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from commands import ROOT
 
-from fedbandits.analysis import intervals
 from fedbandits.analysis.agreement import DIFFERENT, compare
-from fedbandits.analysis.phrases import with_interval
-from fedbandits.analysis.tables import Tables
+from fedbandits.results.phrases import with_interval
+from fedbandits.results.tables import Tables
+from fedbandits.stats import intervals
 
 TRIALS = 2000
 SIZES = np.array([1, 4, 16, 64])

@@ -7,9 +7,9 @@ from commands import small_study
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.analysis.replay import folds_by_cell, log_interval
 from fedbandits.data.table import read_log
 from fedbandits.report.experiments import finding
+from fedbandits.stats.folds import folds_by_cell, log_interval
 
 CHANCE = 0.3
 UNIFORM = [1 / 3] * 3

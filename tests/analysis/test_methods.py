@@ -15,8 +15,8 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.figures.axes import REACHES_ZERO
-from fedbandits.pipeline.plan import Plan
 from fedbandits.report.latex import as_latex
+from fedbandits.study.plan import Plan
 
 PARTS = """
 import numpy as np

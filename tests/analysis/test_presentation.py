@@ -15,11 +15,11 @@ from studies import tables_of
 
 from fedbandits import InputError
 from fedbandits.analysis.checks import claims_on
-from fedbandits.analysis.tables import Tables
 from fedbandits.figures.output import show
 from fedbandits.figures.trade_off import trade_off
 from fedbandits.report.markdown import escaped, table
 from fedbandits.report.render import write_report
+from fedbandits.results.tables import Tables
 
 TOUR = ROOT / "notebooks/tour.ipynb"
 NOTEBOOKS = sorted(set(ROOT.glob("notebooks/*.ipynb")) - {TOUR})

@@ -11,7 +11,9 @@ from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 from fedbandits.data import limits
-from fedbandits.data.table import read_labels, reduction, unpack
+from fedbandits.data.table import read_labels
+from fedbandits.data.table.columns import reduction
+from fedbandits.data.table.formats import unpack
 from fedbandits.errors import InputError
 
 ROWS = 60

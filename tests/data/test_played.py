@@ -12,8 +12,8 @@ from sklearn.datasets import load_digits
 from studies import tables_of
 
 import fedbandits as fb
+from fedbandits.registry import catalog
 from fedbandits.report.experiments import finding
-from fedbandits.study import catalog
 
 CASES = Path(__file__).parents[1] / "fixtures/tables"
 THOMPSON = str(ROOT / "examples/thompson.py")

@@ -18,7 +18,8 @@ from pyarrow import parquet
 
 from fedbandits.data import limits
 from fedbandits.data.arrays import check_arrays
-from fedbandits.data.table import read_events, unpack
+from fedbandits.data.table import read_events
+from fedbandits.data.table.formats import unpack
 from fedbandits.errors import InputError
 
 ARRAYS = {

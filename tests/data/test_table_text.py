@@ -3,7 +3,7 @@
 import pytest
 from data.tables import TABLE, assert_same_arrays
 
-from fedbandits.data.table import delimited
+from fedbandits.data.table.formats import delimited
 
 HEADER, BODY = TABLE.split("\n", 1)
 SEMICOLONS = TABLE.replace(",", ";")

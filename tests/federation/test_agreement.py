@@ -10,10 +10,10 @@ from federation.carrying import federation_for, play
 from hypothesis import given, settings
 
 import fedbandits as fb
-from fedbandits.study import catalog
-from fedbandits.study.recipe import recipe
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import algorithm_spec
 
-FEDERATED = [name for name in catalog.PAIRS if not recipe(name, {}).protocol.is_one_learner]
+FEDERATED = [name for name in catalog.PAIRS if not algorithm_spec(name, {}).protocol.is_one_learner]
 
 
 def assert_agrees(problem, algorithm, **options):

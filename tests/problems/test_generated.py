@@ -4,7 +4,7 @@ from scipy import stats
 
 import fedbandits as fb
 from fedbandits.kernels.directions import Directions
-from fedbandits.study import catalog
+from fedbandits.registry import catalog
 
 
 def whole(block_size=None, **arguments):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from fedbandits.errors import InputError
 from fedbandits.pipeline import resources
 from fedbandits.pipeline.estimate import estimate
-from fedbandits.pipeline.plan import Plan
-from fedbandits.study.seeds import cover
+from fedbandits.simulation.batches import cover
+from fedbandits.study.plan import Plan
 
 
 def plan_of(**experiments):

@@ -8,7 +8,7 @@ from commands import fedbandits, small_study
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.pipeline.plan import Plan
+from fedbandits.study.plan import Plan
 
 PARTS = """
 import numpy as np

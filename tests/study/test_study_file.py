@@ -8,10 +8,10 @@ import yaml
 from commands import ROOT, call, fedbandits
 
 from fedbandits.errors import InputError
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.study.load import parse_yaml
-from fedbandits.study.model import Dataset, Experiment, Study
+from fedbandits.study.plan import Plan
+from fedbandits.study.schema import Dataset, Experiment, Study
 
 CLEAN = """\
 name: s
@@ -120,7 +120,7 @@ def test_names_that_are_not_plain_are_refused(name):
 
 @pytest.mark.parametrize("path", PACKAGED, ids=lambda path: path.name)
 def test_packaged_studies_load_and_fit_the_schema(path, here):
-    assert submit(Plan.from_files([path])).jobs
+    assert freeze(Plan.from_files([path])).jobs
     schema = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
     jsonschema.validate(yaml.safe_load(path.read_text()), schema)
 
@@ -137,6 +137,6 @@ def test_every_key_is_documented():
 
 
 def test_planning_needs_no_numpy(here):
-    code = "import sys, fedbandits.cli\nfrom fedbandits.pipeline import runner, specifications\n"
-    code += "specifications.submit(specifications.Plan.from_files([]))\nprint(*sys.modules)"
+    code = "import sys, fedbandits.cli\nfrom fedbandits.pipeline import runner, freezing\n"
+    code += "freezing.freeze(freezing.Plan.from_files([]))\nprint(*sys.modules)"
     assert "numpy" not in call([sys.executable, "-c", code]).stdout.split()

@@ -10,9 +10,9 @@ from commands import ROOT, SMALL, small_study
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.report.advice import edge_warnings
+from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")
 WIDTHS = [0.01, 0.3, 30]
@@ -97,7 +97,7 @@ def test_a_claim_beside_a_rule_is_judged_and_editing_it_reruns_nothing():
     study, verdicts, jobs = small_study({"algorithm": "first.py"}), [], []
     for limit in (1, 1000):
         Path("first.py").write_text(WITH_A_CLAIM.format(limit))
-        jobs.append(submit(Plan(study)).jobs)
+        jobs.append(freeze(Plan(study)).jobs)
         verdicts.append(
             tables_of(study).table("claims").set_index("claim")["verdict"]["little-regret"]
         )
@@ -124,7 +124,7 @@ def test_a_claim_beside_a_rule_is_judged_and_editing_it_reruns_nothing():
 def test_a_bad_key_is_refused_when_planning(keys, message):
     Path("mine.py").write_text("def late(run): return 0\ndef regret(run): return 0\n")
     with pytest.raises(fb.InputError, match=re.escape(message)):
-        Plan(small_study() | keys)
+        freeze(Plan(small_study() | keys))
 
 
 @pytest.mark.parametrize(

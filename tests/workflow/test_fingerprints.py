@@ -21,7 +21,8 @@ STUDY = small_study(
 UNCOVERED = """
 import json, sys, studies
 from fedbandits import code_digests
-from fedbandits.pipeline import fingerprints, steps
+from fedbandits.pipeline import steps
+from fedbandits.pipeline.cache import fingerprints
 
 called = {}
 def watched(name):
@@ -71,17 +72,17 @@ def test_every_function_that_a_step_calls_is_in_its_fingerprint():
 @pytest.mark.parametrize(
     ("file", "rerun"),
     [
-        ("analysis/choosing.py", {"tuned"}),
+        ("results/choosing.py", {"tuned"}),
         ("data/table/reader.py", {"data"}),
         ("components/environments/sphere.py", {"tuned", "trial"}),
         ("components/rules/s_lucb.py", set()),
-        ("analysis/intervals.py", set()),
+        ("stats/intervals.py", set()),
         ("plugins/guard.py", {"tuned", "trial", "data"}),
     ],
 )
 def test_an_edit_reruns_the_simulations_that_depend_on_it(here, file, rerun):
     source = copy_of_checkout(here)["PYTHONPATH"]
-    code = f"import json, studies; print(json.dumps(studies.submit(studies.Plan({STUDY})).jobs))"
+    code = f"import json, studies; print(json.dumps(studies.freeze(studies.Plan({STUDY})).jobs))"
     before = python(code, source)
     path = Path(source, "fedbandits", file)
     path.write_text(path.read_text() + "EDITED = True\n")
@@ -96,15 +97,15 @@ def test_an_edit_to_what_a_metric_calls_reruns_its_cells(here):
         "import fedbandits as fb\ndef low(run):\n    return fb.mean_interval([1, 2]).low\n"
     )
     study = small_study(metrics=["m.py:low"])
-    code = f"import json, studies; print(json.dumps(studies.submit(studies.Plan({study})).jobs))"
+    code = f"import json, studies; print(json.dumps(studies.freeze(studies.Plan({study})).jobs))"
     before = python(code, source)
-    path = Path(source, "fedbandits/analysis/intervals.py")
+    path = Path(source, "fedbandits/stats/intervals.py")
     path.write_text(path.read_text().replace("LEVEL = 0.95", "LEVEL = 0.9"))
     assert not before.keys() & python(code, source).keys()
 
 
 def test_summaries_kept_on_disk_change_no_digest_even_if_damaged(here):
-    code = "from fedbandits.pipeline import fingerprints; print(fingerprints.of_step('tune'))"
+    code = "from fedbandits.pipeline.cache import fingerprints as f; print(f.of_step('tune'))"
     digest = partial(call, [sys.executable, "-c", code], env={"FEDBANDITS_CACHE": "cache"})
     fresh = digest().stdout
     kept = sorted(Path("cache/sources").iterdir())

@@ -13,11 +13,11 @@ from commands import ROOT, fedbandits, reproduce, small_study, stored_runs, writ
 from studies import tables_of
 
 from fedbandits.files import atomic_path, remove_partial_files
-from fedbandits.manifest import Manifest
-from fedbandits.pipeline import cleaning
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.cache import cleaning
+from fedbandits.pipeline.cache.manifest import Manifest
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.simulation.store import load_header
+from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")
 RESULTS = Path("results/s")
@@ -155,7 +155,7 @@ def test_a_released_folder_is_cleaned_as_far_as_its_files_prove_themselves(relea
     run = ROOT / "tests/fixtures" / release / "seeds-0-1.parquet"
     header = load_header(run)
     ours = RESULTS / "runs" / header.cell / header.code / run.name
-    study = submit(
+    study = freeze(
         Plan(
             small_study(
                 {"data": "d", "beta": 1, "algorithm": "linucb"},

@@ -10,12 +10,12 @@ from commands import ROOT, fedbandits, reproduce, small_study, stored_runs, writ
 from studies import gather, simulate_all
 
 import fedbandits as fb
-from fedbandits.manifest import Manifest
 from fedbandits.pipeline import folder, steps
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.receipts import Receipts
-from fedbandits.pipeline.specifications import submit
+from fedbandits.pipeline.cache.manifest import Manifest
+from fedbandits.pipeline.cache.receipts import Receipts
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.simulation import job
+from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")
 RESULTS = Path("results/s")
@@ -76,7 +76,7 @@ def test_each_plugin_has_its_own_helper_wherever_and_whenever_it_imports_it():
 def test_data_that_changes_after_planning_is_refused():
     shutil.copy(ROOT / "examples/events.csv", "d.csv")
     experiment = {"data": "d", "noise_scale": 0.1}
-    study = submit(Plan(small_study(experiment, datasets={"d": {"table": "d.csv"}})))
+    study = freeze(Plan(small_study(experiment, datasets={"d": {"table": "d.csv"}})))
     write("d.csv", Path("d.csv").read_text().replace("0.1", "0.2"))
     with pytest.raises(fb.InputError, match="has changed since the study was planned"):
         steps.read_table(**study.data["d"]["arguments"], output="table.npz")
@@ -98,7 +98,7 @@ def test_the_versions_of_the_stored_runs_are_the_ones_reported(monkeypatch):
 
 def test_another_study_of_the_same_name_is_told_and_leaves_no_stale_figure(capsys):
     for name in ("old", "new"):
-        study = submit(Plan(small_study(experiments={name: {}}), origin=f"{name}.yaml"))
+        study = freeze(Plan(small_study(experiments={name: {}}), origin=f"{name}.yaml"))
         folder.claim(study, Receipts(study, ROOT / "notebooks"))
         for file in (f"figures/{name}.png", "figures/mine.png"):
             write(RESULTS / file, "")

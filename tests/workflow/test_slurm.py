@@ -46,7 +46,7 @@ def test_a_submitted_study_survives_a_cancelled_job_and_edits(tmp_path):
     flags += "--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 1
     flags += "--default-resources", "slurm_partition=lab"
     with ThreadPoolExecutor() as threads, one_node_slurm():
-        workflow = threads.submit(snakemake, *flags, cwd=cluster, env=env)
+        workflow = threads.freeze(snakemake, *flags, cwd=cluster, env=env)
         victim = cluster / "victim"
         wait_until(lambda: workflow.done() or (victim.exists() and victim.read_text()))
         if not workflow.done():

@@ -13,7 +13,7 @@ from commands import SMALL, call, fedbandits, small_study
 import fedbandits as fb
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.lock import hold_folder
-from fedbandits.pipeline.plan import Plan
+from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from fedbandits.pipeline import loading, publish
 from fedbandits.pipeline.runner import Runner
 from fedbandits.pipeline.resources import Needs
-from fedbandits.pipeline.submission import CONCLUDED, GATHERED, figure_kinds
+from fedbandits.pipeline.frozen_plan import CONCLUDED, GATHERED, figure_kinds
 
 RUN = Runner(workflow, config)
 STUDY, RESULTS = RUN.study, RUN.study.results

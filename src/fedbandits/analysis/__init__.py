@@ -1,1 +1,1 @@
-"""Tidy tables, intervals, bounds and claims. Nothing here plots."""
+"""Conclusions from the tables: rankings, comparisons and the verdicts on claims. Nothing plots."""

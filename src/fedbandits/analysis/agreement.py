@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.csv_files import read_csv
-from fedbandits.analysis.intervals import LEVEL, quantile
-from fedbandits.analysis.options import recovered_options
-from fedbandits.analysis.tables import measures_in
 from fedbandits.errors import InputError
-from fedbandits.study.vocabulary import LEGACY, LOG_MEASURES, MEASURES, PARTS
+from fedbandits.registry.keys import LEGACY, LOG_MEASURES, MEASURES, PARTS
+from fedbandits.results.csv_files import read_csv
+from fedbandits.results.options import recovered_options
+from fedbandits.results.tables import measures_in
+from fedbandits.stats.intervals import LEVEL, quantile
 
 IDENTICAL, WITHIN, DIFFERENT = "identical", "equal within the seeds' intervals", "different"
 UNKNOWN = "cannot tell"

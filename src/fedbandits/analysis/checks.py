@@ -7,11 +7,11 @@ import pandas as pd
 
 from fedbandits.analysis.claims.statistics import worst_case_steps
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.grouping import PROBLEM, audited, groups, on_confidence_event, series
-from fedbandits.analysis.intervals import exponent, proportion
-from fedbandits.analysis.phrases import varying
 from fedbandits.analysis.published import matches
-from fedbandits.analysis.tables import Tables
+from fedbandits.results.grouping import PROBLEM, audited, groups, on_confidence_event, series
+from fedbandits.results.phrases import varying
+from fedbandits.results.tables import Tables
+from fedbandits.stats.intervals import exponent, proportion
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler

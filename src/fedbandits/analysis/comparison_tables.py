@@ -12,21 +12,20 @@ from fedbandits.analysis.comparisons import (
     on_pareto_front,
     reference_of,
 )
-from fedbandits.analysis.csv_files import rounded
-from fedbandits.analysis.grouping import by_seed, groups
-from fedbandits.analysis.intervals import LEVEL, Estimate, mean_interval, ratio, ratio_interval
-from fedbandits.analysis.replay import (
+from fedbandits.analysis.ranking import tied_with, why_unranked
+from fedbandits.results.csv_files import rounded
+from fedbandits.results.grouping import by_seed, groups
+from fedbandits.results.subjects import ALONE, ASYNC, BLIND, FEDLINUCB
+from fedbandits.results.tables import Tables
+from fedbandits.stats.folds import (
     folds_by_cell,
     folds_of,
     has_folds,
     log_interval,
     measured,
     samples,
-    tied_with,
-    why_unranked,
 )
-from fedbandits.analysis.subjects import ALONE, ASYNC, BLIND, FEDLINUCB
-from fedbandits.analysis.tables import Tables
+from fedbandits.stats.intervals import LEVEL, Estimate, mean_interval, ratio, ratio_interval
 
 NEARLY_ALL = 0.95
 _WHO = ["cell", "method", "threshold", "default_threshold"]

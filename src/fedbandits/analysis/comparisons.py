@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.naming import for_display, in_problem_order
-from fedbandits.analysis.options import option_counts
-from fedbandits.analysis.phrases import describe, method_name, varying
-from fedbandits.analysis.subjects import FEDLINUCB
-from fedbandits.study.catalog import ARRIVALS
+from fedbandits.registry.catalog import ARRIVALS
+from fedbandits.results.grouping import PROBLEM, groups
+from fedbandits.results.naming import for_display, in_problem_order
+from fedbandits.results.options import option_counts
+from fedbandits.results.phrases import describe, method_name, varying
+from fedbandits.results.subjects import FEDLINUCB
 
 
 def comparison_groups(

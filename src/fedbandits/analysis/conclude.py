@@ -5,10 +5,10 @@ from pathlib import Path
 
 from fedbandits.analysis.claims import claims_table
 from fedbandits.analysis.comparison_tables import budgets_table, differences_table, savings_table
-from fedbandits.analysis.csv_files import as_csv
 from fedbandits.analysis.horizons import horizons_table
-from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
+from fedbandits.results.csv_files import as_csv
+from fedbandits.results.tables import Tables
 
 BUILDERS = {
     "horizons": horizons_table,

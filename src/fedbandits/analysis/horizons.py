@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.bounds import Bounds
-from fedbandits.analysis.grouping import series
-from fedbandits.analysis.phrases import describe
-from fedbandits.analysis.subjects import FEDSUPLINUCB, MAIN_TASK
-from fedbandits.analysis.tables import Tables
 from fedbandits.declarations.key import Size
-from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.resolving import resolve
+from fedbandits.registry.algorithm_spec import AlgorithmSpec, algorithm_spec
+from fedbandits.registry.resolving import resolve
+from fedbandits.results.grouping import series
+from fedbandits.results.phrases import describe
+from fedbandits.results.subjects import FEDSUPLINUCB, MAIN_TASK
+from fedbandits.results.tables import Tables
+from fedbandits.simulation.bounds import Bounds
 
 COLUMNS = ["setting", "algorithm", "bound", "longest_run", "measured_from", "guaranteed_from"]
 EXPERIMENTS = ("arrivals", "communication-growth")
@@ -37,12 +37,12 @@ def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
         last_vacuous = runs.loc[runs[bound] >= runs[trivial], "horizon"].to_numpy().max(initial=0)
         measured = runs.loc[runs["horizon"] > last_vacuous, "horizon"].min()
         per_pull = random_per_pull if name == "regret" else 1.0
-        worst = partial(_worst_case, recipe(first["algorithm"], {}), first.to_dict(), name)
+        worst = partial(_worst_case, algorithm_spec(first["algorithm"], {}), first.to_dict(), name)
         guaranteed = _crossing(worst, per_pull, int(first["clients"]))
         yield [setting, first["algorithm"], name, runs["horizon"].max(), measured, guaranteed]
 
 
-def _worst_case(made: Recipe, cell: Any, name: str, horizon: int) -> Any:
+def _worst_case(made: AlgorithmSpec, cell: Any, name: str, horizon: int) -> Any:
     """The bound if every layer took all T pulls, which is above its value in any run."""
     assert made.rule
     assert made.protocol

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis.options import label
-from fedbandits.analysis.subjects import FEDLINUCB, method
 from fedbandits.components.algorithms.async_linucb import AsyncLinUCB
 from fedbandits.components.algorithms.linucb import LinUCB
 from fedbandits.components.arrivals.uniform import UniformDraws
 from fedbandits.components.environments.cube import Cube
+from fedbandits.results.options import label
+from fedbandits.results.subjects import FEDLINUCB, method
 
 
 class Published(NamedTuple):

@@ -1,13 +1,14 @@
 """Rank methods by a measure, and say where the runs cannot tell them apart."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis.grouping import by_seed, groups
-from fedbandits.analysis.intervals import LEVEL, Estimate, mean_interval
-from fedbandits.analysis.measures import Measure
-from fedbandits.analysis.replay import FOLDED_MEASURES, folds_by_cell, has_folds, log_interval
+from fedbandits.results.grouping import by_seed, groups
+from fedbandits.results.measures import Measure
+from fedbandits.stats.folds import FOLDED_MEASURES, folds_by_cell, has_folds, log_interval
+from fedbandits.stats.intervals import LEVEL, Estimate, mean_interval
 
 WINS, LOSES, UNCLEAR = "wins", "loses", "unclear"
 
@@ -68,3 +69,35 @@ class Judge:
         for best, own in rest:
             (ranking.beaten if self.beats(leading, own, tests) else ranking.leaders).append(best)
         return ranking
+
+
+def paired_difference(runs: pd.DataFrame, cell: str, other: str, measure: str) -> Estimate:
+    """One cell's measure minus another's, on any kind of problem."""
+    pair = runs[runs["cell"].isin([cell, other])]
+    if measure in FOLDED_MEASURES and has_folds(pair):
+        return log_interval(folds_by_cell(pair, [cell, other]), measure)
+    values = by_seed(pair, "cell", measure)
+    return mean_interval(values[cell] - values[other])
+
+
+def tied_with(runs: pd.DataFrame, cell: str, rivals: Iterable[str], measure: str) -> list[str]:
+    """The rivals whose difference from this cell may be chance."""
+    differences = {rival: paired_difference(runs, cell, rival, measure) for rival in rivals}
+    return [
+        rival
+        for rival, difference in differences.items()
+        if rival != cell and difference.low <= 0 <= difference.high
+    ]
+
+
+def why_unranked(cells: pd.DataFrame) -> str | None:
+    """Why nothing can be ranked on the log that these cells replay, if that is so."""
+    reasons = {
+        "biased_log": "the log contradicts its propensities, or the floor on them is too high, so "
+        "its replay is biased",
+        "too_few_rows": "too few of the log's rewards count to tell the algorithms apart",
+    }
+    for column, reason in reasons.items():
+        if column in cells and cells[column].eq(True).any():
+            return reason
+    return None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from typer import Option
 
-from fedbandits.study.vocabulary import KEYS, kind_of
+from fedbandits.registry.keys import KEYS, kind_of
 
 
 def flag_of(name: str) -> str:

@@ -8,9 +8,9 @@ from fedbandits import plugins
 from fedbandits.cli.flags import with_keys
 from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError, unknown
-from fedbandits.study import catalog, manual
-from fedbandits.study.parameters import owners_by_name, typed_parameters
-from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
+from fedbandits.registry import catalog, manual
+from fedbandits.registry.keys import KEYS, OF_ALGORITHMS
+from fedbandits.registry.parameters import owners_by_name, typed_parameters
 
 
 def list_components() -> None:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from fedbandits.cli.repeated import by_method, every_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
-from fedbandits.manifest import Manifest, keep_copies
+from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
 
 Results = Annotated[Path, Argument(help="A study's results, such as results/mine.")]
 Experiment = Annotated[str | None, Option(help="By default, the study's only one.")]
@@ -26,7 +26,7 @@ _FORMATS = {".tex": "latex", ".csv": "csv"}
 
 
 def _experiment(results: Path, given: str | None) -> str:
-    from fedbandits.analysis.tables import Tables
+    from fedbandits.results.tables import Tables
 
     names = list(Tables(results).summary["experiment"].unique())
     if given is None and len(names) > 1:

@@ -13,10 +13,10 @@ from fedbandits.cli.repeated import one_value
 from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import write_whole
-from fedbandits.study import catalog
-from fedbandits.study.parameters import owners_by_name, typed_parameters
-from fedbandits.study.recipe import Recipe, recipe
-from fedbandits.study.vocabulary import KEYS, LEGACY, OF_ALGORITHMS, SEED
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import AlgorithmSpec, algorithm_spec
+from fedbandits.registry.keys import KEYS, LEGACY, OF_ALGORITHMS, SEED
+from fedbandits.registry.parameters import owners_by_name, typed_parameters
 
 if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
@@ -44,7 +44,7 @@ def run(
     reading = {name: keys.pop(name) for name in FLAGS if name in keys}
     algorithm = keys.pop("algorithm", KEYS["algorithm"].default)
     own = one_value("--parameter", parameter)
-    made = recipe(algorithm, keys)
+    made = algorithm_spec(algorithm, keys)
     environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
     parts = [*made.parts, *([environment] if data is None else [])]
     names = owners_by_name(parts)
@@ -75,7 +75,9 @@ def _among(keys: dict[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in keys.items() if name in names}
 
 
-def _generated(made: Recipe, keys: dict[str, Any], own: dict[str, Any], seed: int) -> "Problem":
+def _generated(
+    made: AlgorithmSpec, keys: dict[str, Any], own: dict[str, Any], seed: int
+) -> "Problem":
     from fedbandits.problems.problem import Problem
 
     given = own | _among(keys, KEYS.keys() - OF_ALGORITHMS)
@@ -91,7 +93,7 @@ def _from_table(data: Path, keys: dict[str, Any], reading: dict[str, Any], seed:
     return problem
 
 
-def _in_words(made: Recipe, problem: "Problem", result: "Run") -> str:
+def _in_words(made: AlgorithmSpec, problem: "Problem", result: "Run") -> str:
     used = [
         f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}"
         for k, v in result.parameters.items()

@@ -8,16 +8,16 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from fedbandits import bundle
 from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
-from fedbandits.pipeline import bundle
 from fedbandits.pipeline.estimate import estimate
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.pipeline.lock import hold_folder, require_posix
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
 from fedbandits.study.load import changes_in
-from fedbandits.study.model import DEFAULT_STUDY, Study
+from fedbandits.study.plan import Plan
+from fedbandits.study.schema import DEFAULT_STUDY, Study
 from fedbandits.study.tuning import typical
 
 ConfigFile = Annotated[
@@ -61,7 +61,7 @@ def reproduce(
     own = [] if profile is None else ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
     if cores is not None or profile is None:
         own += ["--cores", str(cores or "all")]
-    run_workflow(submit(planned), own, extra, verbose)
+    run_workflow(freeze(planned), own, extra, verbose)
 
 
 def plan(
@@ -136,7 +136,7 @@ def clean(
     ] = False,
 ) -> None:
     """List the stored runs that no current code can use. Run it where you run the studies."""
-    from fedbandits.pipeline import cleaning
+    from fedbandits.pipeline.cache import cleaning
 
     for folder in results or []:
         if not (folder / "runs").is_dir() or folder.resolve().parent != Path("results").resolve():

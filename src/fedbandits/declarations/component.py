@@ -46,6 +46,12 @@ class Turns(NamedTuple):
     ends_round: Ints | None = None  # 1 at a round's last pull, if rounds may be partial
 
 
+def equal_shares(values: Values) -> Ints:
+    """How many pulls each client would make if the clients took turns."""
+    each, extra = divmod(int(values["horizon"]), int(values["clients"]))
+    return each + (np.arange(values["clients"]) < extra)
+
+
 def in_rounds(clients: Ints) -> Ints:
     """The order that plays each client's first event, then each one's second, and so on."""
     by_client = np.argsort(clients, kind="stable")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from fedbandits.compat import HasRenamedAttributes
 from fedbandits.errors import MessageError
-from fedbandits.federation import spans
+from fedbandits.federation import ranges
 from fedbandits.federation.message import Message
 
 Peer = int | None  # a client, or None for the server
@@ -15,17 +16,17 @@ def name_of(party: Peer) -> str:
     return "the server" if party is None else f"client {party}"
 
 
-class Mailbox:
+class Mailbox(HasRenamedAttributes):
     def __init__(self, federation: int, index: Peer, clients: int) -> None:
         self.federation = federation
         self.index = index
         self.clients = clients
         self.sent: dict[Peer, int] = {}  # how many messages have gone to each peer
         # The numbers of the messages whose fate is known: they arrived, or were reported lost.
-        self.settled_from: dict[Peer, spans.Spans] = {}
-        self.settled_to: dict[Peer, spans.Spans] = {}
+        self.settled_from: dict[Peer, ranges.Ranges] = {}
+        self.settled_to: dict[Peer, ranges.Ranges] = {}
         # For each peer, a number that rises when the client on that link rejoins.
-        self.lives: dict[Peer, int] = {}
+        self.incarnations: dict[Peer, int] = {}
 
     def write(
         self,
@@ -49,7 +50,7 @@ class Mailbox:
             header=header,
             symmetric=symmetric,
             is_signal=is_signal,
-            life=self.lives.get(to, 0),
+            incarnation=self.incarnations.get(to, 0),
         )
 
     def check_federation(self, message: Message) -> None:
@@ -68,12 +69,14 @@ class Mailbox:
             )
         if sender not in range(self.clients) and (sender is not None or self.index is None):
             raise MessageError(f"the message is from {name_of(sender)}, which cannot write here")
-        life = self.lives.get(sender, 0)
-        if message.life < life:
+        incarnation = self.incarnations.get(sender, 0)
+        if message.incarnation < incarnation:
             raise MessageError(f"this {message.kind} is from before its client last rejoined")
-        if message.life > life and self.index is not None:
-            raise MessageError(f"this {message.kind} is for a later life of this client: rejoin()")
-        if message.life == life and _has(self.settled_from, sender, message.number):
+        if message.incarnation > incarnation and self.index is not None:
+            raise MessageError(
+                f"this {message.kind} is for a later incarnation of this client: rejoin()"
+            )
+        if message.incarnation == incarnation and _has(self.settled_from, sender, message.number):
             raise MessageError(
                 f"this {message.kind} has been received already, or was reported lost; if a party "
                 "has restarted from an older state, a built-in client can rejoin()"
@@ -81,28 +84,28 @@ class Mailbox:
 
     def check_outgoing(self, message: Message) -> None:
         """Refuse a message unless this party sent it, and does not know what became of it."""
-        is_of_this_life = message.life == self.lives.get(message.to, 0)
-        if not is_of_this_life or not 0 <= message.number < self.sent.get(message.to, 0):
+        is_current = message.incarnation == self.incarnations.get(message.to, 0)
+        if not is_current or not 0 <= message.number < self.sent.get(message.to, 0):
             raise MessageError(
-                f"{name_of(self.index)} has not sent this {message.kind} in this life"
+                f"{name_of(self.index)} has not sent this {message.kind} since it last joined"
             )
         if _has(self.settled_to, message.to, message.number):
             raise MessageError(f"this {message.kind} has arrived, or was reported lost already")
 
     def settle_incoming(self, message: Message) -> None:
         settled = self.settled_from.setdefault(message.sender, [])
-        spans.add(settled, message.number, message.number + 1)
+        ranges.add(settled, message.number, message.number + 1)
 
     def settle_outgoing(self, to: Peer, number: int) -> None:
-        spans.add(self.settled_to.setdefault(to, []), number, number + 1)
+        ranges.add(self.settled_to.setdefault(to, []), number, number + 1)
 
-    def start_life(self, peer: Peer, life: int) -> None:
+    def start_incarnation(self, peer: Peer, incarnation: int) -> None:
         """A client has rejoined, so both ends of its link number their messages from 0 again."""
-        self.lives[peer] = life
+        self.incarnations[peer] = incarnation
         self.sent.pop(peer, None)
         self.settled_from.pop(peer, None)
         self.settled_to.pop(peer, None)
 
 
-def _has(settled: dict[Peer, spans.Spans], peer: Peer, number: int) -> bool:
-    return spans.overlaps(settled.get(peer, []), number, number + 1)
+def _has(settled: dict[Peer, ranges.Ranges], peer: Peer, number: int) -> bool:
+    return ranges.overlaps(settled.get(peer, []), number, number + 1)

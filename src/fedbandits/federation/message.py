@@ -27,7 +27,7 @@ class Message:
     header: dict[str, tuple[int, ...]]  # a protocol's bookkeeping, which is not counted
     symmetric: tuple[str, ...]  # the arrays of symmetric matrices, of which half is sent
     is_signal: bool  # a signal is not counted, is never lost, and is unseen by channels
-    life: int  # tells a client's restarts apart: it rises each time that the client rejoins
+    incarnation: int  # tells a client's restarts apart: it rises each time that it rejoins
 
     def __init__(
         self,
@@ -46,6 +46,7 @@ class Message:
         symmetric: tuple[str, ...] = (),
         is_signal: bool = False,
         life: int = 0,
+        incarnation: int = 0,
     ) -> None:
         """`layers`, `pulls`, `A` and `b` are a short way to write a built-in protocol's message."""
         self.federation = federation
@@ -58,7 +59,7 @@ class Message:
         self.header = header or {}
         self.symmetric = ("A",) if arrays is None and A is not None else symmetric
         self.is_signal = A is None if arrays is None else is_signal
-        self.life = life
+        self.incarnation = life or incarnation
         if layers is not None or pulls is not None:
             self.header = self.header | _given(layers=layers, pulls=pulls)
         if A is not None or b is not None:
@@ -71,6 +72,11 @@ class Message:
 
     def __contains__(self, name: str) -> bool:
         return name in self.arrays
+
+    @property
+    def life(self) -> int:
+        """The released name of `incarnation`."""
+        return self.incarnation
 
     @property
     def A(self) -> Any:

@@ -65,7 +65,7 @@ class Network:
             self._route(held_back)
         while self.on_the_way and self.on_the_way[0][0] <= self.pull + 1:
             message = self.on_the_way.popleft()[1]
-            self._route(self.parties[message.to]._take(message))
+            self._route(self.parties[message.to]._dispatch_received(message))
         if self.has_rounds and self.server is not None:
             owed = self.server._before_pull(client)
             if owed:
@@ -94,14 +94,16 @@ class Network:
             recipient = self.parties[sent.to]
             arrived = sent if sent.is_signal else self._carried(sent, recipient)
             if arrived is None:
-                answers = self.parties[sent.sender]._lose(sent) + recipient._miss(sent)
+                answers = self.parties[sent.sender]._handle_outgoing_loss(
+                    sent
+                ) + recipient._handle_incoming_loss(sent)
                 waiting += [each for each in answers if each.is_signal]
                 self.held_back += [each for each in answers if not each.is_signal]
             elif self.delay and sent.to is not None and not sent.is_signal:
                 self.on_the_way.append((self.pull + self.delay + 1, arrived))
                 recipient._expect(arrived)
             else:
-                waiting += recipient._take(arrived)
+                waiting += recipient._dispatch_received(arrived)
             if len(waiting) > self.most_messages:
                 raise _endless(waiting)
         if len(self.on_the_way) + len(self.held_back) > 10 * self.most_messages:

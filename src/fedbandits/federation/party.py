@@ -11,6 +11,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fedbandits.compat import with_current_names
 from fedbandits.errors import InputError, MessageError
 from fedbandits.federation import saving
 from fedbandits.federation.mailbox import Mailbox, name_of
@@ -38,7 +39,7 @@ class Party:
         mailbox.check_incoming(message)
         self._check(message)
         self._check_effect(message)
-        self._meet(message)
+        self._register_incarnation(message)
         answers = self._receive(message)
         mailbox.settle_incoming(message)
         return answers
@@ -61,12 +62,12 @@ class Party:
         if message.sender == self.index:
             mailbox.check_outgoing(message)
             self._check_lost(message)
-            answers = self._lose(message)
+            answers = self._handle_outgoing_loss(message)
             mailbox.settle_outgoing(message.to, message.number)
         else:
             mailbox.check_incoming(message)
-            self._meet(message)
-            answers = self._miss(message)
+            self._register_incarnation(message)
+            answers = self._handle_incoming_loss(message)
             mailbox.settle_incoming(message)
         return answers
 
@@ -88,7 +89,7 @@ class Party:
                 f"{name_of(self.index)}"
             )
         self._load(tree["party"])
-        vars(self._mailbox).update(mailbox)
+        vars(self._mailbox).update(with_current_names(self._mailbox, mailbox))
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         # Users' files are unpickled first, so that another process can find their classes.
@@ -114,27 +115,27 @@ class Party:
     def _check_lost(self, message: Message) -> None:
         """Refuse a message that this party cannot have sent."""
 
-    def _meet(self, message: Message) -> None:
+    def _register_incarnation(self, message: Message) -> None:
         """If this is a client's first message since it rejoined, restart the link's numbering."""
-        if message.life > self._mailbox.lives.get(message.sender, 0):
-            self._mailbox.start_life(message.sender, message.life)
+        if message.incarnation > self._mailbox.incarnations.get(message.sender, 0):
+            self._mailbox.start_incarnation(message.sender, message.incarnation)
 
     def _receive(self, message: Message) -> list[Message]:
-        """Handle a message as `_take` does, with any bookkeeping that only a real network needs."""
-        return self._take(message)
+        """Dispatch a message, with any bookkeeping that only a real network needs."""
+        return self._dispatch_received(message)
 
-    def _take(self, message: Message) -> list[Message]:
+    def _dispatch_received(self, message: Message) -> list[Message]:
         raise NotImplementedError
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
         """`pulled_by` has the client of each of the round's pulls, if the caller knows them."""
         return []
 
-    def _lose(self, message: Message) -> list[Message]:
+    def _handle_outgoing_loss(self, message: Message) -> list[Message]:
         """A message from this party was lost."""
         return []
 
-    def _miss(self, message: Message) -> list[Message]:
+    def _handle_incoming_loss(self, message: Message) -> list[Message]:
         """A message to this party was lost."""
         return []
 

@@ -14,7 +14,7 @@ from fedbandits.deferred import np
 from fedbandits.errors import InputError
 from fedbandits.kernels import regression
 
-FORMAT = 1
+FORMAT = 2  # format 1 differs only in the names that `compat.py` lists
 _FORMAT = "fedbandits.format"
 _TREE = "fedbandits.state"
 _CHECKSUM = "fedbandits.checksum"
@@ -45,10 +45,10 @@ def flattened(tree: Any) -> dict[str, Any]:
 def unflattened(state: Mapping[str, Any]) -> Any:
     if not isinstance(state, Mapping) or not {_FORMAT, _TREE, _CHECKSUM} <= state.keys():
         raise InputError("load_state_dict: this is not what a party's state_dict() gave")
-    if not np.array_equal(state[_FORMAT], FORMAT):
+    if np.asarray(state[_FORMAT]).tolist() not in range(1, FORMAT + 1):
         raise InputError(
             f"load_state_dict: the state has format {state[_FORMAT]}, and this release reads "
-            f"format {FORMAT}, so upgrade it"
+            f"up to format {FORMAT}, so upgrade it"
         )
     ours = {key: np.array(state[key]) for key in state if str(key).startswith("fedbandits.")}
     checksum = ours.pop(_CHECKSUM)

@@ -3,7 +3,7 @@
 import inspect
 
 from fedbandits.errors import InputError
-from fedbandits.federation.own import Client, FederatedAlgorithm, Server
+from fedbandits.federation.custom import Client, FederatedAlgorithm, Server
 
 # A user's party must define the hook on the right, and not override the method on the left:
 # the simulator would skip the override, while a party from `fb.federate` would run it.

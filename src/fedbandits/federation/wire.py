@@ -34,7 +34,7 @@ class _Head(NamedTuple):
     header: dict[str, tuple[int, ...]]
     symmetric: tuple[str, ...]
     is_signal: bool
-    life: _Count
+    incarnation: _Count
     arrays: dict[str, tuple[Annotated[str, Field(pattern=r"^[<|][biufc]\d+$")], tuple[_Count, ...]]]
 
 

@@ -7,9 +7,9 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.checks import against_bound
-from fedbandits.analysis.phrases import number
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results.phrases import number
 
 _WORDS = {
     "regret_bound": "Regret, closed form",

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from fedbandits.analysis.naming import shared_options
-from fedbandits.analysis.phrases import option_words, shared_setting
+from fedbandits.results.naming import shared_options
+from fedbandits.results.phrases import option_words, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")

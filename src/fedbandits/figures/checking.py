@@ -2,26 +2,26 @@
 
 from collections.abc import Iterable
 
-from fedbandits.analysis.rehearsal import planned_summary
-from fedbandits.analysis.tables import measures_in
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.layout import layout
 from fedbandits.figures.paper import Appearance
+from fedbandits.results.dry_run import planned_summary
+from fedbandits.results.tables import measures_in
 from fedbandits.study.expand import ExpandedExperiment
-from fedbandits.study.model import PaperFigure, Study
+from fedbandits.study.plan import Plan
+from fedbandits.study.schema import PaperFigure
 
 
-def check_figures(
-    study: Study, experiments: list[ExpandedExperiment], metrics: Iterable[str]
-) -> None:
-    by_name = {each.name: each for each in experiments}
-    for name, figure in study.figures.items():
+def check_figures(plan: Plan) -> None:
+    """Raise `InputError`, with the study file's key, for the first figure that cannot be drawn."""
+    by_name = {each.name: each for each in plan.experiments}
+    for name, figure in plan.study.figures.items():
         try:
             if figure.experiment not in by_name:
                 raise InputError(f"experiment: {unknown('experiment', figure.experiment, by_name)}")
-            _check(figure, by_name[figure.experiment], metrics)
+            _check(figure, by_name[figure.experiment], plan.metrics)
         except InputError as error:
-            raise InputError(f"figures.{name}.{error}") from None
+            raise InputError(f"{plan.origin}: figures.{name}.{error}") from None
 
 
 def _check(figure: PaperFigure, experiment: ExpandedExperiment, metrics: Iterable[str]) -> None:

@@ -3,11 +3,11 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.phrases import WORDS
-from fedbandits.analysis.series import client_sweeps
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.canvas import finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results.phrases import WORDS
+from fedbandits.results.series import client_sweeps
 
 _PANELS = {"each": "Regret per client", "regret": "Total regret", "exchanges": WORDS["exchanges"]}
 

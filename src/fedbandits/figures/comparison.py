@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import comparison_groups, on_pareto_front
-from fedbandits.analysis.options import is_variant, options_of
-from fedbandits.analysis.phrases import WORDS
-from fedbandits.analysis.series import along_rate
-from fedbandits.analysis.subjects import BLIND, CENTRAL, FEDSUPLINUCB
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.canvas import Canvas, finish, first_few, styled
 from fedbandits.figures.costs import cost_column, direction, draw_rates, saves_bits
 from fedbandits.figures.palette import PROMINENT, Palette
+from fedbandits.results.options import is_variant, options_of
+from fedbandits.results.phrases import WORDS
+from fedbandits.results.series import along_rate
+from fedbandits.results.subjects import BLIND, CENTRAL, FEDSUPLINUCB
 
 _WIDTH = 9.0
 _PANEL_HEIGHT = 3.4

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fedbandits.analysis.phrases import WORDS, listed
-from fedbandits.analysis.series import along_rate, swept_rates
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.palette import Palette
 from fedbandits.interfaces import SCALAR_BITS
+from fedbandits.results.phrases import WORDS, listed
+from fedbandits.results.series import along_rate, swept_rates
 
 _COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 _DIRECTIONS = {"threshold": "the threshold rises", "batches": "the number of batches falls"}

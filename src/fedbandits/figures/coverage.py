@@ -3,11 +3,11 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.grouping import PROBLEM, audited
-from fedbandits.analysis.intervals import proportion
-from fedbandits.analysis.phrases import describe, shared_setting, varying
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results.grouping import PROBLEM, audited
+from fedbandits.results.phrases import describe, shared_setting, varying
+from fedbandits.stats.intervals import proportion
 
 
 @styled

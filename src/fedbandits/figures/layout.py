@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.colors import is_color_like
 
-from fedbandits.analysis import series
 from fedbandits.analysis.comparisons import comparison_groups, fewest_that_identify
-from fedbandits.analysis.measures import usual_measure
-from fedbandits.analysis.selection import Methods, matching, picked, restricted
 from fedbandits.errors import InputError, unknown
-from fedbandits.study.vocabulary import MEASURES
+from fedbandits.registry.keys import MEASURES
+from fedbandits.results import series
+from fedbandits.results.measures import usual_measure
+from fedbandits.results.selection import Methods, matching, picked, restricted
 
 MOST_PANELS = 6
 

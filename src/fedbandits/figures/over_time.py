@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.phrases import WORDS
 from fedbandits.analysis.published import matches
 from fedbandits.figures.axes import band, scale, spans_decades
 from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results.phrases import WORDS
 
 _KEYS = ("arrival", "tuned_threshold")
 

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 
-from fedbandits.analysis.grouping import groups
-from fedbandits.analysis.naming import method_names, method_places, users_parts
-from fedbandits.analysis.options import has_look, options_of
-from fedbandits.analysis.phrases import describe, varying
 from fedbandits.declarations.key import Look
-from fedbandits.study.catalog import ALGORITHMS, ARRIVALS
-from fedbandits.study.vocabulary import KEYS
+from fedbandits.registry.catalog import ALGORITHMS, ARRIVALS
+from fedbandits.registry.keys import KEYS
+from fedbandits.results.grouping import groups
+from fedbandits.results.naming import method_names, method_places, users_parts
+from fedbandits.results.options import has_look, options_of
+from fedbandits.results.phrases import describe, varying
 
 Style = dict[str, Any]
 

@@ -12,11 +12,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.measures import Measure
-from fedbandits.analysis.options import PART_KEYS
-from fedbandits.analysis.phrases import algorithm_name, exact, words_for
-from fedbandits.analysis.selection import Methods
-from fedbandits.analysis.tables import Tables
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import REACHES_ZERO, band, scale, spans_decades
 from fedbandits.figures.canvas import STYLE, Canvas, column_count, setting_of
@@ -25,6 +20,11 @@ from fedbandits.figures.mathematics import check_mathematics, wrapped
 from fedbandits.figures.output import save
 from fedbandits.figures.palette import Palette
 from fedbandits.figures.sweep import draw_against, line_keys
+from fedbandits.results.measures import Measure
+from fedbandits.results.options import PART_KEYS
+from fedbandits.results.phrases import algorithm_name, exact, words_for
+from fedbandits.results.selection import Methods
+from fedbandits.results.tables import Tables
 
 INCHES = {"column": 3.25, "page": 6.75}
 _SCALES = ("linear", "log")

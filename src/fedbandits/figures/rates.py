@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.phrases import WORDS, describe, varying
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.canvas import finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results.grouping import PROBLEM, groups
+from fedbandits.results.phrases import WORDS, describe, varying
 
 _KEYS = ("arrival", "tuned_threshold")
 _BOUND: dict[str, Any] = {"dashes": (6, 3), "marker": "_"}

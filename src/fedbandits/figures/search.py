@@ -6,12 +6,12 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import regret_ratios
-from fedbandits.analysis.phrases import (
+from fedbandits.figures.canvas import finish, first_few, grid, styled
+from fedbandits.results.phrases import (
     WORDS,
     number,
     shared_setting,
 )
-from fedbandits.figures.canvas import finish, first_few, grid, styled
 
 
 @styled

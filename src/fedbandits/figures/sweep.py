@@ -4,15 +4,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis import series
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.measures import Measure, usual_measure
-from fedbandits.analysis.phrases import noun_for, words_for
 from fedbandits.analysis.published import matches
-from fedbandits.analysis.series import swept_key
 from fedbandits.figures.axes import band, scale, spans_decades
 from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.results import series
+from fedbandits.results.measures import Measure, usual_measure
+from fedbandits.results.phrases import noun_for, words_for
+from fedbandits.results.series import swept_key
 
 __all__ = ["draw_against", "line_keys", "sweep", "swept_key"]
 

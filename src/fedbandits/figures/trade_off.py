@@ -6,15 +6,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.measures import REGRET, Measure
-from fedbandits.analysis.phrases import algorithm_name, number
-from fedbandits.analysis.replay import why_unranked
-from fedbandits.analysis.series import along_rate
+from fedbandits.analysis.ranking import why_unranked
 from fedbandits.figures.axes import scale, spans_decades
 from fedbandits.figures.canvas import finish, first_few, styled, wrapped_grid
 from fedbandits.figures.comparison import comparison
 from fedbandits.figures.costs import cost_column, direction, draw_rates
 from fedbandits.figures.palette import Palette
+from fedbandits.results.measures import REGRET, Measure
+from fedbandits.results.phrases import algorithm_name, number
+from fedbandits.results.series import along_rate
 
 __all__ = ["comparison", "reward", "trade_off"]  # released notebooks import all three from here
 

@@ -14,7 +14,6 @@ __all__ = [
     "regression",
     "statistics",
     "weighing",
-    "working",
     "workspace",
 ]
 
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
         regression,
         statistics,
         weighing,
-        working,
         workspace,
     )
 else:

@@ -87,12 +87,14 @@ class Ridge:
         """Add sums that hold no ridge, such as another party's `dA` and `db`."""
         A = _array("merge: A", A, (self.dim, self.dim))
         b = _array("merge: b", b, (self.dim,))
-        self._take("merge", self._held[0, :-1, : self.dim] + A, self._held[0, -1, : self.dim] + b)
+        self._dispatch_received(
+            "merge", self._held[0, :-1, : self.dim] + A, self._held[0, -1, : self.dim] + b
+        )
 
     def reset(self, A: Any, b: Any) -> None:
         """Replace `A` and `b`. The given `A` must include the ridge."""
         A = _array("reset: A", A, (self.dim, self.dim))
-        self._take("reset", A, _array("reset: b", b, (self.dim,)))
+        self._dispatch_received("reset", A, _array("reset: b", b, (self.dim,)))
 
     def norms(self, contexts: Any) -> Floats:
         """`sqrt(x . A^-1 x)` for each row `x`."""
@@ -112,7 +114,7 @@ class Ridge:
         vars(twin).update(vars(self), _held=self._held.copy())
         return twin
 
-    def _take(self, call: str, A: Floats, b: Floats) -> None:
+    def _dispatch_received(self, call: str, A: Floats, b: Floats) -> None:
         """New arrays replace the old ones only once they are known to be sound."""
         held = aligned_zeros(2, self.dim + 1, padded(self.dim))
         scratch = np.zeros(padded(self.dim))

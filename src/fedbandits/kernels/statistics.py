@@ -81,7 +81,7 @@ def gain_with(stats: AllStatistics, client: int, layer: int, x: Floats) -> float
 
 @kernel
 def record(stats: AllStatistics, client: int, layer: int, x: Floats, reward: float) -> None:
-    """`dA += x x^T` and `db += reward x`."""
+    """Algorithm 2, line 17: `dA += x x^T` and `db += reward x`."""
     place = stats.unsent[client, layer]
     stats.unsent[client, layer] += 1
     if place < _REPLAYED:
@@ -114,7 +114,7 @@ def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> No
 
 @inlined
 def upload(stats: AllStatistics, client: int, layer: int) -> None:
-    """The server adds the client's `dA` and `db`; so does the client, which then zeroes them."""
+    """Algorithm 1, lines 2 and 4: the server adds `dA` and `db`, which start again from 0."""
     if stats.unsent[client, layer] > 0:
         _add_unsent(stats, SERVER, client, layer)
         share(stats.pool, synced(client), local(client), layer)
@@ -123,7 +123,7 @@ def upload(stats: AllStatistics, client: int, layer: int) -> None:
 
 @inlined
 def download(stats: AllStatistics, client: int, layer: int) -> None:
-    """The client takes the server's `A` and `b`, and keeps what it has not sent."""
+    """Algorithm 1, lines 5 and 7: the client takes the server's `A` and `b`, and keeps `dA`."""
     pool = stats.pool
     source = SERVER
     if stats.unsent[client, layer] > 0:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline.step_result import StepResult
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _MOST_IDLE = 6
@@ -71,7 +71,7 @@ _busy: set[_Worker] = set()
 _lock = threading.Lock()
 
 
-def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> Answer:
+def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> StepResult:
     """Call a function of `steps.py` in a worker, with its output going to the file `log`."""
     worker = _idle_worker(pool_key) or _Worker(pool_key)
     _busy.add(worker)
@@ -84,7 +84,7 @@ def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> Answer
         details = _cause_of_death(worker, step, log)
     if outcome == "done":
         _return_to_pool(worker)
-        return Answer(*details)
+        return StepResult(*details)
     worker.close()  # a failure may have left it in any state
     failure = StepError(f"{details}\nThe job's log is {log}", is_bad_input=outcome == "refused")
     failures.append(failure)

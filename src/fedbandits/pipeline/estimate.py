@@ -3,16 +3,16 @@
 import os
 from typing import Any
 
-from fedbandits.pipeline.plan import Plan
-from fedbandits.pipeline.specifications import submit
-from fedbandits.pipeline.submission import Submission
+from fedbandits.pipeline.freezing import freeze
+from fedbandits.pipeline.frozen_plan import FrozenPlan
+from fedbandits.simulation.batches import FIRST_TUNING_SEED
 from fedbandits.study import cost
-from fedbandits.study.seeds import FIRST_TUNING_SEED
+from fedbandits.study.plan import Plan
 
 
 def estimate(plan: Plan) -> dict[str, Any]:
     """A cell that two experiments list is in both their rows, and once in the totals."""
-    study = submit(plan)
+    study = freeze(plan)
     jobs = {path: study.seconds_of(job) for path, job in study.jobs.items()}
     waiting = [job for path, job in jobs.items() if not os.path.exists(path)]
     runs = sum(plan.seeds.values()) + sum(
@@ -45,7 +45,7 @@ def estimate(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _seconds(study: Submission, cell: str, seeds: int) -> float:
+def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:
     spec = study.cells[cell]
     trials = [study.jobs[path] for trial in spec["trials"] for path in trial["files"]]
     return seeds * spec["seconds"] + sum(map(study.seconds_of, trials))

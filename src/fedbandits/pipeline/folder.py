@@ -9,24 +9,24 @@ from pathlib import Path
 
 from fedbandits.errors import InputError
 from fedbandits.files import remove_partial_files, set_aside
-from fedbandits.manifest import Manifest, keep_copies
 from fedbandits.pipeline import publish
+from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
+from fedbandits.pipeline.cache.receipts import Receipts
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.pipeline.lock import hold_folder
-from fedbandits.pipeline.receipts import Receipts
-from fedbandits.pipeline.submission import Submission
 
 # A figure's files in these folders are removed when the study no longer has that figure.
 _DRAWN = ("figures", "notebooks", "paper")
 
 
-def lock_and_sweep(study: Submission) -> None:
+def lock_and_sweep(study: FrozenPlan) -> None:
     """Take the folder's lock, and remove what killed runs left half-written."""
     hold_folder()
     for folder in (Path(study.results), publish.FIGURES, publish.TABLES):
         remove_partial_files(folder)
 
 
-def claim(study: Submission, receipts: Receipts) -> Path:
+def claim(study: FrozenPlan, receipts: Receipts) -> Path:
     """Remove the figures that the study has dropped, and save the study as it is run."""
     _tell_of_another_file(study)
     manifest = protect(study, receipts)
@@ -41,7 +41,7 @@ def claim(study: Submission, receipts: Receipts) -> Path:
     return saved
 
 
-def protect(study: Submission, receipts: Receipts) -> Manifest:
+def protect(study: FrozenPlan, receipts: Receipts) -> Manifest:
     """Keep a copy of any file of the user's that lies where Snakemake deletes by name."""
     manifest = Manifest(study.results)
     if not manifest.file.exists():
@@ -62,7 +62,7 @@ def _is_blank(path: Path) -> bool:
     return path.is_file() and path.stat().st_size == 0
 
 
-def _tell_of_another_file(study: Submission) -> None:
+def _tell_of_another_file(study: FrozenPlan) -> None:
     with suppress(OSError, ValueError, KeyError):
         earlier = json.loads(Path(study.results, "plan.json").read_bytes())
         same_file = os.path.abspath(earlier["origin"]) == os.path.abspath(study.origin)
@@ -78,7 +78,7 @@ def _tell_of_another_file(study: Submission) -> None:
             )
 
 
-def set_aside_damaged(study: Submission) -> list[str]:
+def set_aside_damaged(study: FrozenPlan) -> list[str]:
     """Rename the data and the runs that are not as they were stored. They can be made again."""
     manifest = Manifest(study.results)
     damaged = [path for path in study.data_files() if _is_damaged(path)]

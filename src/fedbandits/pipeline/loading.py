@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import InputError
-from fedbandits.pipeline.submission import Submission
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 
 # `fedbandits reproduce` has planned the study already, and leaves it here.
-already_planned: list[Submission] = []
+already_planned: list[FrozenPlan] = []
 
 
 @contextmanager
@@ -23,16 +23,16 @@ def exiting_on_bad_input() -> Iterator[None]:
         sys.exit(2)
 
 
-def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> Submission:
+def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> FrozenPlan:
     if already_planned:
         return already_planned[0]
-    from fedbandits.study.model import DEFAULT_STUDY
+    from fedbandits.study.schema import DEFAULT_STUDY
 
     if not workflow.is_main_process:
-        return Submission.saved(config.get("name", DEFAULT_STUDY))
-    from fedbandits.pipeline.plan import Plan
-    from fedbandits.pipeline.specifications import submit
+        return FrozenPlan.saved(config.get("name", DEFAULT_STUDY))
+    from fedbandits.pipeline.freezing import freeze
     from fedbandits.study.load import changes_in
+    from fedbandits.study.plan import Plan
 
     with exiting_on_bad_input():
         if is_module:
@@ -44,4 +44,4 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
             given = workflow.config_settings
             typed = [text for text in given.config_args if text in sys.argv]
             plan = Plan.from_files(given.configfiles, {**given.config, **changes_in(typed)}, root)
-        return submit(plan)
+        return freeze(plan)

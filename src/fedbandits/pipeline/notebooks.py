@@ -18,7 +18,7 @@ from traitlets.config import Config
 
 from fedbandits.errors import FedbanditsError
 from fedbandits.files import write_whole
-from fedbandits.manifest import Manifest, keep_copies
+from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
 
 _new_output: Any = nbformat.v4.new_output
 

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from fedbandits.pipeline.bundle import REFERENCE
-from fedbandits.pipeline.submission import Submission
+from fedbandits.bundle import REFERENCE
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 
 
-def closing_message(study: Submission) -> str:
+def closing_message(study: FrozenPlan) -> str:
     # pandas and SciPy are slow to import, and planning must not wait for them.
     from fedbandits.analysis.agreement import compare
     from fedbandits.analysis.claims import in_reading_order
-    from fedbandits.analysis.tables import Tables
     from fedbandits.report.advice import edge_warnings
     from fedbandits.report.answer import tally, theorems
     from fedbandits.report.experiments import finding
+    from fedbandits.results.tables import Tables
 
     tables = Tables(f"{study.results}/tables")
     lines = []

@@ -8,7 +8,7 @@ from typing import Any
 from fedbandits.data.datasets import read_dataset
 from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError
-from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline.step_result import StepResult
 
 
 def download(*, options: dict[str, Any], output: str, **_: Any) -> None:
@@ -23,7 +23,7 @@ def film_features(**spec: Any) -> None:
     _prepare(lambda: movielens.film_features(spec["source"], spec["options"]["dim"]), **spec)
 
 
-def liked_events(*, films: str, **spec: Any) -> Answer:
+def liked_events(*, films: str, **spec: Any) -> StepResult:
     from fedbandits.data import movielens, prepared, records
 
     features = prepared.load(films, records.Films)
@@ -31,7 +31,7 @@ def liked_events(*, films: str, **spec: Any) -> Answer:
     return _prepare(lambda: movielens.liked_events(spec["source"], features, least), **spec)
 
 
-def read_table(**spec: Any) -> Answer:
+def read_table(**spec: Any) -> StepResult:
     return _prepare(lambda: read_dataset(spec["source"], spec["options"]), **spec)
 
 
@@ -43,7 +43,7 @@ def _prepare(
     origin: str | None,
     options: dict[str, Any],
     output: str,
-) -> Answer:
+) -> StepResult:
     """The result is stored under the planned content's name, so the files must still have it."""
     from fedbandits.data import prepared
 
@@ -59,7 +59,7 @@ def _prepare(
     if _stamps(files) != before:
         raise changed
     prepared.save(record, output)
-    return Answer([f"[{name}] {record.description}"])
+    return StepResult([f"[{name}] {record.description}"])
 
 
 def _stamps(files: list[Path]) -> list[tuple[int, ...]]:

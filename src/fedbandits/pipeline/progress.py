@@ -11,7 +11,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from fedbandits.pipeline.submission import Submission
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 
 _SECONDS_BETWEEN_LINES = 15
 _SHARE_BEFORE_ESTIMATE = 0.03  # a pace timed over a smaller share can be out by hours
@@ -20,7 +20,7 @@ _SHARE_BEFORE_ESTIMATE = 0.03  # a pace timed over a smaller share can be out by
 class Tracker:
     """Jobs are weighted by their estimated cost, so that the time left is not misled by count."""
 
-    def __init__(self, study: Submission) -> None:
+    def __init__(self, study: FrozenPlan) -> None:
         self.jobs = len(study.jobs)
         self.waiting = {
             path: study.seconds_of(job) + 0.05
@@ -51,7 +51,7 @@ class Tracker:
 
 
 @contextmanager
-def showing_progress(study: Submission) -> Iterator[None]:
+def showing_progress(study: FrozenPlan) -> Iterator[None]:
     """A bar on a terminal, and plain lines in a log."""
     tracker = Tracker(study)
     if not sys.stderr.isatty():

@@ -11,10 +11,10 @@ from typing import Any
 
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
-from fedbandits.manifest import Manifest, keep_copies
-from fedbandits.pipeline.answer import Answer
-from fedbandits.pipeline.submission import figure_files
-from fedbandits.study.model import DEFAULT_STUDY
+from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
+from fedbandits.pipeline.frozen_plan import figure_files
+from fedbandits.pipeline.step_result import StepResult
+from fedbandits.study.schema import DEFAULT_STUDY
 
 FIGURES = Path("figures")
 TABLES = Path("paper_results")
@@ -43,7 +43,9 @@ def other_studies(name: str) -> dict[str, str]:
     return {subfolder(each): found["title"] for each, found in outlines.items() if found}
 
 
-def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace: bool) -> Answer:
+def publish(
+    *, outline: dict[str, Any], tables: list[str], listing: str, replace: bool
+) -> StepResult:
     source = Path(listing).parent
     place = subfolder(outline["name"])
     if not replace and (loss := _what_would_be_lost(source, TABLES / place)):
@@ -53,7 +55,7 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace
             f"results are in {source}/. To replace the published ones, add --config "
             "publish=replace."
         )
-        return Answer([notice], is_final=False)
+        return StepResult([notice], is_final=False)
     files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
     curves = TABLES / place / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
@@ -72,7 +74,7 @@ def publish(*, outline: dict[str, Any], tables: list[str], listing: str, replace
             manifest.remove(path)
     notices = _install(files, place, source)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
-    return Answer(notices, files=[*map(str, files)])
+    return StepResult(notices, files=[*map(str, files)])
 
 
 def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
@@ -102,7 +104,7 @@ def _reports(results: Path, place: str, title: str) -> dict[Path, bytes]:
 
 def _what_would_be_lost(results: Path, published: Path) -> str | None:
     from fedbandits.analysis.agreement import cells_lost
-    from fedbandits.analysis.tables import Tables
+    from fedbandits.results.tables import Tables
 
     if not (published / "summary.csv").exists():
         return None
@@ -140,11 +142,11 @@ def figures_to_redraw(name: str) -> list[str]:
     return files
 
 
-def install_redrawn(*, paths: list[str], results: str) -> Answer:
+def install_redrawn(*, paths: list[str], results: str) -> StepResult:
     """Copy redrawn figures into figures/. Each path ends in `<study>/<figure>`."""
     by_place: dict[str, dict[Path, bytes]] = defaultdict(dict)
     for path in map(Path, paths):
         place = subfolder(path.parent.name)
         by_place[place][FIGURES / place / path.name] = path.read_bytes()
     notices = [_install(files, place, Path(results)) for place, files in by_place.items()]
-    return Answer([notice for each in notices for notice in each])
+    return StepResult([notice for each in notices for notice in each])

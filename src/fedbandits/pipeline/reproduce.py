@@ -10,19 +10,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from fedbandits import bundle
 from fedbandits.errors import FedbanditsError, InputError
-from fedbandits.pipeline import bundle, dispatch, loading
+from fedbandits.pipeline import dispatch, loading
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.pipeline.lock import hold_folder
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.progress import showing_progress
 from fedbandits.pipeline.runner import Runner
 from fedbandits.pipeline.steps import CAUSE
-from fedbandits.pipeline.submission import Submission
 
 _NOT_FOR_SNAKEMAKE = {"--config", "-C", "--configfile", "--configfiles", "--directory", "-d"}
 
 
-def reproduce(study: Submission, own: Sequence[str], users: Sequence[str], verbose: bool) -> None:
+def reproduce(study: FrozenPlan, own: Sequence[str], users: Sequence[str], verbose: bool) -> None:
     """`users` are the user's own arguments for Snakemake, whose output is then left as it is."""
     if _NOT_FOR_SNAKEMAKE & {argument.partition("=")[0] for argument in users}:
         raise InputError("give --configfile and --config before the --, and cd for --directory")
@@ -87,7 +88,7 @@ def _noting_errors() -> Iterator[list[str]]:
     yield errors
 
 
-def _failure(study: Submission, started: float, errors: list[str]) -> FedbanditsError:
+def _failure(study: FrozenPlan, started: float, errors: list[str]) -> FedbanditsError:
     resume = "Finished work is kept: the same command resumes."
     if dispatch.failures:
         first = dispatch.failures[0]

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from fedbandits.pipeline.submission import Submission
+from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.study import cost
 
 # Nodes can be several times slower than the processor that the estimates come from.
@@ -27,7 +27,7 @@ def minutes(seconds: float, attempt: int) -> int:
 class Needs(NamedTuple):
     """A job's wildcards say whether it simulates, prepares data, or works on the tables."""
 
-    study: Submission
+    study: FrozenPlan
     runs: int
 
     def memory(self, wildcards: Any, attempt: int) -> int:

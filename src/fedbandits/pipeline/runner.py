@@ -7,13 +7,14 @@ from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
+from fedbandits import bundle
 from fedbandits.errors import InputError
-from fedbandits.manifest import Manifest
-from fedbandits.pipeline import bundle, dispatch, folder, loading, snakemake_internals
-from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline import dispatch, folder, loading, snakemake_internals
+from fedbandits.pipeline.cache.manifest import Manifest
+from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.outcome import closing_message
-from fedbandits.pipeline.receipts import Receipts
+from fedbandits.pipeline.step_result import StepResult
 
 
 class Runner:
@@ -98,7 +99,7 @@ class Runner:
 
     def step(
         self, name: str, log: Sequence[str], plugins: Sequence[str] = (), /, **arguments: Any
-    ) -> Answer:
+    ) -> StepResult:
         """Run a function of `steps.py`. If it has `plugins`, it gets their source as planned."""
         is_simulating = name in ("simulate", "tune")
         pool_key = repr([is_simulating, *plugins])

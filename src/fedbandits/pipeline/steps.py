@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline.step_result import StepResult
 
 CAUSE = "The job failed: "  # starts the last lines of a failed job's log
 
 
 def simulate(
     *, frozen: dict[str, str] | None = None, choice: str | None = None, **batch: Any
-) -> Answer:
+) -> StepResult:
     """`frozen` is the source of the cell's plugins, if any; `choice` is a file from `tune`."""
-    from fedbandits.pipeline import fingerprints
+    from fedbandits.pipeline.cache import fingerprints
     from fedbandits.plugins import tracking
     from fedbandits.simulation.job import simulate_batch
 
@@ -32,35 +32,35 @@ def simulate(
         )
     if frozen is not None:
         tracking.start(frozen)
-    return Answer([f"[{batch['played']}] {note}" for note in simulate_batch(**batch)])
+    return StepResult([f"[{batch['played']}] {note}" for note in simulate_batch(**batch)])
 
 
 def tune(**arguments: Any) -> None:
-    from fedbandits.analysis.choosing import choose
+    from fedbandits.results.choosing import choose
 
     choose(**arguments)
 
 
-def gather(**arguments: Any) -> Answer:
-    from fedbandits.analysis.gather import gather
+def gather(**arguments: Any) -> StepResult:
+    from fedbandits.results.gather import gather
 
-    return Answer(gather(**arguments))
+    return StepResult(gather(**arguments))
 
 
-def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> Answer:
+def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> StepResult:
     from fedbandits.analysis.conclude import conclude
     from fedbandits.plugins import tracking
 
     if frozen is not None:
         tracking.start(frozen)
     conclude(**arguments)
-    return Answer(files=list(tracking.inputs()) if frozen is not None else [])
+    return StepResult(files=list(tracking.inputs()) if frozen is not None else [])
 
 
-def draw(**arguments: Any) -> Answer:
+def draw(**arguments: Any) -> StepResult:
     from fedbandits.pipeline.notebooks import run_notebook
 
-    return Answer(run_notebook(**arguments))
+    return StepResult(run_notebook(**arguments))
 
 
 def paper_figure(*, results: str, output: str, choices: dict[str, Any]) -> None:
@@ -89,25 +89,25 @@ def film_features(**arguments: Any) -> None:
     film_features(**arguments)
 
 
-def liked_events(**arguments: Any) -> Answer:
+def liked_events(**arguments: Any) -> StepResult:
     from fedbandits.pipeline.preparing import liked_events
 
     return liked_events(**arguments)
 
 
-def read_table(**arguments: Any) -> Answer:
+def read_table(**arguments: Any) -> StepResult:
     from fedbandits.pipeline.preparing import read_table
 
     return read_table(**arguments)
 
 
-def publish(**arguments: Any) -> Answer:
+def publish(**arguments: Any) -> StepResult:
     from fedbandits.pipeline.publish import publish
 
     return publish(**arguments)
 
 
-def install_redrawn(**arguments: Any) -> Answer:
+def install_redrawn(**arguments: Any) -> StepResult:
     from fedbandits.pipeline.publish import install_redrawn
 
     return install_redrawn(**arguments)

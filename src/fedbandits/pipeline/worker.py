@@ -10,7 +10,7 @@ from typing import Any
 
 from fedbandits.errors import FedbanditsError, InputError, one_line
 from fedbandits.pipeline import steps
-from fedbandits.pipeline.answer import Answer
+from fedbandits.pipeline.step_result import StepResult
 
 
 def main() -> None:
@@ -25,14 +25,14 @@ def main() -> None:
     os._exit(0)  # without waiting for any threads that a plugin has started
 
 
-def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, Answer | str]:
+def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, StepResult | str]:
     """Returns "done" with the answer, or else "refused" (bad input) or "failed" with the cause."""
     try:
         Path(log).parent.mkdir(parents=True, exist_ok=True)
         with open(log, "w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        answer = getattr(steps, step)(**arguments) or Answer()
+        answer = getattr(steps, step)(**arguments) or StepResult()
         print(*answer.notices, sep="\n", flush=True)
     except (Exception, SystemExit) as error:
         message = str(error) if isinstance(error, FedbanditsError) else f"{step}: {one_line(error)}"

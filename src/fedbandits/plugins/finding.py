@@ -138,13 +138,16 @@ def only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -
 def parameters_of(plugin: type) -> dict[str, Any]:
     """The keyword arguments after `setting`, with their defaults."""
     _, *named = inspect.signature(plugin).parameters.values() or [None]
-    for parameter in named:
-        if parameter is not None and not isinstance(parameter.default, bool | int | float | str):
+    defaults = {each.name: each.default for each in named if each is not None}
+    for name, default in defaults.items():
+        # A threshold's default may depend on the problem, and the class then works it out.
+        is_left_to_class = name == "threshold" and default is None
+        if not (is_left_to_class or isinstance(default, bool | int | float | str)):
             raise InputError(
-                f"{plugin.__name__}: the parameter {parameter.name!r} needs a default that is a "
+                f"{plugin.__name__}: the parameter {name!r} needs a default that is a "
                 "number, a text, True or False"
             )
-    return {parameter.name: parameter.default for parameter in named if parameter is not None}
+    return defaults
 
 
 def summary_of(plugin: type) -> str:

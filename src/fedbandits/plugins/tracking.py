@@ -14,8 +14,7 @@ from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
-from fedbandits.code_digests import PACKAGE
-from fedbandits.files import users_cache
+from fedbandits.files import PACKAGE, users_cache
 from fedbandits.plugins.contents import digest_of_content, digest_of_file
 
 caller: str | None = None  # the file of the plugin that is running, if any

@@ -10,7 +10,7 @@ from fedbandits.deferred import Floats, Generator, Ints
 from fedbandits.errors import PluginError
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.plugins import Guard
-from fedbandits.study.scenario import defines
+from fedbandits.registry.scenario import defines
 
 
 class CheckedEnvironment(Environment):

@@ -13,7 +13,7 @@ from fedbandits.errors import InputError
 from fedbandits.problems.block import FOLDS, IN_TURN, Batch, Block, SideInformation, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import Playing, order_of, take_turns
-from fedbandits.study.vocabulary import DEALT_CLIENTS, RECORDED
+from fedbandits.registry.keys import DEALT_CLIENTS, RECORDED
 
 
 def decision_feed(

@@ -14,8 +14,8 @@ from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
 from fedbandits.problems.block import Batch, Block, SideInformation, stream
 from fedbandits.problems.checked import CheckedEnvironment
-from fedbandits.study.parameters import arguments_for
-from fedbandits.study.scenario import Scenario
+from fedbandits.registry.parameters import arguments_for
+from fedbandits.registry.scenario import Scenario
 
 # Orders are drawn in chunks of this fixed size, so that they do not depend on the block size.
 _CHUNK = 1 << 16
@@ -110,7 +110,7 @@ def _environment(scenario: Scenario, seed: int) -> Environment:
     part = scenario.environment
     values = scenario.values
     if not part.is_declared:
-        return CheckedEnvironment(setting, part.cls, arguments_for(part, values.own))
+        return CheckedEnvironment(setting, part.cls, arguments_for(part, values.parameters))
     taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
     environment: Environment = part.cls(setting, **taken)
     return environment

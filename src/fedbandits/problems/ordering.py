@@ -8,7 +8,7 @@ from fedbandits.declarations.component import in_rounds
 from fedbandits.deferred import Ints
 from fedbandits.errors import InputError
 from fedbandits.problems.block import stream
-from fedbandits.study import catalog
+from fedbandits.registry import catalog
 
 
 class Playing(NamedTuple):

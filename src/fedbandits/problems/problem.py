@@ -21,11 +21,11 @@ from fedbandits.problems.feed import Feed
 from fedbandits.problems.generated import fixed_contexts, generated_batches, keeps_bounds
 from fedbandits.problems.ordering import Playing, order_of
 from fedbandits.problems.ratings import rating_feed
-from fedbandits.study import catalog
-from fedbandits.study.parameters import owners_by_name
-from fedbandits.study.resolving import refuse_other_keys
-from fedbandits.study.scenario import keys_of, scenario
-from fedbandits.study.vocabulary import MAIN_SETTING, RECORDED, checked
+from fedbandits.registry import catalog
+from fedbandits.registry.keys import MAIN_SETTING, RECORDED, checked
+from fedbandits.registry.parameters import owners_by_name
+from fedbandits.registry.resolving import refuse_other_keys
+from fedbandits.registry.scenario import keys_of, scenario
 
 # A block holds this many context entries, which hides Python's overhead and stays in cache.
 _BLOCK_NUMBERS = 1 << 18

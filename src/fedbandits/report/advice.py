@@ -6,17 +6,17 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.comparison_tables import NEARLY_ALL, learners_on_data, unranked_problems
-from fedbandits.analysis.measures import REGRET, Measure
-from fedbandits.analysis.naming import for_display
-from fedbandits.analysis.phrases import capitalised, contender, exact, listed, number, with_interval
 from fedbandits.analysis.ranking import LOSES, UNCLEAR, WINS, Judge
-from fedbandits.analysis.replay import has_folds
-from fedbandits.analysis.series import along_rate
-from fedbandits.analysis.subjects import ALONE, CENTRAL
-from fedbandits.analysis.tables import Tables
 from fedbandits.report.rankings import Names, percent, tuned_choices
 from fedbandits.report.sentences import span
 from fedbandits.report.settings import Setting, at_each_value, settings_of
+from fedbandits.results.measures import REGRET, Measure
+from fedbandits.results.naming import for_display
+from fedbandits.results.phrases import capitalised, contender, exact, listed, number, with_interval
+from fedbandits.results.series import along_rate
+from fedbandits.results.subjects import ALONE, CENTRAL
+from fedbandits.results.tables import Tables
+from fedbandits.stats.folds import has_folds
 
 _ADVICE = {WINS: "federate", LOSES: "do not federate", UNCLEAR: "cannot tell"}
 

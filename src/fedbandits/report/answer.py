@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.claims import controls, experiments, inequalities
-from fedbandits.analysis.phrases import number
-from fedbandits.analysis.subjects import ALONE, ASYNC, FEDLINUCB, method
-from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, escaped
 from fedbandits.report.sentences import sentence
+from fedbandits.results.phrases import number
+from fedbandits.results.subjects import ALONE, ASYNC, FEDLINUCB, method
+from fedbandits.results.tables import Tables
 
 PAPER = (inequalities.GROUP, experiments.GROUP)
 # Each theorem's claims, with what to say if one holds. `{}` is its estimate.

@@ -4,20 +4,20 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fedbandits.analysis import series
 from fedbandits.analysis.comparison_tables import unranked_problems
-from fedbandits.analysis.grouping import CONTENDER, PROBLEM, audited, groups
-from fedbandits.analysis.measures import Measure
-from fedbandits.analysis.naming import for_display, method_places, shared_options
-from fedbandits.analysis.options import options_of
-from fedbandits.analysis.phrases import in_prose, listed, number, option_word
 from fedbandits.analysis.ranking import Judge
-from fedbandits.analysis.subjects import ALONE, BLIND, CENTRAL
-from fedbandits.analysis.tables import Tables
 from fedbandits.report import advice, leaders
 from fedbandits.report.sentences import MOST_NAMED, Detail, led_by, sentence, span
 from fedbandits.report.settings import Setting, settings_of
 from fedbandits.report.trends import against_baseline, as_key_rises, trends
+from fedbandits.results import series
+from fedbandits.results.grouping import CONTENDER, PROBLEM, audited, groups
+from fedbandits.results.measures import Measure
+from fedbandits.results.naming import for_display, method_places, shared_options
+from fedbandits.results.options import options_of
+from fedbandits.results.phrases import in_prose, listed, number, option_word
+from fedbandits.results.subjects import ALONE, BLIND, CENTRAL
+from fedbandits.results.tables import Tables
 from fedbandits.study.selecting import TUNED
 
 _MOST_SETTINGS = 6  # that are named

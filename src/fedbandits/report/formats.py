@@ -4,12 +4,12 @@ import math
 
 import pandas as pd
 
-from fedbandits.analysis.csv_files import as_csv, rounded
-from fedbandits.analysis.phrases import has_interval, in_digits
 from fedbandits.figures.mathematics import pieces
 from fedbandits.report import markdown
 from fedbandits.report.grid import Formula, Grid, Number, Row
 from fedbandits.report.latex_table import latex
+from fedbandits.results.csv_files import as_csv, rounded
+from fedbandits.results.phrases import has_interval, in_digits
 
 
 def _text_headers(grid: Grid) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fedbandits.analysis.intervals import Estimate
+from fedbandits.stats.intervals import Estimate
 
 
 class Formula(str):

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from fedbandits.analysis.phrases import in_digits, number, words_for
 from fedbandits.report.grid import Formula, Grid, Name, Number, Row
 from fedbandits.report.latex import as_latex
+from fedbandits.results.phrases import in_digits, number, words_for
 
 _SHORT_HEADERS = {words_for("exchanges"): "Exchanges"}
 

@@ -7,11 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.measures import Measure
-from fedbandits.analysis.phrases import algorithm_name, in_prose, listed, noun_for, number
 from fedbandits.analysis.ranking import Judge, Ranking
-from fedbandits.analysis.series import SIZES
-from fedbandits.analysis.subjects import ALONE
 from fedbandits.report.sentences import (
     MOST_NAMED,
     Detail,
@@ -24,6 +20,10 @@ from fedbandits.report.sentences import (
     span,
 )
 from fedbandits.report.settings import Setting, among_settings, among_values, at_each_value
+from fedbandits.results.measures import Measure
+from fedbandits.results.phrases import algorithm_name, in_prose, listed, noun_for, number
+from fedbandits.results.series import SIZES
+from fedbandits.results.subjects import ALONE
 
 # Puts some of the points of a comparison, given by their indices, into words.
 Where = Callable[[list[int]], str]

@@ -7,23 +7,18 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.intervals import Estimate
-from fedbandits.analysis.measures import Measure, usual_measure
-from fedbandits.analysis.naming import method_places, method_words
-from fedbandits.analysis.phrases import describe, varying
-from fedbandits.analysis.replay import (
-    FOLDED_MEASURES,
-    has_folds,
-    paired_difference,
-    tied_with,
-    why_unranked,
-)
-from fedbandits.analysis.selection import Methods, as_list, matching, picked, restricted
-from fedbandits.analysis.tables import Tables
+from fedbandits.analysis.ranking import paired_difference, tied_with, why_unranked
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.mathematics import check_mathematics
 from fedbandits.report.formats import FORMATS
 from fedbandits.report.grid import Formula, Grid, Name, Number, Row
+from fedbandits.results.measures import Measure, usual_measure
+from fedbandits.results.naming import method_places, method_words
+from fedbandits.results.phrases import describe, varying
+from fedbandits.results.selection import Methods, as_list, matching, picked, restricted
+from fedbandits.results.tables import Tables
+from fedbandits.stats.folds import FOLDED_MEASURES, has_folds
+from fedbandits.stats.intervals import Estimate
 
 _UNKNOWN = Estimate(*[float("nan")] * 3)
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.comparison_tables import NEARLY_ALL, learners_on_data
-from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.naming import for_display
-from fedbandits.analysis.phrases import (
+from fedbandits.interfaces import SCALAR_BITS
+from fedbandits.report.markdown import Markdown, table
+from fedbandits.results.grouping import PROBLEM, groups
+from fedbandits.results.naming import for_display
+from fedbandits.results.phrases import (
     contender,
     describe,
     in_prose,
@@ -17,10 +19,8 @@ from fedbandits.analysis.phrases import (
     varying,
     with_interval,
 )
-from fedbandits.analysis.series import along_rate
-from fedbandits.analysis.tables import Tables
-from fedbandits.interfaces import SCALAR_BITS
-from fedbandits.report.markdown import Markdown, table
+from fedbandits.results.series import along_rate
+from fedbandits.results.tables import Tables
 from fedbandits.study.selecting import tuned_keys
 
 MOST_PROBLEMS = 12

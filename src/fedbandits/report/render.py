@@ -11,13 +11,13 @@ import jinja2
 
 from fedbandits.analysis.claims import controls, in_reading_order
 from fedbandits.analysis.claims.registry import OWN_GROUP
-from fedbandits.analysis.phrases import capitalised, number
-from fedbandits.analysis.subjects import FEDSUPLINUCB
-from fedbandits.analysis.tables import Tables
 from fedbandits.files import write_whole
 from fedbandits.report import advice, answer, experiments, rankings, verdicts
 from fedbandits.report.markdown import Markdown, bullets, escaped
 from fedbandits.report.page import TEMPLATES, page
+from fedbandits.results.phrases import capitalised, number
+from fedbandits.results.subjects import FEDSUPLINUCB
+from fedbandits.results.tables import Tables
 
 _LIBRARIES = ("fedbandits", "scipy", "pandas", "matplotlib", "snakemake")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fedbandits.analysis.measures import MORE_IS_BETTER, Measure
-from fedbandits.analysis.phrases import capitalised, exact, listed, noun_for, number
+from fedbandits.results.measures import MORE_IS_BETTER, Measure
+from fedbandits.results.phrases import capitalised, exact, listed, noun_for, number
 
 MOST_NAMED = 3  # methods in one sentence
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.options import unnamed
-from fedbandits.analysis.phrases import exact, listed, option_word
-from fedbandits.analysis.series import client_sweeps, problem_keys
 from fedbandits.declarations.protocol import NETWORK
+from fedbandits.results.options import unnamed
+from fedbandits.results.phrases import exact, listed, option_word
+from fedbandits.results.series import client_sweeps, problem_keys
 
 
 class Setting(NamedTuple):

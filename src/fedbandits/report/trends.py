@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from fedbandits.analysis.grouping import groups
-from fedbandits.analysis.phrases import exact, in_prose, listed, noun_for
 from fedbandits.analysis.ranking import LOSES, UNCLEAR, WINS, Judge
 from fedbandits.report.sentences import as_it_goes, few_or_span, in_series, mean_of
 from fedbandits.report.settings import among_values, at_each_value
+from fedbandits.results.grouping import groups
+from fedbandits.results.phrases import exact, in_prose, listed, noun_for
 
 _VERBS = {WINS: "beats", UNCLEAR: "cannot be told from", LOSES: "loses to"}
 

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.analysis.claims import controls
-from fedbandits.analysis.grouping import groups
-from fedbandits.analysis.phrases import algorithm_name, number
-from fedbandits.analysis.tables import Tables
 from fedbandits.report.markdown import Markdown, escaped, table
 from fedbandits.report.sentences import sentence
+from fedbandits.results.grouping import groups
+from fedbandits.results.phrases import algorithm_name, number
+from fedbandits.results.tables import Tables
 
 AS_EXPECTED, UNEXPECTED = "fails, as it should", "should have failed"
 

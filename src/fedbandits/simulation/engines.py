@@ -6,19 +6,19 @@ from fedbandits.deferred import Floats
 from fedbandits.federation.channel import Channel
 from fedbandits.kernels.audit import Auditor, new_auditor
 from fedbandits.problems.block import Block, SideInformation
-from fedbandits.simulation.assembly import Assembly
+from fedbandits.simulation.builder import RunBuilder
 from fedbandits.simulation.choosers import CompiledChooser
+from fedbandits.simulation.compiled_protocol import CompiledProtocol
 from fedbandits.simulation.loop import Actions, LearnerState, loop_for
 from fedbandits.simulation.run import Audit
-from fedbandits.simulation.sharing import CompiledProtocol
 
 
 class Engine:
     layers = 1
     channel: Channel | None = None
 
-    def __init__(self, assembly: Assembly) -> None:
-        self.auditor: Auditor = new_auditor(assembly.rule.limits() if assembly.is_audited else ())
+    def __init__(self, builder: RunBuilder) -> None:
+        self.auditor: Auditor = new_auditor(builder.rule.limits() if builder.is_audited else ())
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         raise NotImplementedError
@@ -42,11 +42,11 @@ class Engine:
 class CompiledEngine(Engine):
     """The compiled loop, for built-in parts on a perfect network."""
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        self.chooser = CompiledChooser(assembly.rule)
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        self.chooser = CompiledChooser(builder.rule)
         self.layers = self.chooser.layers
-        self.shared = CompiledProtocol(assembly.protocol(self.layers))
+        self.shared = CompiledProtocol(builder.protocol(self.layers))
         self.learner = LearnerState(
             constants=self.chooser.constants,
             work=self.chooser.work,
@@ -54,10 +54,10 @@ class CompiledEngine(Engine):
             state=self.shared.state,
             stats=self.shared.stats,
             turn=np.zeros(1, np.int64),
-            clients=assembly.size.clients,
+            clients=builder.size.clients,
         )
         types = type(self.learner.constants), type(self.learner.state)
-        kernels = assembly.rule.choose, *self.shared.protocol.kernels()
+        kernels = builder.rule.choose, *self.shared.protocol.kernels()
         self.loop = loop_for(*kernels, *map(id, types))
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
@@ -75,10 +75,10 @@ class CompiledEngine(Engine):
 class BlindEngine(Engine):
     """The engine for a rule that reads no statistics, under a protocol that sends none."""
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        self.rule = assembly.rule
-        self.rng = assembly.rng()
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        self.rule = builder.rule
+        self.rng = builder.rng()
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))

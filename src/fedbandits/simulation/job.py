@@ -21,14 +21,14 @@ from fedbandits.files import set_aside
 from fedbandits.plugins import Guard, tracking
 from fedbandits.plugins.functions import find_function
 from fedbandits.problems.problem import Problem
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import algorithm_spec
+from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING
+from fedbandits.registry.resolving import defaults_beside
+from fedbandits.registry.scenario import scenario
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.store import FORMAT, SIMULATING_LIBRARIES, Header, save_runs
-from fedbandits.study import catalog
-from fedbandits.study.recipe import recipe
-from fedbandits.study.resolving import defaults_beside
-from fedbandits.study.scenario import scenario
-from fedbandits.study.vocabulary import LOG_MEASURES, MAIN_SETTING
 
 
 def simulate_batch(
@@ -67,7 +67,7 @@ def simulate_batch(
             raise FedbanditsError(f"cell {cell}, seed {seed}: {one_line(error)}") from error
         runs[seed] = replace(run, recorded=None, channel=None)
 
-    made = recipe(algorithm, options)
+    made = algorithm_spec(algorithm, options)
     size = instance.size
     values = made.resolve(size, options)
     header = Header(
@@ -79,12 +79,12 @@ def simulate_batch(
         protocol=made.protocol.name if made.protocol else None,
         problem=of_problem["named"] | problem | {key: getattr(size, key) for key in MAIN_SETTING},
         options=values.identifying,
-        defaults=defaults_beside(made.keys, size, values.built_in) | made.own_defaults,
+        defaults=defaults_beside(made.keys, size, values.built_in) | made.parameter_defaults,
         description="" if data is None else instance.description,
         processor=binding.get_host_cpu_name(),
         cpu_seconds=time.process_time() - started,
         legacy=made.usual_parts | of_problem.get("legacy", {}) | values.legacy,
-        own=[*of_problem.get("own", ()), *values.own],
+        own=[*of_problem.get("own", ()), *values.parameters],
         told=size.told,
         bounds_claimed=made.is_ideal(values.built_in) and instance.feed.keeps_bounds(),
         is_too_small=of_problem.get("is_too_small", False),

@@ -5,14 +5,14 @@ from typing import Any
 
 from fedbandits.errors import InputError
 from fedbandits.problems.problem import Problem
-from fedbandits.simulation.assembly import Assembly, checked_recipe
+from fedbandits.registry.algorithm_spec import AlgorithmSpec
+from fedbandits.simulation.builder import RunBuilder, checked_spec
 from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine
 from fedbandits.simulation.loop import Actions
+from fedbandits.simulation.presentation import Presentation
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.scorekeeper import Scorekeeper
-from fedbandits.simulation.showing import Showing
 from fedbandits.simulation.stepping import ByMessages, UnderCompiledProtocol, WholeAlgorithm
-from fedbandits.study.recipe import Recipe
 
 
 def simulate(
@@ -35,22 +35,22 @@ def simulate(
     if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
         raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
     given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
-    recipe, given = checked_recipe(algorithm, given)
-    if recipe.needs_rounds:
-        _require_turns(recipe, problem)
-    values = recipe.resolve(problem.size, given)
+    spec, given = checked_spec(algorithm, given)
+    if spec.needs_rounds:
+        _require_turns(spec, problem)
+    values = spec.resolve(problem.size, given)
     values.refuse_inapplicable()
 
-    fixed = problem.fixed_contexts() if recipe.needs_fixed_arms else None
-    if recipe.needs_fixed_arms and fixed is None:
-        raise recipe.lacking_fixed_arms("this problem")
-    assembly = Assembly(recipe, problem.size, values, given.get("seed", problem.seed), fixed)
-    engine = _engine_for(assembly)
-    showing = Showing(problem, assembly, engine)
+    fixed = problem.fixed_contexts() if spec.needs_fixed_arms else None
+    if spec.needs_fixed_arms and fixed is None:
+        raise spec.lacking_fixed_arms("this problem")
+    builder = RunBuilder(spec, problem.size, values, given.get("seed", problem.seed), fixed)
+    engine = _engine_for(builder)
+    presentation = Presentation(problem, builder, engine)
     score = Scorekeeper(problem, engine.layers, record_pulls)
     for block, side_info, observe in problem.batches(block_size):
         actions = Actions.blank(len(block.clients))
-        showing.play(block, side_info, actions)
+        presentation.play(block, side_info, actions)
         score.add(block, actions)
         if observe:
             arm = int(actions.arm[0])
@@ -72,21 +72,21 @@ def simulate(
     )
 
 
-def _engine_for(assembly: Assembly) -> Engine:
+def _engine_for(builder: RunBuilder) -> Engine:
     """The quickest engine that can play these parts. All give the same result."""
-    recipe = assembly.recipe
-    if recipe.plays_by_messages(assembly.values.built_in):
-        return ByMessages(assembly)
-    if recipe.rule is None or recipe.protocol is None:
-        return WholeAlgorithm(assembly)
-    if assembly.rule.is_blind and not recipe.protocol.communicates:
-        return BlindEngine(assembly)
-    is_compiled = recipe.rule.is_declared and not assembly.rule.is_blind
-    return CompiledEngine(assembly) if is_compiled else UnderCompiledProtocol(assembly)
+    spec = builder.spec
+    if spec.plays_by_messages(builder.values.built_in):
+        return ByMessages(builder)
+    if spec.rule is None or spec.protocol is None:
+        return WholeAlgorithm(builder)
+    if builder.rule.is_blind and not spec.protocol.communicates:
+        return BlindEngine(builder)
+    is_compiled = spec.rule.is_declared and not builder.rule.is_blind
+    return CompiledEngine(builder) if is_compiled else UnderCompiledProtocol(builder)
 
 
-def _require_turns(recipe: Recipe, problem: Problem) -> None:
-    if not (problem.takes_turns or (problem.size.gives_rounds and recipe.rule)):
+def _require_turns(spec: AlgorithmSpec, problem: Problem) -> None:
+    if not (problem.takes_turns or (problem.size.gives_rounds and spec.rule)):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python, where the "
             "problem is made)"
@@ -94,6 +94,6 @@ def _require_turns(recipe: Recipe, problem: Problem) -> None:
             else "use the arrival round_robin, with full participation"
         )
         raise InputError(
-            f"arrival: {recipe.name} needs the clients to take turns (0, 1, ..., "
+            f"arrival: {spec.name} needs the clients to take turns (0, 1, ..., "
             f"{problem.clients - 1}, 0, ...), and these do not; {remedy}"
         )

@@ -5,21 +5,21 @@ import operator
 from collections.abc import Callable
 from functools import cache
 
-from fedbandits.components.protocols._client import GramClient
-from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.rule import Chooser
 from fedbandits.deferred import Floats
 from fedbandits.errors import PluginError
+from fedbandits.federation.gram.client import GramClient
+from fedbandits.federation.gram.server import GramServer
 from fedbandits.federation.network import Network
 from fedbandits.interfaces import SCALAR_BITS, Ledger
 from fedbandits.kernels.audit import audit_one
 from fedbandits.plugins.guard import checked_index
 from fedbandits.problems.block import IN_TURN, Block, SideInformation
-from fedbandits.simulation.assembly import Assembly, before_the_first_pull
+from fedbandits.simulation.builder import RunBuilder, before_the_first_pull
 from fedbandits.simulation.choosers import CompiledChooser
+from fedbandits.simulation.compiled_protocol import CompiledProtocol
 from fedbandits.simulation.engines import Engine
 from fedbandits.simulation.loop import Actions
-from fedbandits.simulation.sharing import CompiledProtocol
 
 Counts = tuple[int, int, int]  # messages, scalars and bits saved
 
@@ -33,13 +33,13 @@ class SteppingEngine(Engine):
 
     chooser: Chooser | None = None
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        self.clients = assembly.size.clients
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        self.clients = builder.size.clients
         self.pull = 0  # how many pulls have counted so far
         self.turn = 0  # how many pulls have counted in this round
         # If set, this replaces the chosen arm by a random arm with the same context.
-        self.among_twins: Callable[[Floats, int], int] | None = None
+        self.break_tie: Callable[[Floats, int], int] | None = None
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         # Lists are much quicker than arrays to read one number at a time.
@@ -55,8 +55,8 @@ class SteppingEngine(Engine):
                     client = self.turn
                 contexts = block.contexts[first:stop]
                 arm, layer = self.choose(client, contexts)
-                if self.among_twins:
-                    arm = self.among_twins(contexts, arm)
+                if self.break_tie:
+                    arm = self.break_tie(contexts, arm)
 
                 reward = block.rewards.item(first + arm)
                 if not math.isnan(reward):  # in a log, only the logged arm's reward is known
@@ -97,9 +97,9 @@ class SteppingEngine(Engine):
 class WholeAlgorithm(SteppingEngine):
     """Plays a user's `Algorithm` on copies of the contexts, as a view would expose later pulls."""
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        self.algorithm, _, self.guard = assembly.plugin(assembly.recipe.algorithm)
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        self.algorithm, _, self.guard = builder.plugin(builder.spec.algorithm)
         self.sent: Counts = (0, 0, 0)
         if not hasattr(self.algorithm, "ledger"):
             failure = self.guard.failure(TypeError("__init__ must call super().__init__(setting)"))
@@ -131,11 +131,11 @@ class UnderCompiledProtocol(SteppingEngine):
 
     chooser: Chooser
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        self.chooser = assembly.chooser()
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        self.chooser = builder.chooser()
         self.layers = self.chooser.layers
-        self.shared = CompiledProtocol(assembly.protocol(self.layers))
+        self.shared = CompiledProtocol(builder.protocol(self.layers))
         self.view_of = cache(self.shared.view_of)
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
@@ -162,18 +162,18 @@ class UnderCompiledProtocol(SteppingEngine):
 class ByMessages(SteppingEngine):
     """Clients and a server that exchange messages over a simulated network."""
 
-    def __init__(self, assembly: Assembly) -> None:
-        super().__init__(assembly)
-        server, clients = assembly.federation(is_simulated=True)
-        part = assembly.recipe.channel
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder)
+        server, clients = builder.federation(is_simulated=True)
+        part = builder.spec.channel
         self.network = Network(
             server,
             clients,
-            channel=assembly.plugin(part, "channel").instance if part else None,
-            rng=assembly.rng("loss"),
-            loss=assembly.values.built_in.get("loss", 0),
-            delay=assembly.values.built_in.get("delay", 0),
-            has_rounds=assembly.recipe.needs_rounds,
+            channel=builder.plugin(part, "channel").instance if part else None,
+            rng=builder.rng("loss"),
+            loss=builder.values.built_in.get("loss", 0),
+            delay=builder.values.built_in.get("delay", 0),
+            has_rounds=builder.spec.needs_rounds,
         )
         self.channel = self.network.channel
         if isinstance(clients[0], GramClient):

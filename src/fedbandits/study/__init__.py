@@ -1,1 +1,1 @@
-"""The study file's model, and its expansion into cells and jobs. Nothing here imports NumPy."""
+"""The study file: its schema, and its expansion into cells. Nothing here loads NumPy."""

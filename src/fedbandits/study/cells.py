@@ -8,14 +8,14 @@ from fedbandits.components.arrivals.recorded import Recorded
 from fedbandits.components.arrivals.round_robin import RoundRobin
 from fedbandits.declarations.key import Size, Values
 from fedbandits.files import digest
-from fedbandits.study import catalog
-from fedbandits.study.catalog import Part
-from fedbandits.study.parameters import owners_by_name, parameter_values
-from fedbandits.study.recipe import Recipe
-from fedbandits.study.resolving import Resolved
-from fedbandits.study.scenario import Scenario, scenario
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import AlgorithmSpec
+from fedbandits.registry.catalog import ComponentRef
+from fedbandits.registry.keys import DEALT_CLIENTS, KEYS, MAIN_SETTING, checked
+from fedbandits.registry.parameters import owners_by_name, parameter_values
+from fedbandits.registry.resolving import Resolved
+from fedbandits.registry.scenario import Scenario, scenario
 from fedbandits.study.sources import Source
-from fedbandits.study.vocabulary import DEALT_CLIENTS, KEYS, MAIN_SETTING, checked
 
 _IN_NAME = {"T": "horizon", "M": "clients"}
 
@@ -23,7 +23,7 @@ _IN_NAME = {"T": "horizon", "M": "clients"}
 @dataclass(frozen=True)
 class Cell:
     id: str
-    recipe: Recipe
+    spec: AlgorithmSpec
     scenario: Scenario | None
     source: Source | None
     problem: dict[str, Any]
@@ -32,25 +32,25 @@ class Cell:
     resolved: Resolved  # all of the algorithm's values; on data, for a stand-in size
 
     @property
-    def plugins(self) -> list[Part]:
-        parts = [*self.recipe.parts, *([self.scenario.environment] if self.scenario else [])]
+    def plugins(self) -> list[ComponentRef]:
+        parts = [*self.spec.parts, *([self.scenario.environment] if self.scenario else [])]
         return [part for part in parts if part.is_users]
 
     @property
     def modules(self) -> list[str]:
         """The modules of all its components."""
         if self.scenario:
-            return [*self.recipe.modules, *self.scenario.modules]
-        return [*self.recipe.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
+            return [*self.spec.modules, *self.scenario.modules]
+        return [*self.spec.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
 
     @property
     def values(self) -> dict[str, Any]:
         legacy = self.scenario.values.legacy if self.scenario else {}
-        return self.recipe.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
+        return self.spec.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
 
     def takes(self, key: str, value: Any) -> bool:
         """Whether this cell is one that a study's `key: value` asked for."""
-        declared = self.recipe.keys
+        declared = self.spec.keys
         if self.scenario:
             declared += (KEYS["rounds"], *self.scenario.environment.keys)
         return self.values.get(key) == value or any(k.name == key and k.sets for k in declared)
@@ -60,43 +60,47 @@ class Cell:
         return self.values.get(key, "default" if given is None else given)
 
 
-def make_cell(recipe: Recipe, played: Part | Source, given: Values, part: Values) -> Cell:
+def make_cell(
+    spec: AlgorithmSpec, played: ComponentRef | Source, given: Values, part: Values
+) -> Cell:
     """`part` says which share of a data set is played, if not all."""
     if "arrival" in given:
         catalog.find("arrival", given["arrival"])
-    environment = [played] if isinstance(played, Part) else []
-    given = {**given, **_addressed_defaults([*recipe.parts, *environment], given)}
-    for_problem = _without_foreign(given, environment, recipe.parts)
+    environment = [played] if isinstance(played, ComponentRef) else []
+    given = {**given, **_addressed_defaults([*spec.parts, *environment], given)}
+    for_problem = _without_foreign(given, environment, spec.parts)
     if isinstance(played, Source):
         generated = None
         source = played
         problem = _on_data(played, for_problem) | dict(part)
         # The data's size is not known yet, but a stand-in is enough to check the values.
-        resolved = recipe.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
-        by_size = {key.name for key in recipe.keys if callable(key.default)} - given.keys()
+        resolved = spec.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
+        by_size = {key.name for key in spec.keys if callable(key.default)} - given.keys()
         options = {k: v for k, v in resolved.identifying.items() if k not in by_size or v is None}
     else:
-        generated = _generated(recipe, played, for_problem)
+        generated = _generated(spec, played, for_problem)
         source = None
-        if recipe.needs_fixed_arms and not generated.defines("fixed_contexts"):
-            raise recipe.lacking_fixed_arms(played.name)
+        if spec.needs_fixed_arms and not generated.defines("fixed_contexts"):
+            raise spec.lacking_fixed_arms(played.name)
         problem = generated.values.identifying
-        for_recipe = _without_foreign(given, recipe.parts, environment)
-        resolved = recipe.resolve(generated.size, for_recipe)
+        for_algorithm = _without_foreign(given, spec.parts, environment)
+        resolved = spec.resolve(generated.size, for_algorithm)
         options = resolved.identifying
     values = {key: _portable(value) for key, value in {**problem, **options}.items()}
     sizes = [f"{letter}{problem[key]}" for letter, key in _IN_NAME.items() if key in problem]
-    label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([recipe.name[:40], played.name[:40], *sizes]))
-    identity = digest([recipe.name, played.name, source and source.identity, values])
-    return Cell(f"{label}-{identity}", recipe, generated, source, problem, options, resolved)
+    label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([spec.name[:40], played.name[:40], *sizes]))
+    identity = digest([spec.name, played.name, source and source.identity, values])
+    return Cell(f"{label}-{identity}", spec, generated, source, problem, options, resolved)
 
 
-def _addressed_defaults(parts: list[Part], given: Values) -> dict[str, Any]:
+def _addressed_defaults(parts: list[ComponentRef], given: Values) -> dict[str, Any]:
     """The parameters named `Class.name`. Parts whose defaults differ need a column each."""
     return {name: value for name, value in parameter_values(parts, given).items() if "." in name}
 
 
-def _without_foreign(given: Values, own: list[Part], others: list[Part]) -> dict[str, Any]:
+def _without_foreign(
+    given: Values, own: list[ComponentRef], others: list[ComponentRef]
+) -> dict[str, Any]:
     """Drop the parameters that only `others` declare, so none is taken for a key of that name."""
     foreign = owners_by_name(others).keys() - owners_by_name(own).keys()
     return {name: value for name, value in given.items() if name not in foreign}
@@ -107,11 +111,11 @@ def _portable(value: Any) -> Any:
     return f"{value:.12g}" if isinstance(value, float) else value
 
 
-def _generated(recipe: Recipe, environment: Part, given: dict[str, Any]) -> Scenario:
+def _generated(spec: AlgorithmSpec, environment: ComponentRef, given: dict[str, Any]) -> Scenario:
     if "rounds" in given:
         given["horizon"] = given["rounds"] * given.get("clients", MAIN_SETTING["clients"])
         checked({"horizon": given["horizon"]})
-    if recipe.needs_rounds:
+    if spec.needs_rounds:
         given["arrival"] = RoundRobin.name
     return scenario(environment, given)
 

@@ -31,12 +31,12 @@ def expected_size(cell: Cell) -> Size:
 
 
 def _rule_of(cell: Cell) -> Rule:
-    return cell.recipe.rule_type(expected_size(cell), cell.resolved.built_in)
+    return cell.spec.rule_type(expected_size(cell), cell.resolved.built_in)
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
     rule = _rule_of(cell)
-    protocol = cell.recipe.protocol
+    protocol = cell.spec.protocol
     size = rule.size
     layers = 0 if rule.is_blind else min(rule.layers, 4)
     return {
@@ -51,11 +51,11 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
 
 def seconds_per_run(cell: Cell) -> float:
     size = expected_size(cell)
-    recipe = cell.recipe
+    spec = cell.spec
     nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
-    is_plain = not recipe.parts[0].is_declared
+    is_plain = not spec.parts[0].is_declared
     reacts = cell.scenario is not None and cell.scenario.defines("observe")
-    if is_plain or reacts or recipe.plays_by_messages(cell.resolved.built_in):
+    if is_plain or reacts or spec.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
         python = 4 * _PYTHON_NANOSECONDS if reacts else _PYTHON_NANOSECONDS
         nanoseconds += python + 10 * size.dim**2 + size.dim**3 / 8
@@ -64,11 +64,11 @@ def seconds_per_run(cell: Cell) -> float:
 
 def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
     size = expected_size(cell)
-    recipe = cell.recipe
-    held = recipe.statistics_bytes(_rule_of(cell))
-    if recipe.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
+    spec = cell.spec
+    held = spec.statistics_bytes(_rule_of(cell))
+    if spec.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
         held = 32 * size.dim**2 * (size.clients + 1)
-    elif recipe.plays_by_messages(cell.resolved.built_in):
+    elif spec.plays_by_messages(cell.resolved.built_in):
         held *= 2  # the clients share no matrices, and messages hold copies
     held += 32 * size.arms * size.dim
     if records_pulls:

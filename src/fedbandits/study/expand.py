@@ -8,16 +8,16 @@ from typing import Any
 
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import digest
-from fedbandits.study import catalog
-from fedbandits.study.catalog import Part
+from fedbandits.registry import catalog
+from fedbandits.registry.algorithm_spec import algorithm_spec
+from fedbandits.registry.catalog import ComponentRef
+from fedbandits.registry.keys import KEYS, LEGACY, checked
+from fedbandits.registry.parameters import owners_by_name, typed_parameters
 from fedbandits.study.cells import Cell, make_cell
-from fedbandits.study.model import Experiment, Study
-from fedbandits.study.parameters import owners_by_name, typed_parameters
-from fedbandits.study.recipe import recipe
+from fedbandits.study.schema import Experiment, Study
 from fedbandits.study.sources import Source, located_plugin, sources_of
 from fedbandits.study.sweeps import Axis, Cross, crosses, refuse_if_huge
 from fedbandits.study.tuning import Candidate, TunedCell, refuse_unless_tunable, tuned_cell, typical
-from fedbandits.study.vocabulary import KEYS, LEGACY, checked
 
 Choice = list[tuple[Axis, Any]]
 _FIGURES_OF_ANY_MEASURE = ("sweep", "trade-off", "none")
@@ -114,7 +114,7 @@ class _Maker:
         self.study = study
         self.folder = folder
         self.sources = sources_of(study, folder)
-        self.parts: dict[tuple[str, str], Part] = {}
+        self.parts: dict[tuple[str, str], ComponentRef] = {}
         self.used: set[tuple[str, Any]] = set()
         self.unused: dict[tuple[str, Any], tuple[Axis, str | None]] = {}
 
@@ -163,8 +163,8 @@ class _Maker:
     def _made(self, chosen: Choice, part: dict[str, float]) -> tuple[Cell, set[str]]:
         """Make a cell, and return it with the names that count as used whatever their values."""
         given = {axis.name: value for axis, value in chosen if not axis.is_parameter}
-        made = recipe(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
-        played: Part | Source
+        made = algorithm_spec(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
+        played: ComponentRef | Source
         if "data" not in given:
             played = self._find(
                 "environment", given.get("environment", KEYS["environment"].default)
@@ -173,7 +173,7 @@ class _Maker:
             played = self.sources[given["data"]]
         else:
             raise InputError(unknown("data set", given["data"], self.sources))
-        parts = [*made.parts, *([played] if isinstance(played, Part) else [])]
+        parts = [*made.parts, *([played] if isinstance(played, ComponentRef) else [])]
         own = owners_by_name(parts)
         for axis, _ in chosen:
             if axis.is_tuned:
@@ -185,7 +185,7 @@ class _Maker:
         always = {"algorithm", "environment", "data", *typed, *made.replaceable}
         return make_cell(made, played, given, part), always
 
-    def _find(self, kind: str, name: str) -> Part:
+    def _find(self, kind: str, name: str) -> ComponentRef:
         if (kind, name) not in self.parts:
             part = catalog.find(kind, located_plugin(name, self.folder))
             for other in self.parts.values():

@@ -8,12 +8,12 @@ from typing import Any
 from fedbandits import plugins
 from fedbandits.errors import InputError, unknown
 from fedbandits.plugins.functions import find_function
-from fedbandits.study import released
+from fedbandits.registry import released
+from fedbandits.registry.keys import KEYS, LOG_MEASURES, MEASURES
 from fedbandits.study.expand import ExpandedExperiment
-from fedbandits.study.model import Study
+from fedbandits.study.schema import Study
 from fedbandits.study.sources import located_plugin
 from fedbandits.study.tuning import typical
-from fedbandits.study.vocabulary import KEYS, LOG_MEASURES, MEASURES
 
 CLAIMS = "__claims__"  # `fb.claim` lists a module's claims under this name
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from fedbandits.study.vocabulary import KEYS
+from fedbandits.registry.keys import KEYS
 
 TUNED = "tuned"
 

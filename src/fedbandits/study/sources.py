@@ -9,8 +9,8 @@ from fedbandits.data.movielens.releases import NAMES
 from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import digest
-from fedbandits.study import released
-from fedbandits.study.model import Dataset, Study
+from fedbandits.registry import released
+from fedbandits.study.schema import Dataset, Study
 from fedbandits.study.shapes import Shape, shape_of
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from fedbandits.errors import InputError
-from fedbandits.study import released
-from fedbandits.study.model import Experiment, Study
-from fedbandits.study.vocabulary import KEYS
+from fedbandits.registry import released
+from fedbandits.registry.keys import KEYS
+from fedbandits.study.schema import Experiment, Study
 
 MAX_CELLS = 100_000
 MAX_RUNS = 2_000_000

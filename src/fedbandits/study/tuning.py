@@ -5,12 +5,12 @@ from typing import Any
 
 from fedbandits.errors import InputError
 from fedbandits.files import digest
-from fedbandits.study.catalog import Part
+from fedbandits.registry.algorithm_spec import AlgorithmSpec
+from fedbandits.registry.catalog import ComponentRef
+from fedbandits.registry.keys import KEYS, OF_ALGORITHMS
+from fedbandits.registry.parameters import owners_by_name
 from fedbandits.study.cells import Cell
-from fedbandits.study.parameters import owners_by_name
-from fedbandits.study.recipe import Recipe
 from fedbandits.study.sources import Source
-from fedbandits.study.vocabulary import KEYS, OF_ALGORITHMS
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ def variants(cell: Cell | TunedCell) -> list[Cell]:
     return [each.reported for each in cell.candidates] if isinstance(cell, TunedCell) else [cell]
 
 
-def refuse_unless_tunable(name: str, recipe: Recipe, played: Part | Source) -> None:
+def refuse_unless_tunable(name: str, spec: AlgorithmSpec, played: ComponentRef | Source) -> None:
     """Tuning anything but the learner's own keys would only pick the easiest problem."""
-    outside = [part for part in (played, recipe.channel) if isinstance(part, Part)]
+    outside = [part for part in (played, spec.channel) if isinstance(part, ComponentRef)]
     if name in owners_by_name(outside):
         is_tunable = False
-    elif name in recipe.parameters or name not in KEYS:
+    elif name in spec.parameters or name not in KEYS:
         is_tunable = True
     else:
         is_tunable = name in OF_ALGORITHMS and KEYS[name].is_tunable

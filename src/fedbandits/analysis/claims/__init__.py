@@ -17,9 +17,9 @@ from fedbandits.analysis.claims import (
     rivals,
 )
 from fedbandits.analysis.claims.registry import OWN_GROUP, Claim, Finding, as_finding, claims_in
-from fedbandits.analysis.csv_files import rounded
-from fedbandits.analysis.tables import Tables
 from fedbandits.errors import PluginError
+from fedbandits.results.csv_files import rounded
+from fedbandits.results.tables import Tables
 
 _IN_ORDER = (inequalities, experiments, extensions, rivals, federating, reproductions, controls)
 GROUPS = [OWN_GROUP, *(each.GROUP for each in _IN_ORDER)]

@@ -9,10 +9,10 @@ import pandas as pd
 from fedbandits.analysis.claims import experiments, rivals
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged
 from fedbandits.analysis.claims.statistics import at_defaults
-from fedbandits.analysis.grouping import by_seed, series
-from fedbandits.analysis.intervals import ratio_interval
-from fedbandits.analysis.phrases import number
-from fedbandits.analysis.subjects import ASYNC, FEDLINUCB, method
+from fedbandits.results.grouping import by_seed, series
+from fedbandits.results.phrases import number
+from fedbandits.results.subjects import ASYNC, FEDLINUCB, method
+from fedbandits.stats.intervals import ratio_interval
 
 _CRITERION = (
     "At the largest d, its largest regret over a ladder of gaps is at most half FedLinUCB's."

@@ -7,7 +7,7 @@ import pandas as pd
 from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, coverage
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import Finding, claim
-from fedbandits.analysis.subjects import (
+from fedbandits.results.subjects import (
     BLIND,
 )
 

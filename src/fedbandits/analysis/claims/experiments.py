@@ -13,14 +13,14 @@ from fedbandits.analysis.claims.registry import (
     worst,
 )
 from fedbandits.analysis.claims.statistics import at_defaults, over, spread
-from fedbandits.analysis.grouping import by_seed, groups, series
-from fedbandits.analysis.intervals import exponent, mean_interval
-from fedbandits.analysis.phrases import with_interval
-from fedbandits.analysis.subjects import (
+from fedbandits.results.grouping import by_seed, groups, series
+from fedbandits.results.phrases import with_interval
+from fedbandits.results.subjects import (
     ASYNC,
     FEDSUPLINUCB,
     SYNC,
 )
+from fedbandits.stats.intervals import exponent, mean_interval
 
 GROUP = "The paper's experiments"
 _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."

@@ -8,7 +8,7 @@ from fedbandits.analysis.claims.inequalities import certificate
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged, together
 from fedbandits.analysis.claims.statistics import against_alone, ratios
-from fedbandits.analysis.subjects import (
+from fedbandits.results.subjects import (
     ASYNC,
     FEDLINUCB,
     FEDSUPLINUCB,

@@ -14,9 +14,9 @@ from fedbandits.analysis.claims.registry import (
     together,
 )
 from fedbandits.analysis.claims.statistics import Parts
-from fedbandits.analysis.grouping import PROBLEM, groups
-from fedbandits.analysis.intervals import mean_interval, ratio, ratio_interval
-from fedbandits.analysis.subjects import ALONE, ASYNC, FEDLINUCB
+from fedbandits.results.grouping import PROBLEM, groups
+from fedbandits.results.subjects import ALONE, ASYNC, FEDLINUCB
+from fedbandits.stats.intervals import mean_interval, ratio, ratio_interval
 
 GROUP = "When federating pays"
 BATCHED = "batched_linucb"

@@ -5,13 +5,13 @@ from functools import partial
 
 import pandas as pd
 
-from fedbandits.analysis.bounds import within
 from fedbandits.analysis.claims.registry import Finding, claim, judged, verdict, worst
-from fedbandits.analysis.grouping import audited, groups, on_confidence_event
-from fedbandits.analysis.intervals import Estimate, proportion
-from fedbandits.analysis.phrases import number
-from fedbandits.analysis.subjects import ASYNC, SYNC
-from fedbandits.study import catalog
+from fedbandits.registry import catalog
+from fedbandits.results.grouping import audited, groups, on_confidence_event
+from fedbandits.results.phrases import number
+from fedbandits.results.subjects import ASYNC, SYNC
+from fedbandits.simulation.bounds import within
+from fedbandits.stats.intervals import Estimate, proportion
 
 GROUP = "The paper's theorems"
 COVERAGE_CRITERION = (

@@ -14,10 +14,10 @@ from fedbandits.analysis.claims.statistics import (
     worst_case_exponents,
     worst_case_steps,
 )
-from fedbandits.analysis.grouping import series
-from fedbandits.analysis.intervals import exponent, slope
-from fedbandits.analysis.phrases import describe, number
-from fedbandits.analysis.subjects import ASYNC, SYNC
+from fedbandits.results.grouping import series
+from fedbandits.results.phrases import describe, number
+from fedbandits.results.subjects import ASYNC, SYNC
+from fedbandits.stats.intervals import exponent, slope
 
 _SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed variance"}
 RATE_LIMIT = 0.65

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.intervals import Estimate
-from fedbandits.analysis.phrases import PHRASES, describe, varying, with_interval
+from fedbandits.results.phrases import PHRASES, describe, varying, with_interval
+from fedbandits.stats.intervals import Estimate
 from fedbandits.study.extras import CLAIMS
 
 # From best to worst: a claim with several parts takes the worst of their verdicts.

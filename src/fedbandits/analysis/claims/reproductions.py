@@ -3,9 +3,9 @@
 import pandas as pd
 
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged, together
-from fedbandits.analysis.intervals import mean_interval
-from fedbandits.analysis.phrases import algorithm_name, number
 from fedbandits.analysis.published import CW_OFUL, HE_ET_AL, matches
+from fedbandits.results.phrases import algorithm_name, number
+from fedbandits.stats.intervals import mean_interval
 
 GROUP = "Others' published numbers"
 

@@ -14,17 +14,17 @@ from fedbandits.analysis.claims.registry import (
     verdict,
 )
 from fedbandits.analysis.claims.statistics import against_alone, at_defaults
-from fedbandits.analysis.grouping import PROBLEM, by_seed, groups
-from fedbandits.analysis.intervals import LEVEL, mean_interval
-from fedbandits.analysis.options import unnamed
-from fedbandits.analysis.phrases import describe, number, varying, with_interval
-from fedbandits.analysis.subjects import (
+from fedbandits.results.grouping import PROBLEM, by_seed, groups
+from fedbandits.results.options import unnamed
+from fedbandits.results.phrases import describe, number, varying, with_interval
+from fedbandits.results.subjects import (
     ASYNC,
     FEDLINUCB,
     FEDSUPLINUCB,
     MAIN_TASK,
     method,
 )
+from fedbandits.stats.intervals import LEVEL, mean_interval
 
 GROUP = "Other algorithms"
 

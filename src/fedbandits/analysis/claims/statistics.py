@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.claims.registry import BELOW_ZERO, Finding, judged
-from fedbandits.analysis.grouping import by_seed, series
-from fedbandits.analysis.intervals import (
+from fedbandits.results.grouping import by_seed, series
+from fedbandits.results.phrases import number
+from fedbandits.results.subjects import ALONE
+from fedbandits.stats.intervals import (
     Estimate,
     exponent,
     jackknife,
@@ -18,8 +20,6 @@ from fedbandits.analysis.intervals import (
     ratio_interval,
     spread_interval,
 )
-from fedbandits.analysis.phrases import number
-from fedbandits.analysis.subjects import ALONE
 
 Parts = list[tuple[pd.DataFrame, Estimate]]
 

@@ -9,9 +9,9 @@ from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, GROUP, c
 from fedbandits.analysis.claims.rates import worst_case_rate
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged
 from fedbandits.analysis.claims.statistics import over
-from fedbandits.analysis.grouping import series
-from fedbandits.analysis.intervals import exponent
-from fedbandits.analysis.subjects import ASYNC
+from fedbandits.results.grouping import series
+from fedbandits.results.subjects import ASYNC
+from fedbandits.stats.intervals import exponent
 
 
 def _weighted(weights: str, runs: pd.DataFrame) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from math import log
 
-from fedbandits.components.algorithms._design import near_optimal_design
 from fedbandits.deferred import Floats, Ints, np
+from fedbandits.federation.custom import Client, FederatedAlgorithm, Server
 from fedbandits.federation.message import Message
-from fedbandits.federation.own import Client, FederatedAlgorithm, Server
+from fedbandits.kernels.design import near_optimal_design
 
 _MOST_PULLS = 1e12  # caps one arm's pulls in a phase, so that the count cannot overflow
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from fedbandits.components.arrivals._shares import equal_shares
-from fedbandits.declarations.component import Arrival, Turns
+from fedbandits.declarations.component import Arrival, Turns, equal_shares
 from fedbandits.deferred import Generator, Ints, np
 
 

@@ -1,6 +1,6 @@
 from math import ceil
 
-from fedbandits.components.environments._subspaces import RANK, InSubspaces
+from fedbandits.declarations.subspaces import RANK, InSubspaces
 from fedbandits.deferred import Floats, Ints
 
 

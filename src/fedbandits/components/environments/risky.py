@@ -1,6 +1,6 @@
 from math import sqrt
 
-from fedbandits.components.environments._axes import OnAxes, gap_keys
+from fedbandits.declarations.axes import OnAxes, gap_keys
 from fedbandits.deferred import Floats, Generator, Ints, np
 
 

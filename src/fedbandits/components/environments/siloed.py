@@ -1,5 +1,5 @@
-from fedbandits.components.environments._subspaces import RANK, InSubspaces
 from fedbandits.declarations.key import Key, real
+from fedbandits.declarations.subspaces import RANK, InSubspaces
 from fedbandits.deferred import Floats, Ints, np
 from fedbandits.interfaces import Setting
 

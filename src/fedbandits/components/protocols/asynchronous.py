@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from math import inf, log, log1p, sqrt
 from typing import Literal, NamedTuple
 
-from fedbandits.components.protocols._client import GramClient
-from fedbandits.components.protocols._personal import PERSONAL, PersonalClient, WithPersonal
-from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Key, Look
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol, gain_limit
 from fedbandits.declarations.rule import Rule
 from fedbandits.deferred import Floats
+from fedbandits.federation.gram.client import GramClient
+from fedbandits.federation.gram.personal import PERSONAL, PersonalClient, WithPersonal
+from fedbandits.federation.gram.server import GramServer
 from fedbandits.federation.message import Message
 from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
@@ -78,7 +78,7 @@ class Asynchronous(WithPersonal):
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """The lazy update: a client decides from `A`, without its unsent pulls."""
+        """Algorithm 3, line 6: a client decides from `A`, without its unsent pulls."""
         return statistics.synced(client)
 
     @staticmethod
@@ -91,10 +91,12 @@ class Asynchronous(WithPersonal):
         x: Floats,
         reward: float,
     ) -> None:
-        """If `det(A + dA) / det(A) > 1 + C`, Sync this client."""
+        """Algorithm 3, lines 7 to 9, with Algorithm 2's line 17."""
+        # Line 7: is det(A + dA) / det(A) above 1 + C, once this pull is in dA?
         if statistics.gain_with(stats, client, layer, x) <= state.limit:
-            statistics.record(stats, client, layer, x, reward)
+            statistics.record(stats, client, layer, x, reward)  # Algorithm 2, line 17
             return
+        # Line 8: Sync each layer with this client. The new pull goes straight to the server.
         first, stop = (0, stats.unsent.shape[1]) if state.all_layers else (layer, layer + 1)
         statistics.record_at_server(stats, layer, x, reward)
         for s in range(first, stop):

@@ -9,11 +9,11 @@ from math import ceil, log2
 from numbers import Integral
 from typing import Any, Literal
 
-from fedbandits.components.protocols import _privacy
-from fedbandits.components.protocols._rounds import RoundClient, RoundServer
 from fedbandits.declarations.key import Key, Look, Values, whole
 from fedbandits.declarations.protocol import NETWORK, Protocol
 from fedbandits.errors import InputError
+from fedbandits.federation.gram import privacy
+from fedbandits.federation.gram.rounds import RoundClient, RoundServer
 from fedbandits.federation.message import Message
 
 _SCOPE = "it needs the protocol batched"
@@ -78,11 +78,11 @@ class BatchedServer(RoundServer):
         return [*late, *(self.signal("request", client, layers=layers) for client in clients)]
 
 
-class PrivateBatchedClient(_privacy.PrivateClient, BatchedClient):
+class PrivateBatchedClient(privacy.PrivateClient, BatchedClient):
     pass
 
 
-class PrivateBatchedServer(_privacy.PrivateServer, BatchedServer):
+class PrivateBatchedServer(privacy.PrivateServer, BatchedServer):
     pass
 
 
@@ -92,7 +92,7 @@ class Batched(Protocol):
     place = 3
     needs_rounds = True
     takes_trigger = False
-    keys = (BATCHES, SCHEDULE, *_privacy.PRIVACY_KEYS, *NETWORK)
+    keys = (BATCHES, SCHEDULE, *privacy.PRIVACY_KEYS, *NETWORK)
     client_type = BatchedClient
     server_type = BatchedServer
 
@@ -118,7 +118,7 @@ class Batched(Protocol):
     @classmethod
     def check_rule(cls, values: Values, is_built_in: bool) -> None:
         if values["privacy_epsilon"] is not None:
-            _privacy.refuse_leaky_rule(values, is_built_in)
+            privacy.refuse_leaky_rule(values, is_built_in)
 
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from fedbandits.components.protocols._client import GramClient
-from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
+from fedbandits.federation.gram.client import GramClient
+from fedbandits.federation.gram.server import GramServer
 from fedbandits.kernels import statistics
 from fedbandits.kernels.jit import inlined
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from fedbandits.components.protocols._client import GramClient
-from fedbandits.components.protocols._messages import UPLOAD
-from fedbandits.components.protocols._server import GramServer
 from fedbandits.declarations.key import Key
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol, gain_limit
 from fedbandits.deferred import Floats, np
+from fedbandits.federation.gram.client import GramClient
+from fedbandits.federation.gram.party import UPLOAD
+from fedbandits.federation.gram.server import GramServer
 from fedbandits.federation.mailbox import Peer
 from fedbandits.federation.message import Message
 from fedbandits.kernels import statistics
@@ -82,7 +82,7 @@ class PushServer(GramServer):
     def _check_lost(self, message: Message) -> None:
         self.check_form(message)
 
-    def _lose(self, message: Message) -> list[Message]:
+    def _handle_outgoing_loss(self, message: Message) -> list[Message]:
         for s in message.layers:
             self.theirs[message.to, s] = self.before.get((message.to, s), self.initial)
         return []

@@ -7,12 +7,12 @@ from dataclasses import replace
 from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
-from fedbandits.components.protocols._personal import PERSONAL, PersonalClient, WithPersonal
-from fedbandits.components.protocols._rounds import RoundClient, RoundServer
 from fedbandits.declarations.key import Size, Values
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Layer, Protocol
 from fedbandits.deferred import Floats
 from fedbandits.errors import MessageError
+from fedbandits.federation.gram.personal import PERSONAL, PersonalClient, WithPersonal
+from fedbandits.federation.gram.rounds import RoundClient, RoundServer
 from fedbandits.federation.mailbox import Peer
 from fedbandits.federation.message import Message
 from fedbandits.kernels import statistics
@@ -25,8 +25,8 @@ def _default_threshold(size: Size, _: Values) -> float:
 
 
 class SynchronousClient(RoundClient):
-    def begin_life(self) -> None:
-        super().begin_life()
+    def reset_session(self) -> None:
+        super().reset_session()
         self.is_in_round = False
 
     def is_due(self, layer: int, gain: float) -> bool:
@@ -139,8 +139,9 @@ class Synchronous(WithPersonal):
         x: Floats,
         reward: float,
     ) -> None:
-        """If `(round - last_s) * gain > D`, flag the layer."""
-        statistics.record(stats, client, layer, x, reward)
+        """Algorithm 4, lines 8 to 10, with Algorithm 2's line 17."""
+        statistics.record(stats, client, layer, x, reward)  # Algorithm 2, line 17
+        # Lines 8 and 9: if (t - t_last) log(det(A + dA) / det(A)) > D, add s to CommLayers.
         if state.rounds_since_sync[layer] * statistics.gain(stats, client, layer) > state.limit:
             state.flagged[layer] = 1
         if not state.is_member[client]:
@@ -151,13 +152,13 @@ class Synchronous(WithPersonal):
     @staticmethod
     @inlined
     def end_round(state: State, stats: statistics.AllStatistics) -> None:
-        """Sync each flagged layer among the round's clients."""
+        """Algorithm 4, lines 13 to 15: Sync each layer of CommLayers among the round's clients."""
         members = state.members[1 : state.members[0] + 1]
         for s in range(len(state.flagged)):
             if state.flagged[s]:
-                for place in range(len(members)):
+                for place in range(len(members)):  # Algorithm 1, lines 1 to 4
                     statistics.upload(stats, members[place], s)
-                for place in range(len(members)):
+                for place in range(len(members)):  # Algorithm 1, lines 5 to 8
                     statistics.download(stats, members[place], s)
                 statistics.count(stats, 2 * len(members), 1)
                 state.rounds_since_sync[s] = state.flagged[s] = 0

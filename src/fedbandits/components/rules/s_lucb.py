@@ -1,13 +1,13 @@
-"""S-LUCB: Algorithm 2 of Fan, Zhou, Tian and Shen, with its constants."""
+"""S-LUCB: Algorithm 2 of Fan, Zhou, Tian and Shen, compiled. `paper.py` has it plainly."""
 
 from __future__ import annotations
 
 from math import ceil, log, log2, sqrt
 from typing import Any, Literal, NamedTuple
 
-from fedbandits.components.rules._weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.declarations.key import Key, Look
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, RIDGE, WIDTH, Limit
+from fedbandits.declarations.weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.kernels import arm_sets, workspace
 from fedbandits.kernels.jit import inlined
 
@@ -76,29 +76,30 @@ class SLUCB(WeightedRule):
         wide = work.wide
         wbar = rule.wbar
 
-        # Initial screening: keep the arms with r_0 + w_0 >= max(r_0 - w_0).
+        # Lines 5 and 6, the initial screening: keep the arms with r_0 + w_0 >= max(r_0 - w_0).
         s = 0
         workspace.score(work, view, s, rule.alpha[s], work.offered)
         workspace.bracket(work, s)
         floor = arm_sets.largest(work.lower, work.offered)
         arm_sets.select_at_least(work.upper, floor, work.offered, kept[s])
 
-        while True:
-            # In the last layer any kept arm will do, so pull the best by the previous layer.
+        while True:  # line 7
+            # Lines 8 and 9: in the last layer any arm will do, so pull the previous layer's best.
             if s == len(wbar) - 1:
                 return arm_sets.highest(r[s - 1], kept[s]), s
-            if s > 0:
+            if s > 0:  # line 5, for this layer
                 workspace.score(work, view, s, rule.alpha[s], kept[s])
 
-            # If no arm is wide, keep those within 2 wbar_s of the best and go a layer down.
+            # Lines 10 and 11: if no arm is wide, keep those within 2 wbar_s of the best, and go on.
             if not arm_sets.select_above(w[s], wbar[s] * _ROUNDING, kept[s], wide):
                 floor = arm_sets.largest(r[s], kept[s]) - 2 * wbar[s]
                 arm_sets.select_at_least(r[s], floor, kept[s], kept[s + 1])
                 s += 1
 
-            # Some arm is wide: pull the widest, or if guided or lenient the most promising one.
+            # Lines 12 and 13: pull the widest arm.
             elif rule.widest:
                 return arm_sets.highest(w[s], wide), s
+            # Our variants, guided and lenient, pull the most promising wide arm instead.
             else:
                 arm_sets.select_above(w[s], rule.candidacy * wbar[s] * _ROUNDING, kept[s], wide)
                 return arm_sets.highest(r[s - 1] if s > 0 else work.upper, wide), s

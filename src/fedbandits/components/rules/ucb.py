@@ -5,9 +5,9 @@ from __future__ import annotations
 from math import isclose, log, sqrt
 from typing import NamedTuple
 
-from fedbandits.components.rules._weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.declarations.key import Key, Size, Values, real
 from fedbandits.declarations.rule import DELTA, NOISE_SCALE, RIDGE, WIDTH
+from fedbandits.declarations.weights import WEIGHT_KEYS, WeightedRule
 from fedbandits.kernels import arm_sets, workspace
 from fedbandits.kernels.jit import inlined
 

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fedbandits.data.movielens.layouts import ML_100K, Dataset
-from fedbandits.data.table.decimals import read_numbers
-from fedbandits.data.table.delimited import Delimited
+from fedbandits.data.table.columns.decimals import read_numbers
+from fedbandits.data.table.formats.delimited import Delimited
 from fedbandits.data.table.sheet import Column, Sheet, first_true
 from fedbandits.data.wording import quoted
 from fedbandits.errors import InputError

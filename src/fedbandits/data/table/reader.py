@@ -14,14 +14,14 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from fedbandits.data.records import Decisions, Events
-from fedbandits.data.table.decision_rows import build_decisions
-from fedbandits.data.table.events import build_events
-from fedbandits.data.table.npz import read_npz
+from fedbandits.data.table.formats.npz import read_npz
+from fedbandits.data.table.formats.text import read_text
+from fedbandits.data.table.formats.typed import read_frame, read_parquet
+from fedbandits.data.table.formats.unpack import unpacked
 from fedbandits.data.table.options import EVENTS, LABELS, LOG, REWARD_COLUMNS, Options
+from fedbandits.data.table.shapes.decision_rows import build_decisions
+from fedbandits.data.table.shapes.events import build_events
 from fedbandits.data.table.sheet import Sheet
-from fedbandits.data.table.text import read_text
-from fedbandits.data.table.typed import read_frame, read_parquet
-from fedbandits.data.table.unpack import unpacked
 from fedbandits.errors import InputError
 
 Source = str | os.PathLike[str] | pd.DataFrame

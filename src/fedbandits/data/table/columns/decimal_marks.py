@@ -1,0 +1,86 @@
+"""Decide whether a table's numbers have a decimal point or a decimal comma."""
+
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from fedbandits.data.table.columns.decimals import (
+    MARK_NAME,
+    OTHER_MARK,
+    SET_DECIMAL,
+    first_match,
+    number_pattern,
+    tidied,
+)
+from fedbandits.data.table.columns.times import holds_dates
+from fedbandits.data.table.options import Options
+from fedbandits.data.table.sheet import Column, Sheet, first_true
+
+_NUMERIC_ROLES = ("reward", "cost", "mean", "noise", "propensity")
+
+
+class _Cell(NamedTuple):
+    row: int
+    column: Column
+
+    def shown(self) -> str:
+        return self.column.shown(self.row)
+
+
+def decimal_mark(
+    sheet: Sheet, roles: dict[str, Column], numeric_features: list[Column], options: Options
+) -> str:
+    columns = [roles[role] for role in _NUMERIC_ROLES if role in roles] + numeric_features
+    if "time" in roles and not holds_dates(roles["time"], options.time_format):
+        columns.append(roles["time"])
+    decimal = options.decimal or _proved_mark(sheet, columns)
+    if decimal == ",":
+        sheet.notes.append("Read numbers with a decimal comma.")
+    return decimal
+
+
+def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
+    """The decimal mark that the values prove. Where they prove none, refuse to guess."""
+    columns = [column for column in columns if column.is_text]
+    with_commas = [column for column in columns if column.contains(",")]
+    if not with_commas and sheet.separator != ";":
+        return "."
+    point = _proof_of(".", columns)
+    comma = _proof_of(",", with_commas)
+    if point and comma:
+        raise sheet.refusal(
+            *comma,
+            f"{comma.shown()} has a decimal comma, but {point.shown()} "
+            f"at {sheet.place(*point)} has a decimal point. Use one mark throughout.",
+        )
+    decimal = "," if comma else "."
+    unproved_marks = [OTHER_MARK[decimal]] if point or comma else [",", "."]
+    for mark in unproved_marks:
+        for column in columns:
+            if (row := first_match(tidied(column.cells), _ambiguous_pattern(mark))) is not None:
+                raise sheet.refusal(
+                    row,
+                    column,
+                    f"{column.shown(row)} is ambiguous: its {MARK_NAME[mark]} may mark decimals "
+                    f"or thousands. {SET_DECIMAL}",
+                )
+    return decimal
+
+
+def _proof_of(decimal: str, columns: list[Column]) -> _Cell | None:
+    """The first cell that is a number under `decimal` and not under the other mark."""
+    for column in columns:
+        start = 0
+        for chunk in map(tidied, column.cells.chunks):
+            if pc.any(pc.match_substring(chunk, decimal)).as_py():
+                under_this = pc.match_substring_regex(chunk, number_pattern(decimal))
+                under_other = pc.match_substring_regex(chunk, number_pattern(OTHER_MARK[decimal]))
+                if (row := first_true(pc.and_not(under_this, under_other))) is not None:
+                    return _Cell(start + row, column)
+            start += len(chunk)
+    return None
+
+
+def _ambiguous_pattern(mark: str) -> str:
+    """The pattern of a number such as `1.234`, whose mark may be for decimals or thousands."""
+    return rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"

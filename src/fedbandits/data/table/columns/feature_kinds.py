@@ -1,0 +1,70 @@
+"""Tell what a decision's column holds: numbers, categories, or only a name for each row."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fedbandits.data.table.columns.decimals import NO_VALUE, are_numbers
+from fedbandits.data.table.sheet import Column
+
+MAX_CATEGORIES = 1000
+# This many values or rows are too few to show a pattern.
+FEW = 20
+_NAMES_A_ROW = re.compile(r"(?i)index|row|event|(.*[ _.-])?timestamp")
+_NAMES_AN_ID = re.compile(r"(?i:(.*[\s_.-])?id)|.*[a-z]I[dD]")
+
+
+def holds_numbers(column: Column) -> bool:
+    """Whether the column is meant as numbers, so that a word in it is a bad cell."""
+    if column.cells.null_count == len(column.cells):
+        return False
+    if pa.types.is_boolean(column.cells.type):
+        # True, false and empty are three categories, as they are in a text file.
+        return bool(column.cells.null_count == 0)
+    if not column.is_text:
+        return not (pa.types.is_temporal(column.cells.type) or column.cells.type == pa.binary())
+    with suppress(pa.ArrowInvalid):
+        # A cast that fails is slow, so the first cells are tried alone.
+        column.cells[:100].cast(pa.float64())
+        column.cells.cast(pa.float64())
+        return True
+    # The distinct values may exceed the 2 GB that a plain string array holds.
+    tally = pc.value_counts(column.cells.fill_null("").cast(pa.large_string()))
+    distinct = tally.field("values")
+    if pc.all(pc.match_substring_regex(distinct, r"(?i)^\s*(true|false)\s*$")).as_py():
+        return True
+    counts = np.asarray(tally.field("counts"))
+    is_number = np.asarray(are_numbers(pc.replace_substring_regex(distinct, "[$€£¥%]", "")))
+    is_gap = np.asarray(pc.match_substring_regex(distinct, NO_VALUE))
+    numbers = counts[is_number].sum()
+    words = counts[~is_number & ~is_gap].sum()
+    # Among a few values such as 2, 3, 4 and "more", a frequent word is no slip.
+    is_scale = len(distinct) <= FEW and words >= max(5, 0.1 * (numbers + words))
+    return bool(numbers > 0 and numbers >= words and not is_scale)
+
+
+def names_an_id(header: str) -> bool:
+    """Whether the header ends in the word `id`, like `user_id` or `userId` but not `paid`."""
+    return _NAMES_AN_ID.fullmatch(header) is not None
+
+
+def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> bool:
+    """Whether the values are a run such as 1 to n, or nearly unique under a name such as `index`.
+
+    The table was given with `rows` rows, so the run has a hole for each that was left out.
+    """
+    if _NAMES_A_ROW.fullmatch(header):
+        return len(np.unique(values)) >= 0.9 * len(values)
+    if len(values) < FEW or not len(values) - 1 <= np.ptp(values) <= rows - 1:
+        return False
+    steps = np.diff(np.sort(values))
+    return bool((steps >= 1).all() and (steps % 1 == 0).all())
+
+
+def are_too_many(values: int, rows: int) -> bool:
+    """Whether so many distinct values are ids rather than categories."""
+    return values > MAX_CATEGORIES or values > max(FEW, rows / 2)

@@ -1,0 +1,1 @@
+"""File formats: from the bytes of a table to its cells."""

@@ -1,0 +1,62 @@
+"""Tell a header from the first row of a table that has none."""
+
+import re
+
+from fedbandits.data.table.columns.decimals import NO_VALUE, is_number
+
+_ROWS_TO_SHOW_CATEGORIES = 10
+
+
+def reads_as_data(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the cells of the first row are like those of the rows below it."""
+    numbers = []
+    words = 0
+    recurring_words = 0
+    for cell, *values in zip(first, *below, strict=True):
+        if is_number(cell):
+            numbers.append(cell)
+        elif re.match(NO_VALUE, cell):
+            continue
+        elif cell in values:
+            words += 1
+            recurring_words += 1
+        elif sum(map(is_number, values)) > len(values) / 2:
+            # A word above a column of numbers is its name.
+            return False
+        else:
+            words += 1
+    if not numbers:
+        return recurring_words > words / 2
+    return recurring_words > 0 or not _could_be_names(numbers, are_beside_words=words > 0)
+
+
+def reads_as_names(first: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row names the columns, as pandas does or in words that never recur."""
+    if len(below) < _ROWS_TO_SHOW_CATEGORIES:
+        return False
+    if len(first) > 2 and first == [str(position) for position in range(len(first))]:
+        return not all(cell.isdigit() for row in below for cell in row)
+    names = 0
+    for cell, *values in zip(first, *below, strict=True):
+        if is_number(cell) or cell in values:
+            return False
+        holds_numbers = sum(map(is_number, values)) > len(values) / 2
+        holds_categories = len(set(values)) <= len(values) / 2
+        if (holds_numbers or holds_categories) and not re.match(NO_VALUE, cell):
+            names += 1
+    return names > len(first) / 2
+
+
+def _could_be_names(numbers: list[str], are_beside_words: bool) -> bool:
+    """Whether these numbers could name columns, as positions, years or wavelengths do."""
+    try:
+        values = [float(number.replace(",", ".")) for number in numbers]
+    except ValueError:
+        return False
+    if len(set(values)) < len(values):
+        return False
+    ascending = sorted(values)
+    are_whole = all(map(str.isdigit, numbers))
+    if are_beside_words:
+        return are_whole or values in (ascending, ascending[::-1])
+    return are_whole and (values == ascending or ascending == list(range(len(values))))

@@ -1,0 +1,1 @@
+"""The parties of the built-in protocols, which exchange the statistics `A` and `b`."""

@@ -1,0 +1,247 @@
+"""A built-in client: Algorithm 2's last lines, and its side of Algorithm 1.
+
+Each protocol's subclass says when the client uploads.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from fedbandits.compat import with_current_names
+from fedbandits.declarations.protocol import Protocol
+from fedbandits.declarations.rule import Chooser
+from fedbandits.deferred import Floats
+from fedbandits.errors import MessageError
+from fedbandits.federation import custom_state, ranges
+from fedbandits.federation.gram.party import REJOIN, UPLOAD, GramParty, ranges_in
+from fedbandits.federation.learner import Decision, Learner
+from fedbandits.federation.message import Message
+from fedbandits.interfaces import TriggerState
+from fedbandits.kernels import local_statistics, workspace
+from fedbandits.plugins.guard import Plugin
+
+
+class GramClient(GramParty, Learner):
+    is_lazy: ClassVar[bool] = False  # whether it decides from A, and not from A + dA
+    awaits_answers: ClassVar[bool] = True  # whether a download answers each upload
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        federation: int,
+        index: int,
+        chooser: Chooser,
+        trigger: Plugin | None,
+    ) -> None:
+        super().__init__(protocol, federation, index)
+        self._shape = protocol.size.arms, protocol.size.dim
+        self.chooser = chooser
+        self.trigger = trigger
+        self.statistics = local_statistics.LocalStatistics(
+            protocol.layers, protocol.size.dim, protocol.ridge, self.is_lazy
+        )
+        self.pulls = 0
+        self.reset_session()
+
+    def reset_session(self) -> None:
+        layers = self.protocol.layers
+        self._open = {}
+        self.round = 1
+        self.last_sync = [0] * layers  # the round of each layer's last Sync
+        self.awaited = 0  # how many downloads are due; the client uploads nothing until they come
+        self.newest = [-1] * layers  # the number of each layer's last download
+        # For each layer, how many messages the client had sent when its last download came.
+        self.sent_before_newest = [0] * layers
+        # Each layer's pulls are numbered from 0, so that the server can tell one that comes twice.
+        self.first_new = [0] * layers  # the number of the first pull that was never uploaded
+        self.returned: dict[int, ranges.Ranges] = {}  # by layer, the pulls of lost uploads
+
+    @property
+    def view(self) -> workspace.StatisticsView:
+        """The statistics that the client decides from."""
+        return self.statistics.view
+
+    @property
+    def chosen(self) -> tuple[Floats, int] | None:
+        """The context and the layer of the open decision that has no id, if there is one."""
+        decision = self._open.get(None)
+        return decision and (decision.context, decision.layer)
+
+    def rejoin(self) -> list[Message]:
+        """Get back in step after a restart. Returns the messages to carry.
+
+        Unsent pulls and open decisions are dropped: they may have been sent before the restart.
+        """
+        if not self.protocol.communicates:
+            return []
+        # The clock numbers this restart, since a client that lost its state cannot count restarts.
+        incarnation = max(time.time_ns(), self._mailbox.incarnations.get(None, 0) + 1)
+        self._mailbox.start_incarnation(None, incarnation)
+        self.statistics.discard_unsent()
+        self.reset_session()
+        self.awaited = 1 if self.awaits_answers else 0
+        return [self.signal(REJOIN)]
+
+    def _select(self, contexts: Floats) -> tuple[int, int]:
+        return self.chooser.choose(self.view, contexts)
+
+    def _layer_of(self, context: Floats) -> int:
+        return self._select(context[None])[1]
+
+    def _check_pull(self, noise_level: float | None) -> None:
+        self.chooser.check_noise_level(noise_level)
+
+    def _update(
+        self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
+    ) -> list[Message]:
+        """Algorithm 2, line 17: add the pull. Then test whether to communicate."""
+        x, root = self.chooser.weigh(self.view, decision.layer, decision.context, noise_level)
+        s = max(decision.layer, 0)
+        gain = self.add_pull(s, x, root * reward)
+        is_due = self.is_due(s, gain) if self.trigger is None else self._fires(s, gain, pull)
+        messages = self.after_pull(s, is_due and not self.awaited)
+        self.pulls += 1
+        if not self.protocol.needs_rounds:
+            self.round += 1
+        return messages
+
+    def _fires(self, layer: int, gain: float, pull: int | None) -> bool:
+        assert self.trigger is not None
+        state = TriggerState(
+            client=self.index or 0,
+            pull=self.pulls if pull is None else pull,
+            layer=layer,
+            gain=gain,
+            unsent=self.statistics.unsent[layer],
+            round=self.round,
+            rounds_since_sync=self.round - self.last_sync[layer],
+        )
+        return bool(self.trigger.guard(_asked, self.trigger.instance, state))
+
+    def add_pull(self, layer: int, x: Floats, reward: float) -> float:
+        """Add a pull to `dA` and `db`, and return the layer's `logdet(A + dA) - logdet(A)`."""
+        return self.statistics.add(layer, x, reward)
+
+    def is_due(self, layer: int, gain: float) -> bool:
+        """Whether the protocol's determinant test says to communicate."""
+        return False
+
+    def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
+        return []
+
+    def upload(self, layers: Sequence[int]) -> Message:
+        """Line 2 of Algorithm 1: send `dA` and `db`, which start again from 0."""
+        pulls = tuple([self.statistics.unsent[s] for s in layers])
+        numbers: list[int] = []
+        for s, count in zip(layers, pulls, strict=True):
+            if not self.protocol.needs_rounds:
+                self.last_sync[s] = self.round
+            if count:
+                numbers += self.number_unsent(s, count)
+        if self.awaits_answers:
+            self.awaited += 1
+        stacked = self.statistics.hand_over(layers)
+        return self.send(UPLOAD, None, stacked, layers=(*layers,), pulls=pulls, spans=(*numbers,))
+
+    def number_unsent(self, layer: int, count: int) -> list[int]:
+        """Number a layer's unsent pulls, as flat (layer, start, stop) triples of `ranges_in`."""
+        flat = []
+        for start, stop in self.returned.pop(layer, ()):
+            flat += [layer, start, stop]
+            count -= stop - start
+        first = self.first_new[layer]
+        self.first_new[layer] = first + count
+        return [*flat, layer, first, first + count]
+
+    def on_download(self, download: Message) -> None:
+        """Line 7 of Algorithm 1: take the server's `A` and `b`, unless newer ones came first."""
+        self.awaited = max(self.awaited - 1, 0)
+        for place, s in enumerate(download.layers):
+            if download.number > self.newest[s]:
+                self.adopt(s, download.arrays["A"][place], download.arrays["b"][place])
+                self.newest[s] = download.number
+                self.sent_before_newest[s] = self._mailbox.sent.get(None, 0)
+
+    def adopt(self, layer: int, A: Floats, b: Floats) -> None:
+        self.statistics.adopt(layer, A, b)
+
+    def _receive(self, message: Message) -> list[Message]:
+        for number in message.header.get("answers", ()):
+            self._mailbox.settle_outgoing(None, number)
+        return self._dispatch_received(message)
+
+    def _check(self, message: Message) -> None:
+        super()._check(message)
+        if message.arrays:
+            self.require_positive_definite(message.A, message)
+
+    def _check_lost(self, message: Message) -> None:
+        self.check_form(message)
+        for s, start, stop in ranges_in(message):
+            is_unsent = ranges.overlaps(self.returned.get(s, []), start, stop)
+            if s not in message.layers or stop > self.first_new[s] or is_unsent:
+                raise MessageError("this upload was sent by another copy of the client")
+
+    def _handle_outgoing_loss(self, message: Message) -> list[Message]:
+        """Stop waiting for an answer, and count the pulls of a lost upload as unsent again."""
+        if message.kind in (UPLOAD, REJOIN):
+            self._stop_waiting()
+        if message.kind == UPLOAD:
+            for s, start, stop in ranges_in(message):
+                ranges.add(self.returned.setdefault(s, []), start, stop)
+            self.keep_for_next_upload(message)
+        return []
+
+    def keep_for_next_upload(self, lost: Message) -> None:
+        for place, s in enumerate(lost.layers):
+            is_in_A = not self.is_lazy and lost.number >= self.sent_before_newest[s]
+            if pulls := lost.pulls[place]:
+                self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
+
+    def _handle_incoming_loss(self, message: Message) -> list[Message]:
+        if not message.is_signal:
+            self._stop_waiting()
+        return []
+
+    def _stop_waiting(self) -> None:
+        if self.awaits_answers:
+            self.awaited = max(self.awaited - 1, 0)
+
+    def _can_be_lost(self, message: Message) -> bool:
+        """Only a pushed download is lost by itself; an exchange is lost at its upload."""
+        return not self.awaits_answers
+
+    def _expect(self, message: Message) -> None:
+        """A client waits for a delayed download, even a pushed one that it did not ask for."""
+        if not self.awaits_answers:
+            self.awaited += 1
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "own": self.attributes_except("chooser", "trigger", "statistics", "_open"),
+            "statistics": self.statistics.__getstate__(),
+            "decisions": self._saved_decisions(),
+            "plugins": [custom_state.users_state(p.instance, p.setting) for p in self._instances()],
+        }
+
+    def _load(self, state: dict[str, Any]) -> None:
+        for plugin, saved in zip(self._instances(), state["plugins"], strict=True):
+            plugin.guard(custom_state.load_users_state, plugin.instance, plugin.setting, saved)
+        vars(self).update(with_current_names(self, state["own"]))
+        self.statistics.__setstate__(state["statistics"])
+        self._load_decisions(state["decisions"])
+
+    def _instances(self) -> list[Plugin]:
+        return [each for each in (self.chooser.plugin, self.trigger) if each is not None]
+
+    def _plugins(self) -> list[type]:
+        return [type(each.instance) for each in self._instances()]
+
+
+def _asked(trigger: Any, state: TriggerState) -> Any:
+    fires = trigger.fires(state)
+    if fires not in (True, False):
+        raise ValueError(f"fires() must return True or False, not {fires!r}")
+    return fires

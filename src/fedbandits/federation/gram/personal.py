@@ -1,0 +1,150 @@
+"""`personal`: each client decides, from its own data, how far to trust the others.
+
+The symbols are those of docs/algorithms.md. Messages and triggers are untouched.
+"""
+
+from __future__ import annotations
+
+from math import sqrt
+from typing import Any, ClassVar
+
+from fedbandits.compat import HasRenamedAttributes
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.declarations.protocol import Protocol
+from fedbandits.deferred import Floats, np
+from fedbandits.errors import InputError
+from fedbandits.federation.gram.client import GramClient
+from fedbandits.federation.message import Message
+from fedbandits.kernels import local_statistics, workspace
+
+PERSONAL = Key(
+    "personal",
+    bool,
+    "Each client decides from its own data how far to trust the others.",
+    default=False,
+    default_in_words="false",
+    legacy=False,
+    scope="it weighs a client's pulls against a download, under the asynchronous or synchronous "
+    "protocol",
+)
+SPREADS = (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)  # 0 pools everything, and 1 learns alone
+_TIE = 1e-6
+
+
+class WithPersonal(Protocol):
+    """A protocol that takes the key `personal`."""
+
+    personal_client_type: ClassVar[type[PersonalClient]]
+
+    @classmethod
+    def check_rule(cls, values: Values, is_built_in: bool) -> None:
+        if values.get("personal") and values.get("noise_scale", 0) is None:
+            raise InputError(
+                "noise_scale: personal needs it, to tell noise from a difference between clients; "
+                "give the standard deviation of a reward around its mean, roughly"
+            )
+
+    @classmethod
+    def pools_exactly(cls, values: Values) -> bool:
+        return not values.get("personal")
+
+    @classmethod
+    def is_compiled(cls, values: Values) -> bool:
+        return not values.get("personal")
+
+    def classes(self) -> tuple[Any, Any]:
+        if self.values.get("personal"):
+            return self.server_type, self.personal_client_type
+        return super().classes()
+
+
+def _noise_variance(size: Size, values: Values) -> float:
+    if values.get("weights") == "variance":
+        return 1.0
+    sigma = float(values.get("noise_scale", 0)) / size.reward_unit
+    return max(sigma**2, 1 / size.horizon)
+
+
+class PersonalClient(HasRenamedAttributes, GramClient):
+    """A client that decides from its own pulls, under a prior made from the others' pulls."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        layers = self.protocol.layers
+        d = self.protocol.size.dim
+        ridge = self.protocol.ridge
+        # In `posterior`, `A` and `b` are the prior's `L` and `L m`; `dA` and `db` are `G` and `g`.
+        self.posterior = local_statistics.LocalStatistics(layers, d, ridge, is_lazy=False)
+        self.others = np.tile(ridge * np.eye(d + 1, d), (layers, 1, 1))  # each `P` above its `q`
+        self.spreads = [0.0] * layers
+        self.needs_spread: set[int] = set()  # the layers whose pulls have doubled
+        self.needs_prior: set[int] = set()  # the layers that a download has changed
+
+    @property
+    def view(self) -> workspace.StatisticsView:
+        return self.posterior.view
+
+    def _select(self, contexts: Floats) -> tuple[int, int]:
+        if self.needs_spread or self.needs_prior:
+            for layer in self.needs_spread | self.needs_prior:
+                self._renew_prior(layer)
+            self.needs_spread = set()
+            self.needs_prior = set()
+        return super()._select(contexts)
+
+    def add_pull(self, layer: int, x: Floats, reward: float) -> float:
+        self.posterior.add(layer, x, reward)
+        if self.posterior.unsent[layer].bit_count() == 1:
+            self.needs_spread.add(layer)
+        return super().add_pull(layer, x, reward)
+
+    def adopt(self, layer: int, A: Floats, b: Floats) -> None:
+        """Set the others' statistics `P` and `q` to the download minus the client's sent pulls."""
+        super().adopt(layer, A, b)
+        sent = self.posterior.unsent_sums(layer) - self.statistics.unsent_sums(layer)
+        self.others[layer, :-1] = A - sent[:-1]
+        self.others[layer, -1] = b - sent[-1]
+        self.needs_prior.add(layer)
+
+    def _renew_prior(self, layer: int) -> None:
+        """`L = ((1 - s^2) P^-1 + s^2 I / lambda)^-1` and `m = sqrt(1 - s^2) P^-1 q`."""
+        ridge = self.protocol.ridge
+        eigenvalues, axes = np.linalg.eigh(self.others[layer, :-1])
+        eigenvalues = np.maximum(eigenvalues, ridge)  # a channel may have lowered them
+        estimate = axes @ (self.others[layer, -1] @ axes / eigenvalues)
+
+        def prior(spread: float) -> tuple[Floats, Floats]:
+            trust = 1 - spread**2
+            precisions = 1 / (trust / eigenvalues + spread**2 / ridge)
+            return (axes * precisions) @ axes.T, sqrt(trust) * estimate
+
+        if layer in self.needs_spread:
+            evidence = np.array([self._evidence(layer, *prior(spread)) for spread in SPREADS])
+            self.spreads[layer] = SPREADS[int(np.argmax(evidence >= evidence.max() - _TIE))]
+        L, m = prior(self.spreads[layer])
+        self.posterior.adopt(layer, L, L @ m)
+
+    def _evidence(self, layer: int, L: Floats, m: Floats) -> float:
+        """Twice the log-likelihood of the client's own rewards under a prior, less a constant."""
+        own = self.posterior.unsent_sums(layer)
+        A = L + own[:-1]
+        b = L @ m + own[-1]
+        fit = b @ np.linalg.solve(A, b) - m @ L @ m
+        variance = _noise_variance(self.protocol.size, self.protocol.values)
+        return float(fit / variance - np.linalg.slogdet(A)[1] + np.linalg.slogdet(L)[1])
+
+    def rejoin(self) -> list[Message]:
+        """Also remove the unsent pulls from `G` and `g`, since a download may hold them."""
+        for layer, pulls in enumerate(self.statistics.unsent):
+            lost = -self.statistics.unsent_sums(layer)
+            self.posterior.take_back(layer, -pulls, lost[:-1], lost[-1], is_in_A=False)
+        return super().rejoin()
+
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()
+        state["own"]["posterior"] = self.posterior.__getstate__()
+        return state
+
+    def _load(self, state: dict[str, Any]) -> None:
+        self.posterior.__setstate__(state["own"].pop("posterior"))
+        super()._load(state)

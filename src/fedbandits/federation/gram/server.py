@@ -1,0 +1,152 @@
+"""A built-in server: its side of Algorithm 1. Each protocol's subclass says when it acts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from fedbandits.declarations.protocol import Protocol, pooled_estimate
+from fedbandits.deferred import Floats, np
+from fedbandits.errors import MessageError
+from fedbandits.federation import ranges
+from fedbandits.federation.gram.party import DOWNLOAD, UPLOAD, GramParty, ranges_in
+from fedbandits.federation.mailbox import Peer
+from fedbandits.federation.message import Message
+from fedbandits.interfaces import SCALAR_BITS, Ledger
+
+
+class GramServer(GramParty):
+    def __init__(self, protocol: Protocol, federation: int) -> None:
+        super().__init__(protocol, federation, None)
+        d = protocol.size.dim
+        # Each layer has d + 1 rows: the d rows of A, and then b.
+        self.statistics = np.tile(protocol.ridge * np.eye(d + 1, d), (protocol.layers, 1, 1))
+        self.pulls = [0] * protocol.layers
+        self.ledger = Ledger()  # the uploads that it took, and the downloads that it sent
+        # By client and layer: the numbers of the pulls counted so far, and the last upload.
+        self.counted: dict[tuple[Peer, int], ranges.Ranges] = {}
+        self.last_upload: dict[tuple[Peer, int], tuple[ranges.Ranges, int, Floats]] = {}
+
+    @property
+    def A(self) -> Floats:
+        return self.statistics[:, :-1]
+
+    @property
+    def b(self) -> Floats:
+        return self.statistics[:, -1]
+
+    @property
+    def theta(self) -> Floats:
+        return pooled_estimate(self.statistics, self.protocol.ridge)
+
+    def aggregate(self, upload: Message) -> None:
+        """Algorithm 1, line 4: `A_ser += dA` and `b_ser += db`."""
+        self.ledger.send(upload.scalars, upload.bits)
+        dA = upload.A
+        db = upload.b
+        pulls = upload.pulls
+        for place, s in enumerate(upload.layers):
+            A, b = self.statistics[s, :-1], self.statistics[s, -1]
+            A += dA[place]
+            b += db[place]
+            self.pulls[s] += pulls[place]
+
+    def download(
+        self, client: Peer, layers: Sequence[int], answers: tuple[int, ...] = ()
+    ) -> Message:
+        """Algorithm 1, line 5: send `A_ser` and `b_ser`. `answers` numbers the upload answered."""
+        pulls = tuple([self.pulls[s] for s in layers])
+        stacked = self.statistics_to_send(layers)
+        message = self.send(
+            DOWNLOAD, client, stacked, layers=(*layers,), pulls=pulls, answers=answers
+        )
+        self.ledger.send(message.bits // SCALAR_BITS)
+        return message
+
+    def statistics_to_send(self, layers: Sequence[int]) -> Floats:
+        return self.statistics.take(layers, axis=0)
+
+    def on_rejoin(self, rejoin: Message) -> list[Message]:
+        return [self.download(rejoin.sender, range(self.protocol.layers))]
+
+    def is_sent_on(self, upload: Message) -> bool:
+        """Whether clients are to decide from the server's statistics straight after this upload."""
+        return True
+
+    def _check_effect(self, message: Message) -> None:
+        if message.kind != UPLOAD:
+            return
+        repeated = self._repeated_layers(message)
+        if self.is_sent_on(message):
+            A = self.A[list(message.layers)] + message.A
+            for s in repeated:
+                A[message.layers.index(s)] -= self.last_upload[message.sender, s][2][:-1]
+            self.require_positive_definite(A, message)
+
+    def _repeated_layers(self, upload: Message) -> list[int]:
+        """The layers in which an upload repeats the last one, which was wrongly thought lost.
+
+        Any other pull that comes a second time is refused.
+        """
+        if upload.incarnation != self._mailbox.incarnations.get(upload.sender, 0):
+            return []
+        repeated = []
+        for s, numbers in _numbers_by_layer(upload).items():
+            counted = self.counted.get((upload.sender, s), [])
+            twice = _size_of_overlap(counted, numbers)
+            if not twice:
+                continue
+            last = self.last_upload[upload.sender, s][0]
+            if not twice == _size_of_overlap(last, numbers) == _size_of_overlap(last, last):
+                raise MessageError(
+                    "this upload holds pulls that the server has counted already; if it is not "
+                    "merely late, its client should rejoin()"
+                )
+            repeated.append(s)
+        return repeated
+
+    def _register_incarnation(self, message: Message) -> None:
+        if message.incarnation > self._mailbox.incarnations.get(message.sender, 0):
+            super()._register_incarnation(message)
+            self.forget_incarnation(message.sender)
+
+    def forget_incarnation(self, client: Peer) -> None:
+        """The client has rejoined, and numbers its pulls from 0 again."""
+        for s in range(self.protocol.layers):
+            self.counted.pop((client, s), None)
+            self.last_upload.pop((client, s), None)
+
+    def _receive(self, message: Message) -> list[Message]:
+        if message.kind == UPLOAD:
+            self._count(message)
+        return self._dispatch_received(message)
+
+    def _count(self, upload: Message) -> None:
+        for s in self._repeated_layers(upload):
+            _, pulls, stacked = self.last_upload[upload.sender, s]
+            self.statistics[s] -= stacked
+            self.pulls[s] -= pulls
+        for s, numbers in _numbers_by_layer(upload).items():
+            for start, stop in numbers:
+                ranges.add(self.counted.setdefault((upload.sender, s), []), start, stop)
+            place = upload.layers.index(s)
+            stacked = np.vstack([upload.A[place], upload.b[place]])
+            self.last_upload[upload.sender, s] = numbers, upload.pulls[place], stacked
+
+    def _state(self) -> dict[str, Any]:
+        return self.attributes_except("ledger") | {"ledger": vars(self.ledger)}
+
+    def _load(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, ledger=Ledger(**state["ledger"]))
+
+
+def _numbers_by_layer(upload: Message) -> dict[int, ranges.Ranges]:
+    numbers: dict[int, ranges.Ranges] = {}
+    for s, start, stop in ranges_in(upload):
+        if s in upload.layers:
+            ranges.add(numbers.setdefault(s, []), start, stop)
+    return numbers
+
+
+def _size_of_overlap(first: ranges.Ranges, second: ranges.Ranges) -> int:
+    return sum(max(0, min(b, d) - max(a, c)) for a, b in first for c, d in second)

@@ -1,0 +1,1 @@
+"""What each stored file was made from, and which files the workflow may replace or remove."""

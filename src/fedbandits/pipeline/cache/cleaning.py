@@ -1,0 +1,80 @@
+"""Find what the workflow stored in `results/` and no current code can use.
+
+A file counts as the workflow's if the manifest has it, or if its content proves it: earlier
+releases kept no manifest.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from fedbandits.data import prepared
+from fedbandits.errors import InputError
+from fedbandits.pipeline.cache import fingerprints
+from fedbandits.pipeline.cache.manifest import Manifest
+from fedbandits.pipeline.cache.plugin_runs import stale_inputs
+from fedbandits.simulation.batches import seeds_in
+from fedbandits.simulation.integrity import open_in_place
+
+_of_run = cache(fingerprints.of_run)
+
+
+class Leftover(NamedTuple):
+    path: Path
+    reason: str
+
+
+def is_copy(study: Path) -> bool:
+    """Whether the folder's files were made for a study of another name."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return bool(json.loads((study / "plan.json").read_bytes())["outline"]["name"] != study.name)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return bool(json.loads((study / "tables/study.json").read_bytes())["name"] != study.name)
+    return False
+
+
+def leftovers(study: Path) -> Iterator[Leftover]:
+    """The outdated runs and data. A dropped cell's runs are kept, since it may come back."""
+    manifest = Manifest(study)
+    edited_in = cache(_edited_input)
+    for path in sorted(study.glob("runs/*/*/seeds-*.parquet")):
+        if seeds_in(path.name) is None or path.is_symlink() or manifest.was_changed(path):
+            continue
+        try:
+            header = open_in_place(path).header
+        except InputError:
+            continue
+        if header.package != _of_run(tuple(header.modules), "data" in header.problem):
+            yield Leftover(path, "simulated by other code of fedbandits")
+        elif edited := edited_in(path.parent):
+            yield Leftover(path, f"{edited} has changed since")
+    current = f"-{fingerprints.of_data()}"
+    for path in sorted(study.glob("data/*/*/*.npz")):
+        if not path.parent.name.endswith(current) and _was_prepared(path, study, manifest):
+            yield Leftover(path, "prepared by an earlier reader")
+
+
+def _edited_input(folder: Path) -> str | None:
+    """A file that these runs read and that was since edited. A missing one may yet come back."""
+    return next((path for path in stale_inputs(folder, {}) if os.path.exists(path)), None)
+
+
+def _was_prepared(path: Path, study: Path, manifest: Manifest) -> bool:
+    if path in manifest.digests:
+        return manifest.made(path)
+    dataset, code = path.parts[-3:-1]
+    log = study / "logs" / "data" / f"{dataset}-{path.stem}-{code}.log"
+    return log.exists() and not path.is_symlink() and prepared.is_prepared(path)
+
+
+def remove(found: list[Leftover]) -> None:
+    """Delete the leftovers, and the folders that this leaves empty."""
+    for path, _ in found:
+        path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()
+            path.parent.parent.rmdir()

@@ -1,0 +1,59 @@
+"""Find which stored runs were made by the plugins' code as it is now."""
+
+import itertools
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from fedbandits.errors import InputError
+from fedbandits.files import digest
+from fedbandits.plugins import finding, tracking
+from fedbandits.plugins.contents import changed, digest_of_file
+from fedbandits.simulation.batches import batch_name, stored_batches
+
+
+def frozen_sources(files: list[str]) -> dict[str, str]:
+    """The source of these plugins' files, and of the user's files that loading them imported."""
+    paths = {*map(os.path.abspath, files), *finding.imported} if files else set()
+    return {
+        path: Path(path).read_bytes().decode("latin-1")
+        for path in sorted(paths)
+        if tracking.is_users(path) and os.path.isfile(path)
+    }
+
+
+def of_plugins(files: tuple[str, ...]) -> str:
+    """A digest of these files' content and of their paths, which decide what they import."""
+    found = [(os.path.relpath(file), digest_of_file(file)) for file in files]
+    return digest([found, os.environ.get("PYTHONPATH", "")]) if files else ""
+
+
+def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str:
+    """The folder for a cell with plugins. What they import is known only from runs already stored.
+
+    The stored runs whose input files are unchanged give the folder, so undoing an edit finds
+    the earlier runs again. If there are none, the first folder that holds no run is used.
+    """
+    names = itertools.chain([code], (f"{code}-{count}" for count in itertools.count(2)))
+    stored = [each.name for each in cell_folder.glob(f"{code}*") if _is_numbered(each.name, code)]
+    for name in sorted(stored):
+        if stored_batches(cell_folder / name) and not stale_inputs(cell_folder / name, frozen):
+            return name
+    return next(name for name in names if not stored_batches(cell_folder / name))
+
+
+def _is_numbered(name: str, code: str) -> bool:
+    return re.fullmatch(rf"{code}(-\d+)?", name) is not None
+
+
+def stale_inputs(folder: Path, frozen: Mapping[str, str]) -> list[str]:
+    """The files that a folder's runs read, and that have changed or gone since."""
+    from fedbandits.simulation.store import load_header
+
+    inputs: set[tuple[str, str | None]] = set()
+    for seeds in stored_batches(folder):
+        with suppress(InputError):  # gathering names it, and sets it aside
+            inputs.update(load_header(folder / batch_name(seeds)).inputs.items())
+    return sorted({path for path, was in inputs if changed({path: was}, frozen)})

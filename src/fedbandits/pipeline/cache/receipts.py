@@ -1,0 +1,75 @@
+"""What each table, figure and report was made from, kept beside them and not in `.snakemake/`.
+
+A job's receipt holds a signature of its code and settings, and the digests of the files that it
+read and wrote. The job runs again unless all of that is as it was.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from fedbandits.files import digest, sha256_of, write_whole
+from fedbandits.pipeline.cache import fingerprints
+from fedbandits.pipeline.frozen_plan import CONCLUDED, GATHERED, FrozenPlan, figure_kinds
+
+
+class Receipts:
+    """The receipts of a study's jobs, each named after its job's first output."""
+
+    def __init__(self, study: FrozenPlan, notebooks: Path) -> None:
+        self.folder = Path(study.results, ".receipts")
+        code = study.code
+        claims = [study.frozen.get(os.path.abspath(each), each) for each in study.claims]
+        self.signatures = {
+            study.tables(GATHERED)[0]: digest([code["gather"], study.outline, sorted(study.jobs)]),
+            study.tables(CONCLUDED)[0]: digest([code["conclude"], claims]),
+            f"{study.results}/REPORT.md": digest([code["report"], study.others]),
+            f"{study.results}/published.json": digest([code["publish"], study.publish]),
+        }
+        of_notebook = cache(fingerprints.of_notebook)
+        for name, kind in figure_kinds(study.outline).items():
+            signature = of_notebook(notebooks / f"{kind}.ipynb")
+            self.signatures[f"{study.results}/figures/{name}.png"] = signature
+        for name, choices in study.paper_figures.items():
+            signature = digest([code["paper_figure"], choices, list(choices["methods"])])
+            self.signatures |= dict.fromkeys(study.paper_files(name), signature)
+
+    def write(self, output: str, files: Iterable[str]) -> None:
+        digests = {str(path): _digest(str(path)) for path in files}
+        receipt = {"signature": self.signatures[output], "files": digests}
+        write_whole(self._path(output), json.dumps(receipt, indent=1))
+
+    def unchanged_outputs(self) -> list[str]:
+        """The outputs that still match their receipts, for a folder that has no manifest yet."""
+        outputs = []
+        for receipt in self.folder.glob("*.json"):
+            with suppress(OSError, ValueError, KeyError):
+                for path, was in json.loads(receipt.read_bytes())["files"].items():
+                    is_beside_first = receipt.name.startswith(f"{Path(path).parent.name}-")
+                    if is_beside_first and _digest(path) == was:
+                        outputs.append(path)
+        return outputs
+
+    def stale(self) -> list[str]:
+        current = cache(_digest)
+        stale = []
+        for output, signature in self.signatures.items():
+            try:
+                receipt = json.loads(self._path(output).read_bytes())
+                holds = receipt["signature"] == signature
+                holds &= all(current(path) == was for path, was in receipt["files"].items())
+            except (OSError, ValueError, KeyError):
+                holds = False
+            if not holds:
+                stale.append(output)
+        return stale
+
+    def _path(self, output: str) -> Path:
+        return self.folder / f"{Path(output).parent.name}-{Path(output).name}.json"
+
+
+def _digest(path: str) -> str | None:
+    return sha256_of([Path(path)]) if Path(path).is_file() else None

@@ -1,0 +1,160 @@
+"""A planned study as plain data. The rules ask it for every path, argument and resource.
+
+It is saved when a run starts, and a cluster's jobs read that copy: never the study file.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from fedbandits.files import write_whole
+from fedbandits.simulation.batches import FIRST_TUNING_SEED
+
+GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json", "tuning.csv")
+CONCLUDED = ("claims.csv", "horizons.csv", "differences.csv", "budgets.csv", "savings.csv")
+FIGURE_FORMATS = ("png", "pdf")
+
+
+class Job(NamedTuple):
+    cell: str
+    first_seed: int
+    last_seed: int
+
+    @property
+    def seeds(self) -> range:
+        return range(self.first_seed, self.last_seed + 1)
+
+
+class Trial(TypedDict):
+    """A candidate of a tuned cell."""
+
+    values: dict[str, Any]
+    files: list[str]  # its runs on the tuning seeds
+    arguments: dict[str, Any]  # the arguments of the cell's jobs, if this candidate is chosen
+
+
+class CellSpec(TypedDict):
+    arguments: dict[str, Any]  # the step `simulate` takes these, with the seeds and the output
+    seconds: float  # estimated, for one run
+    bytes: int
+    plugins: list[str]
+    trials: list[Trial]  # empty unless the cell is tuned
+
+
+class DataSpec(TypedDict):
+    arguments: dict[str, Any]
+    downloads: list[str]
+    seconds: float
+    bytes: int
+
+
+@dataclass(frozen=True)
+class FrozenPlan:
+    content: dict[str, Any]  # the study file, with every override applied
+    origin: str
+    publish: bool | str
+    outline: dict[str, Any]  # what the tables, figures and report need to know of the study
+    code: dict[str, str]  # a digest of each step's source
+    cells: dict[str, CellSpec]
+    jobs: dict[str, Job]  # by the file that each writes
+    data: dict[str, DataSpec]
+    frozen: dict[str, str]  # by path, the source of the plugins and of what loading them imports
+    claims: list[str]  # the files that hold the study's own claims
+    paper_figures: dict[str, dict[str, Any]]
+    bits_name: str  # the column of the bits sent: `bits`, unless a plugin's parameter has that name
+    tune_seeds: int
+    others: dict[str, str]  # the other published studies, if this is one
+
+    @property
+    def name(self) -> str:
+        return str(self.outline["name"])
+
+    @property
+    def results(self) -> str:
+        return f"results/{self.name}"
+
+    @property
+    def runs(self) -> int:
+        return sum(len(job.seeds) for job in self.jobs.values())
+
+    def seconds_of(self, job: Job) -> float:
+        return len(job.seeds) * self.cells[job.cell]["seconds"]
+
+    def tables(self, names: tuple[str, ...] = (*GATHERED, *CONCLUDED)) -> list[str]:
+        return [f"{self.results}/tables/{name}" for name in names]
+
+    def figures(self) -> list[str]:
+        return [f"{self.results}/figures/{name}" for name in figure_files(self.outline)]
+
+    def paper_files(self, name: str | None = None) -> list[str]:
+        return [
+            f"{self.results}/paper/{each}.{form}"
+            for each in ([name] if name else self.paper_figures)
+            for form in dict.fromkeys(self.paper_figures[each]["formats"])
+        ]
+
+    def derived(self) -> list[str]:
+        """Every output that is named by the study, and not after its own content."""
+        names = ["compute.json", "REPORT.md", "report.html", "published.json"]
+        others = [f"{self.results}/{name}" for name in names]
+        return [*self.tables(), *self.figures(), *self.paper_files(), *others]
+
+    def notebooks(self) -> list[str]:
+        return [f"{self.results}/notebooks/{name}.ipynb" for name in figure_kinds(self.outline)]
+
+    def logs(self) -> list[str]:
+        """The logs of the jobs that make `derived`, and of the simulations still to run."""
+        names = ["gather", "conclude", "report", "publish", "figures"]
+        names += [f"figures/{name}" for name in figure_kinds(self.outline)]
+        names += [f"paper/{Path(path).name}" for path in self.paper_files()]
+        for path, (cell, first, last) in self.jobs.items():
+            if not Path(path).exists():
+                names.append(f"simulate/{cell}-{Path(path).parent.name}-{first}-{last}")
+        return [f"{self.results}/logs/{name}.log" for name in names]
+
+    def data_files(self) -> list[str]:
+        prepared = {spec["arguments"]["data"] for spec in self.cells.values()} - {None}
+        films = [
+            f"{Path(each).parent}/films.npz" for each in prepared if "ratings" in Path(each).name
+        ]
+        downloads = [path for spec in self.data.values() for path in spec["downloads"]]
+        return [*sorted(prepared), *films, *downloads]
+
+    def saved_files(self) -> tuple[str, str]:
+        return f"{self.results}/plan.json", f"{self.results}/config.json"
+
+    def choice_of(self, cell: str) -> str | None:
+        """The file in which tuning leaves a cell's values."""
+        spec = self.cells[cell]
+        path = f"{self.results}/tuning/{cell}/{spec['arguments']['code']}.json"
+        return path if spec["trials"] else None
+
+    def choices(self) -> list[str]:
+        return list(filter(None, map(self.choice_of, self.cells)))
+
+    def reported(self) -> list[str]:
+        """The stored runs that the tables hold."""
+        return [path for path, job in self.jobs.items() if job.first_seed < FIRST_TUNING_SEED]
+
+    def save(self) -> Path:
+        """Save the plan and the resolved study file, and return the study file's path."""
+        plan, config = self.saved_files()
+        write_whole(plan, json.dumps(vars(self)))
+        write_whole(config, json.dumps(self.content, indent=1) + "\n")
+        return Path(config)
+
+    @classmethod
+    def saved(cls, name: str) -> "FrozenPlan":
+        fields = json.loads(Path("results", name, "plan.json").read_bytes())
+        return cls(**fields | {"jobs": {path: Job(*job) for path, job in fields["jobs"].items()}})
+
+
+def figure_kinds(outline: dict[str, Any]) -> dict[str, str]:
+    """Each figure's name, and the kind of notebook that draws it."""
+    kinds = {each["name"]: each["figure"] for each in outline["experiments"]}
+    return {name: kind for name, kind in kinds.items() if kind != "none"} | {"bounds": "bounds"}
+
+
+def figure_files(outline: dict[str, Any]) -> list[str]:
+    return [f"{name}.{form}" for name in figure_kinds(outline) for form in FIGURE_FORMATS]

@@ -1,0 +1,1 @@
+"""Find the components that a name refers to, and resolve their keys. Nothing here loads NumPy."""

@@ -1,0 +1,234 @@
+"""An algorithm put together from its parts, and the values that it takes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from fedbandits.declarations.component import NamedAlgorithm
+from fedbandits.declarations.key import Key, Size, Values
+from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol
+from fedbandits.declarations.rule import DELTA, NOISE_SCALE, Rule
+from fedbandits.errors import InputError, unknown
+from fedbandits.federation.custom import FederatedAlgorithm
+from fedbandits.federation.validity import check_classes
+from fedbandits.interfaces import Algorithm, ChoiceRule, LayeredRule
+from fedbandits.registry import catalog
+from fedbandits.registry.catalog import ComponentRef, Reference
+from fedbandits.registry.keys import PARTS
+from fedbandits.registry.parameters import owners_by_name, parameter_defaults, parameter_values
+from fedbandits.registry.resolving import Resolved, refuse_above_memory, resolve
+
+
+class _UsersLayers(Rule):
+    is_layered = True
+
+
+@dataclass(frozen=True)
+class AlgorithmSpec:
+    algorithm: ComponentRef
+    rule: (
+        ComponentRef | None
+    )  # None for a whole or federated algorithm, which is its own rule and protocol
+    protocol: type[Protocol] | None
+    replaced: dict[str, ComponentRef]  # by key, the parts that are not the named algorithm's
+
+    @property
+    def name(self) -> str:
+        return self.algorithm.name
+
+    @property
+    def is_federated(self) -> bool:
+        """Whether it is a `FederatedAlgorithm`, with a client and a server of its own."""
+        return issubclass(self.algorithm.cls, FederatedAlgorithm)
+
+    @property
+    def needs_fixed_arms(self) -> bool:
+        return self.is_federated and bool(self.algorithm.cls.needs_fixed_arms)
+
+    @property
+    def trigger(self) -> ComponentRef | None:
+        return self.replaced.get("trigger")
+
+    @property
+    def channel(self) -> ComponentRef | None:
+        return self.replaced.get("channel")
+
+    @property
+    def replaceable(self) -> list[str]:
+        """The keys, such as `rule` or `channel`, that may replace a part of this algorithm."""
+        if self.rule is None or self.protocol is None:
+            return ["channel"] if self.is_federated else []
+        has_network = self.protocol.communicates and not self.protocol.is_one_learner
+        if not has_network:
+            return ["rule", "protocol"]
+        return [
+            "rule",
+            "protocol",
+            *(["trigger"] if self.protocol.takes_trigger else []),
+            "channel",
+        ]
+
+    def is_ideal(self, values: Values) -> bool:
+        """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
+        return not (self.trigger or self.channel or any(values.get(key.name) for key in NETWORK))
+
+    def plays_by_messages(self, values: Values) -> bool:
+        """False if its protocol can be compiled, or if it is a user's whole algorithm."""
+        if self.rule is None or self.protocol is None:
+            return self.is_federated
+        return not (self.is_ideal(values) and self.protocol.is_compiled(values))
+
+    @property
+    def parts(self) -> list[ComponentRef]:
+        """The classes that are played, other than the protocol."""
+        return [self.rule or self.algorithm, *filter(None, [self.trigger, self.channel])]
+
+    @property
+    def modules(self) -> list[str]:
+        classes = [self.algorithm.cls, self.protocol, *(part.cls for part in self.parts)]
+        return [each.__module__ for each in (*classes, *self._named_alike) if each]
+
+    @property
+    def _named_alike(self) -> list[type[NamedAlgorithm]]:
+        """The named algorithms with this rule and protocol, whose defaults it takes."""
+        pair = self.rule and self.rule.cls, self.protocol
+        return [each for each in catalog.PAIRS.values() if (each.rule, each.protocol) == pair]
+
+    @property
+    def needs_rounds(self) -> bool:
+        return self.protocol is not None and self.protocol.needs_rounds
+
+    @property
+    def rule_type(self) -> type[Rule]:
+        """The rule's class, or for a rule in plain Python a stand-in with the default keys."""
+        if self.rule and self.rule.is_declared:
+            return self.rule.cls
+        return _UsersLayers if self.rule and issubclass(self.rule.cls, LayeredRule) else Rule
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The parameters of users' classes by plain name, each with the first part's default."""
+        parameters: dict[str, Any] = {}
+        for part in self.parts:
+            parameters |= {k: v for k, v in part.parameters.items() if k not in parameters}
+        return parameters
+
+    @property
+    def parameter_names(self) -> list[str]:
+        """Every `name` and `Class.name` of a parameter, except `threshold`, which is a key too."""
+        return [name for name in owners_by_name(self.parts) if name != "threshold"]
+
+    @property
+    def parameter_defaults(self) -> dict[str, Any]:
+        return self._own(parameter_defaults(self.parts))
+
+    def _own(self, values: Values) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name in self.parameter_names}
+
+    @property
+    def usual_parts(self) -> dict[str, str]:
+        """The names of the parts that were not replaced."""
+        parts = {"rule": self.rule, "protocol": self.protocol}
+        return {key: part.name for key, part in parts.items() if part and key not in self.replaced}
+
+    @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        keys = {
+            key.name: key for key in (NOISE_SCALE, DELTA, *(NETWORK if self.is_federated else ()))
+        }
+        if self.rule and self.protocol:
+            of_parts = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
+            keys = {key.name: key for key in of_parts}
+            for named in self._named_alike:
+                keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
+            if self.trigger and self.protocol.threshold_is_for_trigger:
+                del keys["threshold"]
+        if "threshold" in self.parameters:
+            declared = self.parameters["threshold"]
+            default = None if declared is None else float(declared)
+            keys["threshold"] = replace(THRESHOLD, default=lambda size, values: default)
+        return tuple(keys.values())
+
+    def resolve(self, size: Size, given: Values) -> Resolved:
+        """Every value that it uses on a problem of this size."""
+        if self.needs_rounds and not size.gives_rounds:
+            self._require_whole_rounds(size)
+        elif self.needs_rounds and self.rule is None and size.noise is not None:
+            raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
+        values = resolve(self.keys, size, given, self._own(parameter_values(self.parts, given)))
+        rule = self.rule_type(size, values.built_in)
+        if rule.needs_noise_scale and values.built_in["noise_scale"] is None:
+            raise InputError(
+                f"noise_scale: {self.name} needs it, as the noise in data is unknown; "
+                "give the standard deviation of a reward around its mean, roughly"
+            )
+        self.rule_type.check(size, values.built_in)
+        if self.rule and self.protocol:
+            self.protocol.check_rule(values.built_in, self.rule.is_declared)
+        refuse_above_memory(f"the statistics of {self.name}", self.statistics_bytes(rule))
+        names = {key: part.name for key, part in self.replaced.items()}
+        return replace(values, built_in=names | values.built_in)
+
+    def statistics_bytes(self, rule: Rule) -> int:
+        """An upper bound on the bytes of all the matrices and unsent pulls of a run."""
+        if self.rule is None or self.protocol is None or rule.is_blind:
+            return 0
+        size = rule.size
+        clients = 1 if self.protocol.is_one_learner else size.clients
+        return 8 * (size.dim + 1) * (4 * (size.dim + 7) + 8) * (clients + 1) * rule.layers
+
+    def lacking_fixed_arms(self, problem: str) -> InputError:
+        return InputError(
+            f"{self.name} needs the same arms in the same order at every pull, and {problem} "
+            "changes them; use the environment fixed, or data whose events all offer the same"
+        )
+
+    def _require_whole_rounds(self, size: Size) -> None:
+        if extra := size.horizon % size.clients:
+            below = size.horizon - extra
+            above = size.horizon - extra + size.clients
+            raise InputError(
+                f"horizon: {self.name} plays whole rounds, so it needs a multiple of the "
+                f"{size.clients} clients, such as {f'{below} or ' if below else ''}{above}, "
+                f"not {size.horizon}"
+            )
+
+
+def algorithm_spec(
+    algorithm: Reference, given: Values, find: Callable[[str, Any], ComponentRef] = catalog.find
+) -> AlgorithmSpec:
+    """The algorithm, with the parts that `given` replaces. Parts it cannot take are ignored."""
+    named = find("algorithm", algorithm)
+    if issubclass(named.cls, Algorithm):
+        return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
+    if issubclass(named.cls, FederatedAlgorithm):
+        return _federated(named, given, find)
+    if issubclass(named.cls, NamedAlgorithm):
+        rule = catalog.built_in_ref("rule", named.cls.rule.name)
+        protocol = named.cls.protocol.name
+    else:
+        rule = named
+        protocol = getattr(named.cls, "protocol", ChoiceRule.protocol)
+        if protocol not in catalog.PROTOCOLS:
+            raise InputError(f"{named.name}: {unknown('protocol', protocol, catalog.PROTOCOLS)}")
+    parts = {"rule": rule, "protocol": catalog.built_in_ref("protocol", protocol)}
+    made = AlgorithmSpec(named, parts["rule"], parts["protocol"].cls, {})
+    for kind in (key.name for key in PARTS):
+        if given.get(kind) is not None and kind in made.replaceable and kind not in made.parameters:
+            part = find(kind, given[kind])
+            if kind not in parts or part.cls is not parts[kind].cls:
+                parts[kind] = part
+                made = AlgorithmSpec(
+                    named, parts["rule"], parts["protocol"].cls, made.replaced | {kind: part}
+                )
+    return made
+
+
+def _federated(
+    named: ComponentRef, given: Values, find: Callable[[str, Any], ComponentRef]
+) -> AlgorithmSpec:
+    check_classes(named.cls)
+    has_channel = given.get("channel") is not None and "channel" not in named.parameters
+    replaced = {"channel": find("channel", given["channel"])} if has_channel else {}
+    return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), replaced)

@@ -1,0 +1,81 @@
+"""The summary that an experiment will have, without its results, for checks before any job."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fedbandits.results.csv_files import rounded
+from fedbandits.results.labels import options_by_label, series_columns
+from fedbandits.results.rows import CELL_COLUMNS
+from fedbandits.results.tables import with_series_columns
+from fedbandits.declarations.key import Size
+from fedbandits.study.cells import Cell
+from fedbandits.study.cost import expected_size
+from fedbandits.study.expand import ExpandedExperiment
+from fedbandits.registry.resolving import defaults_beside
+from fedbandits.study.tuning import TunedCell, typical
+from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING, MEASURES
+
+
+class _Planned(NamedTuple):
+    """The part of a stored run's header that its labels are made from."""
+
+    algorithm: str
+    problem: dict[str, Any]
+    options: dict[str, Any]
+    defaults: dict[str, Any]
+    own: list[str]
+    tuned: list[str]
+    size: Size
+
+
+def _planned(listed: Cell | TunedCell) -> _Planned:
+    cell = typical(listed)
+    size = expected_size(cell)
+    played = {"environment": cell.scenario.environment.name} if cell.scenario else {}
+    played |= {"data": cell.source.name} if cell.source else {}
+    options = cell.resolved.identifying
+    return _Planned(
+        algorithm=cell.spec.name,
+        problem=played | {key: getattr(size, key) for key in MAIN_SETTING} | cell.problem,
+        options=options,
+        defaults=_defaults(cell),
+        own=[*cell.resolved.parameters, *(cell.scenario.values.parameters if cell.scenario else ())],
+        tuned=list(listed.candidates[0].values) if isinstance(listed, TunedCell) else [],
+        size=size,
+    )
+
+
+def _defaults(cell: Cell) -> dict[str, Any]:
+    """On data, a value that is not among the options yet is a default."""
+    if cell.scenario:
+        usual = defaults_beside(cell.spec.keys, cell.scenario.size, cell.resolved.built_in)
+    else:
+        usual = defaults_beside(cell.spec.keys, expected_size(cell), cell.resolved.built_in)
+        usual |= {k: v for k, v in cell.resolved.identifying.items() if k not in cell.options}
+    return usual | cell.spec.parameter_defaults
+
+
+def _stand_in_results(cell: Cell, metrics: Iterable[str]) -> dict[str, float]:
+    """1 for each measure that the cell will have, and a blank for the others."""
+    known = dict.fromkeys([*MEASURES, "bits_sent", *metrics], 1.0)
+    if cell.source and cell.source.options.logged:
+        known |= dict.fromkeys(LOG_MEASURES, 1.0) | {"regret": math.nan}
+    ends = ("mean", "low", "high")
+    return {f"{name}_{end}": value for name, value in known.items() for end in ends}
+
+
+def planned_summary(experiment: ExpandedExperiment, metrics: Iterable[str]) -> pd.DataFrame:
+    headers: list[Any] = [_planned(listed) for listed in experiment.cells]
+    cells, results = [], []
+    for listed, header in zip(experiment.cells, headers, strict=True):
+        columns = dict.fromkeys(CELL_COLUMNS, math.nan) | {"environment": "data"}
+        columns |= typical(listed).values | header.problem | header.options
+        columns |= {"cell": listed.id, "algorithm": header.algorithm}
+        columns |= {"tuned_keys": " ".join(header.tuned)}
+        cells.append({k: math.nan if v is None else rounded(v, 10) for k, v in columns.items()})
+        results.append({"seeds": experiment.seeds} | _stand_in_results(typical(listed), metrics))
+    parts = [pd.DataFrame(rows) for rows in (cells, series_columns(headers), results)]
+    return with_series_columns(pd.concat(parts, axis=1), options_by_label([headers]))

@@ -1,0 +1,45 @@
+"""Split a table's rows into problems, series and paired seeds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.results.options import unnamed
+
+# `task` is the environment or data set with its own parameters; `method` is the algorithm with
+# each option, other than the threshold, that is not its default.
+PROBLEM = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
+CONTENDER = ("method", "arrival", "tuned_threshold")
+
+
+def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
+    """The groups in order of first appearance, keeping those whose key is empty."""
+    if not list(keys):
+        yield from [table] if len(table) else []
+        return
+    for _, group in table.groupby(list(keys), dropna=False, sort=False):
+        yield group
+
+
+def series(table: pd.DataFrame, *along: str) -> Iterator[pd.DataFrame]:
+    """Groups of rows that differ only in the columns `along`, and in seed."""
+    keys = [key for key in (*PROBLEM, *CONTENDER) if key not in along]
+    return groups(unnamed(table, *along), ["tuned_gap" if key == "gap" else key for key in keys])
+
+
+def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.DataFrame:
+    """A row a seed, and a column for each value of `along`, in rising order."""
+    return runs.pivot_table(index="seed", columns=along, values=measure)
+
+
+def audited(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.dropna(subset="confidence_held") if "confidence_held" in runs else runs.iloc[:0]
+
+
+def on_confidence_event(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs that the regret bounds speak of."""
+    runs = audited(runs)
+    if "bounds_claimed" in runs:
+        runs = runs[runs["bounds_claimed"].ne(False)]
+    return runs[runs["confidence_held"].eq(True)] if len(runs) else runs

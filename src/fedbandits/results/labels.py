@@ -1,0 +1,103 @@
+"""Find how each cell departs from the defaults, which gives its `task` and its `method`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fedbandits.results.csv_files import rounded
+from fedbandits.results.options import label
+from fedbandits.registry import catalog
+from fedbandits.registry.resolving import defaults_beside
+from fedbandits.study.selecting import TUNED
+from fedbandits.registry.keys import MAIN_SETTING
+
+if TYPE_CHECKING:
+    from fedbandits.simulation.store import Header
+
+_OUTSIDE_TASK = {"environment", "data", "arrival", "gap", "from_share", *MAIN_SETTING}
+
+
+class _Choice(NamedTuple):
+    name: str
+    values: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+
+
+def _tasks_and_methods(headers: Sequence["Header"]) -> dict[str, list[_Choice]]:
+    """Each cell's task and method, with only the values that depart from the defaults."""
+    tasks = [_task_of(header) for header in headers]
+    methods = [_Choice(each.algorithm, _unless_tuned(each), each.defaults) for each in headers]
+    return {
+        column: [
+            choice._replace(values=values)
+            for choice, values in zip(choices, _departures(choices), strict=True)
+        ]
+        for column, choices in (("task", tasks), ("method", methods))
+    }
+
+
+def series_columns(headers: Sequence["Header"]) -> list[dict[str, Any]]:
+    """`task`, `method` and `default_threshold` for each of one experiment's cells."""
+    chosen = _tasks_and_methods(headers)
+    return [
+        {
+            "task": label(task.name, task.values, header.own),
+            "method": label(method.name, _but_threshold(method.values), header.own),
+            "default_threshold": "threshold" not in method.values,
+        }
+        for header, task, method in zip(headers, chosen["task"], chosen["method"], strict=True)
+    ]
+
+
+def options_by_label(experiments: Iterable[Sequence["Header"]]) -> dict[str, dict[str, Any]]:
+    """For study.json: the options of each task and method of these experiments' cells."""
+    found: dict[str, dict[str, Any]] = {"task": {}, "method": {}}
+    for headers in experiments:
+        for column, choices in _tasks_and_methods(headers).items():
+            for header, (name, values, _) in zip(headers, choices, strict=True):
+                options = _but_threshold(values) if column == "method" else values
+                shortened = {key: rounded(value, 10) for key, value in options.items()}
+                found[column][label(name, options, header.own)] = shortened
+    return found
+
+
+def _unless_tuned(header: "Header") -> dict[str, Any]:
+    """The options, with `tuned` for each tuned value, as those differ within one series."""
+    fixed = {key: value for key, value in header.options.items() if key not in header.tuned}
+    return fixed | dict.fromkeys(sorted(header.tuned), TUNED)
+
+
+def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key != "threshold" or value == TUNED}
+
+
+def _task_of(header: "Header") -> _Choice:
+    problem, defaults = header.problem, {"regroup": False}
+    if problem.get("environment") in catalog.ENVIRONMENTS:
+        keys = catalog.built_in_ref("environment", problem["environment"]).keys
+        defaults = defaults_beside(keys, header.size, problem)
+    values = {
+        key: value for key, value in problem.items() if key not in {*_OUTSIDE_TASK, *header.tuned}
+    }
+    return _Choice(problem.get("data") or problem["environment"], values, defaults)
+
+
+def _departures(choices: Sequence[_Choice]) -> list[dict[str, Any]]:
+    """Each cell's values that were chosen, and not left to default.
+
+    A default moves with the problem, so it can meet a fixed value: C = 1 is the default at M = 1.
+    If that is the only default in the experiment, the cell belongs with the fixed value's series.
+    """
+    seen: dict[tuple[str, str, bool], set[Any]] = defaultdict(set)
+    for name, values, defaults in choices:
+        for key, value in values.items():
+            seen[name, key, value == defaults.get(key)].add(value)
+    return [
+        {
+            key: value
+            for key, value in values.items()
+            if value != defaults.get(key)
+            or (value in seen[name, key, False] and len(seen[name, key, True]) == 1)
+        }
+        for name, values, defaults in choices
+    ]

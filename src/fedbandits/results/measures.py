@@ -1,0 +1,49 @@
+"""The measure that an experiment, a figure or a table is about."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from fedbandits.results.phrases import capitalised, noun_for, words_for
+
+MORE_IS_BETTER = ("reward", "reward_per_pull")
+_COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
+
+
+class Measure(NamedTuple):
+    name: str  # its column
+    label: str = ""  # the study's own words for it
+    maximise: bool = False
+
+    @property
+    def more_is_better(self) -> bool:
+        return self.maximise or self.name in MORE_IS_BETTER
+
+    @property
+    def mean(self) -> str:
+        return f"{self.name}_mean"
+
+    @property
+    def noun(self) -> str:
+        """Its name in the middle of a sentence."""
+        return self.label or noun_for(self.name)
+
+    @property
+    def subject(self) -> str:
+        """Its name before a verb in the singular."""
+        if self.name in _COUNTS and not self.label:
+            return f"the number of {self.noun}"
+        return self.noun
+
+    @property
+    def heading(self) -> str:
+        """Its name on an axis, or above a column."""
+        return capitalised(self.label) if self.label else words_for(self.name)
+
+
+REGRET = Measure("regret")
+
+
+def usual_measure(cells: pd.DataFrame) -> str:
+    """Regret, or reward a pull on a log, where regret is unknown."""
+    return "regret" if cells["regret_mean"].notna().any() else "reward_per_pull"

@@ -1,0 +1,229 @@
+"""Numbers and settings in words, for claims, figures and reports alike."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.results.grouping import PROBLEM
+from fedbandits.results.options import PART_KEYS, has_look, is_variant, name_of, options_of
+from fedbandits.registry.catalog import ALGORITHMS, RULES
+from fedbandits.study.selecting import TUNED
+
+PHRASES = {
+    "task": "{}",
+    "horizon": "T = {}",
+    "clients": "M = {}",
+    "dim": "d = {}",
+    "arms": "K = {}",
+    "noise": "noise {}",
+    "gap": "gap {}",
+    "arrival": "{} arrival",
+    "ridge": "ridge {}",
+    "loss": "loss {}",
+    "delay": "delay {}",
+    "method": "{}",
+    "threshold": "threshold {}",
+    "tuned_gap": "gap {}",
+    "tuned_threshold": "threshold {}",
+}
+WORDS = {
+    "pull": "Pulls so far",
+    "horizon": "Horizon T (pulls)",
+    "clients": "Clients M",
+    "dim": "Dimension d",
+    "gap": "Gap between the arms",
+    "noise": "Noise level",
+    "flipped": "Pulls with flipped rewards",
+    "regret": "Regret",
+    "messages": "Messages",
+    "exchanges": "Exchanges with the server",
+    "scalars": "Scalars sent",
+    "bits_sent": "Bits sent",
+    "loss": "Chance that an exchange is lost",
+    "delay": "Delay (pulls)",
+    "skew": "Dirichlet parameter (lower is more skewed)",
+    "privacy_epsilon": "Privacy budget ε",
+    "switches": "Switches of the model",
+}
+# A column in a sentence, where its own name would not do.
+_NOUNS = {
+    "task": "the problem",
+    "noise": "the noise",
+    "ridge": "the ridge",
+    "arrival": "the order of arrival",
+    "horizon": "the horizon",
+    "clients": "the number of clients",
+    "dim": "the dimension",
+    "arms": "the number of arms",
+    "threshold": "the threshold",
+    "batches": "the number of batches",
+    "flipped": "the number of flipped rewards",
+    "switches": "the number of switches",
+    "loss": "the chance of a lost exchange",
+    "delay": "the delay",
+    "privacy_epsilon": "the privacy budget ε",
+    "reward_per_pull": "reward a pull",
+}
+_OPTIONS = {
+    "privacy_epsilon": "ε = {}",
+    "privacy_delta": "δ = {}",
+    "batches": "{} batches",
+    "flipped": "{} flipped rewards",
+    "switches": "{} switches",
+    "protocol": "{} protocol",
+    "regroup": "in rounds",
+    "push_to": "pushes to {} clients",
+}
+_VALUES = {
+    ("weights", "variance"): "variance-weighted",
+    ("schedule", "even"): "evenly spaced",
+    ("ridge", "noise"): "noise-scaled ridge",
+}
+# What it means to leave these keys blank.
+BLANKS = {"privacy_epsilon": "no privacy", "skew": "no skew"}
+DEFAULT = "default"  # the value of an option whose default moves with the problem
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Whole above 100, with separators; else to `digits` significant digits."""
+    if not math.isfinite(value):
+        return "undefined" if math.isnan(value) else "infinite"
+    if abs(value) >= 99.95:
+        return f"{value:,.0f}"
+    if abs(value) >= 99.5:  # with fewer digits it would read 1e+02
+        digits = max(digits, 3)
+    return f"{value:.{digits}g}"
+
+
+def has_interval(value: float, low: float, high: float) -> bool:
+    """An estimate has no interval if there is one seed, or if no seed changes it."""
+    return high - low > 1e-9 * abs(value)
+
+
+def in_digits(value: float, low: float, high: float) -> list[str]:
+    """The value, and the ends of any interval, with enough digits to tell those apart."""
+    if not has_interval(value, low, high):
+        return [number(value)]
+    digits = next((n for n in (3, 4, 5) if number(low, n) != number(high, n)), 3)
+    return [number(each, digits) for each in (value, low, high)]
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    shown, *ends = in_digits(value, low, high)
+    return f"{shown} ({ends[0]} to {ends[1]})" if ends else shown
+
+
+def words_for(name: str) -> str:
+    """A column, as an axis or a header."""
+    return WORDS.get(name) or capitalised(name.replace("_", " "))
+
+
+def noun_for(name: str) -> str:
+    """A column, in a sentence."""
+    return _NOUNS.get(name) or name.replace("_", " ")
+
+
+def capitalised(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """Such as `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def exact(value: Any) -> str:
+    """A value that was set, which must not be rounded into its neighbour."""
+    if isinstance(value, str | bool):
+        return str(value)
+    return f"{value:,.0f}" if float(value).is_integer() else f"{value:,.6g}"
+
+
+def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if table[key].nunique(dropna=False) > 1]
+
+
+def describe(row: Any, keys: Iterable[str]) -> str:
+    """Such as `sphere, T = 40,000, M = 20`."""
+    return ", ".join(PHRASES[key].format(_value(row, key)) for key in keys if pd.notna(row[key]))
+
+
+def _value(row: Any, key: str) -> str:
+    if key == "method":
+        return in_prose(row)
+    if key == "task":
+        words = [name_of(row, "task"), *option_words(options_of(row, "task"))]
+        return ", ".join(words)
+    if key == "arrival":
+        return str(row[key]).replace("_", "-")
+    return row[key] if isinstance(row[key], str) else number(row[key])
+
+
+def shared_setting(table: pd.DataFrame) -> str:
+    """What all the rows' problems have in common."""
+    differing = varying(table, PROBLEM)
+    return describe(table.iloc[0], [key for key in PROBLEM if key not in differing])
+
+
+def algorithm_name(algorithm: str) -> str:
+    declared = ALGORITHMS.get(algorithm) or RULES.get(algorithm)
+    return getattr(declared, "label", "") or algorithm
+
+
+def option_word(key: str, value: Any) -> str:
+    """Such as `lenient`, `personal`, `tuned width` or `width 0.3`."""
+    words = key.replace("_", " ")
+    if value is None:
+        return BLANKS.get(key, f"no {words}" if key in PART_KEYS else f"default {words}")
+    if value in (TUNED, DEFAULT):
+        return f"{value} {words}"
+    if (key, value) in _VALUES:
+        return _VALUES[key, value]
+    if key in _OPTIONS:
+        return _OPTIONS[key].format(exact(value))
+    if isinstance(value, bool):
+        return words if is_variant(key, value) else f"{words} {'on' if value else 'off'}"
+    if key in PART_KEYS or has_look(key, value):
+        return algorithm_name(value) if key == "rule" else str(value)
+    return f"{words} {exact(value)}"
+
+
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    return [option_word(key, value) for key, value in options.items()]
+
+
+def method_name(cell: Any) -> str:
+    """For a legend or a table: `FedLinUCB, personal, width 0.3`."""
+    return ", ".join([algorithm_name(cell["algorithm"]), *option_words(options_of(cell))])
+
+
+def in_prose(cell: Any) -> str:
+    """For a sentence: `personal FedLinUCB with width 0.3`."""
+    adjectives, rest = [], []
+    for key, value in options_of(cell).items():
+        if is_variant(key, value) and key not in PART_KEYS:
+            adjectives.append(option_word(key, value))
+        else:
+            rest.append(option_word(key, value))
+    name = algorithm_name(cell["algorithm"])
+    if " " in name and name == name.capitalize():  # common words, such as `Random play`
+        name = name.lower()
+    name = " ".join([*adjectives, name])
+    return f"{name} with {listed(rest)}" if rest else name
+
+
+def rate_words(cell: Any) -> str:
+    """What sets how often a cell communicates, unless its name has that already."""
+    if pd.notna(cell["threshold"]):
+        return f"threshold {number(cell['threshold'])}"
+    if pd.notna(cell.get("batches")) and "batches" not in options_of(cell):
+        return option_word("batches", cell["batches"])
+    return ""
+
+
+def contender(cell: Any) -> str:
+    """A cell's method and threshold, for a sentence."""
+    return " at ".join(filter(None, [in_prose(cell), rate_words(cell)]))

@@ -1,0 +1,140 @@
+"""Turn one cell's stored runs into its rows of the tidy tables."""
+
+import math
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fedbandits.simulation.bounds import Bounds, broken_inequality
+from fedbandits.results.csv_files import rounded
+from fedbandits.stats.intervals import half_width, jackknife_variance, mean_band
+from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, log_interval, without_each_fold
+from fedbandits.errors import BrokenBoundError
+from fedbandits.simulation.store import Header, StoredRuns
+from fedbandits.registry.keys import LEGACY, LOG_MEASURES, MEASURES
+
+CELL_COLUMNS = (
+    *("cell", "experiment", "algorithm", "environment", "arrival", "horizon", "clients", "dim"),
+    *("arms", "noise", "noise_scale", "threshold", "explore"),
+)
+CURVE_POINTS = 100
+_ALSO_AVERAGED = ("random_regret", "random_reward")
+
+Row = dict[str, Any]
+
+
+def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
+    """A key at its legacy value gets a column only if it is among those `shown`."""
+    columns = {
+        **dict.fromkeys(CELL_COLUMNS),
+        "cell": header.cell,
+        "algorithm": header.algorithm,
+        "environment": "data",
+        **header.problem,
+        **header.options,
+    }
+    columns |= {"tuned_keys": " ".join(header.tuned)} if header.tuned else {}
+    columns |= {"too_few_rows": True} if header.is_too_small else {}
+    if header.is_biased:
+        columns.setdefault("biased_log", True)
+    columns |= {k: v for k, v in header.legacy.items() if k in shown and k not in columns}
+    return {name: rounded(value, 10) for name, value in columns.items()}
+
+
+def _names(bits_name: str) -> list[str]:
+    return [bits_name if name == "bits" else name for name in MEASURES]
+
+
+def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
+    curves = {**stored.curves, "exchanges": stored.curves["messages"] / 2}
+    return {column: curves[name] for name, column in zip(MEASURES, _names(bits_name), strict=True)}
+
+
+def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
+    """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
+    header = stored.header
+    rows = []
+    bounds = _bounds_of(header)
+    totals = {name: curve[:, -1].tolist() for name, curve in _measures(stored, bits_name).items()}
+    for place, run in enumerate(stored.runs):
+        row = {"seed": run["seed"], **{name: totals[name][place] for name in totals}, **run}
+        row |= _bounds_on(row, bounds) if bounds else {}
+        if not header.bounds_claimed:
+            row["bounds_claimed"] = False
+        elif fault := broken_inequality(row):
+            raise BrokenBoundError(
+                f"cell {header.cell}, seed {run['seed']}: {fault}. This is proved impossible "
+                "(docs/theory.md), so the simulation has a bug."
+            )
+        row["layer_pulls"] = " ".join(map(str, run["layer_pulls"]))
+        for column in FOLD_COLUMNS:
+            if column in run:
+                row[column] = " ".join(f"{value:.12g}" for value in run[column])
+        rows.append({name: rounded(value) for name, value in row.items()})
+    return rows
+
+
+def _bounds_of(header: Header) -> Bounds | None:
+    # Nothing is proved about an algorithm that brings its own protocol.
+    if header.rule is None or header.protocol is None or not header.bounds_claimed:
+        return None
+    options = {key: value for key, value in header.options.items() if key not in header.own}
+    return Bounds(header.rule, header.protocol, header.size, LEGACY | options)
+
+
+def _bounds_on(run: Row, bounds: Bounds) -> Row:
+    layers = run["layer_pulls"]
+    found = {"exchange_bound": bounds.on_exchanges(layers, run.get("largest_weight", 1.0))}
+    if "certificate" in run:
+        found["regret_bound"] = bounds.on_regret(layers, run["exchanges"])
+    return {name: bound for name, bound in found.items() if bound is not None}
+
+
+def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
+    row: Row = {"seeds": len(runs)}
+    names = (*_names(bits_name), *_ALSO_AVERAGED, *metrics)
+    bands = mean_band([[run[name] for name in names] for run in runs])
+    for name, mean, low, high in zip(names, *(band.tolist() for band in bands), strict=True):
+        row[f"{name}_mean"] = rounded(mean)
+        if name not in _ALSO_AVERAGED:
+            row[f"{name}_low"], row[f"{name}_high"] = rounded(low), rounded(high)
+    if _are_replays(runs):
+        folds = folds_of(runs)
+        for name in set(FOLDED_MEASURES) & {*MEASURES, *LOG_MEASURES}:
+            estimate = log_interval([folds], name)
+            row[f"{name}_low"] = rounded(estimate.low)
+            row[f"{name}_high"] = rounded(estimate.high)
+    return row
+
+
+def _are_replays(runs: list[Row]) -> bool:
+    return all(column in runs[0] for column in FOLD_COLUMNS)
+
+
+def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFrame:
+    """The mean curves of the first few stored runs, whose rows are `runs`."""
+    seeds = len(runs)
+    # Only on a log does the number of pulls differ between seeds.
+    pulls = stored.curves["pull"][:seeds].mean(axis=0)
+    kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
+    columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}
+    for name, curve in _measures(stored, bits_name).items():
+        band = mean_band(curve[:seeds, kept])
+        if name == "reward" and _are_replays(runs):
+            band = _log_reward_band(curve[:seeds, kept], runs, shares=(kept + 1) / len(pulls))
+        for end, values in zip(("mean", "low", "high"), band, strict=True):
+            columns[f"{name}_{end}"] = [rounded(value) for value in values.tolist()]
+    return pd.DataFrame(columns)
+
+
+def _log_reward_band(rewards: Any, runs: list[Row], shares: Any) -> tuple[Any, Any, Any]:
+    """The log's variance is taken to grow in step with the share of its rows that were offered."""
+    without_fold = without_each_fold(folds_of(runs), "reward")
+    errors = [(jackknife_variance(without_fold) * shares, len(without_fold))]
+    if len(runs) > 1:
+        errors.append((rewards.var(axis=0, ddof=1) / len(runs), len(runs)))
+    mean = rewards.mean(axis=0)
+    half = half_width(errors)
+    return mean, mean - half, mean + half

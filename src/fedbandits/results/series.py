@@ -1,0 +1,129 @@
+"""Find what an experiment sweeps, and make each method one series along it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.results.grouping import PROBLEM, groups
+from fedbandits.results.options import (
+    LABELS,
+    is_variant,
+    options_of,
+    relabelled,
+    unnamed,
+)
+from fedbandits.results.phrases import BLANKS, describe, number, varying
+from fedbandits.study.selecting import TUNED
+
+# These set how often a method communicates. No method has both.
+RATES = ("threshold", "batches")
+SIZES = ("clients", "horizon", "dim", "noise", "arms")
+TASK_NAMES = ("environment", "data")
+
+
+def along_rate(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each method as one series, from the most communication to the least."""
+    order = {"threshold": True}  # whether each is sorted rising
+    if "batches" in cells and pd.api.types.is_numeric_dtype(cells["batches"]):
+        is_tuned = cells["tuned_keys"].astype(str).str.contains(r"\bbatches\b")
+        cells = pd.concat([unnamed(cells[~is_tuned], "batches"), cells[is_tuned]])
+        order["batches"] = False
+    return cells.sort_values(list(order), ascending=list(order.values()))
+
+
+def swept_rates(cells: pd.DataFrame) -> list[str]:
+    """Those of `RATES` of which some method has several values on one problem."""
+    by_series = along_rate(cells).groupby(["method", *PROBLEM], dropna=False)
+    columns = {"threshold": "tuned_threshold", "batches": "batches"}
+    return [
+        rate
+        for rate, column in columns.items()
+        if column in cells and by_series[column].nunique(dropna=False).max() > 1
+    ]
+
+
+def swept_options(cells: pd.DataFrame) -> dict[str, int]:
+    """The numeric options that are swept, each with the most values that one algorithm has."""
+    named = {
+        key
+        for row in cells.drop_duplicates(list(LABELS)).to_dict("records")
+        for column in LABELS
+        for key, value in options_of(row, column).items()
+        if value != TUNED
+    }
+    alike = cells.groupby(["algorithm", "horizon", "clients", "dim"], dropna=False)
+    counts = {
+        str(key): int(alike[key].nunique().max())
+        for key in cells.select_dtypes("number")
+        if key in named
+    }
+    return {key: count for key, count in counts.items() if count > 1}
+
+
+def swept_sizes(cells: pd.DataFrame) -> dict[str, int]:
+    """The sizes that are swept, each with the most values that it has on one task."""
+    alike = cells.groupby(["algorithm", "task"])
+    counts = {key: int(alike[key].nunique().max()) for key in SIZES}
+    return {key: count for key, count in counts.items() if count > 1}
+
+
+def swept_key(cells: pd.DataFrame, otherwise: str = "horizon") -> str:
+    """The numeric option with the most values; failing that a size, and then a rate."""
+    counts = {key: count for key, count in swept_options(cells).items() if key not in RATES}
+    counts = counts or swept_sizes(cells) or dict.fromkeys(swept_rates(cells), 1)
+    return max(counts, key=counts.__getitem__, default=otherwise)
+
+
+def along(cells: pd.DataFrame, key: str) -> pd.DataFrame:
+    """Each method as one series along the key. Its cells that leave the key blank stay apart."""
+    merged = unnamed(cells, key, *_moving_with(cells, key))
+    family = ["algorithm"] if key in BLANKS else list(LABELS)
+    has_values = merged.groupby(family)[key].transform("count") > 0
+    is_blank = merged[key].isna() & has_values
+    blank = merged[is_blank]
+    marked = {
+        row["method"]: (row["algorithm"], options_of(row) | {key: None})
+        for row in blank.to_dict("records")
+    }
+    return pd.concat([merged[~is_blank], relabelled(blank, "method", marked)])
+
+
+def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
+    """The options that are swept in step with the key: one value of each for each of its values."""
+    taking = cells[cells[key].notna()]
+    named = {
+        other
+        for row in taking.drop_duplicates(list(LABELS)).to_dict("records")
+        for column in LABELS
+        for other, value in options_of(row, column).items()
+        if other != key and value != TUNED and not is_variant(other, value)
+    }
+    moving = []
+    for other in sorted(named):
+        pairs = taking[[key, other]].dropna().drop_duplicates()
+        if len(pairs) > 1 and pairs[key].is_unique and pairs[other].is_unique:
+            moving.append(other)
+    return moving
+
+
+def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
+    """The columns that tell problems apart, without the key and the sizes that it determines."""
+    others = ["tuned_gap" if each == "gap" else each for each in PROBLEM if each != key]
+    if key is None or key in RATES:
+        return others
+    most = cells.groupby(key, dropna=False)[others].nunique(dropna=False).max()
+    always = [] if key in TASK_NAMES else ["task"]
+    return [each for each in others if each in always or most[each] > 1]
+
+
+def client_sweeps(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each sweep of the clients with its title: at fixed pulls per client, or a fixed horizon."""
+    cells = cells.assign(rounds=cells["horizon"] / cells["clients"])
+    others = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")] + ["tuned_gap"]
+    for fixed, words in (("rounds", "pulls per client"), ("horizon", "pulls in all")):
+        for sweep in groups(cells, [fixed, *others]):
+            if sweep["clients"].nunique() > 1:
+                first: Any = sweep.iloc[0]
+                parts = f"{number(first[fixed])} {words}", describe(first, varying(cells, others))
+                yield ", ".join(filter(None, parts)), sweep

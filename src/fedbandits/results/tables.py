@@ -1,0 +1,151 @@
+"""A study's tables in a folder."""
+
+import json
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.results.csv_files import read_csv
+from fedbandits.results.grouping import groups
+from fedbandits.results.measures import Measure
+from fedbandits.results.options import with_options
+from fedbandits.declarations.key import Size
+from fedbandits.errors import InputError, unknown
+from fedbandits.interfaces import SCALAR_BITS
+from fedbandits.registry import catalog
+from fedbandits.registry.keys import LEGACY, MEASURES
+
+
+ENDS = ("", "_mean", "_low", "_high")
+
+
+def with_bits(table: pd.DataFrame) -> pd.DataFrame:
+    """The measure as `bits_sent`, and as `bits` too unless a plugin's parameter has that name.
+
+    A table that is older than the measure reads as having 64 bits a scalar.
+    """
+    if "bits_sent" in table or "bits_sent_mean" in table:
+        return table
+    ends = [end for end in ENDS if f"scalars{end}" in table]
+    place = list(table).index(f"scalars{ends[-1]}") + 1 if ends else 0
+    # A parameter would come before the measures.
+    is_stored = any(f"bits{end}" in list(table)[place:] for end in ends)
+    found = {
+        e: table[f"bits{e}"] if is_stored else SCALAR_BITS * table[f"scalars{e}"] for e in ends
+    }
+    names = ["bits_sent", *([] if "bits" in table and not is_stored else ["bits"])]
+    named = {f"{name}{e}": found[e] for name in names for e in ends}
+    return table.assign(**{name: column for name, column in named.items() if name not in table})
+
+
+def measures_in(summary: pd.DataFrame) -> list[str]:
+    """With the study's own metrics. They come after `seeds`, and parameters before it."""
+    results = [str(name) for name in summary.columns[list(summary).index("seeds") :]]
+    return [name.removesuffix("_low") for name in results if name.endswith("_low")]
+
+
+def with_series_columns(
+    table: pd.DataFrame, options: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """The table with the columns by which its rows are grouped into series.
+
+    `tuned_threshold` and `tuned_gap` are blank at a default, which moves with the problem's size.
+    A key that is newer than the table, or that no cell changed, reads as its legacy value.
+    `options` are those of study.json.
+    """
+    absent: dict[str, Any] = {"gap": math.nan, "data": math.nan, "tuned_keys": ""} | LEGACY
+    table = with_bits(table).assign(
+        **{name: value for name, value in absent.items() if name not in table}
+    )
+    table = with_options(table, options or {})
+    problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
+    usual = [_default_gap(*problem) for problem in problems]
+    is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
+    return table.assign(
+        tuned_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
+        tuned_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
+    )
+
+
+def _default_gap(environment: str, *sizes: Any) -> float:
+    for key in getattr(catalog.ENVIRONMENTS.get(environment), "keys", ()):
+        if key.name == "gap":
+            return float(key.default_at(Size(*sizes), {}))
+    return math.nan
+
+
+class Tables:
+    """The tables in a folder, each read on first use."""
+
+    def __init__(self, folder: str | Path) -> None:
+        """`folder` is a study's results, its tables, or a published copy."""
+        inner = Path(folder, "tables")
+        self.folder = inner if inner.is_dir() else Path(folder)
+        self._read: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def study(self) -> dict[str, Any]:
+        """The study's name, experiments and data, from study.json."""
+        return dict(json.loads((self.folder / "study.json").read_text(encoding="utf-8")))
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return self.study.get("options", {}) if (self.folder / "study.json").exists() else {}
+
+    def measure_of(self, experiment: str) -> Measure | None:
+        """The measure that the study says the experiment is about, if it names one."""
+        self.cells(experiment)  # refuses a wrong name
+        (described,) = (each for each in self.study["experiments"] if each["name"] == experiment)
+        return Measure(**described["measure"]) if "measure" in described else None
+
+    def measure(self, name: str, experiment: str) -> Measure:
+        """With the label and direction that this experiment gives it, or else that any does."""
+        others = [self.measure_of(each["name"]) for each in self.study["experiments"]]
+        named = [self.measure_of(experiment), *others]
+        return next((each for each in named if each and each.name == name), Measure(name))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return with_series_columns(self.table("runs"), self._options)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return with_series_columns(self.table("summary"), self._options)
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._read:
+            self._read[name] = read_csv(self.folder / f"{name}.csv")
+        return self._read[name].copy()
+
+    def cells(self, experiment: str) -> pd.DataFrame:
+        """An experiment's rows of summary.csv."""
+        if experiment not in (names := self.summary["experiment"].unique()):
+            raise InputError(f"{self.folder}: {unknown('experiment', experiment, names)}")
+        return self.summary[self.summary["experiment"] == experiment]
+
+    def runs_of(self, experiment: str) -> pd.DataFrame:
+        self.cells(experiment)  # refuses a wrong name
+        return self.runs[self.runs["experiment"] == experiment]
+
+    @cached_property
+    def measures(self) -> list[str]:
+        return measures_in(self.summary)
+
+    @cached_property
+    def bits_name(self) -> str:
+        return "bits" if "bits" in self.measures and "bits" not in self.summary else "bits_sent"
+
+    @property
+    def distinct_runs(self) -> pd.DataFrame:
+        """Each run once, however many experiments list it."""
+        return self.runs.drop_duplicates(["cell", "seed"])
+
+    def curves(self, experiment: str) -> pd.DataFrame:
+        """An experiment's rows of curves.csv, with their cells' columns."""
+        curves, keys = with_bits(self.table("curves")), ["cell", "seeds"]
+        cells = self.cells(experiment).drop(columns=curves.columns.drop(keys), errors="ignore")
+        return cells.merge(curves, on=keys)

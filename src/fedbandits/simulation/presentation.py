@@ -1,0 +1,49 @@
+"""What a learner is shown of a table: rewards of size about 1, and no hint in the order of rows."""
+
+from functools import partial
+
+import numpy as np
+
+from fedbandits.deferred import Floats, Generator
+from fedbandits.problems.block import Block, SideInformation
+from fedbandits.problems.problem import Problem
+from fedbandits.simulation.builder import RunBuilder
+from fedbandits.simulation.engines import Engine
+from fedbandits.simulation.loop import Actions
+from fedbandits.simulation.stepping import SteppingEngine
+
+
+class Presentation:
+    """A built-in rule gives a tie to the first arm, so it is shown the arms shuffled.
+
+    A user's rule may rely on the arms' order, so it sees them unshuffled. The seed then picks
+    among the arms that have the same features as the one that the rule chose.
+    """
+
+    def __init__(self, problem: Problem, builder: RunBuilder, engine: Engine) -> None:
+        self.engine = engine
+        self.unit = problem.size.reward_unit
+        self.rng = builder.rng("ties")
+        has_ties = problem.feed.ties_by_seed and not builder.rule.is_blind
+        self.shuffles = has_ties and builder.spec.parts[0].is_declared
+        if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):
+            engine.break_tie = partial(_random_identical_arm, self.rng)
+
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        if self.unit != 1:
+            block = block._replace(rewards=block.rewards / self.unit)
+            side_info = side_info._replace(noise_levels=side_info.noise_levels / self.unit)
+        if not self.shuffles:
+            self.engine.play(block, side_info, actions)
+            return
+        firsts = block.offsets[:-1]
+        pulls = np.repeat(firsts, np.diff(block.offsets))
+        rows = np.lexsort((self.rng.random(len(pulls)), pulls))
+        shuffled = block._replace(contexts=block.contexts[rows], rewards=block.rewards[rows])
+        self.engine.play(shuffled, side_info, actions)
+        actions.arm[:] = rows[firsts + actions.arm] - firsts
+
+
+def _random_identical_arm(rng: Generator, contexts: Floats, arm: int) -> int:
+    twins = np.flatnonzero((contexts == contexts[arm]).all(axis=1))
+    return int(twins[int(rng.random() * len(twins))])

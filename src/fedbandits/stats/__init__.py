@@ -1,0 +1,1 @@
+"""Confidence intervals over seeds, and over the rows of a data set."""
