@@ -30,15 +30,9 @@ setup: $(PRIVATE_UV)
 test: setup
 	UV=$(UV) .venv/bin/pytest -n 4 --maxschedchunk 1
 
-# Tests of the simulator, study files and readers that take under a minute once it is compiled.
-QUICK_TESTS := tests/problems tests/study tests/test_docs.py tests/test_released.py \
-	$(filter-out %/test_seeded_bugs.py %/test_literal_agreement.py,$(wildcard tests/algorithms/test_*.py)) \
-	$(addprefix tests/federation/test_,messages.py network.py own_protocols.py) \
-	$(addprefix tests/analysis/test_,bounds.py intervals.py) \
-	$(addprefix tests/data/test_,arrays.py table_meaning.py table_text.py)
-
+# About a minute, once the simulator is compiled.
 test-quick: setup
-	.venv/bin/pytest -q -n 2 $(QUICK_TESTS)
+	.venv/bin/pytest -q -n 2 -m "not slow"
 
 # The smoke study and the readers' tests, at each end of the versions that pyproject.toml allows.
 oldest newest: $(PRIVATE_UV)
@@ -50,7 +44,8 @@ oldest newest: $(PRIVATE_UV)
 lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+	mkdir -p .mypy_cache && .venv/bin/python .ci/rules_as_python.py > .mypy_cache/rules.py
+	.venv/bin/mypy src .mypy_cache/rules.py
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/snakefmt --check Snakefile workflow
 	.venv/bin/snakemake --lint

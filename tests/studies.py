@@ -12,27 +12,21 @@ def simulate_all(plan):
     """Returns the submission."""
     study = freeze(plan)
     for path, job in study.jobs.items():
-        order, choice = study.cells[job.cell], study.choice_of(job.cell)
-        arguments = order["arguments"]
-        if arguments["data"] and not Path(arguments["data"]).exists():
-            steps.read_table(
-                **study.data[arguments["played"]]["arguments"], output=arguments["data"]
-            )
-        if choice:
-            steps.tune(trials=order["trials"], seeds=study.tune_seeds, output=choice)
-        steps.simulate(**arguments, choice=choice, seeds=[*job.seeds], output=path)
+        spec = study.cells[job.cell]
+        cell = spec["arguments"]
+        if cell["data"] and not Path(cell["data"]).exists():
+            steps.ReadTable(study.data[cell["played"]]["arguments"], cell["data"]).run()
+        if choice := study.choice_of(job.cell):
+            steps.Tune(spec["trials"], study.tune_seeds, choice).run()
+        steps.Simulate(cell, job.seeds, path, choice).run()
     return study
 
 
 def gather(study, files=None):
     tables, compute = f"{study.results}/tables", f"{study.results}/compute.json"
-    given = {
-        "files": files or study.reported(),
-        "choices": study.choices(),
-        "bits_name": study.bits_name,
-    }
-    steps.gather(study=study.outline, tables=tables, compute=compute, **given)
-    steps.conclude(tables=tables, claims=study.claims)
+    runs = files or study.reported()
+    steps.Gather(study.outline, runs, study.choices(), study.bits_name, {}, tables, compute).run()
+    steps.Conclude(tables, study.claims).run()
     return Tables(Path(tables).absolute())
 
 

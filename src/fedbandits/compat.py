@@ -46,6 +46,9 @@ _RENAMED_ATTRIBUTES = {
     "Resolved": {"own": "parameters"},
 }
 
+# `fb.Tables` gives these columns under both names.
+RENAMED_COLUMNS = {"tuned_threshold": "fixed_threshold", "tuned_gap": "fixed_gap"}
+
 
 def with_current_names(owner: object, attributes: Mapping[str, Any]) -> dict[str, Any]:
     """The stored attributes of `owner`, under the names that its class now gives them."""

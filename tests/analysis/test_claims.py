@@ -14,7 +14,7 @@ from fedbandits.stats.intervals import Estimate, exponent, jackknife, proportion
 
 ASYNC, SYNC = "async_fedsuplinucb", "sync_fedsuplinucb"
 BASE = {"task": "sphere", "horizon": 1000, "clients": 4, "dim": 4, "arms": 5, "noise": 0.1}
-BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "tuned_threshold": np.nan}
+BASE |= {"gap": np.nan, "arrival": "random", "method": ASYNC, "fixed_threshold": np.nan}
 BASE |= {"noise_scale": 0.1, "delta": 0.1, "random_regret": 100.0, "confidence_held": True}
 BASE |= {"explore": "widest", "weights": "uniform", "ridge": 1, "flipped": 0, "participation": 1}
 BASE |= {"loss": 0, "delay": 0, "environment": "sphere", "data": np.nan}
@@ -31,7 +31,7 @@ def runs_where(sweep, seeds=10, **formulas):
     runs = pd.DataFrame(rows).assign(algorithm=lambda r: r.method.str.split().str[0], **formulas)
     for name in {"regret", "exchanges"} & formulas.keys():
         runs[name] = runs[name] * np.random.default_rng(0).normal(1, 1e-3, len(runs))
-    return with_options(runs.assign(threshold=runs["tuned_threshold"], tuned_gap=runs["gap"]), {})
+    return with_options(runs.assign(threshold=runs["fixed_threshold"], fixed_gap=runs["gap"]), {})
 
 
 def ladder(method, along, power, **more):
@@ -82,7 +82,7 @@ def he_et_al(messages):
     return runs_where(
         {"method": ["fedlinucb beta=0.5", "linucb beta=0.5"]},
         regret=lambda r: np.where(r.algorithm == "linucb", 60, 92),
-        **setting | {"arrival": "uniform", "tuned_threshold": 1, "messages": messages},
+        **setting | {"arrival": "uniform", "fixed_threshold": 1, "messages": messages},
     )
 
 
@@ -118,13 +118,13 @@ def personal(regret, shared=1, alone=2):
 
 def scheduled(regret=0.9, exchanges=0.9):
     ours = {"batches": 8, "regret": regret, "exchanges": exchanges}
-    cells = [("batched_linucb", ours), ("fedlinucb", {"tuned_threshold": 10})]
+    cells = [("batched_linucb", ours), ("fedlinucb", {"fixed_threshold": 10})]
     return side_by_side(cells, environment="sphere")
 
 
 def drifting(regret, lenient=0.1):
     cells = [("batched_linucb", {"batches": 16})]
-    cells += [("fedlinucb", {"tuned_threshold": 10, "regret": regret})]
+    cells += [("fedlinucb", {"fixed_threshold": 10, "regret": regret})]
     cells += [(ASYNC, {"explore": "lenient", "regret": lenient})]
     return side_by_side(cells, environment="drifting")
 
@@ -188,9 +188,9 @@ CASES = {
     ),
     "trade-off": (
         lambda p: runs_where(
-            {"tuned_threshold": [1.0, 9.0]},
-            exchanges=lambda r: 1 / r.tuned_threshold,
-            regret=lambda r: r.tuned_threshold**p,
+            {"fixed_threshold": [1.0, 9.0]},
+            exchanges=lambda r: 1 / r.fixed_threshold,
+            regret=lambda r: r.fixed_threshold**p,
         ),
         0.1,
         -0.1,

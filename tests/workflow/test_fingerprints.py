@@ -26,31 +26,31 @@ from fedbandits.pipeline.cache import fingerprints
 
 called = {}
 def watched(name):
-    step = getattr(steps, name)
-    def run(**arguments):
+    real = getattr(steps, name).run
+    def run(step):
         modules = set()
         def note(frame, event, _):
             if event == "call" and frame.f_code.co_flags & 1:  # a function, and no class body
                 modules.add(frame.f_globals.get("__name__", ""))
         sys.setprofile(note)
-        answer = step(**arguments)
+        answer = real(step)
         sys.setprofile(None)
         covered = []
         with monkey(covered):
-            if name == "simulate":
-                fingerprints.of_run(arguments["modules"], False)
+            if name == "Simulate":
+                fingerprints.of_run(step.cell["modules"], False)
             else:
                 fingerprints.of_step(name)
         ours = {each for each in modules if each.startswith("fedbandits.")}
         called.setdefault(name, set()).update(ours - set(covered) - {steps.__name__})
         return answer
-    setattr(steps, name, run)
+    getattr(steps, name).run = run
 
 from unittest.mock import patch
 def monkey(covered):
     return patch.object(fingerprints, "digest_of_modules", covered.extend)
 
-for name in ("read_table", "simulate", "tune", "gather", "conclude"):
+for name in ("ReadTable", "Simulate", "Tune", "Gather", "Conclude"):
     watched(name)
 studies.tables_of(STUDY)
 print(json.dumps({name: sorted(modules) for name, modules in called.items()}))
@@ -65,7 +65,7 @@ def python(code, path):
 def test_every_function_that_a_step_calls_is_in_its_fingerprint():
     uncovered = python(f"STUDY = {STUDY}\n{UNCOVERED}", ROOT / "src")
     assert uncovered == {
-        name: [] for name in ("read_table", "simulate", "tune", "gather", "conclude")
+        name: [] for name in ("ReadTable", "Simulate", "Tune", "Gather", "Conclude")
     }
 
 
@@ -105,7 +105,7 @@ def test_an_edit_to_what_a_metric_calls_reruns_its_cells(here):
 
 
 def test_summaries_kept_on_disk_change_no_digest_even_if_damaged(here):
-    code = "from fedbandits.pipeline.cache import fingerprints as f; print(f.of_step('tune'))"
+    code = "from fedbandits.pipeline.cache import fingerprints as f; print(f.of_step('Tune'))"
     digest = partial(call, [sys.executable, "-c", code], env={"FEDBANDITS_CACHE": "cache"})
     fresh = digest().stdout
     kept = sorted(Path("cache/sources").iterdir())

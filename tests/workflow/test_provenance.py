@@ -79,7 +79,7 @@ def test_data_that_changes_after_planning_is_refused():
     study = freeze(Plan(small_study(experiment, datasets={"d": {"table": "d.csv"}})))
     write("d.csv", Path("d.csv").read_text().replace("0.1", "0.2"))
     with pytest.raises(fb.InputError, match="has changed since the study was planned"):
-        steps.read_table(**study.data["d"]["arguments"], output="table.npz")
+        steps.ReadTable(study.data["d"]["arguments"], "table.npz").run()
     assert not Path("table.npz").exists()
 
 

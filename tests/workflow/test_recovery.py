@@ -50,7 +50,7 @@ from fedbandits.cli import main
 from fedbandits.pipeline import dispatch
 run = dispatch.run
 never = threading.Event()
-dispatch.run = lambda step, *rest: never.wait() if step == "report" else run(step, *rest)
+dispatch.run = lambda step, log: never.wait() if step.name == "report" else run(step, log)
 main()
 """
 REPRODUCE = ("reproduce", "--configfile", "study.yaml", "--cores", "2")

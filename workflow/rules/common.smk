@@ -1,12 +1,15 @@
 from pathlib import Path
+from typing import Any
 
-from fedbandits.pipeline import loading, publish
+from fedbandits.pipeline import loading, publish, steps
 from fedbandits.pipeline.runner import Runner
 from fedbandits.pipeline.resources import Needs
 from fedbandits.pipeline.frozen_plan import CONCLUDED, GATHERED, figure_kinds
+from fedbandits.study.outline import Outline
 
 RUN = Runner(workflow, config)
-STUDY, RESULTS = RUN.study, RUN.study.results
+STUDY = RUN.study
+RESULTS = STUDY.results
 NEEDS = Needs(STUDY, STUDY.runs)
 NAME = r"[A-Za-z0-9_-]+"
 
@@ -21,57 +24,38 @@ wildcard_constraints:
     last=r"\d+",
 
 
-def memory(wildcards, attempt):
+def memory(wildcards: Any, attempt: int) -> int:
     return NEEDS.memory(wildcards, attempt)
 
 
-def minutes(wildcards, attempt):
+def minutes(wildcards: Any, attempt: int) -> int:
     return NEEDS.time(wildcards, attempt)
 
 
-def trial_runs(wildcards):
+def trial_runs(wildcards: Any) -> list[str]:
     trials = STUDY.cells[wildcards.cell]["trials"]
     return [path for trial in trials for path in trial["files"]]
 
 
-def data_arguments(wildcards, output):
-    return STUDY.data[wildcards.dataset]["arguments"] | {"output": str(output)}
-
-
-def download_of(wildcards):
+def download_of(wildcards: Any) -> Any:
     return ancient(STUDY.data[wildcards.dataset]["downloads"])
 
 
-def gathering_arguments(output):
-    return {
-        "study": STUDY.outline,
-        "files": STUDY.reported(),
-        "choices": STUDY.choices(),
-        "bits_name": STUDY.bits_name,
-        "planned_source": STUDY.frozen,
-        "tables": f"{RESULTS}/tables",
-        "compute": output.compute,
-    }
+def notebook_of(experiment: str, study: Outline = STUDY.outline) -> str:
+    return str(RUN.root / "notebooks" / f"{figure_kinds(study)[experiment]}.ipynb")
 
 
-def drawing_arguments(outline, folder, wildcards, input, output):
-    kind = figure_kinds(outline)[wildcards.experiment]
-    return {
-        "notebook": str(RUN.root / "notebooks" / f"{kind}.ipynb"),
-        "executed": f"{folder}/notebooks/{wildcards.experiment}.ipynb",
-        "parameters": {
-            "folder": str(Path(input[0]).parent),
-            "experiment": wildcards.experiment,
-            "output": output.png.removesuffix(".png"),
-        },
-    }
+def published_notebook(wildcards: Any) -> str:
+    outline = publish.published_outline(wildcards.study)
+    assert outline is not None  # `redrawn_figures` has checked
+    return notebook_of(wildcards.experiment, outline)
 
 
-def published_tables(wildcards):
+def published_tables(wildcards: Any) -> list[Path]:
     folder = publish.TABLES / publish.subfolder(wildcards.study)
     return [path for name in (*GATHERED, *CONCLUDED) if (path := folder / name).exists()]
 
 
-def redrawn_figures(wildcards):
+def redrawn_figures(wildcards: Any) -> list[str]:
     with loading.exiting_on_bad_input():
         return publish.figures_to_redraw(STUDY.name) if STUDY.publish else STUDY.figures()

@@ -10,8 +10,13 @@ rule download:
     resources:
         mem_mb=500,
         runtime="2h",
+    params:
+        step=lambda wildcards, input, output: steps.Download(
+            data=STUDY.data[wildcards.dataset]["arguments"],
+            output=output[0],
+        ),
     run:
-        RUN.step("download", log, **data_arguments(wildcards, output))
+        RUN.execute(params.step, log, output)
 
 
 rule film_features:
@@ -24,8 +29,13 @@ rule film_features:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.FilmFeatures(
+            data=STUDY.data[wildcards.dataset]["arguments"],
+            output=output[0],
+        ),
     run:
-        RUN.step("film_features", log, **data_arguments(wildcards, output))
+        RUN.execute(params.step, log, output)
 
 
 rule liked_events:
@@ -39,8 +49,14 @@ rule liked_events:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.LikedEvents(
+            data=STUDY.data[wildcards.dataset]["arguments"],
+            films=input.films,
+            output=output[0],
+        ),
     run:
-        RUN.step("liked_events", log, films=str(input.films), **data_arguments(wildcards, output))
+        RUN.execute(params.step, log, output)
 
 
 rule read_table:
@@ -51,5 +67,10 @@ rule read_table:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.ReadTable(
+            data=STUDY.data[wildcards.dataset]["arguments"],
+            output=output[0],
+        ),
     run:
-        RUN.step("read_table", log, **data_arguments(wildcards, output))
+        RUN.execute(params.step, log, output)

@@ -18,11 +18,17 @@ rule figure:
         runtime=minutes,
     params:
         kind=lambda wildcards: figure_kinds(STUDY.outline)[wildcards.experiment],
+        step=lambda wildcards, input, output: steps.Draw(
+            notebook=notebook_of(wildcards.experiment),
+            tables=f"{RESULTS}/tables",
+            experiment=wildcards.experiment,
+            png=output.png,
+            executed=f"{RESULTS}/notebooks/{wildcards.experiment}.ipynb",
+        ),
     message:
         "Drawing {wildcards.experiment}"
     run:
-        arguments = drawing_arguments(STUDY.outline, RESULTS, wildcards, input, output)
-        RUN.derive("draw", log, input, output, **arguments)
+        RUN.execute_with_receipt(params.step, log, input, output)
 
 
 rule paper_figure:
@@ -36,11 +42,16 @@ rule paper_figure:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.DrawForPaper(
+            results=RESULTS,
+            choices=STUDY.paper_figures[wildcards.figure],
+            output=output[0],
+        ),
     message:
         "Drawing {wildcards.figure} for the paper"
     run:
-        arguments = {"results": RESULTS, "choices": STUDY.paper_figures[wildcards.figure]}
-        RUN.derive("paper_figure", log, input, output, output=str(output), **arguments)
+        RUN.execute_with_receipt(params.step, log, input, output)
 
 
 rule redraw:
@@ -55,12 +66,18 @@ rule redraw:
     resources:
         mem_mb=1500,
         runtime="10m",
+    params:
+        step=lambda wildcards, input, output: steps.Draw(
+            notebook=published_notebook(wildcards),
+            tables=str(publish.TABLES / publish.subfolder(wildcards.study)),
+            experiment=wildcards.experiment,
+            png=output.png,
+            executed=f"results/.redrawn/{wildcards.study}/notebooks/{wildcards.experiment}.ipynb",
+        ),
     message:
         "Redrawing {wildcards.experiment} of {wildcards.study} from the published tables"
     run:
-        outline = publish.published_outline(wildcards.study)
-        folder = f"results/.redrawn/{wildcards.study}"
-        RUN.step("draw", log, **drawing_arguments(outline, folder, wildcards, input, output))
+        RUN.execute(params.step, log)
 
 
 rule figures:
@@ -73,8 +90,13 @@ rule figures:
     resources:
         mem_mb=200,
         runtime="5m",
+    params:
+        step=lambda wildcards, input, output: steps.InstallRedrawn(
+            paths=list(input),
+            results=RESULTS,
+        ),
     message:
         "Putting the figures in place"
     run:
         if STUDY.publish:
-            RUN.step("install_redrawn", log, paths=list(input), results=RESULTS)
+            RUN.execute(params.step, log)

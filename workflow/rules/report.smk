@@ -16,11 +16,16 @@ rule report:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.Report(
+            results=RESULTS,
+            compute=input.compute,
+            others=STUDY.others,
+        ),
     message:
         "Writing the report"
     run:
-        arguments = {"results": RESULTS, "compute": input.compute, "others": STUDY.others}
-        RUN.derive("report", log, input, output, **arguments)
+        RUN.execute_with_receipt(params.step, log, input, output)
 
 
 rule publish:
@@ -36,9 +41,14 @@ rule publish:
     resources:
         mem_mb=memory,
         runtime="5m",
+    params:
+        step=lambda wildcards, input, output: steps.Publish(
+            study=STUDY.outline,
+            tables=STUDY.tables(),
+            listing=output[0],
+            replace=STUDY.publish == "replace",
+        ),
     message:
         "Refreshing figures/ and paper_results/"
     run:
-        files = {"tables": list(input.tables), "listing": output[0]}
-        files["replace"] = STUDY.publish == "replace"
-        RUN.derive("publish", log, input, output, outline=STUDY.outline, **files)
+        RUN.execute_with_receipt(params.step, log, input, output)

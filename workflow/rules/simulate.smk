@@ -10,10 +10,19 @@ rule simulate:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.Simulate(
+            cell=RUN.arguments_of(wildcards.cell, wildcards.code),
+            seeds=range(int(wildcards.first), int(wildcards.last) + 1),
+            output=output[0],
+            choice=STUDY.choice_of(wildcards.cell),
+            plugins=STUDY.cells[wildcards.cell]["plugins"],
+            plugin_source=STUDY.plugin_source,
+        ),
     message:
         "Simulating {wildcards.cell}, seeds {wildcards.first} to {wildcards.last}"
     run:
-        RUN.simulate(log, wildcards, str(output))
+        RUN.execute(params.step, log, output)
 
 
 rule tune:
@@ -27,8 +36,13 @@ rule tune:
     resources:
         mem_mb=600,
         runtime="5m",
+    params:
+        step=lambda wildcards, input, output: steps.Tune(
+            trials=STUDY.cells[wildcards.cell]["trials"],
+            seeds=STUDY.tune_seeds,
+            output=output[0],
+        ),
     message:
         "Choosing the values of {wildcards.cell}"
     run:
-        trials = STUDY.cells[wildcards.cell]["trials"]
-        RUN.step("tune", log, trials=trials, seeds=STUDY.tune_seeds, output=str(output))
+        RUN.execute(params.step, log, output)

@@ -30,10 +30,20 @@ rule gather:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.Gather(
+            study=STUDY.outline,
+            runs=STUDY.reported(),
+            choices=STUDY.choices(),
+            bits_name=STUDY.bits_name,
+            plugin_source=STUDY.plugin_source,
+            tables=f"{RESULTS}/tables",
+            compute=output.compute,
+        ),
     message:
         "Gathering the runs, and checking each against its bounds"
     run:
-        RUN.derive("gather", log, [], output, **gathering_arguments(output))
+        RUN.execute_with_receipt(params.step, log, [], output)
 
 
 rule conclude:
@@ -51,8 +61,13 @@ rule conclude:
     resources:
         mem_mb=memory,
         runtime=minutes,
+    params:
+        step=lambda wildcards, input, output: steps.Conclude(
+            tables=f"{RESULTS}/tables",
+            claims=STUDY.claims,
+            plugin_source=STUDY.plugin_source,
+        ),
     message:
         "Judging the claims, and comparing the algorithms"
     run:
-        arguments = {"tables": f"{RESULTS}/tables", "claims": STUDY.claims}
-        RUN.derive("conclude", log, input, output, STUDY.claims, **arguments)
+        RUN.execute_with_receipt(params.step, log, input, output)

@@ -26,7 +26,7 @@ BOUNDS = {
 
 def identified(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """Those columns, after the ones that tell the rows apart."""
-    keys = ["method", *varying(table, [*PROBLEM, "arrival", "tuned_threshold"])]
+    keys = ["method", *varying(table, [*PROBLEM, "arrival", "fixed_threshold"])]
     shown = table.reindex(columns=list(dict.fromkeys([*keys, *columns])))
     return shown.sort_values(keys).reset_index(drop=True)
 
@@ -45,7 +45,7 @@ def claims_on(tables: Tables, experiment: str) -> "Styler":
 def cheapest_within(cells: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """For each sweep of thresholds: the fewest exchanges whose regret is near the sweep's least."""
     rows = []
-    for sweep in series(cells, "tuned_threshold"):
+    for sweep in series(cells, "fixed_threshold"):
         extra = sweep["regret_mean"] / sweep["regret_mean"].min() - 1
         near = sweep.assign(extra_regret=extra)[~(extra > tolerance)].nsmallest(1, "exchanges_mean")
         rows.append(near.assign(most_exchanges=sweep["exchanges_mean"].max()))

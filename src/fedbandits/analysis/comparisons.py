@@ -73,14 +73,14 @@ def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:
 
 
 def _name(cell: pd.Series) -> str:
-    tuned = describe(cell, ["tuned_threshold"])
+    tuned = describe(cell, ["fixed_threshold"])
     return ", ".join(filter(None, [method_name(cell), tuned]))
 
 
 def regret_ratios(cells: pd.DataFrame) -> pd.DataFrame:
     """Each cell's mean regret over that of its group's reference."""
     keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
-    keys += ["tuned_gap"] if varying(cells, ["tuned_gap"]) else []
+    keys += ["fixed_gap"] if varying(cells, ["fixed_gap"]) else []
     pairs = [(group, reference_of(group, FEDLINUCB)) for _, group in like_for_like(cells)]
     if len({reference["arrival"] for _, reference in pairs}) > 1:
         keys.append("arrival")

@@ -24,7 +24,7 @@ def horizons_table(tables: Tables) -> pd.DataFrame:
     """A row a bound. `measured_from` is among the horizons run; `guaranteed_from` is computed."""
     runs = tables.runs
     runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(FEDSUPLINUCB)]
-    runs = runs[runs["task"].eq(MAIN_TASK) & runs["tuned_threshold"].isna()]
+    runs = runs[runs["task"].eq(MAIN_TASK) & runs["fixed_threshold"].isna()]
     rows = [row for group in series(runs, "horizon", "arrival") for row in _rows(group)]
     return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS[:3])
 

@@ -19,7 +19,7 @@ def against_clients(cells: pd.DataFrame) -> Figure:
     cells = cells.assign(**each).sort_values("clients")
     sweeps, note = first_few(list(client_sweeps(cells)) or [("", cells)])
     figure, panels = grid(len(sweeps), 3)
-    palette = Palette(cells, ("arrival", "tuned_threshold"))
+    palette = Palette(cells, ("arrival", "fixed_threshold"))
     for row, (title, sweep) in zip(panels, sweeps, strict=True):
         for panel, (measure, label) in zip(row, _PANELS.items(), strict=True):
             for line, look in palette.lines(sweep):

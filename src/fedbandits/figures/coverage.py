@@ -14,7 +14,7 @@ from fedbandits.stats.intervals import proportion
 def coverage(runs: pd.DataFrame) -> Figure:
     """A row for each audited cell."""
     differing = varying(runs, PROBLEM)
-    palette = Palette(runs, ("arrival", "tuned_threshold"))
+    palette = Palette(runs, ("arrival", "fixed_threshold"))
     rows = [
         (cell, look)
         for line, look in palette.lines(audited(runs))

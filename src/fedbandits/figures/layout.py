@@ -48,7 +48,7 @@ def layout(
     keys = series.problem_keys(cells, None if x == "pull" else along)
     problems = list(comparison_groups(cells, by_arrival=False, keys=keys))
     if len(problems) > MOST_PANELS:
-        differing = [key.removeprefix("tuned_") for key in fewest_that_identify(cells, keys)]
+        differing = [key.removeprefix("fixed_") for key in fewest_that_identify(cells, keys)]
         raise InputError(
             f"where: these are {len(problems)} problems, which differ in {', '.join(differing)}, "
             f"and a figure has at most {MOST_PANELS} panels; keep fewer"

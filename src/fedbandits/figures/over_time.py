@@ -12,7 +12,7 @@ from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
 from fedbandits.results.phrases import WORDS
 
-_KEYS = ("arrival", "tuned_threshold")
+_KEYS = ("arrival", "fixed_threshold")
 
 
 def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palette) -> None:

@@ -14,7 +14,7 @@ from fedbandits.figures.palette import Palette
 from fedbandits.results.grouping import PROBLEM, groups
 from fedbandits.results.phrases import WORDS, describe, varying
 
-_KEYS = ("arrival", "tuned_threshold")
+_KEYS = ("arrival", "fixed_threshold")
 _BOUND: dict[str, Any] = {"dashes": (6, 3), "marker": "_"}
 _GUIDE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 2))}
 
@@ -69,7 +69,7 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     limits = runs.reindex(columns=["cell", "exchange_bound", "regret_bound"]).groupby("cell").mean()
     cells = cells.join(limits, on="cell")
     along = swept_size(cells)
-    sweeps, note = first_few(_sweeps(cells, along, "tuned_gap"))
+    sweeps, note = first_few(_sweeps(cells, along, "fixed_gap"))
     figure, panels = grid(len(sweeps), 2, height=3.4)
     palette = Palette(cells, _KEYS)
     for (left, right), (title, sweep) in zip(panels, sweeps, strict=True):

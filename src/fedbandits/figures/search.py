@@ -41,7 +41,7 @@ def search(cells: pd.DataFrame) -> Figure:
         panel.set(title=str(name).replace(", ", "\n"), xlabel=WORDS["horizon"], ylabel="")
         panel.tick_params(length=0, labelrotation=0)
         panel.grid(False)
-    if "tuned_gap" in ratios:
+    if "fixed_gap" in ratios:
         note += " A row that names no gap has its problem's default."
     caption = (
         f"Mean regret as a multiple of the matching rival's ({'; '.join(ratios['rival'].unique())}"

@@ -20,7 +20,7 @@ __all__ = ["draw_against", "line_keys", "sweep", "swept_key"]
 def line_keys(along: str) -> tuple[str, ...]:
     """The columns that split a method into several lines, when it is drawn along this key."""
     return tuple(
-        key for key in ("arrival", "tuned_threshold") if key.removeprefix("tuned_") != along
+        key for key in ("arrival", "fixed_threshold") if key.removeprefix("fixed_") != along
     )
 
 

@@ -6,18 +6,17 @@ one the analysis, and one each set of plugins, so that no user's code can touch 
 """
 
 import atexit
-import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.pipeline.steps import Failure, Step, StepResult
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _MOST_IDLE = 6
@@ -33,14 +32,13 @@ class StepError(FedbanditsError):
 
 
 class _Worker:
-    def __init__(self, pool_key: str) -> None:
-        self.pool_key = pool_key
+    def __init__(self, pool: tuple[str, ...]) -> None:
+        self.pool = pool
         self.process = subprocess.Popen(
             # -P: a user's random.py in the current folder must not hide the library's.
             [sys.executable, "-P", "-m", "fedbandits.pipeline.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            text=True,
             env=os.environ | {f"{library}_NUM_THREADS": "1" for library in _THREADED_LIBRARIES},
         )
         self.watchdog = subprocess.Popen(
@@ -50,15 +48,17 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
 
-    def ask(self, request: Any) -> str:
-        """The worker's reply, which is empty if it has died."""
+    def ask(self, step: Step, log: str) -> StepResult | Failure | None:
+        """Have the worker run the step. The result is None if the worker has died."""
         assert self.process.stdin is not None
         assert self.process.stdout is not None
         try:
-            print(json.dumps(request), file=self.process.stdin, flush=True)
-        except BrokenPipeError:
-            return ""
-        return str(self.process.stdout.readline())
+            pickle.dump((step, log), self.process.stdin)
+            self.process.stdin.flush()
+            reply: StepResult | Failure = pickle.load(self.process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
 
     def close(self) -> None:
         self.process.communicate()
@@ -71,31 +71,27 @@ _busy: set[_Worker] = set()
 _lock = threading.Lock()
 
 
-def run(step: str, log: str, arguments: dict[str, Any], pool_key: str) -> StepResult:
-    """Call a function of `steps.py` in a worker, with its output going to the file `log`."""
-    worker = _idle_worker(pool_key) or _Worker(pool_key)
+def run(step: Step, log: str) -> StepResult:
+    """Run a step in a worker, with its output going to the file `log`."""
+    worker = _idle_worker(step.pool) or _Worker(step.pool)
     _busy.add(worker)
-    reply = worker.ask([step, log, arguments])
+    reply = worker.ask(step, log)
     _busy.discard(worker)
-    if reply:
-        outcome, details = json.loads(reply)
-    else:
-        outcome = "failed"
-        details = _cause_of_death(worker, step, log)
-    if outcome == "done":
+    if isinstance(reply, StepResult):
         _return_to_pool(worker)
-        return StepResult(*details)
+        return reply
+    reply = reply or Failure(_cause_of_death(worker, step, log))
     worker.close()  # a failure may have left it in any state
-    failure = StepError(f"{details}\nThe job's log is {log}", is_bad_input=outcome == "refused")
+    failure = StepError(f"{reply.message}\nThe job's log is {log}", reply.is_bad_input)
     failures.append(failure)
     raise failure
 
 
-def _cause_of_death(worker: _Worker, step: str, log: str) -> str:
+def _cause_of_death(worker: _Worker, step: Step, log: str) -> str:
     status = worker.process.wait()
     if status in (-signal.SIGINT, -signal.SIGTERM):
         return "interrupted"
-    job = f"{step} {Path(log).stem}"
+    job = f"{step.name} {Path(log).stem}"
     if status == -signal.SIGKILL:
         return f"{job}: killed, most likely for lack of memory; try fewer cores at once"
     ending = f"by {signal.Signals(-status).name}" if status < 0 else f"with status {status}"
@@ -104,9 +100,9 @@ def _cause_of_death(worker: _Worker, step: str, log: str) -> str:
     return f"{job}: its process ended {ending}{last_words}"
 
 
-def _idle_worker(pool_key: str) -> _Worker | None:
+def _idle_worker(pool: tuple[str, ...]) -> _Worker | None:
     with _lock:
-        for worker in [each for each in reversed(_idle) if each.pool_key == pool_key]:
+        for worker in [each for each in reversed(_idle) if each.pool == pool]:
             _idle.remove(worker)
             if worker.process.poll() is None:
                 return worker

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from fedbandits.files import digest
 from fedbandits.pipeline.cache import fingerprints, plugin_runs
-from fedbandits.pipeline.frozen_plan import CellSpec, DataSpec, FrozenPlan, Job, Trial
+from fedbandits.pipeline.frozen_plan import CellSpec, DataArguments, DataSpec, FrozenPlan, Job
 from fedbandits.pipeline.publish import other_studies
 from fedbandits.plugins import file_of
 from fedbandits.plugins.functions import find_function
+from fedbandits.simulation.arguments import CellArguments, Trial
 from fedbandits.simulation.batches import FIRST_TUNING_SEED, batch_name, cover, stored_batches
 from fedbandits.study import cost
 from fedbandits.study.cells import Cell
@@ -19,7 +20,7 @@ from fedbandits.study.plan import Plan
 from fedbandits.study.sources import Source
 from fedbandits.study.tuning import TunedCell
 
-_ANALYSING = ("gather", "paper_figure", "report", "publish")
+_ANALYSING = ("Gather", "DrawForPaper", "Report", "Publish")
 
 
 def freeze(plan: Plan) -> FrozenPlan:
@@ -41,13 +42,13 @@ class _Freezer:
         self.of_plugins = cache(plugin_runs.of_plugins)
         self.metric_files = [file_of(find_function(each)) for each in plan.metrics.values()]
         files = {file_of(part.cls) for cell in plan.played for part in cell.plugins}
-        self.frozen = plugin_runs.frozen_sources([*files, *self.metric_files, *plan.claims])
-        self.helpers = self.frozen.keys() - {*map(os.path.abspath, [*files, *plan.claims])}
-        used = fingerprints.used_by(each.encode("latin-1") for each in self.frozen.values())
+        self.plugin_source = plugin_runs.frozen_sources([*files, *self.metric_files, *plan.claims])
+        self.helpers = self.plugin_source.keys() - {*map(os.path.abspath, [*files, *plan.claims])}
+        used = fingerprints.used_by(each.encode("latin-1") for each in self.plugin_source.values())
         self.code = {
             "data": fingerprints.of_data(),
-            "tune": fingerprints.of_step("tune"),
-            "conclude": fingerprints.of_analysis("conclude", used),
+            "Tune": fingerprints.of_step("Tune"),
+            "Conclude": fingerprints.of_analysis("Conclude", used),
             **{step: fingerprints.of_analysis(step) for step in _ANALYSING},
         }
         self.cells: dict[str, CellSpec] = {}
@@ -72,7 +73,7 @@ class _Freezer:
             cells=self.cells,
             jobs=self.jobs,
             data={name: self._data_spec(source) for name, source in sources.items()},
-            frozen=self.frozen,
+            plugin_source=self.plugin_source,
             claims=plan.claims,
             bits_name="bits_sent" if is_bits_taken else "bits",
             others=other_studies(study.name) if study.publish else {},
@@ -96,15 +97,14 @@ class _Freezer:
         modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
         code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
-        played = cell.scenario.environment.reference if cell.scenario else None
-        arguments = {
+        arguments: CellArguments = {
             "cell": cell.id,
             "code": self._unless_stale(cell.id, code, files),
             "algorithm": cell.spec.algorithm.reference,
             "options": cell.options | {k: v.reference for k, v in cell.spec.replaced.items()},
-            "played": played or (cell.source and cell.source.name),
+            "played": cell.played,
             "problem": cell.problem,
-            "data": cell.source and self._prepared(cell.source),
+            "data": self._prepared(cell.source) if cell.source else None,
             "metrics": self.plan.metrics,
             "package": package,
             "modules": modules,
@@ -121,7 +121,9 @@ class _Freezer:
     def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
         """What these plugins use of the package, themselves or through the study's helpers."""
         paths = {*map(os.path.abspath, files), *self.helpers} if files else set()
-        return fingerprints.used_in_play(self.frozen[path] for path in paths & self.frozen.keys())
+        return fingerprints.used_in_play(
+            self.plugin_source[path] for path in paths & self.plugin_source.keys()
+        )
 
     def _tuned(self, cell: TunedCell) -> CellSpec:
         """A tuned cell's path depends on its trials. Its jobs read the choice from a file."""
@@ -133,10 +135,12 @@ class _Freezer:
             trials.append(Trial(values=candidate.values, files=files, arguments=spec["arguments"]))
         plugins = sorted({reference for spec in specs for reference in spec["plugins"]})
         tried = [Path(trial["files"][0]).parent.name for trial in trials]
-        code = digest([tried, self.code["tune"]])
-        own = {"cell": cell.id, "code": self._unless_stale(cell.id, code, plugins)}
+        code = digest([tried, self.code["Tune"]])
+        arguments = specs[0]["arguments"].copy()
+        arguments["cell"] = cell.id
+        arguments["code"] = self._unless_stale(cell.id, code, plugins)
         return CellSpec(
-            arguments=specs[0]["arguments"] | own,
+            arguments=arguments,
             seconds=max(spec["seconds"] for spec in specs),
             bytes=max(spec["bytes"] for spec in specs),
             plugins=plugins,
@@ -145,7 +149,7 @@ class _Freezer:
 
     def _unless_stale(self, cell: str, code: str, plugins: Sequence[str]) -> str:
         folder = Path(self.results, "runs", cell)
-        return plugin_runs.code_of_runs(folder, code, self.frozen) if plugins else code
+        return plugin_runs.code_of_runs(folder, code, self.plugin_source) if plugins else code
 
     def _prepared(self, source: Source) -> str:
         """The prepared file's path, which names the content, the options and the reader's code."""
@@ -155,7 +159,7 @@ class _Freezer:
     def _data_spec(self, source: Source) -> DataSpec:
         is_remote = source.path is None and source.options.movielens is not None
         download = f"{self.results}/data/{source.name}/download-{source.origin}.zip"
-        arguments = {
+        arguments: DataArguments = {
             "name": source.name,
             "source": download if is_remote else str(source.path or ""),
             "origin": source.origin if source.path else None,

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
+from fedbandits.simulation.arguments import CellArguments, Trial
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
+from fedbandits.study.outline import Outline
 
 GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json", "tuning.csv")
 CONCLUDED = ("claims.csv", "horizons.csv", "differences.csv", "budgets.csv", "savings.csv")
@@ -26,24 +28,29 @@ class Job(NamedTuple):
         return range(self.first_seed, self.last_seed + 1)
 
 
-class Trial(TypedDict):
-    """A candidate of a tuned cell."""
-
-    values: dict[str, Any]
-    files: list[str]  # its runs on the tuning seeds
-    arguments: dict[str, Any]  # the arguments of the cell's jobs, if this candidate is chosen
-
-
 class CellSpec(TypedDict):
-    arguments: dict[str, Any]  # the step `simulate` takes these, with the seeds and the output
+    """A cell's arguments, and what one of its runs costs."""
+
+    arguments: CellArguments
     seconds: float  # estimated, for one run
     bytes: int
     plugins: list[str]
     trials: list[Trial]  # empty unless the cell is tuned
 
 
+class DataArguments(TypedDict):
+    """All that is needed to prepare a data set."""
+
+    name: str
+    source: str  # a file or folder
+    origin: str | None  # a digest of its content when the study was planned, if it is local
+    options: dict[str, Any]  # its keys in the study file
+
+
 class DataSpec(TypedDict):
-    arguments: dict[str, Any]
+    """A data set's arguments, and what preparing it costs."""
+
+    arguments: DataArguments
     downloads: list[str]
     seconds: float
     bytes: int
@@ -54,12 +61,12 @@ class FrozenPlan:
     content: dict[str, Any]  # the study file, with every override applied
     origin: str
     publish: bool | str
-    outline: dict[str, Any]  # what the tables, figures and report need to know of the study
+    outline: Outline
     code: dict[str, str]  # a digest of each step's source
     cells: dict[str, CellSpec]
     jobs: dict[str, Job]  # by the file that each writes
     data: dict[str, DataSpec]
-    frozen: dict[str, str]  # by path, the source of the plugins and of what loading them imports
+    plugin_source: dict[str, str]  # by path, the plugins and what loading them imports
     claims: list[str]  # the files that hold the study's own claims
     paper_figures: dict[str, dict[str, Any]]
     bits_name: str  # the column of the bits sent: `bits`, unless a plugin's parameter has that name
@@ -68,7 +75,7 @@ class FrozenPlan:
 
     @property
     def name(self) -> str:
-        return str(self.outline["name"])
+        return self.outline["name"]
 
     @property
     def results(self) -> str:
@@ -114,7 +121,7 @@ class FrozenPlan:
         return [f"{self.results}/logs/{name}.log" for name in names]
 
     def data_files(self) -> list[str]:
-        prepared = {spec["arguments"]["data"] for spec in self.cells.values()} - {None}
+        prepared = {path for spec in self.cells.values() if (path := spec["arguments"]["data"])}
         films = [
             f"{Path(each).parent}/films.npz" for each in prepared if "ratings" in Path(each).name
         ]
@@ -150,11 +157,11 @@ class FrozenPlan:
         return cls(**fields | {"jobs": {path: Job(*job) for path, job in fields["jobs"].items()}})
 
 
-def figure_kinds(outline: dict[str, Any]) -> dict[str, str]:
+def figure_kinds(outline: Outline) -> dict[str, str]:
     """Each figure's name, and the kind of notebook that draws it."""
     kinds = {each["name"]: each["figure"] for each in outline["experiments"]}
     return {name: kind for name, kind in kinds.items() if kind != "none"} | {"bounds": "bounds"}
 
 
-def figure_files(outline: dict[str, Any]) -> list[str]:
+def figure_files(outline: Outline) -> list[str]:
     return [f"{name}.{form}" for name in figure_kinds(outline) for form in FIGURE_FORMATS]

@@ -64,7 +64,7 @@ def _run(cell: Any, place: int) -> bool:
 papermill_engines.register("fedbandits", _InThisProcess)
 
 
-def run_notebook(*, notebook: str, executed: str, parameters: dict[str, str]) -> list[str]:
+def run_notebook(notebook: str, executed: str, parameters: dict[str, str]) -> list[str]:
     """`executed` lies in `<results>/notebooks/`. Returns a notice if the user had changed it."""
     target = Path(executed)
     results = target.parents[1]

@@ -1,66 +1,54 @@
-"""The steps that fetch a data set and prepare it for play."""
+"""Read a data set once, and store it in the form in which it is played."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from fedbandits.data import movielens, prepared
 from fedbandits.data.datasets import read_dataset
 from fedbandits.data.origin import files_of, origin_of
+from fedbandits.data.records import Decisions, Events, Films, Ratings
 from fedbandits.errors import InputError
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.pipeline.frozen_plan import DataArguments
 
 
-def download(*, options: dict[str, Any], output: str, **_: Any) -> None:
-    from fedbandits.data import movielens
-
-    movielens.download(options["movielens"], output, options["url"], options["md5"])
-
-
-def film_features(**spec: Any) -> None:
-    from fedbandits.data import movielens
-
-    _prepare(lambda: movielens.film_features(spec["source"], spec["options"]["dim"]), **spec)
+def film_features(data: DataArguments, output: str) -> None:
+    """Store the features of a MovieLens release's films."""
+    _prepare(lambda: movielens.film_features(data["source"], data["options"]["dim"]), data, output)
 
 
-def liked_events(*, films: str, **spec: Any) -> StepResult:
-    from fedbandits.data import movielens, prepared, records
+def liked_events(data: DataArguments, films: str, output: str) -> str:
+    """Store a MovieLens release's events, and return their description."""
+    features = prepared.load(films, Films)
+    least = data["options"]["min_ratings"]
+    return _prepare(lambda: movielens.liked_events(data["source"], features, least), data, output)
 
-    features = prepared.load(films, records.Films)
-    least = spec["options"]["min_ratings"]
-    return _prepare(lambda: movielens.liked_events(spec["source"], features, least), **spec)
 
-
-def read_table(**spec: Any) -> StepResult:
-    return _prepare(lambda: read_dataset(spec["source"], spec["options"]), **spec)
+def read_table(data: DataArguments, output: str) -> str:
+    """Store a user's table, and return its description."""
+    return _prepare(lambda: read_dataset(data["source"], data["options"]), data, output)
 
 
 def _prepare(
-    read: Callable[[], Any],
-    *,
-    name: str,
-    source: str,
-    origin: str | None,
-    options: dict[str, Any],
-    output: str,
-) -> StepResult:
-    """The result is stored under the planned content's name, so the files must still have it."""
-    from fedbandits.data import prepared
-
+    read: Callable[[], Events | Decisions | Ratings | Films], data: DataArguments, output: str
+) -> str:
+    """Store what `read` returns, unless the source has changed since the study was planned."""
     changed = InputError(
-        f"datasets.{name}: {source} has changed since the study was planned; restore it, or run "
-        "the same command again to use it as it is now"
+        f"datasets.{data['name']}: {data['source']} has changed since the study was planned; "
+        "restore it, or run the same command again to use it as it is now"
     )
-    files = files_of(Path(source), options["movielens"] is not None) if origin else []
+    is_movielens = data["options"]["movielens"] is not None
+    files = files_of(Path(data["source"]), is_movielens) if data["origin"] else []
     before = _stamps(files)
-    if origin and origin_of(files) != origin:
+    if data["origin"] and origin_of(files) != data["origin"]:
         raise changed
     record = read()
     if _stamps(files) != before:
         raise changed
     prepared.save(record, output)
-    return StepResult([f"[{name}] {record.description}"])
+    return f"[{data['name']}] {record.description}"
 
 
 def _stamps(files: list[Path]) -> list[tuple[int, ...]]:
+    """Each file's inode, size and time of change, which show whether it was written meanwhile."""
     return [(found.st_ino, found.st_size, found.st_ctime_ns) for found in map(os.stat, files)]

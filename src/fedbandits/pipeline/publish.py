@@ -7,13 +7,13 @@ date, and a failed job would delete them. A list in results/ stands for them.
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
 from fedbandits.pipeline.frozen_plan import figure_files
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.study.outline import Outline
 from fedbandits.study.schema import DEFAULT_STUDY
 
 FIGURES = Path("figures")
@@ -26,9 +26,9 @@ def subfolder(study: str) -> str:
     return "" if study == DEFAULT_STUDY else study
 
 
-def published_outline(study: str) -> dict[str, Any] | None:
+def published_outline(study: str) -> Outline | None:
     try:
-        return dict(json.loads((TABLES / subfolder(study) / "study.json").read_bytes()))
+        return cast(Outline, json.loads((TABLES / subfolder(study) / "study.json").read_bytes()))
     except (OSError, ValueError):
         return None
 
@@ -43,19 +43,23 @@ def other_studies(name: str) -> dict[str, str]:
     return {subfolder(each): found["title"] for each, found in outlines.items() if found}
 
 
-def publish(
-    *, outline: dict[str, Any], tables: list[str], listing: str, replace: bool
-) -> StepResult:
+def refusal_to_publish(study: str, listing: str) -> str | None:
+    """If publishing would lose results, leave `listing` empty, and return a notice of why."""
+    source = Path(listing).parent
+    published = TABLES / subfolder(study)
+    if not (loss := _what_would_be_lost(source, published)):
+        return None
+    write_whole(listing, "[]")
+    return (
+        f"Not published: {published}/ holds a different or larger study ({loss}). Your "
+        f"results are in {source}/. To replace the published ones, add --config publish=replace."
+    )
+
+
+def publish(outline: Outline, tables: list[str], listing: str) -> tuple[list[str], list[str]]:
+    """Copy the tables, reports and figures. Returns notices for the user, and the copies' paths."""
     source = Path(listing).parent
     place = subfolder(outline["name"])
-    if not replace and (loss := _what_would_be_lost(source, TABLES / place)):
-        write_whole(listing, "[]")
-        notice = (
-            f"Not published: {TABLES / place}/ holds a different or larger study ({loss}). Your "
-            f"results are in {source}/. To replace the published ones, add --config "
-            "publish=replace."
-        )
-        return StepResult([notice], is_final=False)
     files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
     curves = TABLES / place / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
@@ -74,7 +78,7 @@ def publish(
             manifest.remove(path)
     notices = _install(files, place, source)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
-    return StepResult(notices, files=[*map(str, files)])
+    return notices, [*map(str, files)]
 
 
 def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
@@ -125,7 +129,7 @@ def _is_as_published(path: Path, content: bytes) -> bool:
     return published.rsplit(_PROVENANCE, 1)[0] == content.rsplit(_PROVENANCE, 1)[0]
 
 
-def _plotted_curves(content: bytes, outline: dict[str, Any]) -> bytes:
+def _plotted_curves(content: bytes, outline: Outline) -> bytes:
     experiments = [each for each in outline["experiments"] if each["figure"] in _OVER_TIME]
     cells = {cell.encode() for each in experiments for cell in each["cells"]}
     header, *rows = content.splitlines(keepends=True)
@@ -142,11 +146,11 @@ def figures_to_redraw(name: str) -> list[str]:
     return files
 
 
-def install_redrawn(*, paths: list[str], results: str) -> StepResult:
+def install_redrawn(paths: list[str], results: str) -> list[str]:
     """Copy redrawn figures into figures/. Each path ends in `<study>/<figure>`."""
     by_place: dict[str, dict[Path, bytes]] = defaultdict(dict)
     for path in map(Path, paths):
         place = subfolder(path.parent.name)
         by_place[place][FIGURES / place / path.name] = path.read_bytes()
     notices = [_install(files, place, Path(results)) for place, files in by_place.items()]
-    return StepResult([notice for each in notices for notice in each])
+    return [notice for each in notices for notice in each]

@@ -1,9 +1,9 @@
 """What the rules call while a study runs."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 from snakemake_interface_common.exceptions import WorkflowError
 
@@ -14,10 +14,21 @@ from fedbandits.pipeline.cache.manifest import Manifest
 from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.outcome import closing_message
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.pipeline.steps import Step, StepResult
+from fedbandits.simulation.arguments import CellArguments
+
+
+class Files(Protocol):
+    """A job's input, output or log, as Snakemake gives it: paths by place, and some by name."""
+
+    def __getitem__(self, place: int) -> str: ...
+    def __getattr__(self, name: str) -> str: ...
+    def __iter__(self) -> Iterator[str]: ...
 
 
 class Runner:
+    """Connects the rules to the study: its plan, its folder's lock, its receipts and workers."""
+
     last: "Runner | None" = None  # for `fedbandits reproduce`, in whose process Snakemake runs
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
@@ -88,50 +99,35 @@ class Runner:
         derived = [*study.tables(), *study.figures(), *study.paper_files()]
         return [*study.jobs, *derived, *(f"{study.results}/{name}" for name in names)]
 
-    def simulate(self, log: Sequence[str], wildcards: Any, output: str) -> None:
-        spec = self.study.cells[wildcards.cell]
-        if wildcards.code != spec["arguments"]["code"]:
-            raise WorkflowError(f"{output} is not of this study's code; run the study again")
-        seeds = list(range(int(wildcards.first), int(wildcards.last) + 1))
-        batch = spec["arguments"] | {"seeds": seeds, "output": output}
-        choice = self.study.choice_of(wildcards.cell)
-        self.step("simulate", log, spec["plugins"], choice=choice, **batch)
+    def arguments_of(self, name: str, code: str) -> CellArguments:
+        """The arguments of a job's cell, if the study still has it with that code."""
+        arguments = self.study.cells[name]["arguments"]
+        if code != arguments["code"]:
+            raise WorkflowError(f"the runs {name}/{code} are of other code; run the study again")
+        return arguments
 
-    def step(
-        self, name: str, log: Sequence[str], plugins: Sequence[str] = (), /, **arguments: Any
-    ) -> StepResult:
-        """Run a function of `steps.py`. If it has `plugins`, it gets their source as planned."""
-        is_simulating = name in ("simulate", "tune")
-        pool_key = repr([is_simulating, *plugins])
-        if plugins:
-            arguments["frozen"] = self.study.frozen
+    def execute(self, step: Step, log: Files, output: Iterable[str] = ()) -> StepResult:
+        """Run a step in a worker, show its notices, and record its log and `output` as ours."""
         try:
-            answer = dispatch.run(name, str(log[0]), arguments, pool_key)
+            result = dispatch.run(step, str(log[0]))
         except dispatch.StepError as error:
             raise WorkflowError(str(error)) from None
         finally:
             with suppress(OSError):  # the disk may be full
-                Manifest(self.study.results).record(filter(None, [*log, arguments.get("output")]))
-        if news := [notice for notice in answer.notices if notice not in self.notices_shown]:
+                Manifest(self.study.results).record([*log, *output])
+        if news := [notice for notice in result.notices if notice not in self.notices_shown]:
             self.notices_shown.update(news)
             print(*news, sep="\n", file=sys.stderr)
-        return answer
+        return result
 
-    def derive(
-        self,
-        name: str,
-        log: Sequence[str],
-        read: Iterable[str],
-        made: Sequence[str],
-        plugins: Sequence[str] = (),
-        /,
-        **arguments: Any,
+    def execute_with_receipt(
+        self, step: Step, log: Files, input: Iterable[str], output: Files
     ) -> None:
-        """Run a step, and write a receipt of the files that it `read` and `made`."""
-        answer = self.step(name, log, plugins, **arguments)
-        Manifest(self.study.results).record(made)
-        if answer.is_final:
-            self.receipts.write(str(made[0]), [*read, *made, *answer.files])
+        """Run a step whose output's path does not say what it was made from, as a receipt does."""
+        result = self.execute(step, log)
+        Manifest(self.study.results).record(output)
+        if result.is_final:
+            self.receipts.write(str(output[0]), [*input, *output, *result.files])
 
     def protect(self) -> None:
         folder.protect(self.study, self.receipts)

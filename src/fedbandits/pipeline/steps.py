@@ -1,113 +1,296 @@
-"""What a worker can be asked to do.
+"""What a rule can ask a worker to do. A step's fields are its parameters.
 
 Each step imports all that it runs. That starts a worker quickly, and tells `fingerprints.py` which
 source a step depends on.
 """
 
 import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.pipeline.frozen_plan import DataArguments
+from fedbandits.simulation.arguments import CellArguments, Trial
+from fedbandits.study.outline import Outline
 
 CAUSE = "The job failed: "  # starts the last lines of a failed job's log
+# By path, the source of a study's plugins as it was when the study was planned.
+PluginSource = dict[str, str]
 
 
-def simulate(
-    *, frozen: dict[str, str] | None = None, choice: str | None = None, **batch: Any
-) -> StepResult:
-    """`frozen` is the source of the cell's plugins, if any; `choice` is a file from `tune`."""
-    from fedbandits.pipeline.cache import fingerprints
-    from fedbandits.plugins import tracking
-    from fedbandits.simulation.job import simulate_batch
+class StepResult(NamedTuple):
+    """What a step hands back to the workflow."""
 
-    if choice:
-        chosen = json.loads(Path(choice).read_bytes())
-        own = {key: batch[key] for key in ("cell", "code", "seeds", "output")}
-        batch = chosen["arguments"] | own | {"tuned": list(chosen["values"])}
-    if fingerprints.of_run(batch["modules"], batch["data"] is not None) != batch["package"]:
-        raise FedbanditsError(
-            "fedbandits was edited or upgraded while the study ran; run the same command again"
+    notices: Sequence[str] = ()  # messages for the user, each of which is shown once
+    files: Sequence[str] = ()  # read or written, beyond the rule's inputs and outputs
+    is_final: bool = True  # if False, the job gets no receipt, and runs again next time
+
+
+class Failure(NamedTuple):
+    """Why a step did not finish."""
+
+    message: str
+    is_bad_input: bool = False
+
+
+class Step:
+    """A piece of work, which is pickled and sent to a worker process."""
+
+    @property
+    def name(self) -> str:
+        """Such as `read_table`, for messages."""
+        return re.sub(r"\B([A-Z])", r"_\1", type(self).__name__).lower()
+
+    @property
+    def pool(self) -> tuple[str, ...]:
+        """Steps share a worker only if this is equal, so no user's code touches another's runs."""
+        return ()
+
+    def run(self) -> StepResult:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Simulate(Step):
+    """Simulate one cell for a batch of seeds, and store the runs."""
+
+    cell: CellArguments
+    seeds: range
+    output: str
+    choice: str | None = None  # for a tuned cell, the output of `Tune`
+    plugins: Sequence[str] = ()
+    plugin_source: PluginSource | None = None
+
+    @property
+    def pool(self) -> tuple[str, ...]:
+        return "simulate", *self.plugins
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.cache import fingerprints
+        from fedbandits.plugins import tracking
+        from fedbandits.simulation.job import simulate_batch
+
+        cell = self.cell
+        if self.choice:
+            cell = json.loads(Path(self.choice).read_bytes())["arguments"]
+            cell |= {"cell": self.cell["cell"], "code": self.cell["code"]}
+        if fingerprints.of_run(cell["modules"], cell["data"] is not None) != cell["package"]:
+            raise FedbanditsError(
+                "fedbandits was edited or upgraded while the study ran; run the same command again"
+            )
+        if self.plugins:
+            tracking.start(self.plugin_source or {})
+        notes = simulate_batch(cell, self.seeds, Path(self.output))
+        return StepResult([f"[{cell['played']}] {note}" for note in notes])
+
+
+@dataclass(frozen=True)
+class Tune(Step):
+    """Choose among a tuned cell's candidates, from their runs on the tuning seeds."""
+
+    trials: list[Trial]
+    seeds: int
+    output: str
+
+    @property
+    def pool(self) -> tuple[str, ...]:
+        return ("simulate",)
+
+    def run(self) -> StepResult:
+        from fedbandits.results.choosing import choose
+
+        choose(self.trials, self.seeds, self.output)
+        return StepResult()
+
+
+@dataclass(frozen=True)
+class Gather(Step):
+    """Turn the stored runs into tidy tables, and check each run against its bounds."""
+
+    study: Outline
+    runs: list[str]
+    choices: list[str]
+    bits_name: str
+    plugin_source: PluginSource
+    tables: str
+    compute: str
+
+    def run(self) -> StepResult:
+        from fedbandits.results.gather import gather
+
+        warnings = gather(
+            study=self.study,
+            files=self.runs,
+            tables=self.tables,
+            compute=self.compute,
+            choices=self.choices,
+            bits_name=self.bits_name,
+            planned_source=self.plugin_source,
         )
-    if frozen is not None:
-        tracking.start(frozen)
-    return StepResult([f"[{batch['played']}] {note}" for note in simulate_batch(**batch)])
+        return StepResult(warnings)
 
 
-def tune(**arguments: Any) -> None:
-    from fedbandits.results.choosing import choose
+@dataclass(frozen=True)
+class Conclude(Step):
+    """Judge the claims, and compare the methods. `claims` are the study's own files of claims."""
 
-    choose(**arguments)
+    tables: str
+    claims: Sequence[str] = ()
+    plugin_source: PluginSource | None = None
 
+    @property
+    def pool(self) -> tuple[str, ...]:
+        return tuple(self.claims)
 
-def gather(**arguments: Any) -> StepResult:
-    from fedbandits.results.gather import gather
+    def run(self) -> StepResult:
+        from fedbandits.analysis.conclude import conclude
+        from fedbandits.plugins import tracking
 
-    return StepResult(gather(**arguments))
-
-
-def conclude(*, frozen: dict[str, str] | None = None, **arguments: Any) -> StepResult:
-    from fedbandits.analysis.conclude import conclude
-    from fedbandits.plugins import tracking
-
-    if frozen is not None:
-        tracking.start(frozen)
-    conclude(**arguments)
-    return StepResult(files=list(tracking.inputs()) if frozen is not None else [])
-
-
-def draw(**arguments: Any) -> StepResult:
-    from fedbandits.pipeline.notebooks import run_notebook
-
-    return StepResult(run_notebook(**arguments))
+        is_tracked = bool(self.claims) and self.plugin_source is not None
+        if is_tracked:
+            tracking.start(self.plugin_source or {})
+        conclude(tables=self.tables, claims=self.claims)
+        return StepResult(files=list(tracking.inputs()) if is_tracked else [])
 
 
-def paper_figure(*, results: str, output: str, choices: dict[str, Any]) -> None:
-    from fedbandits.figures.output import save
-    from fedbandits.figures.paper import figure
+@dataclass(frozen=True)
+class Draw(Step):
+    """Run a notebook on an experiment's tables. It saves the figure as `png`, and as a PDF."""
 
-    drawn = figure(results, **{key: value for key, value in choices.items() if key != "formats"})
-    save(drawn, output)
+    notebook: str
+    tables: str
+    experiment: str
+    png: str
+    executed: str  # where the executed notebook is kept
 
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.notebooks import run_notebook
 
-def report(**arguments: Any) -> None:
-    from fedbandits.report.render import write_report
-
-    write_report(**arguments)
-
-
-def download(**arguments: Any) -> None:
-    from fedbandits.pipeline.preparing import download
-
-    download(**arguments)
-
-
-def film_features(**arguments: Any) -> None:
-    from fedbandits.pipeline.preparing import film_features
-
-    film_features(**arguments)
+        parameters = {
+            "folder": self.tables,
+            "experiment": self.experiment,
+            "output": self.png.removesuffix(".png"),
+        }
+        return StepResult(run_notebook(self.notebook, self.executed, parameters))
 
 
-def liked_events(**arguments: Any) -> StepResult:
-    from fedbandits.pipeline.preparing import liked_events
+@dataclass(frozen=True)
+class DrawForPaper(Step):
+    """Draw one of the study's `figures`. `choices` are its keys in the study file."""
 
-    return liked_events(**arguments)
+    results: str
+    choices: dict[str, Any]
+    output: str
+
+    def run(self) -> StepResult:
+        from fedbandits.figures.output import save
+        from fedbandits.figures.paper import figure
+
+        options = {key: value for key, value in self.choices.items() if key != "formats"}
+        save(figure(self.results, **options), self.output)
+        return StepResult()
 
 
-def read_table(**arguments: Any) -> StepResult:
-    from fedbandits.pipeline.preparing import read_table
+@dataclass(frozen=True)
+class Report(Step):
+    """Write the report. `others` has the titles of the other published studies."""
 
-    return read_table(**arguments)
+    results: str
+    compute: str
+    others: dict[str, str]
+
+    def run(self) -> StepResult:
+        from fedbandits.report.render import write_report
+
+        write_report(results=self.results, compute=self.compute, others=self.others)
+        return StepResult()
 
 
-def publish(**arguments: Any) -> StepResult:
-    from fedbandits.pipeline.publish import publish
+@dataclass(frozen=True)
+class Download(Step):
+    """Fetch a MovieLens release."""
 
-    return publish(**arguments)
+    data: DataArguments
+    output: str
+
+    def run(self) -> StepResult:
+        from fedbandits.data import movielens
+
+        options = self.data["options"]
+        movielens.download(options["movielens"], self.output, options["url"], options["md5"])
+        return StepResult()
 
 
-def install_redrawn(**arguments: Any) -> StepResult:
-    from fedbandits.pipeline.publish import install_redrawn
+@dataclass(frozen=True)
+class FilmFeatures(Step):
+    """Compute the features of a MovieLens release's films."""
 
-    return install_redrawn(**arguments)
+    data: DataArguments
+    output: str
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.preparing import film_features
+
+        film_features(self.data, self.output)
+        return StepResult()
+
+
+@dataclass(frozen=True)
+class LikedEvents(Step):
+    """Turn a MovieLens release's ratings into events, each with one film that its user liked."""
+
+    data: DataArguments
+    films: str
+    output: str
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.preparing import liked_events
+
+        return StepResult([liked_events(self.data, self.films, self.output)])
+
+
+@dataclass(frozen=True)
+class ReadTable(Step):
+    """Read a user's table once, and store it in the form in which it is played."""
+
+    data: DataArguments
+    output: str
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.preparing import read_table
+
+        return StepResult([read_table(self.data, self.output)])
+
+
+@dataclass(frozen=True)
+class Publish(Step):
+    """Copy the results into figures/ and paper_results/, and list the copies in `listing`."""
+
+    study: Outline
+    tables: list[str]
+    listing: str
+    replace: bool
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.publish import publish, refusal_to_publish
+
+        if not self.replace and (refusal := refusal_to_publish(self.study["name"], self.listing)):
+            return StepResult([refusal], is_final=False)
+        notices, files = publish(self.study, self.tables, self.listing)
+        return StepResult(notices, files)
+
+
+@dataclass(frozen=True)
+class InstallRedrawn(Step):
+    """Copy redrawn figures into figures/."""
+
+    paths: list[str]
+    results: str
+
+    def run(self) -> StepResult:
+        from fedbandits.pipeline.publish import install_redrawn
+
+        return StepResult(install_redrawn(self.paths, self.results))

@@ -1,46 +1,47 @@
-"""A worker process: reads one job a line on standard input, and answers with one line."""
+"""A worker process: it unpickles one step after another from standard input, and runs each."""
 
 import contextlib
-import json
 import os
+import pickle
 import signal
 import traceback
 from pathlib import Path
-from typing import Any
 
 from fedbandits.errors import FedbanditsError, InputError, one_line
-from fedbandits.pipeline import steps
-from fedbandits.pipeline.step_result import StepResult
+from fedbandits.pipeline.steps import CAUSE, Failure, Step, StepResult
 
 
 def main() -> None:
+    """Serve steps until the workflow closes the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Private copies of the pipes, which a plugin's print() or input() cannot reach.
-    requests = os.fdopen(os.dup(0))
-    replies = os.fdopen(os.dup(1), "w")
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    for line in requests:
-        step, log, arguments = json.loads(line)
-        print(json.dumps(_attempt(step, log, arguments)), file=replies, flush=True)
+    while requests.peek(1):
+        step, log = pickle.load(requests)
+        pickle.dump(_attempt(step, log), replies)
+        replies.flush()
     os._exit(0)  # without waiting for any threads that a plugin has started
 
 
-def _attempt(step: str, log: str, arguments: dict[str, Any]) -> tuple[str, StepResult | str]:
-    """Returns "done" with the answer, or else "refused" (bad input) or "failed" with the cause."""
+def _attempt(step: Step, log: str) -> StepResult | Failure:
+    """Run the step, with its output and any traceback going to the file `log`."""
     try:
         Path(log).parent.mkdir(parents=True, exist_ok=True)
         with open(log, "w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        answer = getattr(steps, step)(**arguments) or StepResult()
-        print(*answer.notices, sep="\n", flush=True)
+        result = step.run()
+        print(*result.notices, sep="\n", flush=True)
     except (Exception, SystemExit) as error:
-        message = str(error) if isinstance(error, FedbanditsError) else f"{step}: {one_line(error)}"
+        is_ours = isinstance(error, FedbanditsError)
+        message = str(error) if is_ours else f"{step.name}: {one_line(error)}"
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
-            print(f"{steps.CAUSE}{message}", flush=True)
-        return "refused" if isinstance(error, InputError) else "failed", message
-    return "done", answer
+            print(f"{CAUSE}{message}", flush=True)
+        return Failure(message, is_bad_input=isinstance(error, InputError))
+    return result
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ def against_rivals(tables: Tables, claims: dict[str, Any]) -> Iterator[Markdown]
         )
     if {"federation-beats-alone", "lenient-regret"} <= claims.keys():
         cells = tables.cells(claims["lenient-regret"]["experiment"])
-        regrets = cells[cells["tuned_threshold"].isna()].groupby("method")["regret_mean"]
+        regrets = cells[cells["fixed_threshold"].isna()].groupby("method")["regret_mean"]
         if regrets.size().max() == 1:
             regret = regrets.first().map(number)
             said.append(

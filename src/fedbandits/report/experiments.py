@@ -47,7 +47,7 @@ def _all_clauses(tables: Tables, experiment: dict[str, Any]) -> list[str]:
             part, remarks = _without_unranked(tables, name, part)
         remarks += _on_blanks(part, measure)
         part = part[part[measure.mean].notna()]
-        if kind == "worst-case" and cells["tuned_gap"].nunique() > 1:
+        if kind == "worst-case" and cells["fixed_gap"].nunique() > 1:
             part, measure = _worst_cases(part), measure._replace(label="worst-case regret")
         if len(part):
             judge = Judge(runs[runs["cell"].isin(part["cell"])], measure)
@@ -118,7 +118,7 @@ def _worst_cases(cells: pd.DataFrame) -> pd.DataFrame:
     """For each method and size, the cell whose gap hurts most."""
     keys = [key for key in (*PROBLEM, *CONTENDER) if key != "gap"]
     worst = cells.sort_values("regret_mean").drop_duplicates(keys, keep="last")
-    return worst.assign(gap=float("nan"), tuned_gap=float("nan"))
+    return worst.assign(gap=float("nan"), fixed_gap=float("nan"))
 
 
 def _ranked(cells: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Choose a tuned cell's values, from its candidates' runs on the tuning seeds."""
 
+from fedbandits.simulation.arguments import Trial
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ from fedbandits.simulation.integrity import open_batches, with_seeds
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
 
 
-def choose(*, trials: list[dict[str, Any]], seeds: int, output: str) -> None:
+def choose(trials: list[Trial], seeds: int, output: str) -> None:
     """The least mean regret wins; on a log, the most reward a pull. A tie goes to the first."""
     wanted = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds)
     tried = [list(_rows(trial["files"], wanted)) for trial in trials]
@@ -28,7 +29,7 @@ def choose(*, trials: list[dict[str, Any]], seeds: int, output: str) -> None:
     ]
     choice = {
         "values": values,
-        "arguments": trials[best]["arguments"],
+        "arguments": trials[best]["arguments"] | {"tuned": list(values)},
         "edges": edges,
         "rows": rows,
     }

@@ -1,5 +1,6 @@
 """Build runs.csv, summary.csv, curves.csv and tuning.csv from a study's stored runs."""
 
+from fedbandits.study.outline import Outline
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,7 +22,7 @@ _TUNING = ["cell", "experiment", "task", "method", "seed", "regret", "reward", "
 
 def gather(
     *,
-    study: dict[str, Any],
+    study: Outline,
     files: list[str],
     tables: str,
     compute: str,
@@ -71,7 +72,7 @@ def gather(
 
 
 class _Gathered:
-    def __init__(self, study: dict[str, Any], bits_name: str) -> None:
+    def __init__(self, study: Outline, bits_name: str) -> None:
         self.study, self.bits_name = study, bits_name
         self.headers: dict[str, Header] = {}
         self.runs: dict[str, list[Row]] = {}

@@ -10,7 +10,7 @@ from fedbandits.results.options import unnamed
 # `task` is the environment or data set with its own parameters; `method` is the algorithm with
 # each option, other than the threshold, that is not its default.
 PROBLEM = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
-CONTENDER = ("method", "arrival", "tuned_threshold")
+CONTENDER = ("method", "arrival", "fixed_threshold")
 
 
 def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
@@ -25,7 +25,7 @@ def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
 def series(table: pd.DataFrame, *along: str) -> Iterator[pd.DataFrame]:
     """Groups of rows that differ only in the columns `along`, and in seed."""
     keys = [key for key in (*PROBLEM, *CONTENDER) if key not in along]
-    return groups(unnamed(table, *along), ["tuned_gap" if key == "gap" else key for key in keys])
+    return groups(unnamed(table, *along), ["fixed_gap" if key == "gap" else key for key in keys])
 
 
 def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.DataFrame:

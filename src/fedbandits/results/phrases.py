@@ -25,8 +25,8 @@ PHRASES = {
     "delay": "delay {}",
     "method": "{}",
     "threshold": "threshold {}",
-    "tuned_gap": "gap {}",
-    "tuned_threshold": "threshold {}",
+    "fixed_gap": "gap {}",
+    "fixed_threshold": "threshold {}",
 }
 WORDS = {
     "pull": "Pulls so far",

@@ -35,7 +35,7 @@ def along_rate(cells: pd.DataFrame) -> pd.DataFrame:
 def swept_rates(cells: pd.DataFrame) -> list[str]:
     """Those of `RATES` of which some method has several values on one problem."""
     by_series = along_rate(cells).groupby(["method", *PROBLEM], dropna=False)
-    columns = {"threshold": "tuned_threshold", "batches": "batches"}
+    columns = {"threshold": "fixed_threshold", "batches": "batches"}
     return [
         rate
         for rate, column in columns.items()
@@ -109,7 +109,7 @@ def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
 
 def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
     """The columns that tell problems apart, without the key and the sizes that it determines."""
-    others = ["tuned_gap" if each == "gap" else each for each in PROBLEM if each != key]
+    others = ["fixed_gap" if each == "gap" else each for each in PROBLEM if each != key]
     if key is None or key in RATES:
         return others
     most = cells.groupby(key, dropna=False)[others].nunique(dropna=False).max()
@@ -120,7 +120,7 @@ def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
 def client_sweeps(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each sweep of the clients with its title: at fixed pulls per client, or a fixed horizon."""
     cells = cells.assign(rounds=cells["horizon"] / cells["clients"])
-    others = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")] + ["tuned_gap"]
+    others = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")] + ["fixed_gap"]
     for fixed, words in (("rounds", "pulls per client"), ("horizon", "pulls in all")):
         for sweep in groups(cells, [fixed, *others]):
             if sweep["clients"].nunique() > 1:

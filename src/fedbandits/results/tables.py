@@ -1,5 +1,6 @@
 """A study's tables in a folder."""
 
+from fedbandits.compat import RENAMED_COLUMNS
 import json
 import math
 from collections.abc import Mapping
@@ -53,7 +54,8 @@ def with_series_columns(
 ) -> pd.DataFrame:
     """The table with the columns by which its rows are grouped into series.
 
-    `tuned_threshold` and `tuned_gap` are blank at a default, which moves with the problem's size.
+    `fixed_threshold` and `fixed_gap` hold the values that the study fixed. They are blank where
+    tuning chose one, and at a default, which moves with the problem's size.
     A key that is newer than the table, or that no cell changed, reads as its legacy value.
     `options` are those of study.json.
     """
@@ -65,10 +67,11 @@ def with_series_columns(
     problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
     usual = [_default_gap(*problem) for problem in problems]
     is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
-    return table.assign(
-        tuned_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
-        tuned_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
+    table = table.assign(
+        fixed_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
+        fixed_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
     )
+    return table.assign(**{old: table[new] for old, new in RENAMED_COLUMNS.items()})
 
 
 def _default_gap(environment: str, *sizes: Any) -> float:

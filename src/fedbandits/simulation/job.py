@@ -4,18 +4,19 @@ import hashlib
 import math
 import platform
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import binding
 
 from fedbandits import __version__
 from fedbandits.data import prepared
+from fedbandits.data.records import Decisions, Events, Ratings
 from fedbandits.errors import FedbanditsError, InputError, one_line
 from fedbandits.files import set_aside
 from fedbandits.plugins import Guard, tracking
@@ -26,106 +27,114 @@ from fedbandits.registry.algorithm_spec import algorithm_spec
 from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING
 from fedbandits.registry.resolving import defaults_beside
 from fedbandits.registry.scenario import scenario
+from fedbandits.simulation.arguments import CellArguments
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.store import FORMAT, SIMULATING_LIBRARIES, Header, save_runs
 
 
-def simulate_batch(
-    *,
-    cell: str,
-    algorithm: str,
-    options: dict[str, Any],
-    played: str,
-    problem: dict[str, Any],
-    data: str | None,
-    metrics: Mapping[str, str],
-    seeds: list[int],
-    output: str,
-    tuned: Sequence[str] = (),
-    **digests: Any,
-) -> list[str]:
-    """`played` is an environment, or the name of the prepared data set in the file `data`.
+class _Problems(NamedTuple):
+    """A cell's problem for any seed, and what a stored run says of where it came from."""
 
-    Returns the notes on how data was played.
-    """
+    for_seed: Callable[..., Problem]
+    name: dict[str, str]  # the `environment`, or the `data`
+    parameters: list[str]  # those of a user's environment
+    legacy: dict[str, Any]
+    record: Events | Decisions | Ratings | None = None
+
+
+def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]:
+    """Simulate the cell for these seeds, and store the runs. Returns any notes on the data."""
     started = time.process_time()
-    make, of_problem = (
-        _generated(played, problem) if data is None else _recorded(played, problem, data)
-    )
-    functions = {name: find_function(reference) for name, reference in metrics.items()}
+    problems = _generated(cell) if cell["data"] is None else _recorded(cell, cell["data"])
+    metrics = {name: find_function(reference) for name, reference in cell["metrics"].items()}
     runs = {}
     measured = {}
     for seed in seeds:
-        try:
-            instance = make(seed=seed)
-            run = simulate(instance, algorithm, record_pulls=bool(metrics), **options)
-            measured[seed] = _measured(run, functions, instance.feed.log_rows is not None)
-        except FedbanditsError as error:
-            raise type(error)(f"cell {cell}, seed {seed}, {error}") from error.__cause__
-        except MemoryError as error:
-            raise FedbanditsError(f"cell {cell}, seed {seed}: {one_line(error)}") from error
+        with _naming_failures(f"cell {cell['cell']}, seed {seed}"):
+            problem = problems.for_seed(seed=seed)
+            run = simulate(
+                problem, cell["algorithm"], record_pulls=bool(metrics), **cell["options"]
+            )
+            measured[seed] = _measured(run, metrics, problem.feed.log_rows is not None)
         runs[seed] = replace(run, recorded=None, channel=None)
 
-    made = algorithm_spec(algorithm, options)
-    size = instance.size
-    values = made.resolve(size, options)
-    header = Header(
+    seconds = time.process_time() - started
+    header = _header(cell, problems, problem, list(measured[seeds[0]]), seconds)
+    save_runs(output, header, runs, measured)
+    of_record = problems.record.description if problems.record else ""
+    return header.description.removeprefix(of_record).split("\n")[1:]
+
+
+@contextmanager
+def _naming_failures(place: str) -> Iterator[None]:
+    """Start the message of any failure with `place`."""
+    try:
+        yield
+    except FedbanditsError as error:
+        raise type(error)(f"{place}, {error}") from error.__cause__
+    except MemoryError as error:
+        raise FedbanditsError(f"{place}: {one_line(error)}") from error
+
+
+def _header(
+    cell: CellArguments, problems: _Problems, problem: Problem, metrics: list[str], seconds: float
+) -> Header:
+    """Describe a batch of runs. `problem` is that of any of its seeds."""
+    spec = algorithm_spec(cell["algorithm"], cell["options"])
+    size = problem.size
+    values = spec.resolve(size, cell["options"])
+    record = problems.record
+    sizes = {key: getattr(size, key) for key in MAIN_SETTING}
+    return Header(
         format=FORMAT,
         version=__version__,
-        cell=cell,
-        algorithm=made.name,
-        rule=("custom" if made.rule.is_users else made.rule.name) if made.rule else None,
-        protocol=made.protocol.name if made.protocol else None,
-        problem=of_problem["named"] | problem | {key: getattr(size, key) for key in MAIN_SETTING},
+        cell=cell["cell"],
+        code=cell["code"],
+        algorithm=spec.name,
+        rule=("custom" if spec.rule.is_users else spec.rule.name) if spec.rule else None,
+        protocol=spec.protocol.name if spec.protocol else None,
+        problem=problems.name | cell["problem"] | sizes,
         options=values.identifying,
-        defaults=defaults_beside(made.keys, size, values.built_in) | made.parameter_defaults,
-        description="" if data is None else instance.description,
+        defaults=defaults_beside(spec.keys, size, values.built_in) | spec.parameter_defaults,
+        description=problem.description if record else "",
         processor=binding.get_host_cpu_name(),
-        cpu_seconds=time.process_time() - started,
-        legacy=made.usual_parts | of_problem.get("legacy", {}) | values.legacy,
-        own=[*of_problem.get("own", ()), *values.parameters],
+        cpu_seconds=seconds,
+        legacy=spec.usual_parts | problems.legacy | values.legacy,
+        own=[*problems.parameters, *values.parameters],
         told=size.told,
-        bounds_claimed=made.is_ideal(values.built_in) and instance.feed.keeps_bounds(),
-        is_too_small=of_problem.get("is_too_small", False),
-        is_biased=of_problem.get("is_biased", False),
-        tuned=list(tuned),
-        metrics=list(measured[seeds[0]]),
+        bounds_claimed=spec.is_ideal(values.built_in) and problem.feed.keeps_bounds(),
+        is_too_small=getattr(record, "has_too_few_payouts", False),
+        is_biased=getattr(record, "is_biased", False),
+        tuned=cell.get("tuned", []),
+        metrics=metrics,
+        package=cell["package"],
+        modules=list(cell["modules"]),
         inputs=tracking.inputs(),
         libraries=_versions() | tracking.libraries(),
-        data_digest=hashlib.sha256(of_problem["text"].encode()).hexdigest()[:16] if data else "",
-        **digests,
+        data_digest=hashlib.sha256(record.description.encode()).hexdigest()[:16] if record else "",
     )
-    save_runs(Path(output), header, runs, measured)
-    return header.description.removeprefix(of_problem.get("text", "")).split("\n")[1:]
 
 
-def _generated(
-    played: str, problem: dict[str, Any]
-) -> tuple[Callable[..., Problem], dict[str, Any]]:
-    environment = catalog.find("environment", played)
-    return partial(Problem.generate, played, **problem), {
-        "named": {"environment": environment.name},
-        "own": list(environment.parameters),
-        "legacy": scenario(environment, problem).values.legacy,
-    }
+def _generated(cell: CellArguments) -> _Problems:
+    environment = catalog.find("environment", cell["played"])
+    return _Problems(
+        for_seed=partial(Problem.generate, cell["played"], **cell["problem"]),
+        name={"environment": environment.name},
+        parameters=list(environment.parameters),
+        legacy=scenario(environment, cell["problem"]).values.legacy,
+    )
 
 
-def _recorded(
-    played: str, problem: dict[str, Any], data: str
-) -> tuple[Callable[..., Problem], dict[str, Any]]:
+def _recorded(cell: CellArguments, path: str) -> _Problems:
     try:
-        record: Any = prepared.load(data)
+        record: Any = prepared.load(path)
     except InputError as error:
         with suppress(FileNotFoundError):  # another job found the damage first
-            set_aside(Path(data))
-        raise FedbanditsError(f"{data} was damaged; the same command will make it again") from error
-    return partial(Problem.from_record, record, **problem), {
-        "named": {"data": played},
-        "text": record.description,
-        "is_too_small": getattr(record, "has_too_few_payouts", False),
-        "is_biased": getattr(record, "is_biased", False),
-    }
+            set_aside(Path(path))
+        raise FedbanditsError(f"{path} was damaged; the same command will make it again") from error
+    for_seed = partial(Problem.from_record, record, **cell["problem"])
+    return _Problems(for_seed, {"data": cell["played"]}, [], {}, record)
 
 
 def _measured(run: Run, metrics: Mapping[str, Any], is_log: bool) -> dict[str, float]:

@@ -32,6 +32,14 @@ class Cell:
     resolved: Resolved  # all of the algorithm's values; on data, for a stand-in size
 
     @property
+    def played(self) -> str:
+        """The reference of its environment, or the name of its data set."""
+        if self.scenario:
+            return self.scenario.environment.reference
+        assert self.source is not None
+        return self.source.name
+
+    @property
     def plugins(self) -> list[ComponentRef]:
         parts = [*self.spec.parts, *([self.scenario.environment] if self.scenario else [])]
         return [part for part in parts if part.is_users]

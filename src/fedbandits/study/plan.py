@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from fedbandits import bundle
 from fedbandits.errors import InputError
 from fedbandits.study import extras
 from fedbandits.study.expand import expand
 from fedbandits.study.load import merged, read_yaml, validated
+from fedbandits.study.outline import Outline
 from fedbandits.study.schema import DEFAULT_STUDY
 from fedbandits.study.tuning import variants
 
@@ -52,17 +53,21 @@ class Plan:
             content = merged(content, read_yaml(path))
         return cls(merged(content, changes or {}), paths[0].parent, ", ".join(map(str, paths)))
 
-    def outline(self) -> dict[str, Any]:
+    def outline(self) -> Outline:
+        """The study's name and experiments, as plain data."""
         study = self.study
-        later = {"first_seed": study.first_seed, "metrics": list(self.metrics)}
-        return {
+        experiments = [
+            {key: value for key, value in vars(each).items() if value is not None}
+            | {"cells": sorted(cell.id for cell in each.cells)}
+            for each in self.experiments
+        ]
+        outline: dict[str, Any] = {
             "name": study.name,
             "title": study.title or f"The study {study.name}",
             "description": study.description,
-            **{key: value for key, value in later.items() if value},
-            "experiments": [
-                {key: value for key, value in vars(each).items() if value is not None}
-                | {"cells": sorted(cell.id for cell in each.cells)}
-                for each in self.experiments
-            ],
         }
+        if study.first_seed:
+            outline["first_seed"] = study.first_seed
+        if self.metrics:
+            outline["metrics"] = list(self.metrics)
+        return cast(Outline, outline | {"experiments": experiments})

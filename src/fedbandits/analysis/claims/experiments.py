@@ -84,7 +84,7 @@ def collaboration_helps(runs: pd.DataFrame) -> Finding | None:
 )
 def trade_off(runs: pd.DataFrame) -> Finding | None:
     saved, lost = [], []
-    for sweep in series(runs[runs["algorithm"].isin(FEDSUPLINUCB)], "tuned_threshold"):
+    for sweep in series(runs[runs["algorithm"].isin(FEDSUPLINUCB)], "fixed_threshold"):
         if sweep["threshold"].nunique() > 1:
             exchanges, regret = (by_seed(sweep, "threshold", m) for m in ("exchanges", "regret"))
             saved.append(mean_interval(exchanges.iloc[:, 0] - exchanges.iloc[:, -1]))

@@ -26,8 +26,8 @@ Values = dict[str, Any]  # they pick out one cell of a problem; None stands for 
 _ALONE = {"algorithm": ALONE}
 _PERSONAL = {"algorithm": FEDLINUCB, "personal": True}
 _SHARED = {"algorithm": FEDLINUCB, "personal": False}
-_TRIGGERED = {"method": FEDLINUCB, "tuned_threshold": 10}
-_LENIENT = {"algorithm": ASYNC, "explore": "lenient", "tuned_threshold": None}
+_TRIGGERED = {"method": FEDLINUCB, "fixed_threshold": 10}
+_LENIENT = {"algorithm": ASYNC, "explore": "lenient", "fixed_threshold": None}
 
 
 def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
@@ -159,7 +159,7 @@ def private_beats_alone(runs: pd.DataFrame) -> Finding | None:
 )
 def elimination_is_cheap(runs: pd.DataFrame) -> Finding | None:
     eliminating = {"algorithm": "phased_elimination"}
-    rival = {"method": "dislinucb", "tuned_threshold": None}
+    rival = {"method": "dislinucb", "fixed_threshold": None}
     scalars = _ratios(runs, eliminating, rival, "scalars")
     return together(
         _less_regret(runs, eliminating, rival, "DisLinUCB"),

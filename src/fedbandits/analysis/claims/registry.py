@@ -124,7 +124,7 @@ def judged(
     fixed = [
         key
         for key in PHRASES
-        if key not in ("tuned_gap", "ridge", "threshold")
+        if key not in ("fixed_gap", "ridge", "threshold")
         and not any(varying(runs, [key]) for runs, _ in parts)
     ]
     telling = varying(pd.concat([runs.head(1) for runs, _ in parts]), fixed)

@@ -26,7 +26,7 @@ Parts = list[tuple[pd.DataFrame, Estimate]]
 
 def at_defaults(runs: pd.DataFrame, *methods: str) -> pd.DataFrame:
     """The runs of these methods at their default thresholds."""
-    return runs[runs["method"].isin(methods) & runs["tuned_threshold"].isna()]
+    return runs[runs["method"].isin(methods) & runs["fixed_threshold"].isna()]
 
 
 def over(

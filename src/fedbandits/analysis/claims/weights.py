@@ -15,7 +15,7 @@ from fedbandits.stats.intervals import exponent
 
 
 def _weighted(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
-    ours = runs["algorithm"].eq(ASYNC) & runs["tuned_threshold"].isna()
+    ours = runs["algorithm"].eq(ASYNC) & runs["fixed_threshold"].isna()
     return runs[ours & runs["weights"].eq(weights)]
 
 

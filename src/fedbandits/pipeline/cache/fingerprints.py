@@ -18,13 +18,13 @@ from fedbandits.files import digest
 from fedbandits.plugins.contents import without_claims
 
 _STEPS = "fedbandits.pipeline.steps"
-_PREPARING = ("read_table", "film_features", "liked_events")
+_PREPARING = ("ReadTable", "FilmFeatures", "LikedEvents")
 _READERS = ("fedbandits.data.table",)  # a run plays data that these have prepared already
 _ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 
 def of_step(name: str, also: Iterable[str] = ()) -> str:
-    """A digest of a function of `steps.py`, of the modules `also`, and of all that they import."""
+    """A digest of a class of `steps.py`, of the modules `also`, and of all that they import."""
     own, imported = _step(name)
     return digest([own, digest_of_modules(modules_behind([*imported, *also]))])
 
@@ -37,7 +37,7 @@ def of_analysis(name: str, also: Iterable[str] = ()) -> str:
 def of_notebook(path: Path) -> str:
     cells = json.loads(path.read_bytes())["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    return digest([cells, of_analysis("draw", used_by(cell.encode() for cell in code))])
+    return digest([cells, of_analysis("Draw", used_by(cell.encode() for cell in code))])
 
 
 def of_data() -> str:
@@ -46,7 +46,7 @@ def of_data() -> str:
 
 def of_run(modules: Iterable[str], on_data: bool) -> str:
     """`modules` are a cell's components, and the modules that its plugins use."""
-    own, imported = _step("simulate")
+    own, imported = _step("Simulate")
     behind = modules_behind(imported, without=_READERS, with_searched=False)
     behind |= modules_behind(modules)
     return digest([own, digest_of_modules(behind), on_data and of_data()])
@@ -71,7 +71,7 @@ def used_in_play(frozen: Iterable[str]) -> list[str]:
 
 
 def _step(name: str) -> tuple[str, set[str]]:
-    """A digest of the step's own function, and the modules that it uses."""
+    """A digest of the step's own class, and the modules that it uses."""
     body = tree_of(_STEPS).body
-    (function,) = (each for each in body if isinstance(each, ast.FunctionDef) and each.name == name)
-    return meaning_of(function).hex(), imports_in(function)
+    (step,) = (each for each in body if isinstance(each, ast.ClassDef) and each.name == name)
+    return meaning_of(step).hex(), imports_in(step)

@@ -22,19 +22,19 @@ class Receipts:
     def __init__(self, study: FrozenPlan, notebooks: Path) -> None:
         self.folder = Path(study.results, ".receipts")
         code = study.code
-        claims = [study.frozen.get(os.path.abspath(each), each) for each in study.claims]
+        claims = [study.plugin_source.get(os.path.abspath(each), each) for each in study.claims]
         self.signatures = {
-            study.tables(GATHERED)[0]: digest([code["gather"], study.outline, sorted(study.jobs)]),
-            study.tables(CONCLUDED)[0]: digest([code["conclude"], claims]),
-            f"{study.results}/REPORT.md": digest([code["report"], study.others]),
-            f"{study.results}/published.json": digest([code["publish"], study.publish]),
+            study.tables(GATHERED)[0]: digest([code["Gather"], study.outline, sorted(study.jobs)]),
+            study.tables(CONCLUDED)[0]: digest([code["Conclude"], claims]),
+            f"{study.results}/REPORT.md": digest([code["Report"], study.others]),
+            f"{study.results}/published.json": digest([code["Publish"], study.publish]),
         }
         of_notebook = cache(fingerprints.of_notebook)
         for name, kind in figure_kinds(study.outline).items():
             signature = of_notebook(notebooks / f"{kind}.ipynb")
             self.signatures[f"{study.results}/figures/{name}.png"] = signature
         for name, choices in study.paper_figures.items():
-            signature = digest([code["paper_figure"], choices, list(choices["methods"])])
+            signature = digest([code["DrawForPaper"], choices, list(choices["methods"])])
             self.signatures |= dict.fromkeys(study.paper_files(name), signature)
 
     def write(self, output: str, files: Iterable[str]) -> None:
