@@ -23,7 +23,7 @@ class Site(fb.Client):
         self.db += reward * context
         gain = self.local.logdet - self.synced.logdet
         if gain > np.log1p(self.algorithm.threshold) + 1e-9 and not self.is_waiting:
-            self.send("upload", A=self.dA, b=self.db)
+            self.send("upload", A=fb.symmetric(self.dA), b=self.db)
             self.dA[:] = self.db[:] = 0
             self.is_waiting = True
 
@@ -33,7 +33,7 @@ class Site(fb.Client):
         self.is_waiting = False
 
     def on_lost(self, message):
-        self.send("upload", **message.arrays)
+        self.send("upload", A=fb.symmetric(message["A"]), b=message["b"])
 
 
 class Hub(fb.Server):
@@ -42,10 +42,10 @@ class Hub(fb.Server):
 
     def on_upload(self, message):
         self.model.merge(message["A"], message["b"])
-        self.send("download", to=message.sender, A=self.model.gram, b=self.model.b)
+        self.send("download", to=message.sender, A=fb.symmetric(self.model.gram), b=self.model.b)
 
     def on_lost(self, message):
-        self.send("download", to=message.to, **message.arrays)
+        self.send("download", to=message.to, A=fb.symmetric(message["A"]), b=message["b"])
 
 
 class OwnFedLinUCB(fb.FederatedAlgorithm):

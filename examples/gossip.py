@@ -27,7 +27,7 @@ class Peer(fb.Client):
         self.pulls[me] += 1
         if self.pulls[me] % self.algorithm.period == 0:
             neighbour = (me + 1) % self.setting.clients
-            self.send("news", to=neighbour, pulls=self.pulls, A=self.A, b=self.b)
+            self.send("news", to=neighbour, pulls=self.pulls, A=fb.symmetric(self.A), b=self.b)
 
     def on_news(self, message):
         newer = message["pulls"] > self.pulls

@@ -12,12 +12,11 @@ def simulate_all(plan):
     """Returns the submission."""
     study = freeze(plan)
     for path, job in study.jobs.items():
-        spec = study.cells[job.cell]
-        cell = spec["arguments"]
+        cell = study.cells[job.cell]["arguments"]
         if cell["data"] and not Path(cell["data"]).exists():
             steps.ReadTable(study.data[cell["played"]]["arguments"], cell["data"]).run()
         if choice := study.choice_of(job.cell):
-            steps.Tune(spec["trials"], study.tune_seeds, choice).run()
+            steps.Tune(study.tunings[job.cell], choice).run()
         steps.Simulate(cell, job.seeds, path, choice).run()
     return study
 

@@ -13,6 +13,7 @@ from fedbandits.errors import (
 )
 from fedbandits.federation.channel import Channel
 from fedbandits.federation.message import Message
+from fedbandits.federation.symmetric import symmetric
 from fedbandits.interfaces import (
     Algorithm,
     ChoiceRule,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
     from fedbandits.report.paper_table import table
     from fedbandits.results.tables import Tables
+    from fedbandits.simulation.budget import within_budget
     from fedbandits.simulation.federate import federate
     from fedbandits.simulation.run import Run
     from fedbandits.simulation.simulate import simulate
@@ -72,7 +74,9 @@ __all__ = [
     "mean_interval",
     "replay_interval",
     "simulate",
+    "symmetric",
     "table",
+    "within_budget",
 ]
 
 # Loaded on first use, so that planning a study does not wait for NumPy and numba.
@@ -88,6 +92,7 @@ _LAZY = {
     "table": "report.paper_table",
     "Run": "simulation.run",
     "simulate": "simulation.simulate",
+    "within_budget": "simulation.budget",
     "federate": "simulation.federate",
 }
 

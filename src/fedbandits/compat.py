@@ -41,6 +41,7 @@ _RENAMED_OBJECTS = {
 
 # By class, which stands for its subclasses too.
 _RENAMED_ATTRIBUTES = {
+    "Feed": {"log_folds": "row_folds"},
     "Mailbox": {"lives": "incarnations"},
     "PersonalClient": {"due_a_spread": "needs_spread", "due_a_prior": "needs_prior"},
     "Resolved": {"own": "parameters"},

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fedbandits.errors import InputError, PluginError
+from fedbandits.federation.channel import Channel
+from fedbandits.federation.message import Message
 from fedbandits.federation.network import Network
+from fedbandits.federation.symmetric import asymmetry
 from fedbandits.problems.problem import Problem
 from fedbandits.registry import catalog
 from fedbandits.registry.algorithm_spec import AlgorithmSpec, algorithm_spec
@@ -221,3 +224,26 @@ def check_part(kind: str, part: str | type, /, **options: Any) -> Iterator[Outco
 
 def check_environment(environment: str | type, /, **parameters: Any) -> Iterator[Outcome]:
     return _outcomes(_OF_ENVIRONMENTS, [Environment(environment, parameters)])
+
+
+def matrices_sent_whole(algorithm: str | type, /, **options: Any) -> list[str]:
+    """A note on each array that an algorithm sends whole, though it is always symmetric."""
+    is_symmetric: dict[tuple[str, str], bool] = {}
+
+    class Eavesdropper(Channel):
+        def carry(self, message: Message) -> Message:
+            for name in message.arrays.keys() - {*message.symmetric}:
+                could_be_halved = np.size(message[name]) > 1 and not asymmetry(message[name])
+                key = message.kind, name
+                is_symmetric[key] = is_symmetric.get(key, True) and could_be_halved
+            return message
+
+    subject = Subject(algorithm, options)
+    if subject.spec.is_federated and "channel" not in {*subject.spec.parameters, *options}:
+        subject.pulls(*subject.arrays(*_SHAPES[0]), channel=Eavesdropper)
+    return [
+        f"{name} in each {kind} is symmetric, and is counted whole; send fb.symmetric({name}) to "
+        "be charged for half, as the built-in protocols are"
+        for (kind, name), always in sorted(is_symmetric.items())
+        if always
+    ]

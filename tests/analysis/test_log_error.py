@@ -9,7 +9,7 @@ from studies import tables_of
 import fedbandits as fb
 from fedbandits.data.table import read_log
 from fedbandits.report.experiments import finding
-from fedbandits.stats.folds import folds_by_cell, log_interval
+from fedbandits.stats.folds import fold_interval, folds_by_cell
 
 CHANCE = 0.3
 UNIFORM = [1 / 3] * 3
@@ -93,7 +93,7 @@ def test_a_real_gain_is_ranked_and_every_table_has_the_same_interval(here):
     answer = finding(tables, tables.study["experiments"][0]).full
     assert "cannot tell which method is best" not in answer
     for cell in tables.summary.to_dict("records"):
-        expected = log_interval(folds_by_cell(tables.runs, [cell["cell"]]), "reward_per_pull")
+        expected = fold_interval(folds_by_cell(tables.runs, [cell["cell"]]), "reward_per_pull")
         found = [cell[f"reward_per_pull_{end}"] for end in ("mean", "low", "high")]
         assert found == pytest.approx(expected)
         assert cell["reward_per_pull_low"] > CHANCE + 0.4 / 3

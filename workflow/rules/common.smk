@@ -33,7 +33,7 @@ def minutes(wildcards: Any, attempt: int) -> int:
 
 
 def trial_runs(wildcards: Any) -> list[str]:
-    trials = STUDY.cells[wildcards.cell]["trials"]
+    trials = STUDY.tunings[wildcards.cell]["trials"]
     return [path for trial in trials for path in trial["files"]]
 
 

@@ -38,8 +38,7 @@ rule tune:
         runtime="5m",
     params:
         step=lambda wildcards, input, output: steps.Tune(
-            trials=STUDY.cells[wildcards.cell]["trials"],
-            seeds=STUDY.tune_seeds,
+            tuning=STUDY.tunings[wildcards.cell],
             output=output[0],
         ),
     message:

@@ -26,7 +26,13 @@ _ENDS = ("mean", "low", "high")
 _ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
 _PARTS = {key.name for key in PARTS}
 _NOT_PARAMETERS = {"cell", "seeds", "task", "method", "default_threshold"}
-_NOT_PARAMETERS |= {"random_regret_mean", "random_reward_mean", "biased_log"}
+_NOT_PARAMETERS |= {
+    "random_regret_mean",
+    "random_reward_mean",
+    "biased_log",
+    "folds_of_rows",
+    "over_budget",
+}
 Row = dict[Any, Any]
 
 
@@ -143,7 +149,10 @@ def _identifying(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> tuple[str, str]:
-    columns = ["seeds", *(f"{name}_{end}" for name in measures for end in _ENDS)]
+    # Intervals on data are wider with folds, which the tables of older releases lack.
+    is_alike = pd.isna(left.get("folds_of_rows")) == pd.isna(right.get("folds_of_rows"))
+    ends = _ENDS if is_alike else ("mean",)
+    columns = ["seeds", *(f"{name}_{end}" for name in measures for end in ends)]
     if np.array_equal([left[c] for c in columns], [right[c] for c in columns], equal_nan=True):
         return IDENTICAL, ""
 

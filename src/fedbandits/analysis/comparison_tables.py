@@ -18,10 +18,10 @@ from fedbandits.results.grouping import by_seed, groups
 from fedbandits.results.subjects import ALONE, ASYNC, BLIND, FEDLINUCB
 from fedbandits.results.tables import Tables
 from fedbandits.stats.folds import (
+    fold_interval,
     folds_by_cell,
     folds_of,
     has_folds,
-    log_interval,
     measured,
     samples,
 )
@@ -99,7 +99,7 @@ def gains(runs: pd.DataFrame) -> pd.DataFrame:
 def _beats_random_play(runs: pd.DataFrame, cell: str, among: int) -> bool:
     """Whether the best of so many cells gains more on a log than chance would give one of them."""
     level = 1 - (1 - LEVEL) / among
-    return log_interval(folds_by_cell(runs, [cell]), "gain", level).low > 0
+    return fold_interval(folds_by_cell(runs, [cell]), "gain", level).low > 0
 
 
 def _why_no_ranking(cells: pd.DataFrame, runs: pd.DataFrame) -> str | None:

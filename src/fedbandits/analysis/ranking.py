@@ -7,7 +7,7 @@ import pandas as pd
 
 from fedbandits.results.grouping import by_seed, groups
 from fedbandits.results.measures import Measure
-from fedbandits.stats.folds import FOLDED_MEASURES, folds_by_cell, has_folds, log_interval
+from fedbandits.stats.folds import FOLDED_MEASURES, fold_interval, folds_by_cell, has_folds
 from fedbandits.stats.intervals import LEVEL, Estimate, mean_interval
 
 WINS, LOSES, UNCLEAR = "wins", "loses", "unclear"
@@ -37,7 +37,7 @@ class Judge:
         """The first cell's measure minus the second's."""
         pair = [cell["cell"], other["cell"]]
         if self.is_replayed:
-            return log_interval(folds_by_cell(self.runs, pair), self.measure.name, level)
+            return fold_interval(folds_by_cell(self.runs, pair), self.measure.name, level)
         return mean_interval((self.values[pair[0]] - self.values[pair[1]]).dropna(), level)
 
     def beats(self, cells: pd.DataFrame, others: pd.DataFrame, tests: int = 1) -> bool:
@@ -75,7 +75,7 @@ def paired_difference(runs: pd.DataFrame, cell: str, other: str, measure: str) -
     """One cell's measure minus another's, on any kind of problem."""
     pair = runs[runs["cell"].isin([cell, other])]
     if measure in FOLDED_MEASURES and has_folds(pair):
-        return log_interval(folds_by_cell(pair, [cell, other]), measure)
+        return fold_interval(folds_by_cell(pair, [cell, other]), measure)
     values = by_seed(pair, "cell", measure)
     return mean_interval(values[cell] - values[other])
 

@@ -41,7 +41,12 @@ def check(
 
     It is checked with the options given. For a trigger or a channel, --algorithm says where.
     """
-    from fedbandits.conformance import check_algorithm, check_environment, check_part
+    from fedbandits.conformance import (
+        check_algorithm,
+        check_environment,
+        check_part,
+        matrices_sent_whole,
+    )
 
     kind = _kind_of(name)
     options = {key: value for key, value in keys.items() if value is not None}
@@ -54,7 +59,10 @@ def check(
         outcomes = list(check_part(kind, name, **options))
     for title, fault in outcomes:
         print(f"ok      {title}" if fault is None else f"FAILED  {title}: {fault}")
-    raise Exit(int(any(fault for _, fault in outcomes)))
+    if any(fault for _, fault in outcomes):
+        raise Exit(1)
+    for note in matrices_sent_whole(name, **options) if kind == "algorithm" else []:
+        print(f"note    {note}")
 
 
 with_keys(check, (key for key in KEYS if key == "algorithm" or key in OF_ALGORITHMS), {})

@@ -15,6 +15,7 @@ from fedbandits.files import write_whole
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.freezing import freeze
 from fedbandits.pipeline.lock import hold_folder, require_posix
+from fedbandits.registry.budgets import TYPICAL_STEPS
 from fedbandits.study.load import changes_in
 from fedbandits.study.plan import Plan
 from fedbandits.study.schema import DEFAULT_STUDY, Study
@@ -74,6 +75,8 @@ def plan(
     """Check a study file, and estimate what it will cost."""
     planned = _plan(configfile, config, words)
     costs = estimate(planned)
+    for warning in planned.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
         print(json.dumps(costs))
         return
@@ -93,6 +96,11 @@ def plan(
         f"Peak memory:  {costs['peak_memory_bytes'] / 1e9:.1f} GB a job\n"
         f"Disk:         {costs['disk_bytes'] / 1e6:,.0f} MB"
     )
+    if costs["searches"]:
+        print(
+            f"The CPU hours include {costs['searches']:,} searches for a budget, at "
+            f"{TYPICAL_STEPS} steps each."
+        )
     if costs["is_rough"]:
         print(
             "These are rough: the speed of your own code, and the size of MovieLens, are guessed."

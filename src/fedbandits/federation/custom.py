@@ -14,6 +14,7 @@ from fedbandits.federation.learner import Decision, Learner
 from fedbandits.federation.mailbox import Mailbox, name_of
 from fedbandits.federation.message import Message, numeric_copy, usual_bits
 from fedbandits.federation.party import Party
+from fedbandits.federation.symmetric import Symmetric, asymmetry
 from fedbandits.interfaces import Setting
 from fedbandits.plugins import Guard
 from fedbandits.plugins.guard import checked_index
@@ -80,8 +81,10 @@ class _CustomParty(Party):
         recipient = self._recipient_type(to)
         if not hasattr(recipient, f"on_{kind}"):
             raise InputError(f"send: {recipient.__name__} has no method on_{kind}(message)")
+        halved = tuple(name for name, value in arrays.items() if isinstance(value, Symmetric))
+        arrays |= {name: arrays[name].matrices for name in halved}
         copies = {name: numeric_copy(name, value) for name, value in arrays.items()}
-        message = self._mailbox.write(kind, None if to is None else int(to), copies)
+        message = self._mailbox.write(kind, None if to is None else int(to), copies, None, halved)
         message.bits = usual_bits(message)
         self._outbox.append(message)
 
@@ -139,6 +142,9 @@ class _CustomParty(Party):
     def _check(self, message: Message) -> None:
         if message.kind in _HOOKS or not hasattr(self, f"on_{message.kind}"):
             raise MessageError(f"{name_of(self.index)} takes no {message.kind}")
+        for name in message.symmetric:
+            if fault := asymmetry(message[name]):
+                raise MessageError(f"{name} {fault}")
         message.check_bits()
 
     def _dispatch_received(self, message: Message) -> list[Message]:

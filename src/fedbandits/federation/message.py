@@ -114,7 +114,9 @@ class Message:
         for name in sorted(given.keys() - self.arrays.keys()):
             raise MessageError(f"this {self.kind} has no {name!r}, only {', '.join(self.arrays)}")
         new = {name: numeric_copy(name, value) for name, value in given.items()}
-        if self.symmetric:  # a built-in protocol's statistics are never held as whole numbers
+        if (
+            "layers" in self.header
+        ):  # a built-in protocol's statistics are never held as whole numbers
             new = {name: value * np.float64(1) for name, value in new.items()}
         return replace(self, arrays=self.arrays | new, bits=self.bits if bits is None else bits)
 

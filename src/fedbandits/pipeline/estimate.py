@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from fedbandits.pipeline.freezing import freeze
-from fedbandits.pipeline.frozen_plan import FrozenPlan
+from fedbandits.pipeline.frozen_plan import CellSpec, FrozenPlan
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
 from fedbandits.study import cost
 from fedbandits.study.plan import Plan
@@ -34,6 +34,7 @@ def estimate(plan: Plan) -> dict[str, Any]:
         ],
         "cells": len(plan.cells),
         "runs": runs,
+        "searches": sum(1 for spec in study.cells.values() if _is_search(spec)),
         "jobs": len(jobs),
         "jobs_left": len(waiting),
         "cpu_hours": sum(jobs.values()) / 3600,
@@ -47,5 +48,11 @@ def estimate(plan: Plan) -> dict[str, Any]:
 
 def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:
     spec = study.cells[cell]
-    trials = [study.jobs[path] for trial in spec["trials"] for path in trial["files"]]
-    return seeds * spec["seconds"] + sum(map(study.seconds_of, trials))
+    trials = study.tunings[cell]["trials"] if cell in study.tunings else []
+    jobs = [study.jobs[path] for trial in trials for path in trial["files"]]
+    return seeds * spec["seconds"] + sum(map(study.seconds_of, jobs))
+
+
+def _is_search(spec: CellSpec) -> bool:
+    measuring = spec["arguments"].get("measuring")
+    return bool(measuring and measuring["limit"])

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from fedbandits.pipeline.frozen_plan import CellSpec, DataArguments, DataSpec, F
 from fedbandits.pipeline.publish import other_studies
 from fedbandits.plugins import file_of
 from fedbandits.plugins.functions import find_function
-from fedbandits.simulation.arguments import CellArguments, Trial
+from fedbandits.registry.budgets import TYPICAL_STEPS, Budget
+from fedbandits.simulation.arguments import CellArguments, Measuring, Trial, Tuning
 from fedbandits.simulation.batches import FIRST_TUNING_SEED, batch_name, cover, stored_batches
 from fedbandits.study import cost
 from fedbandits.study.cells import Cell
 from fedbandits.study.plan import Plan
 from fedbandits.study.sources import Source
-from fedbandits.study.tuning import TunedCell
+from fedbandits.study.tuning import Candidate, TunedCell
 
 _ANALYSING = ("Gather", "DrawForPaper", "Report", "Publish")
 
@@ -53,6 +55,7 @@ class _Freezer:
         }
         self.cells: dict[str, CellSpec] = {}
         self.jobs: dict[str, Job] = {}
+        self.tunings: dict[str, Tuning] = {}
 
     def frozen_plan(self) -> FrozenPlan:
         plan = self.plan
@@ -77,7 +80,7 @@ class _Freezer:
             claims=plan.claims,
             bits_name="bits_sent" if is_bits_taken else "bits",
             others=other_studies(study.name) if study.publish else {},
-            tune_seeds=study.tune_seeds,
+            tunings=self.tunings,
             paper_figures={name: figure.model_dump() for name, figure in study.figures.items()},
         )
 
@@ -87,6 +90,8 @@ class _Freezer:
         folder = f"{self.results}/runs/{name}/{spec['arguments']['code']}"
         jobs = math.ceil(len(seeds) * spec["seconds"] / self.study.job_seconds)
         size = self.study.batch_size or math.ceil(len(seeds) / jobs)
+        if "measuring" in spec["arguments"]:  # each step of a search needs the mean of all seeds
+            size = len(seeds)
         batches = cover(seeds, size, stored_batches(Path(folder)))
         added = {f"{folder}/{batch_name(each)}": Job(name, each[0], each[-1]) for each in batches}
         self.jobs |= added
@@ -115,7 +120,6 @@ class _Freezer:
             seconds=cost.seconds_per_run(cell),
             bytes=cost.memory_bytes(cell, bool(self.plan.metrics)),
             plugins=references,
-            trials=[],
         )
 
     def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
@@ -131,8 +135,23 @@ class _Freezer:
         specs = [self._cell_spec(each.reported) for each in cell.candidates]
         trials = []
         for candidate, spec in zip(cell.candidates, specs, strict=True):
-            files = self._add(candidate.trial.id, self._cell_spec(candidate.trial), seeds)
-            trials.append(Trial(values=candidate.values, files=files, arguments=spec["arguments"]))
+            trial = self._trial_spec(candidate, cell.budget)
+            files = self._add(trial["arguments"]["cell"], trial, seeds)
+            trials.append(
+                Trial(
+                    values=candidate.values,
+                    searched=candidate.searched,
+                    files=files,
+                    arguments=spec["arguments"],
+                )
+            )
+        self.tunings[cell.id] = Tuning(
+            trials=trials,
+            seeds=len(seeds),
+            measure=cell.criterion.measure,
+            maximise=cell.criterion.maximise,
+            budget=cell.budget.limit if cell.budget else None,
+        )
         plugins = sorted({reference for spec in specs for reference in spec["plugins"]})
         tried = [Path(trial["files"][0]).parent.name for trial in trials]
         code = digest([tried, self.code["Tune"]])
@@ -144,8 +163,21 @@ class _Freezer:
             seconds=max(spec["seconds"] for spec in specs),
             bytes=max(spec["bytes"] for spec in specs),
             plugins=plugins,
-            trials=trials,
         )
+
+    def _trial_spec(self, candidate: Candidate, budget: Budget | None) -> CellSpec:
+        """Under a budget, a trial first measures its use, and searches if it has a key to move."""
+        if budget is None:
+            return self._cell_spec(candidate.trial)
+        limit = budget.limit if candidate.searched else None
+        measuring = Measuring(unit=budget.unit, limit=limit, problem=candidate.reported.problem)
+        identity = digest([candidate.trial.id, measuring, self.study.tune_seeds])
+        name = f"{candidate.trial.label}-budget-{identity}"
+        spec = self._cell_spec(replace(candidate.trial, id=name))
+        spec["arguments"]["measuring"] = measuring
+        steps = TYPICAL_STEPS if candidate.searched else 1
+        spec["seconds"] += steps * cost.seconds_per_run(candidate.reported)
+        return spec
 
     def _unless_stale(self, cell: str, code: str, plugins: Sequence[str]) -> str:
         folder = Path(self.results, "runs", cell)

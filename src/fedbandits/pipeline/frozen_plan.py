@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
-from fedbandits.simulation.arguments import CellArguments, Trial
+from fedbandits.simulation.arguments import CellArguments, Tuning
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
 from fedbandits.study.outline import Outline
 
@@ -35,7 +35,6 @@ class CellSpec(TypedDict):
     seconds: float  # estimated, for one run
     bytes: int
     plugins: list[str]
-    trials: list[Trial]  # empty unless the cell is tuned
 
 
 class DataArguments(TypedDict):
@@ -70,7 +69,7 @@ class FrozenPlan:
     claims: list[str]  # the files that hold the study's own claims
     paper_figures: dict[str, dict[str, Any]]
     bits_name: str  # the column of the bits sent: `bits`, unless a plugin's parameter has that name
-    tune_seeds: int
+    tunings: dict[str, Tuning]  # for each tuned cell
     others: dict[str, str]  # the other published studies, if this is one
 
     @property
@@ -135,7 +134,7 @@ class FrozenPlan:
         """The file in which tuning leaves a cell's values."""
         spec = self.cells[cell]
         path = f"{self.results}/tuning/{cell}/{spec['arguments']['code']}.json"
-        return path if spec["trials"] else None
+        return path if cell in self.tunings else None
 
     def choices(self) -> list[str]:
         return list(filter(None, map(self.choice_of, self.cells)))

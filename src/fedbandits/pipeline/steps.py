@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from fedbandits.errors import FedbanditsError
 from fedbandits.pipeline.frozen_plan import DataArguments
-from fedbandits.simulation.arguments import CellArguments, Trial
+from fedbandits.simulation.arguments import CellArguments, Tuning
 from fedbandits.study.outline import Outline
 
 CAUSE = "The job failed: "  # starts the last lines of a failed job's log
@@ -91,8 +91,7 @@ class Simulate(Step):
 class Tune(Step):
     """Choose among a tuned cell's candidates, from their runs on the tuning seeds."""
 
-    trials: list[Trial]
-    seeds: int
+    tuning: Tuning
     output: str
 
     @property
@@ -102,7 +101,7 @@ class Tune(Step):
     def run(self) -> StepResult:
         from fedbandits.results.choosing import choose
 
-        choose(self.trials, self.seeds, self.output)
+        choose(self.tuning, self.output)
         return StepResult()
 
 

@@ -12,7 +12,7 @@ from fedbandits.deferred import Floats, Ints
 _STREAMS = ("theta", "contexts", "noise", "arrivals", "algorithm")
 # As a client, this means that a log's rows go to the clients in turn, as they count.
 IN_TURN = -1
-# A log's rows are split into this many folds, to estimate its sampling error.
+# A data set's rows are split into this many folds, to estimate its sampling error.
 FOLDS = 20
 
 
@@ -48,3 +48,13 @@ def stream(seed: int, name: str) -> np.random.Generator:
     number = _STREAMS.index(name) if name in _STREAMS else zlib.crc32(name.encode())
     sequence = np.random.SeedSequence(seed, spawn_key=(number,))
     return np.random.Generator(np.random.SFC64(sequence))
+
+
+def folds_of_rows(rows: int) -> Ints:
+    """The fold of each row of a data set, which is the same for every seed.
+
+    Each run of `FOLDS` rows has one of each fold, in random order. So neither a learner's progress
+    nor a pattern that repeats in the data sets one fold apart.
+    """
+    runs = np.tile(np.arange(FOLDS), (rows // FOLDS + 1, 1))
+    return stream(0, "folds").permuted(runs, axis=1).reshape(-1)[:rows]

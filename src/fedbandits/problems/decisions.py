@@ -10,7 +10,14 @@ from fedbandits.data.wording import counted
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Generator, Ints
 from fedbandits.errors import InputError
-from fedbandits.problems.block import FOLDS, IN_TURN, Batch, Block, SideInformation, stream
+from fedbandits.problems.block import (
+    IN_TURN,
+    Batch,
+    Block,
+    SideInformation,
+    folds_of_rows,
+    stream,
+)
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import Playing, order_of, take_turns
 from fedbandits.registry.keys import DEALT_CLIENTS, RECORDED
@@ -69,7 +76,7 @@ def decision_feed(
         keeps_bounds=partial(bool, not is_log),
         ties_by_seed=True,
         log_rows=log_rows,
-        log_folds=_folds(len(record.arms))[rows] if is_log else None,
+        row_folds=folds_of_rows(len(record.arms))[rows],
         client_names=record.client_names,
         arm_names=record.arm_names,
     )
@@ -88,16 +95,6 @@ def _owners(
     owners = _skewed(record.arms[rows], count, skew, stream(seed, "dealing"))
     basis = "label" if record.arm_rewards is None else "best arm"
     return owners, f"{dealt}, skewed by {basis} with Dirichlet({skew:g})."
-
-
-def _folds(rows: int) -> Ints:
-    """The fold of each row of a log, which is the same for every seed.
-
-    Each run of `FOLDS` rows has one of each fold, in random order. So neither a learner's progress
-    nor a pattern that repeats in the log sets one fold apart.
-    """
-    runs = np.tile(np.arange(FOLDS), (rows // FOLDS + 1, 1))
-    return stream(0, "folds").permuted(runs, axis=1).reshape(-1)[:rows]
 
 
 def _count_of_clients(record: Decisions, clients: int | None, skew: float | None) -> int:

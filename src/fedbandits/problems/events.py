@@ -8,7 +8,7 @@ import numpy as np
 from fedbandits.data.records import Events
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Ints
-from fedbandits.problems.block import Batch, Block, SideInformation
+from fedbandits.problems.block import Batch, Block, SideInformation, folds_of_rows
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import take_turns
 
@@ -36,6 +36,7 @@ def event_feed(events: Events, order: Ints) -> Feed:
         takes_turns=in_turn and has_whole_rounds,
         keeps_bounds=partial(bool, has_whole_rounds),
         ties_by_seed=bool(events.ties_by_seed),
+        row_folds=folds_of_rows(len(events.clients))[order],
         client_names=events.client_names,
     )
 

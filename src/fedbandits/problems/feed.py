@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from fedbandits.compat import HasRenamedAttributes
 from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, Ints
 from fedbandits.problems.block import Batch
 
 
 @dataclass(frozen=True)
-class Feed:
+class Feed(HasRenamedAttributes):
     size: Size
     # The argument is the most pulls that a batch may hold.
     batches: Callable[[int], Iterator[Batch]]
@@ -24,7 +25,7 @@ class Feed:
     log_rows: int | None = None
     # This gives the contexts that every pull offers, if an environment declares them.
     fixed_contexts: Callable[[], Floats | None] | None = None
-    # Each row that a log offers is in one of these folds.
-    log_folds: Ints | None = None
+    # On data, each row that is offered is in one of these folds.
+    row_folds: Ints | None = None
     client_names: tuple[str, ...] | None = None
     arm_names: tuple[str, ...] | None = None

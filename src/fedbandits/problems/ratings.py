@@ -10,7 +10,7 @@ from fedbandits.declarations.key import Size
 from fedbandits.deferred import Floats, Ints
 from fedbandits.errors import InputError
 from fedbandits.kernels.jit import from_python, inlined
-from fedbandits.problems.block import Batch, Block, stream
+from fedbandits.problems.block import Batch, Block, folds_of_rows, stream
 from fedbandits.problems.feed import Feed
 from fedbandits.problems.ordering import take_turns
 
@@ -29,6 +29,7 @@ def rating_feed(ratings: Ratings, order: Ints, arms: int, seed: int) -> Feed:
         description=ratings.description,
         takes_turns=take_turns(ratings.clients[order], clients),
         keeps_bounds=partial(bool, True),
+        row_folds=folds_of_rows(len(ratings.clients))[order],
         client_names=ratings.client_names,
     )
 

@@ -55,12 +55,30 @@ class AlgorithmSpec:
         return self.replaced.get("channel")
 
     @property
+    def has_network(self) -> bool:
+        """Whether its parties exchange messages, which loss, delay and a channel can touch."""
+        if self.rule is None or self.protocol is None:
+            return self.is_federated
+        return self.protocol.communicates and not self.protocol.is_one_learner
+
+    @property
+    def never_communicates(self) -> bool:
+        """Whether it is a rule under a protocol that sends nothing."""
+        return bool(self.rule and self.protocol and not self.protocol.communicates)
+
+    @property
+    def condition_names(self) -> list[str]:
+        """The options that are part of the problem: a channel that says so, and its parameters."""
+        if self.channel is None or not self.channel.cls.is_condition:
+            return []
+        return ["channel", *owners_by_name([self.channel])]
+
+    @property
     def replaceable(self) -> list[str]:
         """The keys, such as `rule` or `channel`, that may replace a part of this algorithm."""
         if self.rule is None or self.protocol is None:
             return ["channel"] if self.is_federated else []
-        has_network = self.protocol.communicates and not self.protocol.is_one_learner
-        if not has_network:
+        if not self.has_network:
             return ["rule", "protocol"]
         return [
             "rule",
@@ -71,7 +89,8 @@ class AlgorithmSpec:
 
     def is_ideal(self, values: Values) -> bool:
         """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
-        return not (self.trigger or self.channel or any(values.get(key.name) for key in NETWORK))
+        has_channel = self.channel and self.has_network
+        return not (self.trigger or has_channel or any(values.get(key.name) for key in NETWORK))
 
     def plays_by_messages(self, values: Values) -> bool:
         """False if its protocol can be compiled, or if it is a user's whole algorithm."""
@@ -199,7 +218,19 @@ def algorithm_spec(
     algorithm: Reference, given: Values, find: Callable[[str, Any], ComponentRef] = catalog.find
 ) -> AlgorithmSpec:
     """The algorithm, with the parts that `given` replaces. Parts it cannot take are ignored."""
-    named = find("algorithm", algorithm)
+    spec = _with_parts(find("algorithm", algorithm), given, find)
+    if given.get("channel") is None or spec.channel or "channel" in spec.parameters:
+        return spec
+    # A condition is part of the problem, so an algorithm with no network keeps it too.
+    channel = find("channel", given["channel"])
+    if not channel.cls.is_condition:
+        return spec
+    return replace(spec, replaced=spec.replaced | {"channel": channel})
+
+
+def _with_parts(
+    named: ComponentRef, given: Values, find: Callable[[str, Any], ComponentRef]
+) -> AlgorithmSpec:
     if issubclass(named.cls, Algorithm):
         return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
     if issubclass(named.cls, FederatedAlgorithm):

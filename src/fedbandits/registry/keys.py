@@ -17,6 +17,7 @@ MAX_HORIZON = 999_999_999  # NumPy's hypergeometric sampler stops here
 MAX_SEED = 2**63 - 1
 MEASURES = ("regret", "reward", "exchanges", "messages", "scalars", "bits")
 LOG_MEASURES = ("pulls", "reward_per_pull")
+REWARDS = ("reward", "reward_per_pull")  # the measures of which more is better
 RECORDED = "recorded"  # the arrival that keeps the order of the data
 DEALT_CLIENTS = 8  # for a table without a client column
 _NAMED = "A name from `fedbandits list`, a `.py` file, or an entry point."

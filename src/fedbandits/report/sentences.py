@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fedbandits.results.measures import MORE_IS_BETTER, Measure
+from fedbandits.registry.keys import REWARDS
+from fedbandits.results.measures import Measure
 from fedbandits.results.phrases import capitalised, exact, listed, noun_for, number
 
 MOST_NAMED = 3  # methods in one sentence
@@ -44,7 +45,7 @@ def few_or_span(values: Sequence[float]) -> str:
 
 
 def has_the_best(measure: Measure) -> str:
-    if measure.name in MORE_IS_BETTER:
+    if measure.name in REWARDS:
         return f"earns the most {measure.noun}"
     if measure.name == "regret" and not measure.maximise:
         return f"has the least {measure.noun}"

@@ -1,50 +1,104 @@
 """Choose a tuned cell's values, from its candidates' runs on the tuning seeds."""
 
-from fedbandits.simulation.arguments import Trial
+from fedbandits.registry.keys import REWARDS
 import json
-from collections.abc import Iterator
+import math
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
-from fedbandits.simulation.integrity import open_batches, with_seeds
+from fedbandits.simulation.arguments import BudgetUse, CellArguments, Trial, Tuning
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
+from fedbandits.simulation.integrity import open_batches, with_seeds
+from fedbandits.simulation.store import StoredRuns
 
 
-def choose(trials: list[Trial], seeds: int, output: str) -> None:
-    """The least mean regret wins; on a log, the most reward a pull. A tie goes to the first."""
-    wanted = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds)
-    tried = [list(_rows(trial["files"], wanted)) for trial in trials]
-    losses = [fmean(row.pop("loss") for row in rows) for rows in tried]
-    best = losses.index(min(losses))
-    values = trials[best]["values"]
-    edges = [
-        key for key in values if _is_at_edge(values[key], [each["values"][key] for each in trials])
-    ]
-    rows = [
-        {**trial["values"], **row, "chosen": place == best}
-        for place, (trial, own) in enumerate(zip(trials, tried, strict=True))
-        for row in own
-    ]
-    choice = {
-        "values": values,
-        "arguments": trials[best]["arguments"] | {"tuned": list(values)},
-        "edges": edges,
-        "rows": rows,
-    }
+
+class Tried(TypedDict):
+    """What one candidate did on the tuning seeds."""
+
+    values: dict[str, Any]  # of the tuned keys, with any that a search found
+    runs: list[dict[str, Any]]  # for each seed, its measures and any sums by fold
+    budget: BudgetUse | None
+
+
+class Choice(TypedDict):
+    """The file that tuning leaves for a cell."""
+
+    arguments: CellArguments  # what the cell's jobs simulate
+    measure: str
+    tried: list[Tried]
+    ranking: list[int]  # places in `tried`, best first, without those that are over the budget
+    edges: list[str]  # the keys whose chosen value is the least or the most that was tried
+
+
+class _Rank(NamedTuple):
+    """Orders candidates. Of those over the budget, the one that is least over comes first."""
+
+    excess: float
+    loss: float
+
+
+def choose(tuning: Tuning, output: str) -> None:
+    """Take the best mean of the measure among those within any budget. A tie goes to the first.
+
+    If none is within the budget, the cell plays the one that uses least, and is listed as over.
+    """
+    tried = [_tried(trial, tuning) for trial in tuning["trials"]]
+    is_log = "reward_per_pull" in tried[0]["runs"][0]
+    measure = tuning["measure"] or ("reward_per_pull" if is_log else "regret")
+    maximise = measure in REWARDS if tuning["maximise"] is None else tuning["maximise"]
+    sign = -1 if maximise else 1
+    ranks = [_rank(each, measure, sign) for each in tried]
+    best, *others = sorted(range(len(tried)), key=ranks.__getitem__)
+
+    trial = tuning["trials"][best]
+    values = tried[best]["values"]
+    arguments = trial["arguments"].copy()
+    arguments["tuned"] = list(values)
+    if key := trial["searched"]:
+        arguments["options"] = arguments["options"] | {key: values[key]}
+    if budget := tried[best]["budget"]:
+        arguments["budget"] = budget
+    grids = {key: [each["values"].get(key) for each in tried] for key in trial["values"]}
+    choice = Choice(
+        arguments=arguments,
+        measure=measure,
+        tried=tried,
+        ranking=[best, *(place for place in others if not ranks[place].excess)],
+        edges=[key for key, grid in grids.items() if _is_at_edge(values[key], grid)],
+    )
     write_whole(output, json.dumps(choice))
 
 
-def _rows(files: list[str], seeds: range) -> Iterator[dict[str, Any]]:
-    stored = with_seeds(open_batches([*map(Path, files)]), seeds)
-    for place, run in enumerate(stored.runs):
-        row = {name: float(stored.curves[name][place, -1]) for name in ("regret", "reward")}
-        loss = row["regret"]
-        if "reward_per_pull" in run:
-            row["reward_per_pull"] = run["reward_per_pull"]
-            loss = -run["reward_per_pull"]
-        yield {"seed": run["seed"], **row, "loss": loss}
+def _tried(trial: Trial, tuning: Tuning) -> Tried:
+    seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning["seeds"])
+    stored = with_seeds(open_batches([*map(Path, trial["files"])]), seeds)
+    values = dict(trial["values"])
+    if key := trial["searched"]:
+        values[key] = stored.header.options[key]
+    budget = stored.header.budget
+    if budget and tuning["budget"]:
+        budget["limit"] = tuning["budget"]  # a trial without a search serves every budget
+    runs = [_totals(stored, place) for place in range(len(seeds))]
+    return Tried(values=values, runs=runs, budget=budget)
+
+
+def _totals(stored: StoredRuns, place: int) -> dict[str, Any]:
+    """One run's stored columns, with the last value of each of its curves."""
+    totals = {name: float(curves[place, -1]) for name, curves in stored.curves.items()}
+    derived = {"exchanges": totals["messages"] / 2, "bits_sent": totals["bits"]}
+    return totals | derived | stored.runs[place]
+
+
+def _rank(tried: Tried, measure: str, sign: int) -> _Rank:
+    budget = tried["budget"]
+    mean = fmean(run[measure] for run in tried["runs"])
+    return _Rank(
+        excess=max(budget["use"] - budget["limit"], 0) if budget else 0,
+        loss=math.inf if math.isnan(mean) else sign * mean,  # a metric may be undefined
+    )
 
 
 def _is_at_edge(value: Any, grid: list[Any]) -> bool:

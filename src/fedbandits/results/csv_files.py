@@ -9,7 +9,7 @@ import pandas as pd
 from fedbandits.errors import InputError
 
 _TEXTS = ["cell", "experiment", "algorithm", "environment", "data", "task", "method"]
-_TEXTS += ["measured", "remark", "details", "tuned_keys", "at_edge"]
+_TEXTS += ["measured", "remark", "details", "tuned_keys", "at_edge", "budget_unit", "tuned_by"]
 _FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 

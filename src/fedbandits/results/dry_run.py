@@ -29,6 +29,8 @@ class _Planned(NamedTuple):
     own: list[str]
     tuned: list[str]
     size: Size
+    conditions: list[str]
+    budget: dict[str, Any] | None
 
 
 def _planned(listed: Cell | TunedCell) -> _Planned:
@@ -37,14 +39,17 @@ def _planned(listed: Cell | TunedCell) -> _Planned:
     played = {"environment": cell.scenario.environment.name} if cell.scenario else {}
     played |= {"data": cell.source.name} if cell.source else {}
     options = cell.resolved.identifying
+    budget = listed.budget if isinstance(listed, TunedCell) else None
     return _Planned(
         algorithm=cell.spec.name,
         problem=played | {key: getattr(size, key) for key in MAIN_SETTING} | cell.problem,
         options=options,
         defaults=_defaults(cell),
         own=[*cell.resolved.parameters, *(cell.scenario.values.parameters if cell.scenario else ())],
-        tuned=list(listed.candidates[0].values) if isinstance(listed, TunedCell) else [],
+        tuned=listed.candidates[0].keys if isinstance(listed, TunedCell) else [],
         size=size,
+        conditions=[name for name in cell.spec.condition_names if name in options],
+        budget=budget._asdict() if budget else None,
     )
 
 
@@ -75,6 +80,8 @@ def planned_summary(experiment: ExpandedExperiment, metrics: Iterable[str]) -> p
         columns |= typical(listed).values | header.problem | header.options
         columns |= {"cell": listed.id, "algorithm": header.algorithm}
         columns |= {"tuned_keys": " ".join(header.tuned)}
+        if header.budget:
+            columns |= {"budget": header.budget["limit"], "budget_unit": header.budget["unit"]}
         cells.append({k: math.nan if v is None else rounded(v, 10) for k, v in columns.items()})
         results.append({"seeds": experiment.seeds} | _stand_in_results(typical(listed), metrics))
     parts = [pd.DataFrame(rows) for rows in (cells, series_columns(headers), results)]

@@ -1,5 +1,6 @@
 """Build runs.csv, summary.csv, curves.csv and tuning.csv from a study's stored runs."""
 
+from fedbandits.results.tuning_table import tuning_table
 from fedbandits.study.outline import Outline
 import json
 from collections import defaultdict
@@ -17,7 +18,6 @@ from fedbandits.files import atomic_path, write_whole
 from fedbandits.simulation.integrity import UnsoundRunsError, open_batches, with_seeds
 from fedbandits.simulation.store import Header
 
-_TUNING = ["cell", "experiment", "task", "method", "seed", "regret", "reward", "chosen", "at_edge"]
 
 
 def gather(
@@ -98,7 +98,7 @@ class _Gathered:
             folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(runs), on=["cell", "experiment"]))
         )
         write_whole(folder / "summary.csv", as_csv(cells.join(pd.DataFrame(results))))
-        write_whole(folder / "tuning.csv", as_csv(_tuning_table(cells, choices)))
+        write_whole(folder / "tuning.csv", as_csv(tuning_table(cells, choices)))
         experiments = [{**each, "cells": len(each["cells"])} for each in self.study["experiments"]]
         described = {**self.study, "experiments": experiments, "data": self._data_descriptions()}
         described["options"] = options_by_label(
@@ -115,14 +115,3 @@ class _Gathered:
         return ["\n".join(lines[name]) for name in sorted(lines)]
 
 
-def _tuning_table(cells: pd.DataFrame, choices: dict[str, Path]) -> pd.DataFrame:
-    rows = []
-    for cell in cells[cells["cell"].isin(choices)].drop_duplicates("cell").to_dict("records"):
-        choice = json.loads(choices[cell["cell"]].read_bytes())
-        who = {name: cell[name] for name in _TUNING[:4]}
-        for row in choice["rows"]:
-            edges = " ".join(choice["edges"] if row["chosen"] else ())
-            rows.append(
-                who | {name: rounded(value) for name, value in row.items()} | {"at_edge": edges}
-            )
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=_TUNING)

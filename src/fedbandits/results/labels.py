@@ -26,7 +26,7 @@ class _Choice(NamedTuple):
 def _tasks_and_methods(headers: Sequence["Header"]) -> dict[str, list[_Choice]]:
     """Each cell's task and method, with only the values that depart from the defaults."""
     tasks = [_task_of(header) for header in headers]
-    methods = [_Choice(each.algorithm, _unless_tuned(each), each.defaults) for each in headers]
+    methods = [_Choice(each.algorithm, _method_options(each), each.defaults) for each in headers]
     return {
         column: [
             choice._replace(values=values)
@@ -61,10 +61,12 @@ def options_by_label(experiments: Iterable[Sequence["Header"]]) -> dict[str, dic
     return found
 
 
-def _unless_tuned(header: "Header") -> dict[str, Any]:
-    """The options, with `tuned` for each tuned value, as those differ within one series."""
-    fixed = {key: value for key, value in header.options.items() if key not in header.tuned}
-    return fixed | dict.fromkeys(sorted(header.tuned), TUNED)
+def _method_options(header: "Header") -> dict[str, Any]:
+    """The options and any budget. A tuned value reads `tuned`, as it differs within one series."""
+    left_out = {*header.tuned, *header.conditions}
+    fixed = {key: value for key, value in header.options.items() if key not in left_out}
+    budget = {"budget": header.budget["limit"]} if header.budget else {}
+    return fixed | dict.fromkeys(sorted(header.tuned), TUNED) | budget
 
 
 def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,6 +81,7 @@ def _task_of(header: "Header") -> _Choice:
     values = {
         key: value for key, value in problem.items() if key not in {*_OUTSIDE_TASK, *header.tuned}
     }
+    values |= {key: header.options[key] for key in header.conditions}
     return _Choice(problem.get("data") or problem["environment"], values, defaults)
 
 

@@ -1,12 +1,12 @@
 """The measure that an experiment, a figure or a table is about."""
 
+from fedbandits.registry.keys import REWARDS
 from typing import NamedTuple
 
 import pandas as pd
 
 from fedbandits.results.phrases import capitalised, noun_for, words_for
 
-MORE_IS_BETTER = ("reward", "reward_per_pull")
 _COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 
 
@@ -14,10 +14,11 @@ class Measure(NamedTuple):
     name: str  # its column
     label: str = ""  # the study's own words for it
     maximise: bool = False
+    minimise: bool = False  # for a reward of which the study wants the least
 
     @property
     def more_is_better(self) -> bool:
-        return self.maximise or self.name in MORE_IS_BETTER
+        return self.maximise or (self.name in REWARDS and not self.minimise)
 
     @property
     def mean(self) -> str:

@@ -1,5 +1,7 @@
 """Turn one cell's stored runs into its rows of the tidy tables."""
 
+from fedbandits.stats.folds import is_log
+from fedbandits.deferred import Floats
 import math
 from collections.abc import Container
 from typing import Any
@@ -10,7 +12,7 @@ import pandas as pd
 from fedbandits.simulation.bounds import Bounds, broken_inequality
 from fedbandits.results.csv_files import rounded
 from fedbandits.stats.intervals import half_width, jackknife_variance, mean_band
-from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, log_interval, without_each_fold
+from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, fold_interval, without_each_fold
 from fedbandits.errors import BrokenBoundError
 from fedbandits.simulation.store import Header, StoredRuns
 from fedbandits.registry.keys import LEGACY, LOG_MEASURES, MEASURES
@@ -36,6 +38,9 @@ def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
         **header.options,
     }
     columns |= {"tuned_keys": " ".join(header.tuned)} if header.tuned else {}
+    if header.budget:
+        columns |= {"budget": header.budget["limit"], "budget_unit": header.budget["unit"]}
+        columns["over_budget"] = header.budget["use"] > header.budget["limit"]
     columns |= {"too_few_rows": True} if header.is_too_small else {}
     if header.is_biased:
         columns.setdefault("biased_log", True)
@@ -100,17 +105,15 @@ def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
         row[f"{name}_mean"] = rounded(mean)
         if name not in _ALSO_AVERAGED:
             row[f"{name}_low"], row[f"{name}_high"] = rounded(low), rounded(high)
-    if _are_replays(runs):
-        folds = folds_of(runs)
-        for name in set(FOLDED_MEASURES) & {*MEASURES, *LOG_MEASURES}:
-            estimate = log_interval([folds], name)
+    if folds := folds_of(runs):
+        row["folds_of_rows"] = folds["pulls"].shape[-1]
+        for name in ("reward", *LOG_MEASURES) if is_log(folds) else ("reward", "regret"):
+            estimate = fold_interval([folds], name)
             row[f"{name}_low"] = rounded(estimate.low)
             row[f"{name}_high"] = rounded(estimate.high)
     return row
 
 
-def _are_replays(runs: list[Row]) -> bool:
-    return all(column in runs[0] for column in FOLD_COLUMNS)
 
 
 def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFrame:
@@ -119,22 +122,26 @@ def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFr
     # Only on a log does the number of pulls differ between seeds.
     pulls = stored.curves["pull"][:seeds].mean(axis=0)
     kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
+    folds = folds_of(runs)
     columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}
     for name, curve in _measures(stored, bits_name).items():
-        band = mean_band(curve[:seeds, kept])
-        if name == "reward" and _are_replays(runs):
-            band = _log_reward_band(curve[:seeds, kept], runs, shares=(kept + 1) / len(pulls))
+        band: tuple[Floats, ...] = mean_band(curve[:seeds, kept])
+        if name in ("reward", "regret") and name in folds:
+            shares = (kept + 1) / len(pulls)
+            band = _band_on_data(curve[:seeds, kept], without_each_fold(folds, name), shares)
         for end, values in zip(("mean", "low", "high"), band, strict=True):
             columns[f"{name}_{end}"] = [rounded(value) for value in values.tolist()]
     return pd.DataFrame(columns)
 
 
-def _log_reward_band(rewards: Any, runs: list[Row], shares: Any) -> tuple[Any, Any, Any]:
-    """The log's variance is taken to grow in step with the share of its rows that were offered."""
-    without_fold = without_each_fold(folds_of(runs), "reward")
+def _band_on_data(curves: Floats, without_fold: Floats, shares: Floats) -> tuple[Floats, ...]:
+    """The mean curve, and the ends of its interval.
+
+    The rows' variance is taken to grow in step with the share of them that has been offered.
+    """
     errors = [(jackknife_variance(without_fold) * shares, len(without_fold))]
-    if len(runs) > 1:
-        errors.append((rewards.var(axis=0, ddof=1) / len(runs), len(runs)))
-    mean = rewards.mean(axis=0)
+    if (seeds := len(curves)) > 1:
+        errors.append((curves.var(axis=0, ddof=1) / seeds, seeds))
+    mean = curves.mean(axis=0)
     half = half_width(errors)
     return mean, mean - half, mean + half

@@ -60,6 +60,7 @@ def with_series_columns(
     `options` are those of study.json.
     """
     absent: dict[str, Any] = {"gap": math.nan, "data": math.nan, "tuned_keys": ""} | LEGACY
+    absent |= {"budget": math.nan, "budget_unit": math.nan, "over_budget": False}
     table = with_bits(table).assign(
         **{name: value for name, value in absent.items() if name not in table}
     )
@@ -68,6 +69,7 @@ def with_series_columns(
     usual = [_default_gap(*problem) for problem in problems]
     is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
     table = table.assign(
+        over_budget=table["over_budget"].eq(True),
         fixed_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
         fixed_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
     )

@@ -36,7 +36,7 @@ def checked_spec(
     given = {key: value for key, value in given.items() if value is not None}
     made = algorithm_spec(algorithm, given)
     keys = [key.name for key in made.keys]
-    parts = made.replaceable
+    parts = [*made.replaceable, *made.replaced]
     # These keys are accepted even where they do nothing, so that a call can loop over algorithms.
     idle = ["noise_scale", "delta", "threshold", "seed"]
     if made.rule and made.protocol and not made.protocol.communicates:

@@ -15,10 +15,12 @@ from fedbandits.simulation.run import Audit
 
 class Engine:
     layers = 1
-    channel: Channel | None = None
 
     def __init__(self, builder: RunBuilder) -> None:
         self.auditor: Auditor = new_auditor(builder.rule.limits() if builder.is_audited else ())
+        self.channel: Channel | None = None
+        if builder.spec.channel:
+            self.channel = builder.plugin(builder.spec.channel, "channel").instance
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         raise NotImplementedError

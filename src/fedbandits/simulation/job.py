@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from llvmlite import binding
@@ -24,10 +25,12 @@ from fedbandits.plugins.functions import find_function
 from fedbandits.problems.problem import Problem
 from fedbandits.registry import catalog
 from fedbandits.registry.algorithm_spec import algorithm_spec
+from fedbandits.registry.budgets import Budget, searched_key
 from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING
 from fedbandits.registry.resolving import defaults_beside
 from fedbandits.registry.scenario import scenario
-from fedbandits.simulation.arguments import CellArguments
+from fedbandits.simulation.arguments import BudgetUse, CellArguments, Measuring
+from fedbandits.simulation.budget import search
 from fedbandits.simulation.run import Run
 from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.store import FORMAT, SIMULATING_LIBRARIES, Header, save_runs
@@ -46,7 +49,9 @@ class _Problems(NamedTuple):
 def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]:
     """Simulate the cell for these seeds, and store the runs. Returns any notes on the data."""
     started = time.process_time()
-    problems = _generated(cell) if cell["data"] is None else _recorded(cell, cell["data"])
+    problems = _problems(cell)
+    if "measuring" in cell:
+        cell = _fitted_to_budget(cell, cell["measuring"], seeds)
     metrics = {name: find_function(reference) for name, reference in cell["metrics"].items()}
     runs = {}
     measured = {}
@@ -64,6 +69,36 @@ def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]
     save_runs(output, header, runs, measured)
     of_record = problems.record.description if problems.record else ""
     return header.description.removeprefix(of_record).split("\n")[1:]
+
+
+def _fitted_to_budget(cell: CellArguments, measuring: Measuring, seeds: range) -> CellArguments:
+    """The cell with its mean use of the budget, and with the value that a search finds, if any.
+
+    Use is measured on the reported problem. Nothing but the count is read from those runs.
+    """
+    reported = cell.copy()
+    reported["problem"] = measuring["problem"]
+    for_seed = _problems(reported).for_seed
+    unit = measuring["unit"]
+
+    def mean_use(**searched: Any) -> float:
+        options = cell["options"] | searched
+        runs = (simulate(problem, cell["algorithm"], **options) for problem in problems)
+        return fmean(run.totals[unit] for run in runs)
+
+    spec = algorithm_spec(cell["algorithm"], cell["options"])
+    key = searched_key(spec)
+    fitted = cell.copy()
+    with _naming_failures(f"cell {cell['cell']}, while measuring its {unit}"):
+        problems = [for_seed(seed=seed) for seed in seeds]
+        if key and measuring["limit"]:
+            found = search(spec, problems[0].horizon, Budget(unit, measuring["limit"]), mean_use)
+            fitted["options"] = cell["options"] | {key: found.value}
+            use = found.use
+        else:
+            use = mean_use()
+    fitted["budget"] = BudgetUse(unit=unit, limit=measuring["limit"] or 0, use=use)
+    return fitted
 
 
 @contextmanager
@@ -108,12 +143,18 @@ def _header(
         is_biased=getattr(record, "is_biased", False),
         tuned=cell.get("tuned", []),
         metrics=metrics,
+        conditions=[name for name in spec.condition_names if name in values.identifying],
+        budget=cell.get("budget"),
         package=cell["package"],
         modules=list(cell["modules"]),
         inputs=tracking.inputs(),
         libraries=_versions() | tracking.libraries(),
         data_digest=hashlib.sha256(record.description.encode()).hexdigest()[:16] if record else "",
     )
+
+
+def _problems(cell: CellArguments) -> _Problems:
+    return _generated(cell) if cell["data"] is None else _recorded(cell, cell["data"])
 
 
 def _generated(cell: CellArguments) -> _Problems:

@@ -44,6 +44,8 @@ class Run:
     folds: Folds | None = field(default=None, repr=False)  # None unless the problem is a log
     # The user's channel as the run left it, so that a metric can read what it saw.
     channel: Any = field(default=None, repr=False, compare=False)
+    # On any data, the sums in each fold of its rows. `stats/folds.py` names them.
+    fold_sums: Columns | None = field(default=None, repr=False)
 
     @property
     def totals(self) -> dict[str, int | float]:

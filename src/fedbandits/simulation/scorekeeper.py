@@ -10,7 +10,7 @@ from fedbandits.kernels.jit import from_python
 from fedbandits.problems.block import FOLDS, IN_TURN, Block
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.loop import Actions
-from fedbandits.simulation.run import Columns, Folds
+from fedbandits.simulation.run import Columns
 
 CHECKPOINTS = 200
 _PULLS, _REGRET, _REWARD, _RANDOM_REGRET, _RANDOM_REWARD = range(5)
@@ -33,10 +33,9 @@ class Scorekeeper:
         self.layer_pulls = np.zeros(layers, np.int64)
         self.at_marks: list[Columns] = []
         self.every_pull: list[Columns] | None = [] if record_pulls else None
-        self.fold_of_row = problem.feed.log_folds
-        self.folds = None
-        if self.fold_of_row is not None:
-            self.folds = Folds(*np.zeros((len(Folds._fields), FOLDS)))
+        self.fold_of_row = problem.feed.row_folds
+        self.is_log = problem.feed.log_rows is not None
+        self.fold_sums: Columns = {}
 
     def add(self, block: Block, actions: Actions) -> None:
         count = len(block.clients)
@@ -60,10 +59,16 @@ class Scorekeeper:
             columns = {"client": who, "arm": actions.arm, "layer": actions.layer, **measures}
             counted = np.diff(running[_PULLS], prepend=before) > 0
             self.every_pull.append({k: v[counted] for k, v in columns.items() if k != "pull"})
-        if self.folds is not None and self.fold_of_row is not None:
+        if self.fold_of_row is not None:
             fold_of_row = self.fold_of_row[self.offered : self.offered + count]
-            _add_to_folds(self.folds, fold_of_row, block, actions)
+            self._add_to_folds(fold_of_row, block, actions)
         self.offered += count
+
+    def _add_to_folds(self, fold_of_row: Ints, block: Block, actions: Actions) -> None:
+        by_row = _rows_of_log(block, actions) if self.is_log else _rows_of_data(block, actions)
+        for name, values in by_row.items():
+            sums = self.fold_sums.setdefault(name, np.zeros(FOLDS))
+            np.add.at(sums, fold_of_row, values)  # in order, so the block size changes no sum
 
     @property
     def random_play(self) -> tuple[float, float]:
@@ -77,14 +82,28 @@ class Scorekeeper:
         return None if self.every_pull is None else _joined(self.every_pull)
 
 
-def _add_to_folds(folds: Folds, fold_of_row: Ints, block: Block, actions: Actions) -> None:
-    # In a log, each row has the reward of exactly one arm.
+def _rows_of_log(block: Block, actions: Actions) -> Columns:
+    """What each row of a log adds to its fold. A row has the reward of exactly one arm."""
     logged = block.rewards[~np.isnan(block.rewards)]
     is_counted = ~np.isnan(block.rewards[block.offsets[:-1] + actions.arm])
-    np.add.at(folds.rows, fold_of_row, 1.0)
-    np.add.at(folds.logged_reward, fold_of_row, logged)
-    np.add.at(folds.pulls, fold_of_row[is_counted], 1.0)
-    np.add.at(folds.reward, fold_of_row[is_counted], logged[is_counted])
+    return {
+        "rows": np.ones(len(logged)),
+        "logged_reward": logged,
+        "pulls": is_counted * 1.0,
+        "reward": is_counted * logged,
+    }
+
+
+def _rows_of_data(block: Block, actions: Actions) -> Columns:
+    """What each row adds to its fold, where every arm's reward is known."""
+    firsts = block.offsets[:-1]
+    pulled = firsts + actions.arm
+    return {
+        "pulls": np.ones(len(pulled)),
+        "reward": block.rewards[pulled],
+        "regret": np.maximum.reduceat(block.means, firsts) - block.means[pulled],
+        "random_reward": np.add.reduceat(block.rewards, firsts) / np.diff(block.offsets),
+    }
 
 
 def _joined(parts: list[Columns]) -> Columns:

@@ -10,7 +10,7 @@ from fedbandits.simulation.builder import RunBuilder, checked_spec
 from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine
 from fedbandits.simulation.loop import Actions
 from fedbandits.simulation.presentation import Presentation
-from fedbandits.simulation.run import Run
+from fedbandits.simulation.run import Folds, Run
 from fedbandits.simulation.scorekeeper import Scorekeeper
 from fedbandits.simulation.stepping import ByMessages, UnderCompiledProtocol, WholeAlgorithm
 
@@ -67,8 +67,9 @@ def simulate(
         recorded=score.recorded(),
         largest_weight=engine.largest_weight,
         theta=None if theta is None else theta * problem.size.reward_unit,
-        folds=score.folds,
+        folds=Folds(**score.fold_sums) if score.is_log else None,
         channel=engine.channel,
+        fold_sums=score.fold_sums or None,
     )
 
 

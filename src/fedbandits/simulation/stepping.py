@@ -165,17 +165,15 @@ class ByMessages(SteppingEngine):
     def __init__(self, builder: RunBuilder) -> None:
         super().__init__(builder)
         server, clients = builder.federation(is_simulated=True)
-        part = builder.spec.channel
         self.network = Network(
             server,
             clients,
-            channel=builder.plugin(part, "channel").instance if part else None,
+            channel=self.channel,
             rng=builder.rng("loss"),
             loss=builder.values.built_in.get("loss", 0),
             delay=builder.values.built_in.get("delay", 0),
             has_rounds=builder.spec.needs_rounds,
         )
-        self.channel = self.network.channel
         if isinstance(clients[0], GramClient):
             self.chooser = clients[0].chooser
             self.layers = self.chooser.layers

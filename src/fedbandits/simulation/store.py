@@ -19,9 +19,10 @@ from fedbandits.declarations.key import Size
 from fedbandits.errors import InputError
 from fedbandits.files import atomic_path
 from fedbandits.interfaces import SCALAR_BITS
+from fedbandits.simulation.arguments import BudgetUse
 from fedbandits.simulation.run import Run
 
-FORMAT = 3
+FORMAT = 4
 _KEY = b"fedbandits"
 CURVES = {
     "pull": np.int64,
@@ -65,6 +66,9 @@ class Header:
     data_digest: str = ""
     # Since format 3, which also gives each run on a log its sums by fold.
     is_biased: bool = False  # a log that contradicts its propensities
+    # Since format 4, which gives the sums by fold on any data.
+    conditions: list[str] = field(default_factory=list)  # the options that are part of the problem
+    budget: BudgetUse | None = None
 
     @property
     def size(self) -> Size:
@@ -90,7 +94,7 @@ def save_runs(
                 "random_reward": run.random_reward,
                 **(run.audit._asdict() if run.audit else {}),
                 **({} if run.largest_weight is None else {"largest_weight": run.largest_weight}),
-                **_fold_columns(run),
+                **{f"fold_{k}": sums.tolist() for k, sums in (run.fold_sums or {}).items()},
                 **metrics[seed],
             }
             for seed, run in runs.items()
@@ -105,12 +109,6 @@ def save_runs(
         pq.write_table(
             table, partial, compression="zstd", use_dictionary=False, write_page_checksum=True
         )
-
-
-def _fold_columns(run: Run) -> dict[str, list[float]]:
-    if run.folds is None:
-        return {}
-    return {f"fold_{name}": sums.tolist() for name, sums in run.folds._asdict().items()}
 
 
 def load_runs(path: str | Path) -> StoredRuns:

@@ -32,6 +32,11 @@ class Cell:
     resolved: Resolved  # all of the algorithm's values; on data, for a stand-in size
 
     @property
+    def label(self) -> str:
+        """Its id without the digest."""
+        return self.id.rpartition("-")[0]
+
+    @property
     def played(self) -> str:
         """The reference of its environment, or the name of its data set."""
         if self.scenario:

@@ -64,9 +64,17 @@ def check_measures(experiments: list[ExpandedExperiment], metrics: Iterable[str]
         valid = {*MEASURES, "bits_sent", *metrics, *(LOG_MEASURES if any(are_logs) else ())}
         if all(are_logs):
             valid.remove("regret")
-        if experiment.measure and experiment.measure["name"] not in valid:
-            cause = unknown("measure", experiment.measure["name"], valid)
-            raise InputError(f"experiments.{experiment.name}.measure: {cause}")
+        named = {"measure": (experiment.measure or {}).get("name"), "tune_by": experiment.tune_by}
+        for key, name in named.items():
+            if name is not None and name not in valid:
+                cause = unknown("measure", name, valid)
+                raise InputError(f"experiments.{experiment.name}.{key}: {cause}")
+        is_mixed = any(are_logs) and not all(are_logs)
+        if is_mixed and experiment.tune_by in ("regret", *LOG_MEASURES):
+            raise InputError(
+                f"experiments.{experiment.name}.tune_by: only some of its problems have "
+                f"{experiment.tune_by}; give the logs an experiment of their own"
+            )
 
 
 def _require_one_argument(function: Callable[..., Any], name: str, argument: str) -> None:

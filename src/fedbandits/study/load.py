@@ -14,7 +14,8 @@ from ruamel.yaml.resolver import VersionedResolver
 from fedbandits.data.decoding import decoded
 from fedbandits.errors import InputError, unknown
 from fedbandits.registry.keys import explain
-from fedbandits.study.schema import Dataset, Experiment, PaperFigure, Study, Sweep
+from fedbandits.study.dataset import Dataset
+from fedbandits.study.schema import Experiment, PaperFigure, Study, Sweep
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 1_000_000

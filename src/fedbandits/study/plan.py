@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from fedbandits import bundle
 from fedbandits.errors import InputError
-from fedbandits.study import extras
+from fedbandits.study import extras, fairness
 from fedbandits.study.expand import expand
 from fedbandits.study.load import merged, read_yaml, validated
 from fedbandits.study.outline import Outline
@@ -29,11 +29,16 @@ class Plan:
             modules = [part.module for part in parts]
             modules += [reference.rpartition(":")[0] for reference in self.metrics.values()]
             self.claims = extras.claim_sources(study, folder, modules)
+            if any(each.budget for each in self.experiments):
+                parameters = (name for part in parts for name in part.parameters)
+                fairness.refuse_clashing_parameters([*parameters, *self.metrics])
             extras.check_measures(self.experiments, self.metrics)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error.__cause__
         self.content = {**content, "folder": str(folder.absolute())}
         self.origin = origin
+        warnings = (fairness.arrival_warning(each.name, each.cells) for each in self.experiments)
+        self.warnings = [warning for warning in warnings if warning]
         self.seeds: dict[str, int] = {}
         for experiment in self.experiments:
             for cell in experiment.cells:

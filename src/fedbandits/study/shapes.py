@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fedbandits.data.datasets import read_dataset
-from fedbandits.study.schema import Dataset
+from fedbandits.study.dataset import Dataset
 
 _SMALL_RELEASES = ("ml-latest-small", "ml-100k")
 _RATING_BYTES = 27

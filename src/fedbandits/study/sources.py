@@ -10,7 +10,8 @@ from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError, unknown
 from fedbandits.files import digest
 from fedbandits.registry import released
-from fedbandits.study.schema import Dataset, Study
+from fedbandits.study.dataset import Dataset
+from fedbandits.study.schema import Study
 from fedbandits.study.shapes import Shape, shape_of
 
 

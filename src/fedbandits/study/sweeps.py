@@ -65,14 +65,18 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
     return axes | given
 
 
-def refuse_if_huge(crossed: dict[str, list[Cross]], seeds: dict[str, int], trials: int) -> None:
+def refuse_if_huge(crossed: dict[str, list[Cross]], study: Study) -> None:
+    """Refuse a study of too many cells or runs, before any cell is made."""
     cells = runs = 0
     for name, listed in crossed.items():
+        experiment = study.experiments[name]
+        budgets = sum(map(len, (experiment.budget or {}).values())) or 1
         for _, axes in listed:
             count = math.prod(len(axis.values) for axis in axes.values())
             reported = math.prod(len(axis.values) for axis in axes.values() if not axis.is_tuned)
-            cells += count
-            runs += reported * seeds[name] + (count * trials if count > reported else 0)
+            trials = count * study.tune_seeds if count > reported or experiment.budget else 0
+            cells += count * budgets
+            runs += (reported * (experiment.seeds or study.seeds) + trials) * budgets
     for what, count, limit in (
         ("cells", cells, MAX_CELLS),
         ("runs", runs, MAX_RUNS),

@@ -1,11 +1,12 @@
 """A tuned cell: whichever of its candidates does best on seeds that no reported run uses."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fedbandits.errors import InputError
 from fedbandits.files import digest
 from fedbandits.registry.algorithm_spec import AlgorithmSpec
+from fedbandits.registry.budgets import Budget
 from fedbandits.registry.catalog import ComponentRef
 from fedbandits.registry.keys import KEYS, OF_ALGORITHMS
 from fedbandits.registry.parameters import owners_by_name
@@ -13,30 +14,54 @@ from fedbandits.study.cells import Cell
 from fedbandits.study.sources import Source
 
 
+class Criterion(NamedTuple):
+    """What tuning optimises: by default the least regret, or on a log the most reward a pull."""
+
+    measure: str | None = None
+    maximise: bool | None = None  # by default, only a reward is maximised
+
+
 @dataclass(frozen=True)
 class Candidate:
+    """One combination of the values under `tune`."""
+
     values: dict[str, Any]  # the values of the tuned keys that it takes
     trial: Cell  # what is played to choose; on data, the early part
     reported: Cell  # what is played if it is chosen; on data, the rest
+    searched: str | None = None  # under a budget, the key whose value its trial searches for
+
+    @property
+    def keys(self) -> list[str]:
+        """The keys whose values the study leaves to tuning."""
+        return [*self.values, *filter(None, [self.searched])]
 
 
 @dataclass(frozen=True)
 class TunedCell:
+    """A cell that plays the best of its candidates, among those within its budget if it has one."""
+
     id: str
     candidates: list[Candidate]
+    criterion: Criterion
+    budget: Budget | None
 
     @property
     def typical(self) -> Cell:
+        """The first candidate, which stands for all where they agree, as in their problem."""
         return self.candidates[0].reported
 
 
-def tuned_cell(candidates: list[Candidate], seeds: int) -> TunedCell:
+def tuned_cell(
+    candidates: list[Candidate], seeds: int, criterion: Criterion, budget: Budget | None = None
+) -> TunedCell:
+    """The cell of these candidates, without repeats. Each is tried on so many `seeds`."""
     by_id = {each.reported.id: each for each in reversed(candidates)}  # the first of equals stays
     distinct = list(reversed(by_id.values()))
-    label = distinct[0].reported.id.rpartition("-")[0]
-    return TunedCell(
-        f"{label}-tuned-{digest([[each.trial.id for each in distinct], seeds])}", distinct
-    )
+    identity: list[Any] = [[each.trial.id for each in distinct], seeds]
+    if criterion.measure or budget:  # left out otherwise, so that released ids stay
+        identity += [criterion, budget]
+    name = f"{distinct[0].reported.label}-tuned-{digest(identity)}"
+    return TunedCell(name, distinct, criterion, budget)
 
 
 def typical(cell: Cell | TunedCell) -> Cell:
