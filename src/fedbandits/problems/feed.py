@@ -25,6 +25,8 @@ class Feed(HasRenamedAttributes):
     log_rows: int | None = None
     # This gives the contexts that every pull offers, if an environment declares them.
     fixed_contexts: Callable[[], Floats | None] | None = None
+    # This gives the true model of a generated problem, or None if it has no single one.
+    theta: Callable[[], Floats | None] | None = None
     # On data, each row that is offered is in one of these folds.
     row_folds: Ints | None = None
     client_names: tuple[str, ...] | None = None

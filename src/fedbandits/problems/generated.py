@@ -26,10 +26,7 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
     arms = scenario.size.arms
     noise = scenario.size.noise
     environment = _environment(scenario, seed)
-    conditions = [
-        each(_setting(scenario, seed, each.stream or each.name), scenario.values.built_in)
-        for each in scenario.conditions
-    ]
+    conditions = _conditions(scenario, seed)
     redraws = {pull for condition in conditions for pull in condition.redraws()}
     theta_rng = stream(seed, "theta")
     theta = _draw_theta(environment, conditions, theta_rng)
@@ -71,6 +68,16 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
         )
 
 
+def true_theta(scenario: Scenario, seed: int) -> Floats | None:
+    """The model that all clients share at every pull, or None if there is no such model."""
+    conditions = _conditions(scenario, seed)
+    if scenario.defines("pull_means") or any(condition.redraws() for condition in conditions):
+        return None
+    theta = _draw_theta(_environment(scenario, seed), conditions, stream(seed, "theta"))
+    by_client = np.atleast_2d(theta)
+    return np.array(by_client[0]) if (by_client == by_client[0]).all() else None
+
+
 def _draw_theta(environment: Environment, conditions: list[Condition], rng: Generator) -> Floats:
     theta = environment.theta(rng)
     for condition in conditions:
@@ -103,6 +110,15 @@ def fixed_contexts(scenario: Scenario, seed: int) -> Floats | None:
 def _setting(scenario: Scenario, seed: int, name: str) -> Setting:
     size = scenario.size
     return Setting(size.horizon, size.clients, size.dim, size.arms, stream(seed, name))
+
+
+def _conditions(scenario: Scenario, seed: int) -> list[Condition]:
+    """Build the conditions that are switched on, each with a random stream of its own."""
+    values = scenario.values.built_in
+    return [
+        condition(_setting(scenario, seed, condition.stream or condition.name), values)
+        for condition in scenario.conditions
+    ]
 
 
 def _environment(scenario: Scenario, seed: int) -> Environment:

@@ -18,7 +18,12 @@ from fedbandits.problems.block import Batch, Block
 from fedbandits.problems.decisions import decision_feed
 from fedbandits.problems.events import event_feed
 from fedbandits.problems.feed import Feed
-from fedbandits.problems.generated import fixed_contexts, generated_batches, keeps_bounds
+from fedbandits.problems.generated import (
+    fixed_contexts,
+    generated_batches,
+    keeps_bounds,
+    true_theta,
+)
 from fedbandits.problems.ordering import Playing, order_of
 from fedbandits.problems.ratings import rating_feed
 from fedbandits.registry import catalog
@@ -55,6 +60,11 @@ class Problem:
     def size(self) -> Size:
         sizes = self.horizon, self.clients, self.dim, self.arms, self.noise
         return Size(*sizes, **self.feed.size.told)
+
+    @property
+    def theta(self) -> Floats | None:
+        """The true model, of shape (dim,), or None where there is no single one."""
+        return None if self.feed.theta is None else self.feed.theta()
 
     @property
     def client_names(self) -> list[str]:
@@ -139,6 +149,7 @@ class Problem:
             takes_turns=made.arrival.takes_turns or made.size.clients == 1,
             keeps_bounds=partial(keeps_bounds, made, seed),
             fixed_contexts=partial(fixed_contexts, made, seed),
+            theta=partial(true_theta, made, seed),
         )
         return cls._of(feed, seed)
 
