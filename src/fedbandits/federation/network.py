@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from fedbandits.deferred import Floats, Generator, np
 from fedbandits.errors import MessageError, PluginError
@@ -20,6 +21,13 @@ _MESSAGES_AT_ONE_PULL = 100_000
 _envelope = attrgetter("federation", "number", "kind", "sender", "to")
 
 
+class Transmission(NamedTuple):
+    """A counted message, and what became of it."""
+
+    message: Message  # a copy of it as it left the channel, or as it was sent if dropped there
+    arrived: bool  # False if it was lost or dropped; a delayed message counts as arrived
+
+
 class Network:
     """Messages go first in, first out. Signals always arrive at once, and are not counted."""
 
@@ -32,6 +40,7 @@ class Network:
         loss: float = 0.0,
         delay: int = 0,
         has_rounds: bool = True,
+        record: bool = False,
     ) -> None:
         self.server = server
         self.clients = clients
@@ -44,6 +53,8 @@ class Network:
         self.delay = delay
         self.has_rounds = has_rounds
         self.ledger = Ledger()
+        self.record = record  # whether to keep each counted message for `take_transmissions`
+        self._transmissions: list[Transmission] = []
         self.pull = -1  # the number of the last pull
         self.pulled_by: list[int] = []  # the client of each pull in this round
         self.on_the_way: deque[tuple[int, Message]] = deque()  # each with its pull of arrival
@@ -88,6 +99,12 @@ class Network:
             for party in self.round_listeners:
                 self._route(party._end_round(pulled_by))
 
+    def take_transmissions(self) -> list[Transmission]:
+        """Return the messages recorded since the last call, in order, and forget them."""
+        taken = self._transmissions
+        self._transmissions = []
+        return taken
+
     def _route(self, messages: Iterable[Message]) -> None:
         waiting = list(messages)
         for sent in waiting:  # answers join the list as it is walked
@@ -116,9 +133,12 @@ class Network:
         self.ledger.scalars += scalars
         if arrived is not None:
             self.ledger.bits_saved += sent.bits - int(arrived.bits)
-        if self.loss and recipient._can_be_lost(sent) and self.rng.random() < self.loss:
-            return None
-        return arrived
+        is_lost = self.loss and recipient._can_be_lost(sent) and self.rng.random() < self.loss
+        if self.record:
+            carried = sent if arrived is None else arrived
+            snapshot = carried.changed(**carried.arrays)  # its recipient may write to the arrays
+            self._transmissions.append(Transmission(snapshot, arrived is not None and not is_lost))
+        return None if is_lost else arrived
 
     def _through_channel(self, sent: Message, recipient: Party) -> Message | None:
         assert self.channel is not None

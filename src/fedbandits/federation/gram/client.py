@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from fedbandits.compat import with_current_names
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.declarations.rule import Chooser
-from fedbandits.deferred import Floats
+from fedbandits.deferred import Floats, np
 from fedbandits.errors import MessageError
 from fedbandits.federation import custom_state, ranges
 from fedbandits.federation.gram.party import REJOIN, UPLOAD, GramParty, ranges_in
@@ -62,6 +62,21 @@ class GramClient(GramParty, Learner):
     def view(self) -> workspace.StatisticsView:
         """The statistics that the client decides from."""
         return self.statistics.view
+
+    @property
+    def theta(self) -> Floats:
+        """A copy of the estimate that the client's next decision would use.
+
+        Its shape is (dim,), or (layers, dim) under a rule with several layers. A lazy client's
+        estimate, and so a private one's, leaves out the pulls since its last download.
+        """
+        estimates = np.array([self.estimate(s) for s in range(self.protocol.layers)])
+        return estimates if len(estimates) > 1 else estimates[0]
+
+    def estimate(self, layer: int) -> Floats:
+        """One layer's `A^-1 b`, from the statistics that the client decides from."""
+        estimate: Floats = self.view.inverses[layer, -1, : self.protocol.size.dim]
+        return estimate
 
     @property
     def chosen(self) -> tuple[Floats, int] | None:

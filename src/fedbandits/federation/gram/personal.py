@@ -87,10 +87,22 @@ class PersonalClient(HasRenamedAttributes, GramClient):
     def _select(self, contexts: Floats) -> tuple[int, int]:
         if self.needs_spread or self.needs_prior:
             for layer in self.needs_spread | self.needs_prior:
-                self._renew_prior(layer)
+                self.spreads[layer], L, m = self._updated_prior(layer)
+                self.posterior.adopt(layer, L, L @ m)
             self.needs_spread = set()
             self.needs_prior = set()
         return super()._select(contexts)
+
+    def estimate(self, layer: int) -> Floats:
+        """The posterior mean. A prior that is out of date is recomputed, but not stored.
+
+        Storing it would fix the spread before the next download, and so change later decisions.
+        """
+        if layer not in self.needs_spread | self.needs_prior:
+            return super().estimate(layer)
+        _, L, m = self._updated_prior(layer)
+        local = self.posterior.unsent_sums(layer)
+        return np.linalg.solve(L + local[:-1], L @ m + local[-1])
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
         self.posterior.add(layer, x, reward)
@@ -106,8 +118,12 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         self.others[layer, -1] = b - sent[-1]
         self.needs_prior.add(layer)
 
-    def _renew_prior(self, layer: int) -> None:
-        """`L = ((1 - s^2) P^-1 + s^2 I / lambda)^-1` and `m = sqrt(1 - s^2) P^-1 q`."""
+    def _updated_prior(self, layer: int) -> tuple[float, Floats, Floats]:
+        """The spread `s`, and the precision `L` and mean `m` of the prior that it gives.
+
+        `L = ((1 - s^2) P^-1 + s^2 I / lambda)^-1` and `m = sqrt(1 - s^2) P^-1 q`, where `P` and
+        `q` are the other clients' statistics.
+        """
         ridge = self.protocol.ridge
         eigenvalues, axes = np.linalg.eigh(self.others[layer, :-1])
         eigenvalues = np.maximum(eigenvalues, ridge)  # a channel may have lowered them
@@ -118,11 +134,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
             precisions = 1 / (trust / eigenvalues + spread**2 / ridge)
             return (axes * precisions) @ axes.T, sqrt(trust) * estimate
 
+        spread = self.spreads[layer]
         if layer in self.needs_spread:
-            evidence = np.array([self._evidence(layer, *prior(spread)) for spread in SPREADS])
-            self.spreads[layer] = SPREADS[int(np.argmax(evidence >= evidence.max() - _TIE))]
-        L, m = prior(self.spreads[layer])
-        self.posterior.adopt(layer, L, L @ m)
+            evidence = np.array([self._evidence(layer, *prior(s)) for s in SPREADS])
+            spread = SPREADS[int(np.argmax(evidence >= evidence.max() - _TIE))]
+        return spread, *prior(spread)
 
     def _evidence(self, layer: int, L: Floats, m: Floats) -> float:
         """Twice the log-likelihood of the client's own rewards under a prior, less a constant."""
