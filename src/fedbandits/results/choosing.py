@@ -1,6 +1,5 @@
 """Choose a tuned cell's values, from its candidates' runs on the tuning seeds."""
 
-from fedbandits.registry.keys import REWARDS
 import json
 import math
 from pathlib import Path
@@ -8,11 +7,11 @@ from statistics import fmean
 from typing import Any, NamedTuple, TypedDict
 
 from fedbandits.files import write_whole
+from fedbandits.registry.keys import REWARDS
 from fedbandits.simulation.arguments import BudgetUse, CellArguments, Trial, Tuning
 from fedbandits.simulation.batches import FIRST_TUNING_SEED
 from fedbandits.simulation.integrity import open_batches, with_seeds
 from fedbandits.simulation.store import StoredRuns
-
 
 
 class Tried(TypedDict):

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from fedbandits.declarations.key import Size
+from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING, MEASURES
+from fedbandits.registry.resolving import defaults_beside
 from fedbandits.results.csv_files import rounded
 from fedbandits.results.labels import options_by_label, series_columns
 from fedbandits.results.rows import CELL_COLUMNS
 from fedbandits.results.tables import with_series_columns
-from fedbandits.declarations.key import Size
 from fedbandits.study.cells import Cell
 from fedbandits.study.cost import expected_size
 from fedbandits.study.expand import ExpandedExperiment
-from fedbandits.registry.resolving import defaults_beside
 from fedbandits.study.tuning import TunedCell, typical
-from fedbandits.registry.keys import LOG_MEASURES, MAIN_SETTING, MEASURES
 
 
 class _Planned(NamedTuple):
@@ -45,7 +45,10 @@ def _planned(listed: Cell | TunedCell) -> _Planned:
         problem=played | {key: getattr(size, key) for key in MAIN_SETTING} | cell.problem,
         options=options,
         defaults=_defaults(cell),
-        own=[*cell.resolved.parameters, *(cell.scenario.values.parameters if cell.scenario else ())],
+        own=[
+            *cell.resolved.parameters,
+            *(cell.scenario.values.parameters if cell.scenario else ()),
+        ],
         tuned=listed.candidates[0].keys if isinstance(listed, TunedCell) else [],
         size=size,
         conditions=[name for name in cell.spec.condition_names if name in options],

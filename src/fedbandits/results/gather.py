@@ -1,23 +1,21 @@
 """Build runs.csv, summary.csv, curves.csv and tuning.csv from a study's stored runs."""
 
-from fedbandits.results.tuning_table import tuning_table
-from fedbandits.study.outline import Outline
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from fedbandits.results.csv_files import as_csv, rounded
+from fedbandits.files import atomic_path, write_whole
+from fedbandits.results.csv_files import as_csv
 from fedbandits.results.labels import options_by_label, series_columns
 from fedbandits.results.provenance import Provenance
 from fedbandits.results.rows import Row, cell_columns, curve_rows, run_rows, summary_row
-from fedbandits.files import atomic_path, write_whole
+from fedbandits.results.tuning_table import tuning_table
 from fedbandits.simulation.integrity import UnsoundRunsError, open_batches, with_seeds
 from fedbandits.simulation.store import Header
-
+from fedbandits.study.outline import Outline
 
 
 def gather(
@@ -113,5 +111,3 @@ class _Gathered:
             if "data" in header.problem:
                 lines[header.problem["data"]] |= dict.fromkeys(header.description.splitlines())
         return ["\n".join(lines[name]) for name in sorted(lines)]
-
-

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fedbandits.registry import catalog
+from fedbandits.registry.keys import MAIN_SETTING
+from fedbandits.registry.resolving import defaults_beside
 from fedbandits.results.csv_files import rounded
 from fedbandits.results.options import label
-from fedbandits.registry import catalog
-from fedbandits.registry.resolving import defaults_beside
 from fedbandits.study.selecting import TUNED
-from fedbandits.registry.keys import MAIN_SETTING
 
 if TYPE_CHECKING:
     from fedbandits.simulation.store import Header

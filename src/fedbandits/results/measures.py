@@ -1,10 +1,10 @@
 """The measure that an experiment, a figure or a table is about."""
 
-from fedbandits.registry.keys import REWARDS
 from typing import NamedTuple
 
 import pandas as pd
 
+from fedbandits.registry.keys import REWARDS
 from fedbandits.results.phrases import capitalised, noun_for, words_for
 
 _COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")

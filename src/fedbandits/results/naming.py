@@ -5,6 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.declarations.key import as_number
+from fedbandits.registry.catalog import ALGORITHMS, RULES
+from fedbandits.registry.keys import KEYS
 from fedbandits.results.options import (
     LABELS,
     PART_KEYS,
@@ -15,10 +18,7 @@ from fedbandits.results.options import (
 )
 from fedbandits.results.phrases import BLANKS, DEFAULT, algorithm_name, method_name, option_words
 from fedbandits.results.subjects import MAIN_TASK
-from fedbandits.declarations.key import as_number
-from fedbandits.registry.catalog import ALGORITHMS, RULES
 from fedbandits.study.selecting import TUNED
-from fedbandits.registry.keys import KEYS
 
 _RANKS = {name: place for place, name in enumerate(ALGORITHMS)}
 _DETAILS = ("noise_scale", "batches", "privacy_delta")

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.registry.keys import KEYS, PARTS
 from fedbandits.results.csv_files import rounded
 from fedbandits.study.selecting import TUNED
-from fedbandits.registry.keys import KEYS, PARTS
 
 LABELS = ("task", "method")
 PART_KEYS = tuple(key.name for key in PARTS)

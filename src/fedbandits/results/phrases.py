@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.registry.catalog import ALGORITHMS, RULES
 from fedbandits.results.grouping import PROBLEM
 from fedbandits.results.options import PART_KEYS, has_look, is_variant, name_of, options_of
-from fedbandits.registry.catalog import ALGORITHMS, RULES
 from fedbandits.study.selecting import TUNED
 
 PHRASES = {

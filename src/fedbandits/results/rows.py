@@ -1,7 +1,5 @@
 """Turn one cell's stored runs into its rows of the tidy tables."""
 
-from fedbandits.stats.folds import is_log
-from fedbandits.deferred import Floats
 import math
 from collections.abc import Container
 from typing import Any
@@ -9,13 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fedbandits.simulation.bounds import Bounds, broken_inequality
-from fedbandits.results.csv_files import rounded
-from fedbandits.stats.intervals import half_width, jackknife_variance, mean_band
-from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, fold_interval, without_each_fold
+from fedbandits.deferred import Floats
 from fedbandits.errors import BrokenBoundError
-from fedbandits.simulation.store import Header, StoredRuns
 from fedbandits.registry.keys import LEGACY, LOG_MEASURES, MEASURES
+from fedbandits.results.csv_files import rounded
+from fedbandits.simulation.bounds import Bounds, broken_inequality
+from fedbandits.simulation.store import Header, StoredRuns
+from fedbandits.stats.folds import (
+    FOLD_COLUMNS,
+    fold_interval,
+    folds_of,
+    is_log,
+    without_each_fold,
+)
+from fedbandits.stats.intervals import half_width, jackknife_variance, mean_band
 
 CELL_COLUMNS = (
     *("cell", "experiment", "algorithm", "environment", "arrival", "horizon", "clients", "dim"),
@@ -112,8 +117,6 @@ def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
             row[f"{name}_low"] = rounded(estimate.low)
             row[f"{name}_high"] = rounded(estimate.high)
     return row
-
-
 
 
 def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFrame:

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from fedbandits.errors import InputError, unknown
 from fedbandits.results.grouping import PROBLEM
 from fedbandits.results.options import is_variant, options_of
 from fedbandits.results.phrases import DEFAULT
-from fedbandits.errors import InputError, unknown
 from fedbandits.study.selecting import has_value, selects
 
 Methods = str | Sequence[str] | Mapping[str, str]

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from fedbandits.results.options import label
 from fedbandits.components.algorithms import async_fedsuplinucb, fedlinucb, sync_fedsuplinucb
 from fedbandits.components.algorithms.independent_linucb import IndependentLinUCB
 from fedbandits.components.environments.sphere import Sphere
 from fedbandits.declarations.rule import Rule
 from fedbandits.registry import catalog
+from fedbandits.results.options import label
 
 ASYNC = async_fedsuplinucb.AsyncFedSupLinUCB.name
 SYNC = sync_fedsuplinucb.SyncFedSupLinUCB.name

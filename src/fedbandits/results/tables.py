@@ -1,6 +1,5 @@
 """A study's tables in a folder."""
 
-from fedbandits.compat import RENAMED_COLUMNS
 import json
 import math
 from collections.abc import Mapping
@@ -10,16 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.results.csv_files import read_csv
-from fedbandits.results.grouping import groups
-from fedbandits.results.measures import Measure
-from fedbandits.results.options import with_options
+from fedbandits.compat import RENAMED_COLUMNS
 from fedbandits.declarations.key import Size
 from fedbandits.errors import InputError, unknown
 from fedbandits.interfaces import SCALAR_BITS
 from fedbandits.registry import catalog
-from fedbandits.registry.keys import LEGACY, MEASURES
-
+from fedbandits.registry.keys import LEGACY
+from fedbandits.results.csv_files import read_csv
+from fedbandits.results.measures import Measure
+from fedbandits.results.options import with_options
 
 ENDS = ("", "_mean", "_low", "_high")
 
