@@ -9,9 +9,10 @@ import pandas as pd
 
 from fedbandits.files import atomic_path, write_whole
 from fedbandits.results.csv_files import as_csv
-from fedbandits.results.labels import options_by_label, series_columns
+from fedbandits.results.labels import series_columns
 from fedbandits.results.provenance import Provenance
 from fedbandits.results.rows import Row, cell_columns, curve_rows, run_rows, summary_row
+from fedbandits.results.study_json import study_json
 from fedbandits.results.tuning_table import tuning_table
 from fedbandits.simulation.integrity import UnsoundRunsError, open_batches, with_seeds
 from fedbandits.simulation.store import Header
@@ -35,12 +36,13 @@ def gather(
     paths: dict[str, list[Path]] = defaultdict(list)
     for path in map(Path, files):
         paths[path.parts[-3]].append(path)
-    counts: dict[str, set[int]] = defaultdict(set)
+    counts: dict[str, set[int]] = defaultdict(set)  # by cell, the seeds that experiments ask for
     for experiment in study["experiments"]:
         for cell in experiment["cells"]:
             counts[cell].add(experiment["seeds"])
 
-    gathered = _Gathered(study, bits_name)
+    headers: dict[str, Header] = {}
+    runs: dict[str, list[Row]] = {}
     provenance = Provenance()
     faults = []
     folder = Path(tables)
@@ -54,60 +56,50 @@ def gather(
             if faults:
                 continue
             stored = with_seeds(batches, range(first, first + max(counts[cell])))
-            gathered.headers[cell] = stored.header
-            gathered.runs[cell] = run_rows(stored, bits_name)
+            headers[cell] = stored.header
+            runs[cell] = run_rows(stored, bits_name)
             for batch in batches:
                 provenance.add(batch.header)
             for seeds in sorted(counts[cell]):
-                rows = curve_rows(stored, gathered.runs[cell][:seeds], bits_name)
+                rows = curve_rows(stored, runs[cell][:seeds], bits_name)
                 curves.write(as_csv(rows, header=curves.tell() == 0).encode())
         if faults:
             raise UnsoundRunsError(faults)
         warnings = provenance.check(planned_source or {})
-    gathered.write(folder, {Path(each).parent.name: Path(each) for each in choices})
+
+    choice_files = {Path(path).parent.name: Path(path) for path in choices}
+    cells, with_runs, summary = _tables(study, headers, runs, bits_name)
+    write_whole(folder / "runs.csv", as_csv(with_runs))
+    write_whole(folder / "summary.csv", as_csv(summary))
+    write_whole(folder / "tuning.csv", as_csv(tuning_table(cells, choice_files)))
+    write_whole(folder / "study.json", study_json(study, headers, choice_files))
     write_whole(compute, json.dumps(provenance.record(), indent=1) + "\n")
     return warnings
 
 
-class _Gathered:
-    def __init__(self, study: Outline, bits_name: str) -> None:
-        self.study, self.bits_name = study, bits_name
-        self.headers: dict[str, Header] = {}
-        self.runs: dict[str, list[Row]] = {}
+def _tables(
+    study: Outline, headers: Mapping[str, Header], runs: Mapping[str, list[Row]], bits_name: str
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Three tables: the cells with their values alone, with each of their runs, and with means.
 
-    def write(self, folder: Path, choices: dict[str, Path]) -> None:
-        listed, names, results, runs = [], [], [], []
-        shown = {
-            key
-            for each in self.headers.values()
-            for key in {*each.problem, *each.options, *each.tuned} - {*each.own}
-        }
-        for experiment in sorted(self.study["experiments"], key=lambda each: each["name"]):
-            headers = [self.headers[cell] for cell in experiment["cells"]]
-            names += series_columns(headers)
-            for header in headers:
-                key = {"cell": header.cell, "experiment": experiment["name"]}
-                own = self.runs[header.cell][: experiment["seeds"]]
-                listed.append(cell_columns(header, shown) | key)
-                results.append(summary_row(own, self.bits_name, header.metrics))
-                runs += [key | run for run in own]
-        cells = pd.DataFrame(listed).join(pd.DataFrame(names))
-        write_whole(
-            folder / "runs.csv", as_csv(cells.merge(pd.DataFrame(runs), on=["cell", "experiment"]))
-        )
-        write_whole(folder / "summary.csv", as_csv(cells.join(pd.DataFrame(results))))
-        write_whole(folder / "tuning.csv", as_csv(tuning_table(cells, choices)))
-        experiments = [{**each, "cells": len(each["cells"])} for each in self.study["experiments"]]
-        described = {**self.study, "experiments": experiments, "data": self._data_descriptions()}
-        described["options"] = options_by_label(
-            [self.headers[cell] for cell in each["cells"]] for each in self.study["experiments"]
-        )
-        write_whole(folder / "study.json", json.dumps(described, indent=1) + "\n")
-
-    def _data_descriptions(self) -> list[str]:
-        """One for each data set, with every note on how it was played."""
-        lines: dict[str, dict[str, None]] = defaultdict(dict)
-        for header in self.headers.values():
-            if "data" in header.problem:
-                lines[header.problem["data"]] |= dict.fromkeys(header.description.splitlines())
-        return ["\n".join(lines[name]) for name in sorted(lines)]
+    A cell that two experiments list has a row for each.
+    """
+    # A key at its legacy value gets a column only if some other cell changes it.
+    changed_keys = {
+        key
+        for header in headers.values()
+        for key in {*header.problem, *header.options, *header.tuned} - {*header.own}
+    }
+    values, labels, means, each_run = [], [], [], []
+    for experiment in sorted(study["experiments"], key=lambda each: each["name"]):
+        its_headers = [headers[cell] for cell in experiment["cells"]]
+        labels += series_columns(its_headers)
+        for header in its_headers:
+            identity = {"cell": header.cell, "experiment": experiment["name"]}
+            its_runs = runs[header.cell][: experiment["seeds"]]
+            values.append(cell_columns(header, changed_keys) | identity)
+            means.append(summary_row(its_runs, bits_name, header.metrics))
+            each_run += [identity | run for run in its_runs]
+    cells = pd.DataFrame(values).join(pd.DataFrame(labels))
+    with_runs = cells.merge(pd.DataFrame(each_run), on=["cell", "experiment"])
+    return cells, with_runs, cells.join(pd.DataFrame(means))

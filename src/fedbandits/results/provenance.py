@@ -1,23 +1,31 @@
 """What a study's runs came from, and whether they may be averaged together."""
 
+import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from fedbandits.errors import InputError
+from fedbandits.files import PACKAGE
 from fedbandits.plugins.contents import changed
 from fedbandits.simulation.store import SIMULATING_LIBRARIES, Header
 
+_PUBLISHED = (":!figures", ":!paper_results")  # publishing changes these, and no result
+
 
 class Provenance:
+    """Collects the processors, libraries, plugins' files and data behind the stored runs."""
+
     def __init__(self) -> None:
         self.cpu_seconds: dict[str, float] = defaultdict(float)
         self.libraries: dict[str, set[str]] = defaultdict(set)
         self.inputs: set[tuple[str, str | None]] = set()
-        self.data: dict[str, dict[str, str]] = defaultdict(dict)  # by data set and digest, a cell
+        self.data: dict[str, dict[str, str]] = defaultdict(dict)  # a cell, by data set and digest
 
     def add(self, header: Header) -> None:
+        """Take note of one stored batch."""
         self.cpu_seconds[header.processor] += header.cpu_seconds
         self.inputs.update(header.inputs.items())
         for name, found in header.libraries.items():
@@ -25,8 +33,11 @@ class Provenance:
         if header.data_digest:
             self.data[header.problem["data"]][header.data_digest] = header.cell
 
-    def check(self, frozen: Mapping[str, str]) -> list[str]:
-        """Raises if the runs are not of one study, and returns warnings."""
+    def check(self, planned_source: Mapping[str, str]) -> list[str]:
+        """Raise if the runs mix data or plugins that differ, and return warnings of lesser faults.
+
+        `planned_source` has the plugins' source, by path, as it was when the study was planned.
+        """
         for name, cells in self.data.items():
             if len(cells) > 1:
                 raise InputError(
@@ -34,7 +45,9 @@ class Provenance:
                     f"{name}; delete this study's runs/ folder, and run the same command again"
                 )
         warnings = []
-        for path in sorted({path for path, was in self.inputs if changed({path: was}, frozen)}):
+        for path in sorted(
+            {path for path, was in self.inputs if changed({path: was}, planned_source)}
+        ):
             if path.endswith(".py"):
                 raise InputError(
                     f"{path} was edited while the study ran; run the same command again"
@@ -52,5 +65,30 @@ class Provenance:
         return warnings
 
     def record(self) -> dict[str, Any]:
+        """The content of compute.json."""
         libraries = {name: sorted(found) for name, found in self.libraries.items()}
-        return {"cpu_seconds": self.cpu_seconds, "libraries": libraries}
+        return {"cpu_seconds": self.cpu_seconds, "libraries": libraries, "commits": commits()}
+
+
+def commits() -> dict[str, str]:
+    """The git commit of the package's source, and of the current folder, where there is one.
+
+    A commit ends in `-dirty` if files that git tracks have been changed since.
+    """
+    found = {"fedbandits": _commit_of(PACKAGE, "__init__.py"), "study": _commit_of(Path(), ".")}
+    return {name: commit for name, commit in found.items() if commit}
+
+
+def _commit_of(folder: Path, tracked: str) -> str | None:
+    """None unless git tracks `tracked` there: an install may lie inside another's repository."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+
+    try:
+        git("ls-files", "--error-unmatch", tracked)
+        changes = git("status", "--porcelain", "--untracked-files=no", "--", ".", *_PUBLISHED)
+        return git("rev-parse", "HEAD") + ("-dirty" if changes else "")
+    except (OSError, subprocess.CalledProcessError):  # no git, no repository, or no commit yet
+        return None

@@ -45,6 +45,11 @@ class Cell:
         return self.source.name
 
     @property
+    def simulate_options(self) -> dict[str, Any]:
+        """Its `options`, with a reference in place of the name of each replaced component."""
+        return self.options | {key: each.reference for key, each in self.spec.replaced.items()}
+
+    @property
     def plugins(self) -> list[ComponentRef]:
         parts = [*self.spec.parts, *([self.scenario.environment] if self.scenario else [])]
         return [part for part in parts if part.is_users]

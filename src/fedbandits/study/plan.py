@@ -1,5 +1,6 @@
 """Turn a study file into cells, and check all that it names."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -7,14 +8,21 @@ from typing import Any, cast
 from fedbandits import bundle
 from fedbandits.errors import InputError
 from fedbandits.study import extras, fairness
+from fedbandits.study.cells import Cell
 from fedbandits.study.expand import expand
 from fedbandits.study.load import merged, read_yaml, validated
-from fedbandits.study.outline import Outline
+from fedbandits.study.outline import DataSet, Outline, Simulation
 from fedbandits.study.schema import DEFAULT_STUDY
-from fedbandits.study.tuning import variants
+from fedbandits.study.sources import Source
+from fedbandits.study.tuning import typical, variants
 
 
 class Plan:
+    """A checked study, with its experiments expanded into cells.
+
+    `folder` is where relative paths start, and `origin` names the study in messages.
+    """
+
     def __init__(self, content: Mapping[str, Any], folder: Path = Path(), origin: str = "config"):
         try:
             self.study = study = validated(content)
@@ -75,4 +83,35 @@ class Plan:
             outline["first_seed"] = study.first_seed
         if self.metrics:
             outline["metrics"] = list(self.metrics)
-        return cast(Outline, outline | {"experiments": experiments})
+        outline["experiments"] = experiments
+        if study.figures:
+            outline["figures"] = {name: each.model_dump() for name, each in study.figures.items()}
+        sources = {cell.source.name: cell.source for cell in self.played if cell.source}
+        if sources:
+            outline["datasets"] = {name: self._data_set(sources[name]) for name in sorted(sources)}
+        outline["cells"] = {name: _simulation(typical(cell)) for name, cell in self.cells.items()}
+        return cast(Outline, outline)
+
+    def _data_set(self, source: Source) -> DataSet:
+        """A `data_path` outside the current folder is this machine's, and so is not recorded."""
+        path = os.path.relpath(source.path) if source.path else None
+        is_elsewhere = self.study.data_path is not None and str(path).startswith(os.pardir)
+        options = source.options.model_dump(exclude_unset=True)
+        for key in options.keys() & {"table", "path"}:
+            options[key] = Path(options[key]).name
+        return DataSet(
+            options=options,
+            path=None if is_elsewhere else path,
+            origin=source.origin if source.path else None,
+        )
+
+
+def _simulation(cell: Cell) -> Simulation:
+    simulation = Simulation(
+        algorithm=cell.spec.algorithm.reference, options=cell.simulate_options, problem=cell.problem
+    )
+    if cell.source:
+        simulation["data"] = cell.played
+    else:
+        simulation["environment"] = cell.played
+    return simulation
