@@ -5,7 +5,7 @@ seeds: 10
 
 experiments:
   fair:
-    description: Each site has 250 patients, and a model of its own near the shared one.
+    description: Each site makes 250 decisions, and has a model of its own near the shared one.
     horizon: 3000
     clients: 12
     dim: 6

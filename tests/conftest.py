@@ -15,9 +15,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    """The workflow's tests are the longest. They go first, so that no core idles at the end."""
+    """The workflow's tests are all slow. They go first, so that no core idles at the end."""
     items.sort(key=lambda item: item.path.parent.name != "workflow")
+    for item in items:
+        if item.path.parent.name == "workflow":
+            item.add_marker("slow")
 
 
 @pytest.fixture

@@ -72,9 +72,11 @@ class _OldModules(MetaPathFinder, Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        """Claim the import of an old module."""
         return ModuleSpec(name, self) if name in MOVED_MODULES else None
 
     def exec_module(self, module: ModuleType) -> None:
+        """Fill an old module with its successor's names."""
         successor = import_module(MOVED_MODULES[module.__name__])
         names = {name: value for name, value in vars(successor).items() if name[:2] != "__"}
         for old_name, place in _RENAMED_OBJECTS.get(module.__name__, {}).items():

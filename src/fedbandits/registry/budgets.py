@@ -11,7 +11,7 @@ from fedbandits.registry.algorithm_spec import AlgorithmSpec
 UNITS = ("exchanges", "messages", "scalars", "bits")
 SEARCHED_KEYS = ("threshold", "batches")
 MAX_STEPS = 12
-TYPICAL_STEPS = 8  # for estimates of cost; `benchmarks/budgets.py` measures it
+TYPICAL_STEPS = 7  # for estimates of cost; `benchmarks/budgets.py` measures it
 MAX_LIMIT = 10**18
 
 

@@ -72,6 +72,7 @@ def choose(tuning: Tuning, output: str) -> None:
 
 
 def _tried(trial: Trial, tuning: Tuning) -> Tried:
+    """Read a candidate's trial runs."""
     seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning["seeds"])
     stored = with_seeds(open_batches([*map(Path, trial["files"])]), seeds)
     values = dict(trial["values"])
@@ -92,6 +93,7 @@ def _totals(stored: StoredRuns, place: int) -> dict[str, Any]:
 
 
 def _rank(tried: Tried, measure: str, sign: int) -> _Rank:
+    """`sign` is 1 if less of the measure is better, and -1 if more is."""
     budget = tried["budget"]
     mean = fmean(run[measure] for run in tried["runs"])
     return _Rank(

@@ -34,6 +34,7 @@ class _Planned(NamedTuple):
 
 
 def _planned(listed: Cell | TunedCell) -> _Planned:
+    """What the header of this cell's stored runs will say."""
     cell = typical(listed)
     size = expected_size(cell)
     played = {"environment": cell.scenario.environment.name} if cell.scenario else {}
@@ -57,7 +58,7 @@ def _planned(listed: Cell | TunedCell) -> _Planned:
 
 
 def _defaults(cell: Cell) -> dict[str, Any]:
-    """On data, a value that is not among the options yet is a default."""
+    """The default of each of the cell's options. On data, those not given count as defaults."""
     if cell.scenario:
         usual = defaults_beside(cell.spec.keys, cell.scenario.size, cell.resolved.built_in)
     else:
@@ -76,6 +77,7 @@ def _stand_in_results(cell: Cell, metrics: Iterable[str]) -> dict[str, float]:
 
 
 def planned_summary(experiment: ExpandedExperiment, metrics: Iterable[str]) -> pd.DataFrame:
+    """The experiment's rows of summary.csv, with 1 in place of every result."""
     headers: list[Any] = [_planned(listed) for listed in experiment.cells]
     cells, results = [], []
     for listed, header in zip(experiment.cells, headers, strict=True):

@@ -17,16 +17,20 @@ if TYPE_CHECKING:
 _OUTSIDE_TASK = {"environment", "data", "arrival", "gap", "from_share", *MAIN_SETTING}
 
 
-class _Choice(NamedTuple):
+class _Configured(NamedTuple):
+    """A cell's algorithm, or its problem, with its values and what they would be by default."""
+
     name: str
     values: Mapping[str, Any]
     defaults: Mapping[str, Any]
 
 
-def _tasks_and_methods(headers: Sequence["Header"]) -> dict[str, list[_Choice]]:
+def _tasks_and_methods(headers: Sequence["Header"]) -> dict[str, list[_Configured]]:
     """Each cell's task and method, with only the values that depart from the defaults."""
     tasks = [_task_of(header) for header in headers]
-    methods = [_Choice(each.algorithm, _method_options(each), each.defaults) for each in headers]
+    methods = [
+        _Configured(each.algorithm, _method_options(each), each.defaults) for each in headers
+    ]
     return {
         column: [
             choice._replace(values=values)
@@ -70,10 +74,12 @@ def _method_options(header: "Header") -> dict[str, Any]:
 
 
 def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options without a fixed threshold, which is a point on a method's curve."""
     return {key: value for key, value in options.items() if key != "threshold" or value == TUNED}
 
 
-def _task_of(header: "Header") -> _Choice:
+def _task_of(header: "Header") -> _Configured:
+    """The cell's environment or data set, with the values that are not sizes or the arrival."""
     problem, defaults = header.problem, {"regroup": False}
     if problem.get("environment") in catalog.ENVIRONMENTS:
         keys = catalog.built_in_ref("environment", problem["environment"]).keys
@@ -82,25 +88,28 @@ def _task_of(header: "Header") -> _Choice:
         key: value for key, value in problem.items() if key not in {*_OUTSIDE_TASK, *header.tuned}
     }
     values |= {key: header.options[key] for key in header.conditions}
-    return _Choice(problem.get("data") or problem["environment"], values, defaults)
+    return _Configured(problem.get("data") or problem["environment"], values, defaults)
 
 
-def _departures(choices: Sequence[_Choice]) -> list[dict[str, Any]]:
-    """Each cell's values that were chosen, and not left to default.
+def _departures(choices: Sequence[_Configured]) -> list[dict[str, Any]]:
+    """For each cell, the values that the study set, as opposed to those left at their defaults.
 
-    A default moves with the problem, so it can meet a fixed value: C = 1 is the default at M = 1.
-    If that is the only default in the experiment, the cell belongs with the fixed value's series.
+    A value that equals the default still counts as set if other cells set that same value, and
+    the default has no other value in the experiment. So C = 1 at M = 1, where it is the default,
+    stays in the series of C = 1.
     """
-    seen: dict[tuple[str, str, bool], set[Any]] = defaultdict(set)
+    at_default: dict[tuple[str, str], set[Any]] = defaultdict(set)
+    set_to: dict[tuple[str, str], set[Any]] = defaultdict(set)
     for name, values, defaults in choices:
         for key, value in values.items():
-            seen[name, key, value == defaults.get(key)].add(value)
+            seen = at_default if value == defaults.get(key) else set_to
+            seen[name, key].add(value)
     return [
         {
             key: value
             for key, value in values.items()
             if value != defaults.get(key)
-            or (value in seen[name, key, False] and len(seen[name, key, True]) == 1)
+            or (value in set_to[name, key] and len(at_default[name, key]) == 1)
         }
         for name, values, defaults in choices
     ]

@@ -28,6 +28,7 @@ def tuning_table(cells: pd.DataFrame, choices: Mapping[str, Path]) -> pd.DataFra
 
 
 def _rows(choice: Choice) -> Iterator[dict[str, Any]]:
+    """A row for each of a cell's candidates on each tuning seed."""
     best, *others = choice["ranking"]
     measure = choice["measure"]
     # With no runner-up there was nothing to choose.
@@ -66,6 +67,7 @@ def _differ(chosen: Tried, runner_up: Tried, measure: str) -> bool:
 
 
 def _fold_sums(tried: Tried) -> FoldSums:
+    """The candidate's sums by fold, which are empty unless it played data."""
     return {
         column.removeprefix("fold_"): np.array([run[column] for run in tried["runs"]])
         for column in FOLD_COLUMNS

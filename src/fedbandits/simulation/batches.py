@@ -9,15 +9,18 @@ _STORED = re.compile(r"seeds-(0|[1-9][0-9]*)-(0|[1-9][0-9]*)\.parquet")
 
 
 def batch_name(seeds: range) -> str:
+    """The name of the file that stores the runs of these seeds."""
     return f"seeds-{seeds[0]}-{seeds[-1]}.parquet"
 
 
 def seeds_in(name: str) -> range | None:
+    """The seeds in a stored batch's file name, or None if it is no such name."""
     match = _STORED.fullmatch(name)
     return range(int(match[1]), int(match[2]) + 1) if match else None
 
 
 def stored_batches(folder: Path) -> list[range]:
+    """The seeds of each batch that is stored in this folder."""
     try:
         return [seeds for name in os.listdir(folder) if (seeds := seeds_in(name))]
     except (FileNotFoundError, NotADirectoryError):

@@ -21,7 +21,10 @@ class UnsoundRunsError(InputError):
 
 
 def open_batches(paths: list[Path]) -> list[StoredRuns]:
-    """Each path is `<results>/runs/<cell>/<code>/<batch>`."""
+    """Open the batches, each at `<results>/runs/<cell>/<code>/<batch>`.
+
+    Any that is damaged or misplaced is renamed, and then all of those are reported in one error.
+    """
     batches = []
     faults = []
     for path in paths:
@@ -38,7 +41,7 @@ def open_batches(paths: list[Path]) -> list[StoredRuns]:
 
 
 def open_in_place(path: Path) -> StoredRuns:
-    """Refuse a batch unless its content says that it belongs at this very path."""
+    """Open a batch, and refuse it unless its cell, code and seeds are those in its path."""
     stored = load_runs(path)
     if stored.header.cell != path.parts[-3]:
         raise InputError(f"{path} holds runs of another cell, {stored.header.cell}")

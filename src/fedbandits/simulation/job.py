@@ -154,6 +154,7 @@ def _header(
 
 
 def _problems(cell: CellArguments) -> _Problems:
+    """The cell's problem for any seed."""
     return _generated(cell) if cell["data"] is None else _recorded(cell, cell["data"])
 
 
@@ -168,6 +169,7 @@ def _generated(cell: CellArguments) -> _Problems:
 
 
 def _recorded(cell: CellArguments, path: str) -> _Problems:
+    """The problems of a cell on the data set that is prepared at `path`."""
     try:
         record: Any = prepared.load(path)
     except InputError as error:
@@ -179,6 +181,7 @@ def _recorded(cell: CellArguments, path: str) -> _Problems:
 
 
 def _measured(run: Run, metrics: Mapping[str, Any], is_log: bool) -> dict[str, float]:
+    """The run's value of the study's metrics, and on a log its pulls and reward per pull."""
     found = {name: Guard.of(metric)(_finite, metric, run) for name, metric in metrics.items()}
     if is_log:
         pulls = run.totals["pulls"]
@@ -188,6 +191,7 @@ def _measured(run: Run, metrics: Mapping[str, Any], is_log: bool) -> dict[str, f
 
 
 def _finite(metric: Callable[[Run], Any], run: Run) -> float:
+    """Call a user's metric, and refuse a result that is no number. NaN stands for undefined."""
     value = metric(run)
     if isinstance(value, str) or not hasattr(value, "__float__") or math.isinf(value):
         raise ValueError(f"{metric.__name__} must return a finite number, not {value!r:.60}")
@@ -196,6 +200,7 @@ def _finite(metric: Callable[[Run], Any], run: Run) -> float:
 
 @cache
 def _versions() -> dict[str, str]:
+    """The versions of Python and of the libraries that can change a run."""
     return {
         "Python": platform.python_version(),
         **{name: version(name) for name in SIMULATING_LIBRARIES},

@@ -37,6 +37,8 @@ SIMULATING_LIBRARIES = ("numpy", "numba")
 
 @dataclass(frozen=True)
 class Header:
+    """What all the runs in one file have in common."""
+
     format: int
     version: str  # of the package
     cell: str
@@ -77,6 +79,8 @@ class Header:
 
 @dataclass(frozen=True)
 class StoredRuns:
+    """The content of one file, or of several that hold runs of one cell."""
+
     header: Header
     runs: list[dict[str, Any]]  # seed, layer_pulls, random_regret, random_reward and any audit
     curves: dict[str, Any]  # for each of CURVES, an array (runs, checkpoints)
@@ -85,6 +89,7 @@ class StoredRuns:
 def save_runs(
     path: Path, header: Header, runs: Mapping[int, Run], metrics: Mapping[int, Any]
 ) -> None:
+    """Write the runs, whole or not at all. `runs` and `metrics` are by seed."""
     table = pa.Table.from_pylist(
         [
             {
@@ -112,7 +117,26 @@ def save_runs(
 
 
 def load_runs(path: str | Path) -> StoredRuns:
-    """Open a stored batch of any format so far."""
+    """Open a stored batch of runs, in the format of any release.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file `results/<study>/runs/<cell>/<code>/seeds-<first>-<last>.parquet`.
+
+    Returns
+    -------
+    StoredRuns
+        `header` describes the cell, `runs` has a dict for each seed, and `curves` has an array
+        of shape (seeds, checkpoints) for each cumulative measure.
+
+    Examples
+    --------
+    >>> from fedbandits.simulation.store import load_runs
+    >>> stored = load_runs("tests/fixtures/format-1/seeds-0-1.parquet")
+    >>> stored.curves["regret"].shape
+    (2, 200)
+    """
     with _opened(path) as (header, parquet):
         table = parquet.read(use_threads=False)
         stored = [name for name in CURVES if name != "bits" or header.format > 1]
@@ -125,12 +149,14 @@ def load_runs(path: str | Path) -> StoredRuns:
 
 
 def load_header(path: str | Path) -> Header:
+    """A stored batch's header, without reading its runs."""
     with _opened(path) as (header, _):
         return header
 
 
 @contextmanager
 def _opened(path: str | Path) -> Iterator[tuple[Header, Any]]:
+    """Yield the header and the Parquet file. Any sign of damage becomes an `InputError`."""
     try:
         with open(path, "rb") as file:
             parquet = pq.ParquetFile(pa.BufferReader(file.read()), page_checksum_verification=True)

@@ -22,11 +22,13 @@ _IN_NAME = {"T": "horizon", "M": "clients"}
 
 @dataclass(frozen=True)
 class Cell:
+    """It has a `scenario` if its problem is generated, and otherwise the `source` of its data."""
+
     id: str
     spec: AlgorithmSpec
     scenario: Scenario | None
     source: Source | None
-    problem: dict[str, Any]
+    problem: dict[str, Any]  # the values that describe the problem
     # The algorithm's values. On data, the defaults that depend on its unknown size are left out.
     options: dict[str, Any]
     resolved: Resolved  # all of the algorithm's values; on data, for a stand-in size
@@ -51,8 +53,9 @@ class Cell:
 
     @property
     def plugins(self) -> list[ComponentRef]:
-        parts = [*self.spec.parts, *([self.scenario.environment] if self.scenario else [])]
-        return [part for part in parts if part.is_users]
+        """The user's classes that it plays."""
+        environment = [self.scenario.environment] if self.scenario else []
+        return [each for each in (*self.spec.parts, *environment) if each.is_users]
 
     @property
     def modules(self) -> list[str]:
@@ -63,15 +66,17 @@ class Cell:
 
     @property
     def values(self) -> dict[str, Any]:
+        """Every key's value, including those that its id leaves out."""
         legacy = self.scenario.values.legacy if self.scenario else {}
         return self.spec.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
 
     def takes(self, key: str, value: Any) -> bool:
-        """Whether this cell is one that a study's `key: value` asked for."""
+        """Whether the cell has this value, or takes a key such as `rounds` that sets another."""
         declared = self.spec.keys
         if self.scenario:
             declared += (KEYS["rounds"], *self.scenario.environment.keys)
-        return self.values.get(key) == value or any(k.name == key and k.sets for k in declared)
+        sets_another = any(each.name == key and each.sets for each in declared)
+        return sets_another or self.values.get(key) == value
 
     def value_of(self, key: str, given: Any) -> Any:
         """The key's value here, or the word `default` if that depends on the data's size."""
@@ -79,29 +84,36 @@ class Cell:
 
 
 def make_cell(
-    spec: AlgorithmSpec, played: ComponentRef | Source, given: Values, part: Values
+    spec: AlgorithmSpec, played: ComponentRef | Source, given: Values, rows: Values
 ) -> Cell:
-    """`part` says which share of a data set is played, if not all."""
+    """The cell of this algorithm on an environment or a data set, with the values `given`.
+
+    `rows` has `from_share` or `to_share`, if only a share of a data set is played.
+    """
     if "arrival" in given:
         catalog.find("arrival", given["arrival"])
     environment = [played] if isinstance(played, ComponentRef) else []
     given = {**given, **_addressed_defaults([*spec.parts, *environment], given)}
-    for_problem = _without_foreign(given, environment, spec.parts)
+    for_problem = _without_parameters_of_others(given, environment, spec.parts)
     if isinstance(played, Source):
         generated = None
         source = played
-        problem = _on_data(played, for_problem) | dict(part)
+        problem = _on_data(played, for_problem) | dict(rows)
         # The data's size is not known yet, but a stand-in is enough to check the values.
         resolved = spec.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
-        by_size = {key.name for key in spec.keys if callable(key.default)} - given.keys()
-        options = {k: v for k, v in resolved.identifying.items() if k not in by_size or v is None}
+        unknown_yet = {key.name for key in spec.keys if callable(key.default)} - given.keys()
+        options = {
+            key: value
+            for key, value in resolved.identifying.items()
+            if key not in unknown_yet or value is None
+        }
     else:
         generated = _generated(spec, played, for_problem)
         source = None
         if spec.needs_fixed_arms and not generated.defines("fixed_contexts"):
             raise spec.lacking_fixed_arms(played.name)
         problem = generated.values.identifying
-        for_algorithm = _without_foreign(given, spec.parts, environment)
+        for_algorithm = _without_parameters_of_others(given, spec.parts, environment)
         resolved = spec.resolve(generated.size, for_algorithm)
         options = resolved.identifying
     values = {key: _portable(value) for key, value in {**problem, **options}.items()}
@@ -111,25 +123,27 @@ def make_cell(
     return Cell(f"{label}-{identity}", spec, generated, source, problem, options, resolved)
 
 
-def _addressed_defaults(parts: list[ComponentRef], given: Values) -> dict[str, Any]:
-    """The parameters named `Class.name`. Parts whose defaults differ need a column each."""
-    return {name: value for name, value in parameter_values(parts, given).items() if "." in name}
+def _addressed_defaults(components: list[ComponentRef], given: Values) -> dict[str, Any]:
+    """The values of the parameters that go by `Class.name`, as their classes' defaults differ."""
+    values = parameter_values(components, given)
+    return {name: value for name, value in values.items() if "." in name}
 
 
-def _without_foreign(
-    given: Values, own: list[ComponentRef], others: list[ComponentRef]
+def _without_parameters_of_others(
+    given: Values, components: list[ComponentRef], others: list[ComponentRef]
 ) -> dict[str, Any]:
     """Drop the parameters that only `others` declare, so none is taken for a key of that name."""
-    foreign = owners_by_name(others).keys() - owners_by_name(own).keys()
-    return {name: value for name, value in given.items() if name not in foreign}
+    dropped = owners_by_name(others).keys() - owners_by_name(components).keys()
+    return {name: value for name, value in given.items() if name not in dropped}
 
 
 def _portable(value: Any) -> Any:
-    """A logarithm's last bit may differ between machines, and a cell's name must not."""
+    """The value for a cell's id. A float is rounded, as its last bit may vary by machine."""
     return f"{value:.12g}" if isinstance(value, float) else value
 
 
 def _generated(spec: AlgorithmSpec, environment: ComponentRef, given: dict[str, Any]) -> Scenario:
+    """A cell's generated problem. Clients take turns if the algorithm needs rounds."""
     if "rounds" in given:
         given["horizon"] = given["rounds"] * given.get("clients", MAIN_SETTING["clients"])
         checked({"horizon": given["horizon"]})
@@ -139,6 +153,7 @@ def _generated(spec: AlgorithmSpec, environment: ComponentRef, given: dict[str, 
 
 
 def _on_data(source: Source, given: Values) -> dict[str, Any]:
+    """The values that say how a data set is played, for `Problem.from_record`."""
     arrival = catalog.arrival(given.get("arrival", Recorded.name), on_data=True)
     problem = {"arrival": arrival.name, "regroup": given.get("regroup", False)}
     if "horizon" in given:

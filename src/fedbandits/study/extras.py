@@ -36,7 +36,7 @@ def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[st
 
 
 def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str]:
-    """The study's files of claims, and those modules in `others` that define claims too."""
+    """The files that define claims: those under `claims`, and any of the plugins in `others`."""
     named = [located_plugin(given, folder) for given in study.claims]
     found: dict[str, str] = {}
     for source in dict.fromkeys([*named, *others]):
@@ -58,6 +58,7 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
 
 
 def check_measures(experiments: list[ExpandedExperiment], metrics: Iterable[str]) -> None:
+    """Refuse a `measure` or a `tune_by` that the experiment's runs will not have."""
     for experiment in experiments:
         sources = [typical(cell).source for cell in experiment.cells]
         are_logs = [bool(source and source.options.logged) for source in sources]
@@ -78,6 +79,7 @@ def check_measures(experiments: list[ExpandedExperiment], metrics: Iterable[str]
 
 
 def _require_one_argument(function: Callable[..., Any], name: str, argument: str) -> None:
+    """Refuse a user's function that cannot be called with one argument, named as `argument`."""
     try:
         inspect.signature(function).bind(argument)
     except TypeError:

@@ -28,8 +28,11 @@ _TEXT_KEYS = ("name", "title", "description", "data_path", "folder")
 _TAG = "tag:yaml.org,2002:"
 
 
-class _Words(VersionedResolver):
-    """`yes` is true. A date or `1e3` may be a title, so it stays text until the model reads it."""
+class _ScalarResolver(VersionedResolver):
+    """Decides the type of an unquoted value.
+
+    `yes` is true. A date or `1e3` may be a title, so it stays text until the schema reads it.
+    """
 
     processing_version = (1, 2)
 
@@ -43,6 +46,7 @@ class _Words(VersionedResolver):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """The keys of a study file, unchecked."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -60,8 +64,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, origin: str) -> Any:
+    """Parse YAML text. An error names `origin`, and the line."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.Resolver = _Words
+    yaml.Resolver = _ScalarResolver
     try:
         if (root := yaml.compose(_spaced(text))) is None:
             return None
@@ -80,7 +85,7 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 
 def _spaced(text: str) -> str:
-    """In `{dim:[1, 2]}`, ruamel would take the colon for a part of the word."""
+    """Put a space after each colon that ends a key, as ruamel misreads `{dim:[1, 2]}`."""
     words = [token for token in YAML(typ="safe", pure=True).scan(text) if token.id == "<scalar>"]
     for end in reversed([word.end_mark.index for word in words if word.plain]):
         if re.fullmatch(r":[][{},]", text[end - 1 : end + 1]):
@@ -89,7 +94,7 @@ def _spaced(text: str) -> str:
 
 
 def _mappings(root: Any, origin: str) -> list[MappingNode]:
-    """Aliases can make a small file stand for a huge or circular value, so they are counted."""
+    """Every mapping in the document, once. Refuses aliases that expand too far, or for ever."""
     nodes = [root]
     for node in nodes:
         if isinstance(node, MappingNode):
@@ -106,19 +111,19 @@ def _normalise_keys(mapping: MappingNode) -> None:
 
     Beside `<<`, ruamel would allow a repeated key, and it refuses a second `<<`.
     """
-    own = {}
+    entries = {}
     bases: list[MappingNode] = []
     for key, value in mapping.value:
         if key.tag == f"{_TAG}merge":
             bases[:0] = value.value if isinstance(value, SequenceNode) else [value]
-        elif not isinstance(key, ScalarNode) or key.value in own:
+        elif not isinstance(key, ScalarNode) or key.value in entries:
             cause = f"the key {key.value!r} is given twice"
             problem = cause if isinstance(key, ScalarNode) else "a key should be a single word"
             raise MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         else:
-            own[key.value] = (ScalarNode(f"{_TAG}str", key.value), value)
+            entries[key.value] = (ScalarNode(f"{_TAG}str", key.value), value)
     merge = ScalarNode(f"{_TAG}merge", "<<"), SequenceNode(f"{_TAG}seq", bases)
-    mapping.value = [merge, *own.values()]
+    mapping.value = [merge, *entries.values()]
 
 
 def changes_in(texts: Sequence[str]) -> dict[str, Any]:
@@ -130,6 +135,7 @@ def changes_in(texts: Sequence[str]) -> dict[str, Any]:
 
 
 def pairs(flag: str, texts: Sequence[str] | None) -> dict[str, str]:
+    """The names and values in a flag's texts, each of the form `NAME=VALUE`."""
     for text in texts or []:
         if "=" not in text:
             raise InputError(f"{flag}: expected NAME=VALUE, not {text!r}")
@@ -137,6 +143,7 @@ def pairs(flag: str, texts: Sequence[str] | None) -> dict[str, str]:
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, key by key in nested mappings."""
     result = dict(base)
     for key, value in changes.items():
         nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
@@ -145,6 +152,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def validated(content: Mapping[str, Any]) -> Study:
+    """The study that these keys describe, or an error that names the first wrong key."""
     try:
         return Study.model_validate(content)
     except ValidationError as error:
@@ -154,6 +162,7 @@ def validated(content: Mapping[str, Any]) -> Study:
 
 
 def _describe(fault: Any) -> str:
+    """One of pydantic's errors as a message that starts with the key's place in the file."""
     path = [part for part in fault["loc"] if part != "[key]"]
     if fault["type"] == "extra_forbidden":
         message = unknown("key", path[-1], _model_at(path[:-1]).model_fields)
@@ -173,6 +182,7 @@ def _describe(fault: Any) -> str:
 
 
 def _model_at(path: list[Any]) -> type[BaseModel]:
+    """The model that checks the mapping at this path of keys."""
     if not path:
         return Study
     if path[0] in ("datasets", "figures"):
@@ -181,4 +191,5 @@ def _model_at(path: list[Any]) -> type[BaseModel]:
 
 
 def _place(path: list[Any]) -> str:
+    """A path of keys as text, such as `experiments.e.sweeps[0].dim`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]

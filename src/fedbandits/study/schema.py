@@ -33,12 +33,13 @@ Scale = Literal["linear", "log"]
 
 
 def _as_list(given: Any) -> Any:
+    """One value or several as a list, with None for the word `default`."""
     values = given if isinstance(given, list | tuple) else [given]
     return [None if value == "default" else value for value in values]
 
 
 def _swept(kind: Any) -> Any:
-    """One value or a list of them, where `default` stands for the value left out."""
+    """The type of a key that takes one value or a list, where `default` leaves it out."""
     one = kind | Literal["default"] | None
     wrap = BeforeValidator(_as_list, json_schema_input_type=one | list[one])  # type: ignore[valid-type]
     return Annotated[list[kind | None], Field(min_length=1), wrap]

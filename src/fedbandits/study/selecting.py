@@ -10,12 +10,13 @@ TUNED = "tuned"
 
 
 def selects(selector: str, cell: Mapping[Any, Any]) -> bool:
-    """`cell` has the algorithm and its values, as a row of a table does."""
+    """Whether a selector picks this cell, given as a row of a table."""
     algorithm, *words = selector.split() or [""]
     return algorithm == cell["algorithm"] and all(_is_true_of(cell, word) for word in words)
 
 
 def _is_true_of(cell: Mapping[Any, Any], word: str) -> bool:
+    """Whether the cell fits one word: `key=value`, a variant such as `lenient`, or a true flag."""
     key, _, text = word.rpartition("=")
     if key:
         return has_value(cell, key, text)
@@ -24,6 +25,7 @@ def _is_true_of(cell: Mapping[Any, Any], word: str) -> bool:
 
 
 def has_value(cell: Mapping[Any, Any], key: str, text: str) -> bool:
+    """Whether the key has the value that `text` spells. The text `tuned` fits a tuned key."""
     if text == TUNED and key in tuned_keys(cell):
         return True
     try:
@@ -33,5 +35,6 @@ def has_value(cell: Mapping[Any, Any], key: str, text: str) -> bool:
 
 
 def tuned_keys(cell: Mapping[Any, Any]) -> list[str]:
+    """The keys whose values tuning chose for this row."""
     keys = cell.get("tuned_keys")
     return keys.split() if isinstance(keys, str) else []

@@ -13,11 +13,14 @@ from fedbandits.study.schema import Experiment, Study
 
 MAX_CELLS = 100_000
 MAX_RUNS = 2_000_000
+# Keys of which only one may be given, such as `horizon` and `rounds`.
 _EXCLUSIVE_PAIRS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
 _EXCLUSIVE_PAIRS.append(("environment", "data"))
 
 
 class Axis(NamedTuple):
+    """One key or parameter, with the values that a sweep gives it."""
+
     place: str  # in the study file
     name: str
     values: list[Any]
@@ -26,22 +29,26 @@ class Axis(NamedTuple):
 
 
 class Cross(NamedTuple):
+    """One sweep: axes whose values are crossed with each other."""
+
     place: str
     axes: dict[str, Axis]
 
 
 def crosses(study: Study, name: str) -> Iterator[Cross]:
+    """The sweeps of the experiment `name`, each with the keys that it inherits."""
     experiment: Experiment = study.experiments[name]
     place = f"experiments.{name}"
     shared = _overlaid(_overlaid({}, "defaults", study.defaults), place, experiment)
     if not experiment.sweeps:
         yield Cross(place, shared)
     for number, sweep in enumerate(experiment.sweeps):
-        own = f"{place}.sweeps[{number}]"
-        yield Cross(own, _overlaid(shared, own, sweep))
+        inner = f"{place}.sweeps[{number}]"
+        yield Cross(inner, _overlaid(shared, inner, sweep))
 
 
 def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, Axis]:
+    """The inherited `axes`, with those that this level of the study file sets laid over them."""
     keys = dict(sweep)
     given = {key: Axis(f"{place}.{key}", key, keys[key], False) for key in KEYS if keys[key]}
     for key, values in keys["parameters"].items():
@@ -55,8 +62,13 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
     for name in tuned.keys() & {"algorithm", "environment", "data"}:
         raise InputError(f"{place}.tune: {name} cannot be tuned; sweep it, and compare")
     named = {axis.name for axis in given.values()}
-    axes = {k: a for k, a in axes.items() if a.name not in (named if a.is_tuned else tuned)}
-    given |= {k: Axis(f"{place}.tune.{k}", k, values, False, True) for k, values in tuned.items()}
+    axes = {
+        key: axis
+        for key, axis in axes.items()
+        if axis.name not in (named if axis.is_tuned else tuned)
+    }
+    for name, values in tuned.items():
+        given[name] = Axis(f"{place}.tune.{name}", name, values, is_parameter=False, is_tuned=True)
     for pair in _EXCLUSIVE_PAIRS:
         if all(key in given for key in pair):
             raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")

@@ -47,7 +47,7 @@ class TunedCell:
 
     @property
     def typical(self) -> Cell:
-        """The first candidate, which stands for all where they agree, as in their problem."""
+        """The cell itself, or for a tuned cell its first candidate."""
         return self.candidates[0].reported
 
 
@@ -65,6 +65,7 @@ def tuned_cell(
 
 
 def typical(cell: Cell | TunedCell) -> Cell:
+    """The cell itself, or for a tuned cell its first candidate."""
     return cell.typical if isinstance(cell, TunedCell) else cell
 
 
@@ -74,7 +75,7 @@ def variants(cell: Cell | TunedCell) -> list[Cell]:
 
 
 def refuse_unless_tunable(name: str, spec: AlgorithmSpec, played: ComponentRef | Source) -> None:
-    """Tuning anything but the learner's own keys would only pick the easiest problem."""
+    """Refuse to tune a key of the problem or the network, which would only pick the easiest."""
     outside = [part for part in (played, spec.channel) if isinstance(part, ComponentRef)]
     if name in owners_by_name(outside):
         is_tunable = False
