@@ -13,8 +13,10 @@ class ClickLeave(Arrival):
     dashes = ":"
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        ends = np.cumsum(equal_shares(self.values))
-        return (Turns(np.searchsorted(ends, pulls, side="right")) for pulls in chunks)
+        """For each chunk of pull numbers, the client whose block of pulls each falls in."""
+        block_ends = np.cumsum(equal_shares(self.values))
+        return (Turns(np.searchsorted(block_ends, pulls, side="right")) for pulls in chunks)
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
+        """The indices that sort a data set's rows by their `clients`."""
         return np.argsort(clients, kind="stable")

@@ -13,12 +13,15 @@ class Shuffled(Arrival):
     dashes = "-"
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        left = equal_shares(self.values)
+        """The clients of each chunk of pulls, in random order, with equal totals in the end."""
+        remaining = equal_shares(self.values)
         for pulls in chunks:
-            # The next part of a uniform shuffle is a draw without replacement.
-            drawn = rng.multivariate_hypergeometric(left, len(pulls))
-            left = left - drawn
-            yield Turns(rng.permutation(np.repeat(np.arange(len(left)), drawn)))
+            # The next chunk of a uniform shuffle is a draw without replacement.
+            drawn = rng.multivariate_hypergeometric(remaining, len(pulls))
+            remaining = remaining - drawn
+            clients = np.repeat(np.arange(len(drawn)), drawn)
+            yield Turns(rng.permutation(clients))
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
+        """The indices of a data set's rows, shuffled."""
         return rng.permutation(len(clients))

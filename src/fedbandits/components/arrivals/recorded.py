@@ -11,4 +11,5 @@ class Recorded(Arrival):
     dashes = "-"
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
+        """The indices of a data set's rows, as they stand."""
         return np.arange(len(clients))

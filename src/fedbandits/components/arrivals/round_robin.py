@@ -24,29 +24,40 @@ class RoundRobin(Arrival):
 
     @property
     def takes_turns(self) -> bool:
+        """Whether every client pulls in every round."""
         return not self.gives_rounds
 
     @property
     def gives_rounds(self) -> bool:
+        """Whether rounds are partial, so that `turns` must say where each ends."""
         return bool(self.values["participation"] < 1)
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        """The clients of each chunk of pulls: 0, 1, ..., M - 1, and round again."""
         if self.gives_rounds:
             return self._partial_rounds(chunks, rng)
         return (Turns(pulls % self.values["clients"]) for pulls in chunks)
 
     def _partial_rounds(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        """Each client joins a round by chance, so the gaps between turns taken are geometric."""
+        """The clients of each chunk of pulls, and which pulls end a round.
+
+        Each client joins a round by chance, so the number of places from one client that pulls
+        to the next is geometric.
+        """
         M = self.values["clients"]
         chance = self.values["participation"]
         first = (rng.geometric(chance) - 1) % M
         for pulls in chunks:
             steps = rng.geometric(chance, len(pulls))
             steps = np.where(steps > M, M + steps % M, steps)  # empty rounds are skipped
-            rounds, clients = np.divmod(first + np.concatenate([[0], np.cumsum(steps)]), M)
+            # One place more than the pulls, to see whether the chunk's last pull ends a round.
+            places = first + np.concatenate([[0], np.cumsum(steps)])
+            rounds, clients = np.divmod(places, M)
             is_last = pulls == self.values["horizon"] - 1
-            yield Turns(clients[:-1], ((np.diff(rounds) > 0) | is_last).astype(np.int64))
+            ends_round = (np.diff(rounds) > 0) | is_last
+            yield Turns(clients[:-1], ends_round.astype(np.int64))
             first = clients[-1]
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
+        """The indices that put a data set's rows into rounds, with one row a client in each."""
         return in_rounds(clients)

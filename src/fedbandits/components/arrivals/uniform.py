@@ -13,4 +13,5 @@ class UniformDraws(Arrival):
     dashes = "-."
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
+        """The clients of each chunk of pulls, drawn independently and uniformly."""
         return (Turns(rng.integers(self.values["clients"], size=len(pulls))) for pulls in chunks)

@@ -18,7 +18,9 @@ class Corrupted(Condition):
 
     @classmethod
     def corruption(cls, values: Values) -> float:
+        """The total corruption `C_p`: flipping a mean in [-1, 1] moves it by at most 2."""
         return 2.0 * int(values["flipped"])
 
     def paid(self, pulls: Ints, means: Floats) -> Floats:
+        """The mean rewards that the learner gets: negated in the first `flipped` pulls."""
         return np.where(pulls[:, None] < self.values["flipped"], -means, means)

@@ -22,15 +22,20 @@ class Heterogeneous(Condition):
 
     @cached_property
     def pushes(self) -> Floats:
+        """A Gaussian vector for each client, in whose direction its `theta` is pushed."""
         return self.setting.rng.standard_normal((self.setting.clients, self.setting.dim))
 
     def theta(self, theta: Floats) -> Floats:
-        """`theta + h u_i` at the length of `theta`, with `u_i` uniform on the sphere."""
-        own = theta + self.values["heterogeneity"] * self.pushes / _lengths(self.pushes)
+        """Each client's model: `theta + h u_i`, scaled back to the length of `theta`.
+
+        `h` is the heterogeneity, and `u_i` is uniform on the sphere.
+        """
+        pushed = theta + self.values["heterogeneity"] * self.pushes / _lengths(self.pushes)
         # In one dimension a push can cancel theta exactly, which leaves no direction to scale.
-        own *= _lengths(theta) / np.where(_lengths(own) > 0, _lengths(own), 1)
-        return np.asarray(own)
+        pushed *= _lengths(theta) / np.where(_lengths(pushed) > 0, _lengths(pushed), 1)
+        return np.asarray(pushed)
 
 
 def _lengths(vectors: Floats) -> Floats:
+    """The Euclidean norms along the last axis, which is kept for broadcasting."""
     return np.asarray(np.sqrt((vectors**2).sum(axis=-1, keepdims=True)))

@@ -18,5 +18,6 @@ class Heteroscedastic(Condition):
     stream = "quiet"
 
     def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
+        """The pulls' noise `levels`, each divided by 100 with the chance `quiet_share`."""
         is_quiet = self.setting.rng.random(len(pulls)) < self.values["quiet_share"]
         return np.where(is_quiet, levels / 100, levels)

@@ -26,7 +26,7 @@ class Misspecified(Condition):
         return self.setting.rng.standard_normal((2, self.setting.dim))
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
-        """`theta . x + z sign(u . x) sign(v . x)`."""
+        """The true means `theta . x + z sign(u . x) sign(v . x)`, for the misspecification `z`."""
         u, v = self.normals
         side_of_u = np.sign(directions.linear_means(contexts, u, clients))
         side_of_v = np.sign(directions.linear_means(contexts, v, clients))

@@ -25,5 +25,6 @@ class Switching(Condition):
             )
 
     def redraws(self) -> list[int]:
+        """The evenly spaced pulls at which `theta` is drawn afresh."""
         n = self.values["switches"]
         return [k * self.setting.horizon // (n + 1) for k in range(1, n + 1)]

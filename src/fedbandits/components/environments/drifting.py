@@ -11,6 +11,9 @@ class Drifting(InSubspaces):
     keys = (RANK,)
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        """The subspace moves in phases of equal length, just enough of them to visit every axis."""
+        """Draw each pull's contexts in the subspace of its phase.
+
+        The phases have equal lengths, and there are just enough of them to visit every axis.
+        """
         phases = ceil(self.setting.dim / self.rank)
         return self.draw_in(pulls * phases // self.setting.horizon)

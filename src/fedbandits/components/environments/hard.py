@@ -6,6 +6,7 @@ from fedbandits.deferred import Floats, Generator, Ints, np
 
 
 def _default_gap(size: Size) -> float:
+    """`sqrt(d/T)`, the gap of the minimax lower bound, if that keeps `|theta|` at most 1."""
     return min(sqrt(size.dim / size.horizon), 2 / sqrt(size.dim))
 
 
@@ -17,12 +18,14 @@ class Hard(OnAxes):
     keys = gap_keys(span, _default_gap, "`min(sqrt(d/T), 2/sqrt(d))`")
 
     def theta(self, rng: Generator) -> Floats:
+        """Each entry is `gap / 2` with a random sign, so that `e_j` and `-e_j` differ by `gap`."""
         return np.where(rng.random(self.setting.dim) < 0.5, -self.gap / 2, self.gap / 2)
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        """`+e_j` and `-e_j`, in random order."""
+        """The two arms `+e_j` and `-e_j` on each pull's axis `j`, in random order."""
         dim = self.setting.dim
         signs = np.copysign(1.0, self.setting.rng.random(len(pulls)) - 0.5)
+        # Where each first arm's one nonzero entry is in the flattened array, which fills faster.
         first_arm = np.arange(len(pulls)) * 2 * dim + self.axes(pulls)
         contexts = np.zeros(len(pulls) * 2 * dim)
         contexts[first_arm] = signs

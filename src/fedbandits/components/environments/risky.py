@@ -12,13 +12,13 @@ class Risky(OnAxes):
     keys = gap_keys(span, lambda size: 1 / sqrt(size.dim), "on `risky`, `1/sqrt(d)`")
 
     def theta(self, rng: Generator) -> Floats:
-        """Half of the axes, rounded down, are worth pulling."""
+        """`+gap` on a random half of the axes, rounded down, and `-gap` on the others."""
         dim = self.setting.dim
         return rng.permutation(np.where(np.arange(dim) < dim // 2, self.gap, -self.gap))
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        """`e_j` and the zero vector, in random order."""
-        places = (self.setting.rng.random(len(pulls)) < 0.5).astype(np.int64)
+        """The two arms `e_j`, on each pull's axis `j`, and the zero vector, in random order."""
+        risky_arm = (self.setting.rng.random(len(pulls)) < 0.5).astype(np.int64)
         contexts = np.zeros((len(pulls), 2, self.setting.dim))
-        contexts[np.arange(len(pulls)), places, self.axes(pulls)] = 1.0
+        contexts[np.arange(len(pulls)), risky_arm, self.axes(pulls)] = 1.0
         return contexts

@@ -17,6 +17,8 @@ class Siloed(InSubspaces):
         self.leak = leak
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
-        leaks, places = self.setting.rng.random((len(pulls), 2)).T
-        others = clients + 1 + (places * (self.setting.clients - 1)).astype(np.int64)
-        return self.draw_in(np.where(leaks < self.leak, others % self.setting.clients, clients))
+        """Draw each pull's contexts in its client's subspace, or by chance in another's."""
+        M = self.setting.clients
+        leak_draws, other_draws = self.setting.rng.random((len(pulls), 2)).T
+        others = (clients + 1 + (other_draws * (M - 1)).astype(np.int64)) % M
+        return self.draw_in(np.where(leak_draws < self.leak, others, clients))

@@ -37,20 +37,23 @@ class AsynchronousClient(GramClient):
         """Algorithm 3, line 8: this client alone Syncs every layer, or only the triggering one."""
         if not is_triggered:
             return []
-        return [self.upload(range(self.protocol.layers) if _all_layers(self.protocol) else [layer])]
+        layers = range(self.protocol.layers) if _all_layers(self.protocol) else [layer]
+        return [self.upload(layers)]
 
 
 class PersonalAsynchronousClient(PersonalClient, AsynchronousClient):
-    pass
+    """An asynchronous client that decides how far to trust the others' pulls."""
 
 
 class AsynchronousServer(GramServer):
     def on_upload(self, upload: Message) -> list[Message]:
+        """Algorithm 1 with one client: add its upload, and send back the same layers."""
         self.aggregate(upload)
         return [self.download(upload.sender, upload.layers, answers=(upload.number,))]
 
 
 def _all_layers(protocol: Protocol) -> bool:
+    """Whether a trigger sends every layer, as in the slides, or only the one that fired."""
     return protocol.values.get("sync_layers") != "triggering"
 
 
@@ -70,6 +73,7 @@ class Asynchronous(WithPersonal):
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
+        """The protocol's keys under this rule. `sync_layers` needs a rule with layers."""
         return cls.keys if rule.is_layered else (THRESHOLD, PERSONAL, *NETWORK)
 
     def state(self) -> State:
@@ -105,13 +109,30 @@ class Asynchronous(WithPersonal):
         statistics.count(stats, 2, stop - first)
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:
+        """The most exchanges of any run, as derived in docs/theory.md.
+
+        `doublings` has, for each layer, the most times `L` that its determinant can double.
+        """
         M, C = self.size.clients, self.values["threshold"]
         return sum((1 + L) * (M + 1 + 2 * log(2) / log1p(C)) for L in doublings) if C else inf
 
-    def regret_bound(self, layer: Layer, exchanges: float) -> float:
-        (n, L, scale, rho) = layer
+    def norm_bound(self, L: float, exchanges: float) -> tuple[float, float]:
+        """A bound on the sum of a layer's squared norms, and how many pulls that sum leaves out.
+
+        It leaves out triggers from an outdated copy, and under a ridge below 1, norms above 1.
+        """
         M = self.size.clients
         C = self.values["threshold"]
-        # Under a ridge below 1, at most L pulls have a squared norm above 1.
-        costly = M * (1 + L) + (L if self.ridge < 1 else 0)
-        return scale * sqrt(n * (C * (exchanges + M) + 2 * L)) + costly * rho
+        exceptions = M * (1 + L) + (L if self.ridge < 1 else 0)
+        return C * (exchanges + M) + 2 * L, exceptions
+
+    def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
+        """The most pulls of a layer whose norms are all above `least_norm` (docs/theory.md)."""
+        squared_norms, exceptions = self.norm_bound(L, exchanges)
+        return squared_norms / least_norm**2 + exceptions
+
+    def regret_bound(self, layer: Layer, exchanges: float) -> float:
+        """The most regret in one layer of a run with so many exchanges (docs/theory.md)."""
+        (n, L, scale, rho) = layer
+        squared_norms, exceptions = self.norm_bound(L, exchanges)
+        return scale * sqrt(n * squared_norms) + exceptions * rho

@@ -37,9 +37,10 @@ SCHEDULE = Key(
 
 
 class BatchedClient(RoundClient):
-    is_lazy = True
+    is_lazy = True  # it decides from its last download, without its unsent pulls
 
     def on_request(self, request: Message) -> list[Message]:
+        """Upload the requested layers, or pass while a download is still awaited."""
         if self.awaited:
             return [self.signal("pass", layers=request.layers)]
         return [self.upload(request.layers)]
@@ -53,7 +54,10 @@ class BatchedServer(RoundServer):
         self.pulls_made = 0  # all clients' pulls in the rounds that have ended
 
     def end_round(self, *, pulls: int | None = None) -> list[Message]:
-        """`pulls` is how many pulls the round held, if not one for each client."""
+        """End a round, and return the messages to send.
+
+        `pulls` is how many pulls the round held, if not one for each client.
+        """
         if pulls is None:
             return super().end_round()
         if isinstance(pulls, bool) or not isinstance(pulls, Integral) or pulls < 0:
@@ -65,25 +69,25 @@ class BatchedServer(RoundServer):
         return self._after_pulls(clients if pulled_by is None else len(pulled_by))
 
     def _after_pulls(self, pulls: int) -> list[Message]:
-        """Ask every client for every layer, if a batch has ended."""
-        late = self.owed_downloads()  # end the last Sync, even if some client never answered
+        """Count a round's pulls, and if they end a batch, ask every client for every layer."""
+        overdue = self.owed_downloads()  # end the last Sync, even if some client never answered
         self.unanswered = set()
         batch = self.protocol.batch_after(self.pulls_made)
         self.pulls_made += pulls
         if self.protocol.batch_after(self.pulls_made) == batch:
-            return late
+            return overdue
         clients = range(self.protocol.size.clients)
         layers = tuple(range(self.protocol.layers))
         self.unanswered = {(client, s) for client in clients for s in layers}
-        return [*late, *(self.signal("request", client, layers=layers) for client in clients)]
+        return [*overdue, *(self.signal("request", client, layers=layers) for client in clients)]
 
 
 class PrivateBatchedClient(privacy.PrivateClient, BatchedClient):
-    pass
+    """A batched client that adds noise to its uploads."""
 
 
 class PrivateBatchedServer(privacy.PrivateServer, BatchedServer):
-    pass
+    """A batched server that repairs the noisy statistics before it sends them."""
 
 
 class Batched(Protocol):
@@ -105,24 +109,30 @@ class Batched(Protocol):
             ends = [rounds ** (k / B) for k in range(1, B)]
         else:
             ends = [rounds * k / B for k in range(1, B)]
-        return sorted(end for end in {ceil(end - 1e-9) for end in ends} if end < rounds)
+        whole_ends = {ceil(end - 1e-9) for end in ends}  # the margin undoes rounding errors
+        return sorted(end for end in whole_ends if end < rounds)
 
     def batch_after(self, pulls: int) -> int:
+        """The index of the batch that is under way after so many pulls by all the clients."""
         return bisect_right(self.sync_rounds, pulls // self.size.clients)
 
     def classes(self) -> tuple[Any, Any]:
+        """The server's class and the clients', which add noise if `privacy_epsilon` is set."""
         if self.values["privacy_epsilon"] is None:
             return super().classes()
         return PrivateBatchedServer, PrivateBatchedClient
 
     @classmethod
     def check_rule(cls, values: Values, is_built_in: bool) -> None:
+        """Refuse a private run whose rule could give pulls away."""
         if values["privacy_epsilon"] is not None:
             privacy.refuse_leaky_rule(values, is_built_in)
 
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
+        """Whether the statistics are plain sums of pulls, with no noise added for privacy."""
         return values.get("privacy_epsilon") is None
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:
+        """Each scheduled Sync is one exchange a client, whatever the `doublings`."""
         return self.size.clients * len(self.sync_rounds)

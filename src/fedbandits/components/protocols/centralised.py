@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
 from fedbandits.kernels import statistics
@@ -19,17 +17,19 @@ class Centralised(Protocol):
     @staticmethod
     @inlined
     def owner(client: int) -> int:
+        """Every client decides from the server's statistics."""
         return statistics.SERVER
 
     @staticmethod
     @inlined
     def learn(
-        state: Any,
+        state: tuple[()],
         stats: statistics.AllStatistics,
         client: int,
         layer: int,
         x: Floats,
         reward: float,
     ) -> None:
+        """Add the pull at the server, and count two messages of one layer each."""
         statistics.record_at_server(stats, layer, x, reward)
         statistics.count(stats, 2, 1)

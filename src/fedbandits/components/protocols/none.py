@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from fedbandits.declarations.protocol import Protocol
 from fedbandits.deferred import Floats
 from fedbandits.federation.gram.client import GramClient
@@ -24,11 +22,12 @@ class Alone(Protocol):
     @staticmethod
     @inlined
     def learn(
-        state: Any,
+        state: tuple[()],
         stats: statistics.AllStatistics,
         client: int,
         layer: int,
         x: Floats,
         reward: float,
     ) -> None:
+        """Add the pull to the client's statistics, and send nothing."""
         statistics.record(stats, client, layer, x, reward)

@@ -28,9 +28,11 @@ class PushClient(GramClient):
     awaits_answers = False
 
     def is_due(self, layer: int, gain: float) -> bool:
+        """Whether the unsent pulls have raised the determinant by a factor above `1 + C`."""
         return gain > gain_limit(self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
+        """Announce the client at its first pull, and upload the layer if its trigger fired."""
         hello = [] if self.pulls else [self.signal("hello")]
         return [*hello, self.upload([layer])] if is_triggered else hello
 
@@ -41,11 +43,13 @@ class PushServer(GramServer):
         everyone = range(protocol.size.clients)
         self.listeners = set(everyone if protocol.values["push_to"] == "all" else ())
         self.initial = _with_logdet(self.A[0].copy())
-        # By client and layer, the client's A and logdet A: now, and before its last download.
+        # By client and layer, (A, logdet A) as that client has it: `theirs` now, and `before` its
+        # last download, in case that is lost.
         self.theirs: dict[tuple[Peer, int], tuple[Floats, float]] = {}
         self.before: dict[tuple[Peer, int], tuple[Floats, float]] = {}
 
     def on_hello(self, hello: Message) -> None:
+        """Push to this client from now on."""
         self.listeners.add(hello.sender or 0)
 
     def on_upload(self, upload: Message) -> list[Message]:
@@ -55,18 +59,19 @@ class PushServer(GramServer):
         limit = gain_limit(self.protocol.values["threshold"])
         downloads = []
         for s, dA in zip(upload.layers, upload.A, strict=True):
-            had, _ = self.theirs.get((upload.sender, s), self.initial)
-            self.theirs[upload.sender, s] = _with_logdet(had + dA)
-            own = _with_logdet(self.A[s].copy())
+            sender_A, _ = self.theirs.get((upload.sender, s), self.initial)
+            self.theirs[upload.sender, s] = _with_logdet(sender_A + dA)
+            A, logdet = _with_logdet(self.A[s].copy())
             for client in sorted(self.listeners):
-                held = self.theirs.get((client, s), self.initial)
-                if own[1] - held[1] > limit:
-                    self.before[client, s] = held
-                    self.theirs[client, s] = own
+                client_A, client_logdet = self.theirs.get((client, s), self.initial)
+                if logdet - client_logdet > limit:
+                    self.before[client, s] = client_A, client_logdet
+                    self.theirs[client, s] = A, logdet
                     downloads.append(self.download(client, [s]))
         return downloads
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
+        """Send a restarted client every layer, and note that it now has the server's `A`."""
         self.on_hello(rejoin)
         for s in range(self.protocol.layers):
             self.before[rejoin.sender, s] = self.initial
@@ -80,9 +85,11 @@ class PushServer(GramServer):
             self.require_positive_definite(self.A[list(message.layers)] + message.A, message)
 
     def _check_lost(self, message: Message) -> None:
+        """Check only the form of a lost message, since its statistics are never added."""
         self.check_form(message)
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
+        """After a lost download, go back to the `A` that the client had before it."""
         for s in message.layers:
             self.theirs[message.to, s] = self.before.get((message.to, s), self.initial)
         return []
@@ -121,13 +128,14 @@ class Push(Protocol):
         x: Floats,
         reward: float,
     ) -> None:
+        """Add the pull. If the trigger fires, upload, and push to each client that lags."""
         state.listens[client] = 1
         statistics.record(stats, client, layer, x, reward)
         if statistics.gain(stats, client, layer) <= state.limit:
             return
         statistics.upload(stats, client, layer)
         statistics.count(stats, 1, 1)
-        for each in range(len(state.listens)):
-            if state.listens[each] and statistics.lag(stats, each, layer) > state.limit:
-                statistics.download(stats, each, layer)
+        for other in range(len(state.listens)):
+            if state.listens[other] and statistics.lag(stats, other, layer) > state.limit:
+                statistics.download(stats, other, layer)
                 statistics.count(stats, 1, 1)

@@ -20,7 +20,7 @@ from fedbandits.kernels.jit import inlined
 
 
 def _default_threshold(size: Size, _: Values) -> float:
-    """Wang et al.'s `T_c ln(T) / (d M)`."""
+    """Wang et al.'s threshold, `D = T_c ln(T) / (d M)`."""
     return size.horizon / size.clients * log(size.horizon) / (size.dim * size.clients)
 
 
@@ -48,6 +48,7 @@ class SynchronousClient(RoundClient):
         return [self.signal("pass", layers=(s,)) for s in request.layers]
 
     def set_clock(self, request: Message) -> None:
+        """Take the current round, and the round of each layer's last Sync, from a request."""
         if "clock" in request.header:
             now, *last_sync = request.header["clock"]
             if now > self.round:  # otherwise a later request has overtaken this one
@@ -66,7 +67,7 @@ class SynchronousClient(RoundClient):
 
 
 class PersonalSynchronousClient(PersonalClient, SynchronousClient):
-    pass
+    """A synchronous client that decides how far to trust the others' pulls."""
 
 
 class SynchronousServer(RoundServer):
@@ -78,6 +79,7 @@ class SynchronousServer(RoundServer):
         self.comm_layers: set[int] = set()
 
     def on_flag(self, flag: Message) -> None:
+        """Algorithm 4, line 9: add the flagged layers to CommLayers."""
         self.comm_layers.update(flag.layers)
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
@@ -86,16 +88,18 @@ class SynchronousServer(RoundServer):
         return self.request(everyone if pulled_by is None else sorted(set(pulled_by)))
 
     def request(self, clients: Sequence[int]) -> list[Message]:
-        late = self.owed_downloads()  # end the last Sync, even if some client never answered
+        """End the round: ask these clients to upload the flagged layers, if there are any."""
+        overdue = self.owed_downloads()  # end the last Sync, even if some client never answered
         layers = tuple(sorted(self.comm_layers))
         self.comm_layers = set()
         for s in layers:
             self.last_sync[s] = self.round
         self.round += 1
         self.unanswered = {(client, s) for client in clients for s in layers}
-        return [*late, *(self._request_to(client, layers) for client in clients)]
+        return [*overdue, *(self._request_to(client, layers) for client in clients)]
 
     def _request_to(self, client: Peer, layers: tuple[int, ...] = ()) -> Message:
+        """A request for these layers, which also tells the client the server's clock."""
         self.told[client] = self.round
         return self.signal("request", client, layers=layers, clock=(self.round, *self.last_sync))
 
@@ -104,6 +108,7 @@ class SynchronousServer(RoundServer):
         return [] if self.told.get(client, 1) == self.round else [self._request_to(client)]
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
+        """Send a restarted client the server's statistics and its clock."""
         return [*super().on_rejoin(rejoin), self._request_to(rejoin.sender)]
 
 
@@ -112,7 +117,7 @@ class State(NamedTuple):
     rounds_since_sync: Any  # for each layer, `round - last_s`
     flagged: Any  # for each layer, whether it is in the slides' CommLayers
     members: Any  # how many clients have pulled in this round, then who they are
-    is_member: Any  # for each client
+    is_member: Any  # for each client, whether it has pulled in this round
 
 
 class Synchronous(WithPersonal):
@@ -126,8 +131,14 @@ class Synchronous(WithPersonal):
     personal_client_type = PersonalSynchronousClient
 
     def state(self) -> State:
-        S, M = self.layers, self.size.clients
-        return State(float(self.values["threshold"]), [1] * S, [0] * S, [0] * (M + 1), [0] * M)
+        """The kernels' state before the first round, with no layer flagged."""
+        return State(
+            limit=float(self.values["threshold"]),
+            rounds_since_sync=[1] * self.layers,
+            flagged=[0] * self.layers,
+            members=[0] * (1 + self.size.clients),
+            is_member=[0] * self.size.clients,
+        )
 
     @staticmethod
     @inlined
@@ -144,7 +155,7 @@ class Synchronous(WithPersonal):
         # Lines 8 and 9: if (t - t_last) log(det(A + dA) / det(A)) > D, add s to CommLayers.
         if state.rounds_since_sync[layer] * statistics.gain(stats, client, layer) > state.limit:
             state.flagged[layer] = 1
-        if not state.is_member[client]:
+        if not state.is_member[client]:  # note who has pulled in this round
             state.members[0] += 1
             state.members[state.members[0]] = client
             state.is_member[client] = 1
@@ -168,13 +179,25 @@ class Synchronous(WithPersonal):
         state.members[0] = 0
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:
+        """The most exchanges of any run, as derived in docs/theory.md.
+
+        `doublings` has, for each layer, the most times `L` that its determinant can double.
+        """
         T, M, D = self.size.horizon, self.size.clients, self.values["threshold"]
         return M * sum(sqrt(T / M * L * log(2) / D) for L in doublings) if D else inf
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float:
+        """The most regret in one layer of a run, as derived in docs/theory.md."""
         (n, L, scale, rho) = layer
-        M = self.size.clients
-        D = self.values["threshold"]
         # Under a ridge below 1 a norm can pass 1, but its pull still costs at most rho.
-        stale = max(scale, rho) if self.ridge < 1 else scale
-        return scale * sqrt(2 * n * L) + stale * M * L * (1 + sqrt(D / log(2)))
+        stale_scale = max(scale, rho) if self.ridge < 1 else scale
+        return scale * sqrt(2 * n * L) + stale_scale * self._stale_norms(L)
+
+    def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
+        """The most pulls of a layer whose norms are all above `least_norm` (docs/theory.md)."""
+        norm = min(least_norm, 1)  # the sums count a norm above 1 as 1
+        return 2 * L / norm**2 + self._stale_norms(L) / norm
+
+    def _stale_norms(self, L: float) -> float:
+        """A bound on the summed norms in stretches where the determinant more than doubles."""
+        return self.size.clients * L * (1 + sqrt(self.values["threshold"] / log(2)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import ceil, log, log2, sqrt
+from math import ceil, inf, log, log2, sqrt
 from typing import Any, Literal, NamedTuple
 
 from fedbandits.declarations.key import Key, Look
@@ -25,7 +25,7 @@ _ROUNDING = 1 + 1e-12
 class Constants(NamedTuple):
     alpha: Any  # for each layer, the widths' multiplier
     wbar: Any  # for each layer, the width above which an arm is wide
-    widest: bool
+    widest: bool  # whether to pull the widest arm, as the slides do
     candidacy: float  # unless `widest`, an arm may be pulled if its width is above candidacy * wbar
 
 
@@ -40,14 +40,15 @@ class SLUCB(WeightedRule):
     @property
     def layers(self) -> int:
         """Algorithm 2, line 1: there are `S + 1` layers, numbered 0 to `S`."""
+        # The ratio of the first layer's wbar to the last one's.
         span = self.noise_bound**2 * self.size.horizon if self.by_variance else self.size.dim
         return 1 + max(1, ceil(log2(span)))
 
     def wbars(self) -> list[float]:
         """Algorithm 2, line 1: `wbar_s = wbar_0 / 2^s`."""
         T, d = self.size.horizon, self.size.dim
-        first = d * self.noise_bound**2 if self.by_variance else d**1.5 / sqrt(T)
-        return [first / 2**s for s in range(self.layers)]
+        wbar_0 = d * self.noise_bound**2 if self.by_variance else d**1.5 / sqrt(T)
+        return [wbar_0 / 2**s for s in range(self.layers)]
 
     def plain_alphas(self) -> list[float]:
         """Algorithm 2, line 2: `alpha_s`, with its confidence term scaled by the noise level."""
@@ -56,11 +57,13 @@ class SLUCB(WeightedRule):
         sigma = self.sigma
         ridge = self.ridge
         W = self.heaviest
-        first = sqrt(d * (log(2 * M**2 * T * W) - log(delta) - log(min(ridge, 1))))
-        others = sqrt(2 * (log(2 * K * M * T * log(max(d, 2))) - log(delta)))
-        return [sqrt(ridge) + sigma * root for root in [first] + [others] * (self.layers - 1)]
+        root_0 = sqrt(d * (log(2 * M**2 * T * W) - log(delta) - log(min(ridge, 1))))
+        root_s = sqrt(2 * (log(2 * K * M * T * log(max(d, 2))) - log(delta)))
+        roots = [root_0] + [root_s] * (self.layers - 1)
+        return [sqrt(ridge) + sigma * root for root in roots]
 
     def constants(self) -> Constants:
+        """The numbers that `choose` reads, with the key `width` applied."""
         alphas = [alpha * self.values["width"] for alpha in self.grown_alphas()]
         explore = self.values["explore"]
         candidacy = 0.5 if explore == "lenient" else 1.0
@@ -110,5 +113,18 @@ class SLUCB(WeightedRule):
         The last layer has no bound in terms of `|x|`, since its pulls need not be wide.
         """
         alpha, wbar, _, candidacy = self.constants()
-        middle = [Limit(0, 8 * wbar[s], 8 / candidacy * alpha[s]) for s in range(1, len(wbar) - 1)]
-        return [Limit(4, 0, 4 * alpha[0]), *middle, Limit(0, 8 * wbar[-1], None)]
+        first = Limit(per_width=4, fixed=0, per_norm=4 * alpha[0])
+        middle = [
+            Limit(per_width=0, fixed=8 * wbar[s], per_norm=8 / candidacy * alpha[s])
+            for s in range(1, len(wbar) - 1)
+        ]
+        last = Limit(per_width=0, fixed=8 * wbar[-1], per_norm=None)
+        return [first, *middle, last]
+
+    def least_norms(self) -> list[float]:
+        """For each layer below the last, the norm `|x|` that every pull in it exceeds.
+
+        A pulled arm is wide, so `alpha_s |x| > wbar_s`, or half of that under lenient exploration.
+        """
+        alpha, wbar, _, candidacy = self.constants()
+        return [candidacy * wbar[s] / alpha[s] if alpha[s] else inf for s in range(len(wbar) - 1)]

@@ -26,10 +26,14 @@ class SupLinUCB(Rule):
 
     @property
     def layers(self) -> int:
-        """Layer 0 is unused, as Chu et al. count from 1. The last `wbar` is below `1/sqrt(T)`."""
+        """Enough layers that the last `wbar` is below `1/sqrt(T)`.
+
+        Layer 0 is unused, as Chu et al. count from 1.
+        """
         return 1 + max(1, ceil(log(self.size.horizon)))
 
     def constants(self) -> Constants:
+        """Chu et al.'s multiplier `sqrt(ln(2 T K / delta) / 2)`, and their widths `2^-s`."""
         T, K = self.size.horizon, self.size.arms
         alpha = sqrt(log(2 * T * K / self.values["delta"]) / 2) * self.values["width"]
         return Constants(alpha, [2.0**-s for s in range(self.layers)], 1 / sqrt(T))
@@ -37,6 +41,10 @@ class SupLinUCB(Rule):
     @staticmethod
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
+        """Go down the layers, and return the first wide arm with its layer.
+
+        If every remaining arm is accurate, return the most promising, and record it in no layer.
+        """
         kept = work.offered
         for s in range(1, len(rule.wbar)):
             workspace.score(work, view, s, rule.alpha, kept)

@@ -13,6 +13,7 @@ from fedbandits.kernels.jit import inlined
 
 
 def _default_beta(size: Size, values: Values) -> float | None:
+    """OFUL's confidence radius for one learner, or None if a value that it needs is unknown."""
     if None in (values["noise_scale"], values.get("corruption_bound", 0)):
         return None
     return UCB(size, {**values, "beta": None}).grown_alphas()[0]
@@ -39,8 +40,8 @@ class UCB(WeightedRule):
     keys = (NOISE_SCALE, DELTA, *WEIGHT_KEYS, RIDGE, WIDTH, BETA)
 
     @property
-    def has_own_beta(self) -> bool:
-        """Whether `beta` is not the default, which already includes the corruption term."""
+    def has_custom_beta(self) -> bool:
+        """Whether the user gave a `beta` other than the default one."""
         beta = self.values["beta"]
         return beta is not None and not isclose(beta, _default_beta(self.size, self.values) or -1)
 
@@ -50,17 +51,19 @@ class UCB(WeightedRule):
 
     @property
     def needs_corruption_bound(self) -> bool:
-        has_both = self.has_own_beta and self.values.get("weight_cap") is not None
+        """Robust weights need `C_p`, unless the user gave both `beta` and `weight_cap`."""
+        has_both = self.has_custom_beta and self.values.get("weight_cap") is not None
         return super().needs_corruption_bound and not has_both
 
     def plain_alphas(self) -> list[float]:
-        if self.has_own_beta:
+        """The user's `beta`, or else the radius of Abbasi-Yadkori et al.'s confidence set."""
+        if self.has_custom_beta:
             return [self.values["beta"]]
         T = self.size.horizon
         d = self.size.dim
         ridge = self.ridge
-        spread = d * log(1 + T * self.heaviest / (d * ridge)) - 2 * log(self.values["delta"])
-        return [sqrt(ridge) + self.sigma * sqrt(spread)]
+        log_terms = d * log(1 + T * self.heaviest / (d * ridge)) - 2 * log(self.values["delta"])
+        return [sqrt(ridge) + self.sigma * sqrt(log_terms)]
 
     def constants(self) -> Constants:
         return Constants(float(self.values["beta"] * self.values["width"]))

@@ -13,4 +13,5 @@ class Uniform(Rule):
     keys = ()
 
     def draw(self, rng: Generator, offered: Ints) -> Ints:
+        """A random arm for each pull, given each pull's number of arms in `offered`."""
         return (rng.random(len(offered)) * offered).astype(np.int64)
