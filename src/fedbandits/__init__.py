@@ -1,4 +1,29 @@
-"""A replication of FedSupLinUCB, and a workbench for federated linear bandits."""
+"""A replication of FedSupLinUCB, and a workbench for federated linear bandits.
+
+>>> import fedbandits as fb
+>>> problem = fb.Problem.generate(horizon=1000, clients=4, dim=3, arms=5)
+>>> run = fb.simulate(problem, "async_fedsuplinucb")
+>>> run.totals["regret"] < run.random_regret
+True
+
+To simulate
+    `Problem` is generated or read from data. `simulate` plays it, and returns a `Run`. `steps`
+    plays it one `Step` at a time. `within_budget` finds the threshold for a budget.
+To write your own
+    A `ChoiceRule` or `LayeredRule` picks arms from `Statistics`. A `Trigger` says, from a
+    `TriggerState`, when to communicate. A `Channel` changes each `Message` on its way. A
+    `FederatedAlgorithm` has a `Client` and a `Server`, which may use `Ridge` and `symmetric`. An
+    `Algorithm` plays all the parties, and keeps a `Ledger`. An `Environment` draws the contexts.
+    Each is given a `Setting`.
+To deploy
+    `federate` makes a server and its clients, whose messages you carry.
+To read a study
+    `Tables` opens its results, and `figure` and `table` present them. `mean_interval` and
+    `replay_interval` give confidence intervals. `claim` declares a claim of your own, which
+    returns a `Finding`, usually from `judged`.
+Errors
+    `InputError`, `MessageError`, `PluginError` and `BrokenBoundError` are all `FedbanditsError`s.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -38,6 +63,7 @@ if TYPE_CHECKING:
     from fedbandits.simulation.federate import federate
     from fedbandits.simulation.run import Run
     from fedbandits.simulation.simulate import simulate
+    from fedbandits.simulation.steps import Step, steps
     from fedbandits.stats.folds import replay_interval
     from fedbandits.stats.intervals import mean_interval
 
@@ -64,6 +90,7 @@ __all__ = [
     "Server",
     "Setting",
     "Statistics",
+    "Step",
     "Tables",
     "Trigger",
     "TriggerState",
@@ -74,6 +101,7 @@ __all__ = [
     "mean_interval",
     "replay_interval",
     "simulate",
+    "steps",
     "symmetric",
     "table",
     "within_budget",
@@ -92,6 +120,7 @@ _LAZY = {
     "table": "report.paper_table",
     "Run": "simulation.run",
     "simulate": "simulation.simulate",
+    **dict.fromkeys(("Step", "steps"), "simulation.steps"),
     "within_budget": "simulation.budget",
     "federate": "simulation.federate",
 }

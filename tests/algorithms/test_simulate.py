@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import tracemalloc
 
 import literal
@@ -176,3 +177,21 @@ def test_statistics_beyond_the_memory_limit_are_refused():
 def test_a_threshold_that_does_nothing_is_pointed_out():
     with pytest.warns(UserWarning, match="linucb has no threshold"):
         fb.simulate(small(), "linucb", threshold=1)
+
+
+@pytest.mark.parametrize("on_a_log", [False, True])
+def test_runs_are_equal_if_their_numbers_are(on_a_log):
+    problem = fb.Problem.generate(horizon=200, clients=2, dim=3, arms=4)
+    if on_a_log:  # whose regret is NaN
+        rng = np.random.default_rng(0)
+        log = {"x": rng.random(400), "arm": rng.integers(2, size=400), "reward": rng.random(400)}
+        problem = fb.Problem.from_log(pd.DataFrame(log))
+
+    def run(**options):
+        return fb.simulate(problem, "random", **options)
+
+    assert run() == run() == pickle.loads(pickle.dumps(run()))
+    assert run(record_pulls=True) == run(record_pulls=True) != run()
+    assert run() not in [run(seed=1), None, 3]
+    assert (run().folds, run().folds != run().folds) == (run().folds, False)
+    assert (run().folds != run(seed=1).folds) == on_a_log

@@ -15,17 +15,19 @@ from fedbandits.registry.parameters import owners_by_name, typed_parameters
 
 def list_components() -> None:
     """Show every component, with the keys that it takes."""
-    for kind in catalog.BUILT_IN | {k: {} for k in catalog.INTERFACES if plugins.installed(k)}:
+    with_plugins = [kind for kind in catalog.INTERFACES if plugins.installed(kind)]
+    for kind in dict.fromkeys([*catalog.BUILT_IN, *with_plugins]):
         print(f"{kind.capitalize()}s")
-        for name, summary, taken in manual.components(kind):
-            _print(name, summary, taken and f"takes: {taken}")
+        for name, summary, options in manual.components(kind):
+            _print_entry(name, summary, options and f"takes: {options}")
         print()
     print("Keys")
     for name, default, meaning in manual.every_key():
-        _print(name, meaning, f"default: {default}")
+        _print_entry(name, meaning, f"default: {default}")
 
 
-def _print(name: str, first: str, second: str) -> None:
+def _print_entry(name: str, first: str, second: str) -> None:
+    """Print a name with one line of text beside it, and a second below unless that is empty."""
     lines = [f"  {name:<19} {first}", *([f"{'':<22}{second}"] if second else [])]
     print("\n".join(lines).replace("`", ""))
 
@@ -69,19 +71,20 @@ with_keys(check, (key for key in KEYS if key == "algorithm" or key in OF_ALGORIT
 
 
 def _typed(texts: dict[str, str], given: dict[str, Any]) -> dict[str, Any]:
-    """The parameters of the classes that are named, each in the type of its default."""
-    parts = [catalog.find(kind, given[kind]) for kind in catalog.INTERFACES if kind in given]
-    names = owners_by_name(parts)
+    """Check the `--parameter` texts against the classes that `given` names, and convert them."""
+    components = [catalog.find(kind, given[kind]) for kind in catalog.INTERFACES if kind in given]
+    names = owners_by_name(components)
     for name in sorted(texts.keys() - names.keys()):
         raise InputError(f"--parameter: {unknown('parameter', name, names)}")
-    return typed_parameters(parts, texts)
+    return typed_parameters(components, texts)
 
 
 def _kind_of(name: str) -> str:
-    """A rule is checked as an algorithm, under its own protocol."""
+    """Which kind of component `name` is, such as `trigger`. A rule counts as an algorithm."""
     kinds = {kind: bases for kind, bases in catalog.INTERFACES.items() if kind != "rule"}
     for kind in kinds:
         if name in catalog.BUILT_IN.get(kind, ()) or name in plugins.installed(kind):
             return kind
-    found = plugins.find("algorithm", name, tuple(base for each in kinds.values() for base in each))
+    every_base = tuple(base for bases in kinds.values() for base in bases)
+    found = plugins.find("algorithm", name, every_base)
     return next((kind for kind in kinds if found and issubclass(found, kinds[kind])), "algorithm")

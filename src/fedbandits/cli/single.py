@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fedbandits.problems.problem import Problem
     from fedbandits.simulation.run import Run
 
+# The keys of a generated problem that also say how a table is played.
 _PLAYING = ("arrival", "horizon", "regroup", "clients", "skew")
 
 
@@ -43,73 +45,77 @@ def run(
     keys = {name: value for name, value in keys.items() if value is not None}
     reading = {name: keys.pop(name) for name in FLAGS if name in keys}
     algorithm = keys.pop("algorithm", KEYS["algorithm"].default)
-    own = one_value("--parameter", parameter)
-    made = algorithm_spec(algorithm, keys)
+    parameters = one_value("--parameter", parameter)
+    spec = algorithm_spec(algorithm, keys)
     environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
-    parts = [*made.parts, *([environment] if data is None else [])]
-    names = owners_by_name(parts)
-    for name in sorted(own.keys() - names.keys()):
+    components = [*spec.parts, *([environment] if data is None else [])]
+    names = owners_by_name(components)
+    for name in sorted(parameters.keys() - names.keys()):
         raise InputError(f"--parameter: {unknown('parameter', name, names)}")
-    typed = typed_parameters(parts, keys | own)
-    keys = _among(keys, keys.keys() - names.keys())
-    options = _among(typed, owners_by_name(made.parts))
+    typed = typed_parameters(components, keys | parameters)
+    keys = _only(keys, keys.keys() - names.keys())
+    options = _only(typed, owners_by_name(spec.parts))
     if data is None:
-        _refuse_given(reading | _among(keys, ("regroup", "skew")), "needs --data")
-        problem = _generated(made, keys, _among(typed, owners_by_name([environment])), seed)
+        _refuse_given(reading | _only(keys, ("regroup", "skew")), "needs --data")
+        problem = _generated(spec, keys, _only(typed, owners_by_name([environment])), seed)
     else:
         problem = _from_table(data, keys, reading, seed)
-    options |= _among(keys, OF_ALGORITHMS)
+    options |= _only(keys, OF_ALGORITHMS)
     result = simulate(problem, algorithm, record_pulls=record_pulls is not None, **options)
     if curve is not None:
         write_whole(curve, result.curve.to_csv(index=False))
     if record_pulls is not None and result.pulls is not None:
         write_whole(record_pulls, result.pulls.to_csv(index_label="pull"))
     totals = {name: None if math.isnan(value) else value for name, value in result.totals.items()}
-    print(json.dumps(totals) if as_json else _in_words(made, problem, result))
+    print(json.dumps(totals) if as_json else _summary(spec, problem, result))
 
 
 with_keys(run, (name for name in KEYS if name not in ("data", "rounds")), FLAGS)
 
 
-def _among(keys: dict[str, Any], names: Any) -> dict[str, Any]:
+def _only(keys: dict[str, Any], names: Container[str]) -> dict[str, Any]:
+    """The entries of `keys` whose name is in `names`."""
     return {name: value for name, value in keys.items() if name in names}
 
 
 def _generated(
-    made: AlgorithmSpec, keys: dict[str, Any], own: dict[str, Any], seed: int
+    spec: AlgorithmSpec, keys: dict[str, Any], parameters: dict[str, Any], seed: int
 ) -> "Problem":
+    """The generated problem that the flags describe. `parameters` are a user's environment's."""
     from fedbandits.problems.problem import Problem
 
-    given = own | _among(keys, KEYS.keys() - OF_ALGORITHMS)
-    if made.needs_rounds:
+    given = parameters | _only(keys, KEYS.keys() - OF_ALGORITHMS)
+    if spec.needs_rounds:
         given.setdefault("arrival", RoundRobin.name)
     return Problem.generate(**given, seed=seed)
 
 
 def _from_table(data: Path, keys: dict[str, Any], reading: dict[str, Any], seed: int) -> "Problem":
-    generating = _among(keys, KEYS.keys() - OF_ALGORITHMS - {*_PLAYING})
+    """The problem in the table `data`. `reading` has the flags that say how to read it."""
+    generating = _only(keys, KEYS.keys() - OF_ALGORITHMS - {*_PLAYING})
     _refuse_given(generating, "describes a generated problem, and cannot go with --data")
-    problem: Problem = problem_from(data, reading, _among(keys, _PLAYING) | {"seed": seed})
+    problem: Problem = problem_from(data, reading, _only(keys, _PLAYING) | {"seed": seed})
     return problem
 
 
-def _in_words(made: AlgorithmSpec, problem: "Problem", result: "Run") -> str:
+def _summary(spec: AlgorithmSpec, problem: "Problem", result: "Run") -> str:
+    """The text that `fedbandits run` prints: the values used, and totals beside random play's."""
     used = [
         f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}"
         for k, v in result.parameters.items()
-        if k not in LEGACY or v != LEGACY[k] or k in made.parameters
+        if k not in LEGACY or v != LEGACY[k] or k in spec.parameters
     ]
-    lines = [" ".join([made.name, *used])]
+    lines = [" ".join([spec.name, *used])]
     if problem.noise is not None:  # a table has described itself already
         lines.append(problem.description)
     chance = {"regret": result.random_regret, "reward": result.random_reward}
     for name, value in result.totals.items():
-        beside = f"   (random play: {chance[name]:,.1f})" if name in chance else ""
+        baseline = f"   (random play: {chance[name]:,.1f})" if name in chance else ""
         shown = f"{value:,.{1 if isinstance(value, float) else 0}f}"
         if math.isnan(value):
             lines.append(f"  {name:<10}{'unknown':>16}")
         else:
-            lines.append(f"  {name:<10}{shown:>16}{beside}")
+            lines.append(f"  {name:<10}{shown:>16}{baseline}")
     if problem.feed.log_rows is not None and result.totals["pulls"]:
         earned = result.totals["reward"] / result.totals["pulls"]
         by_chance = result.random_reward / problem.horizon
@@ -118,11 +124,13 @@ def _in_words(made: AlgorithmSpec, problem: "Problem", result: "Run") -> str:
 
 
 def _refuse_given(flags: dict[str, Any], reason: str) -> None:
+    """If any of these flags was given, raise `InputError` with its name and the reason."""
     if flags:
         raise InputError(f"{flag_of(next(iter(flags)))} {reason}")
 
 
 def _check_files(*paths: Path | None) -> None:
+    """Refuse a path that is a folder, or two paths that name one file."""
     given = [path.resolve() for path in paths if path is not None]
     for path in given:
         if path.is_dir():

@@ -15,7 +15,11 @@ _RUNG = whole(0, 60)
 
 
 def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tuple[Key, Key]:
-    """The keys `gap`, at most `span / sqrt(d)`, and `rung`, the times that this limit is halved."""
+    """The two keys that set the gap between the arms' means: `gap` itself, or `rung`.
+
+    The widest gap is `span / sqrt(d)`, and `rung` halves it so many times. `default` gives the
+    default gap for a problem's size, and `in_words` describes it for the manual.
+    """
     gap = Key(
         "gap",
         _GAP,
@@ -33,6 +37,8 @@ def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tupl
 
 
 class OnAxes(BuiltInEnvironment):
+    """An environment whose two arms lie on one axis at a time."""
+
     arms = 2
     span: ClassVar[int]  # the distance between the two arms
 
@@ -42,6 +48,7 @@ class OnAxes(BuiltInEnvironment):
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
+        """Refuse a gap so wide that `theta` would be longer than 1."""
         if values["gap"] > (widest := cls.span / sqrt(size.dim)) * (1 + 1e-9):
             raise InputError(
                 f"gap: {values['gap']} is above {cls.span} / sqrt(dim) = {widest:.4g}, "

@@ -42,21 +42,26 @@ class BuiltInEnvironment(Component, Environment):
 
 
 class Turns(NamedTuple):
+    """Who makes each pull of a chunk, and where rounds end."""
+
     clients: Ints
     ends_round: Ints | None = None  # 1 at a round's last pull, if rounds may be partial
 
 
 def equal_shares(values: Values) -> Ints:
     """How many pulls each client would make if the clients took turns."""
-    each, extra = divmod(int(values["horizon"]), int(values["clients"]))
-    return each + (np.arange(values["clients"]) < extra)
+    rounds, extra = divmod(int(values["horizon"]), int(values["clients"]))
+    return rounds + (np.arange(values["clients"]) < extra)
 
 
 def in_rounds(clients: Ints) -> Ints:
-    """The order that plays each client's first event, then each one's second, and so on."""
+    """The indices that sort events into rounds: each client's first, then each one's second, ...
+
+    `clients` has the client of each event.
+    """
     by_client = np.argsort(clients, kind="stable")
     grouped = clients[by_client]
-    earlier = np.empty_like(by_client)
+    earlier = np.empty_like(by_client)  # for each event, how many its client had before it
     earlier[by_client] = np.arange(len(clients)) - np.searchsorted(grouped, grouped)
     return np.lexsort((clients, earlier))
 
@@ -72,15 +77,16 @@ class Arrival(Component):
         self.values = values
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        """For a generated problem: the clients of each chunk of pulls."""
+        """For a generated problem: yield who pulls, for each chunk of pull numbers."""
         raise NotImplementedError
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
-        """For data: the events in the order of play, given their clients."""
+        """For data: the indices of the events in the order of play, given each event's client."""
         raise NotImplementedError
 
     @classmethod
     def suits(cls, on_data: bool) -> bool:
+        """Whether this arrival can order data (if `on_data`), or else a generated problem."""
         return cls.order is not Arrival.order if on_data else cls.turns is not Arrival.turns
 
     @property
@@ -90,6 +96,7 @@ class Arrival(Component):
 
     @property
     def gives_rounds(self) -> bool:
+        """Whether `turns` says where each round ends, so that a round may leave clients out."""
         return False
 
 
@@ -124,6 +131,7 @@ class Condition(Component):
         return means
 
     def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
+        """The noise level of each of these pulls, given the usual `levels`."""
         return levels
 
     def paid(self, pulls: Ints, means: Floats) -> Floats:

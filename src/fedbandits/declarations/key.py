@@ -24,7 +24,7 @@ class Size(NamedTuple):
 
     @property
     def told(self) -> dict[str, Any]:
-        """The fields other than the horizon, clients, dimension, arms and noise."""
+        """The optional fields, from `tells_noise` on, by name."""
         return dict(zip(self._fields[5:], self[5:], strict=True))
 
 
@@ -40,6 +40,8 @@ NO_LEGACY: Any = object()
 
 @dataclass(frozen=True, eq=False)
 class Key:
+    """An option of a component, such as `ridge`: its type, its default and its help."""
+
     name: str
     kind: Any  # a type for pydantic
     help: str
@@ -61,17 +63,18 @@ class Key:
 
     @property
     def described(self) -> str:
-        """Its help, with its choices if it has a few."""
+        """The key's help text, followed by its choices if it has a fixed set of them."""
         choices = get_args(self.kind) if get_origin(self.kind) is Literal else ()
         listed = " or ".join(f"`{choice}`" for choice in choices)
         return f"{self.help.removesuffix('.')}: {listed}." if choices else self.help
 
     def default_at(self, size: Size, values: Values) -> Any:
+        """The key's default on a problem of this size, given the values of the earlier keys."""
         return self.default(size, values) if callable(self.default) else self.default
 
 
 def as_number(value: Any) -> Any:
-    """A number may come as text, but not as a truth value."""
+    """Prepare a value for pydantic: read text as a number if it is one, and refuse a bool."""
     if isinstance(value, bool):
         raise ValueError("should be a number")
     try:
@@ -81,8 +84,10 @@ def as_number(value: Any) -> Any:
 
 
 def whole(least: int, most: int) -> Any:
+    """pydantic's type for a whole number from `least` to `most`."""
     return Annotated[int, Field(ge=least, le=most), BeforeValidator(as_number)]
 
 
 def real(**limits: Any) -> Any:
+    """pydantic's type for a finite number within `limits`, such as `ge=0` or `lt=1`."""
     return Annotated[float, Field(allow_inf_nan=False, **limits), BeforeValidator(as_number)]

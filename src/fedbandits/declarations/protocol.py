@@ -1,7 +1,9 @@
 """What a protocol declares."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from fedbandits.declarations.component import Component
@@ -39,7 +41,10 @@ NETWORK = (
 
 
 def gain_limit(threshold: float) -> float:
-    """`ln(1 + C)`, with a margin for exact ties such as the first unit vector at `C = 1`."""
+    """The value `ln(1 + C)` that `logdet(A + dA) - logdet(A)` must pass, for the threshold `C`.
+
+    A small margin stops rounding from deciding an exact tie, such as a first unit vector at `C = 1`.
+    """
     return math.log1p(threshold) + 1e-9
 
 
@@ -77,6 +82,7 @@ class Protocol(Component):
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
+        """The keys that the protocol takes under this rule."""
         return cls.keys
 
     @classmethod
@@ -90,7 +96,7 @@ class Protocol(Component):
 
     @classmethod
     def is_compiled(cls, values: Values) -> bool:
-        """Whether its kernels can play these values."""
+        """Whether the protocol's compiled form supports these values. If not, it plays by messages."""
         return cls.learn is not None
 
     def classes(self) -> tuple[Any, Any]:
@@ -98,13 +104,13 @@ class Protocol(Component):
         return self.server_type, self.client_type
 
     def state(self) -> Any:
-        """A NamedTuple for the kernels below. Its lists become arrays."""
+        """The protocol's constants and counters, as a NamedTuple for its kernels."""
         return ()
 
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """Whose statistics the client decides from: by default its own `A + dA`."""
+        """The pool's number for the statistics that the client decides from: by default `A + dA`."""
         return statistics.local(client)
 
     # A kernel of (state, stats, client, layer, x, reward): add a pull, and communicate if due.
@@ -113,15 +119,19 @@ class Protocol(Component):
 
     @staticmethod
     @inlined
-    def end_round(state: Any, stats: Any) -> None:
-        pass
+    def end_round(state: Any, stats: statistics.AllStatistics) -> None:
+        """A kernel that runs after the last pull of each round. By default it does nothing."""
 
     @classmethod
-    def kernels(cls) -> tuple[Any, Any, Any]:
+    def kernels(cls) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+        """The protocol's compiled form: its kernels `owner`, `learn` and `end_round`."""
         return cls.owner, cls.learn, cls.end_round
 
     def exchange_bound(self, doublings: Sequence[float]) -> float | None:
-        """A bound on the exchanges of any run under any rule, or None if none is proved."""
+        """A bound on the exchanges of any run under any rule, or None if none is proved.
+
+        `doublings` has, for each layer, the most times that its determinant can double.
+        """
         return None
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float | None:
@@ -130,9 +140,14 @@ class Protocol(Component):
 
 
 def pooled_estimate(statistics: Floats, ridge: float) -> Floats:
-    """The ridge estimate from all the layers' pulls. Each layer is `A` stacked above `b`."""
+    """The ridge estimate of `theta` from the pulls of all the layers together.
+
+    `statistics` has each layer's `A` stacked above its `b`.
+    """
     d = statistics.shape[1] - 1
     total = statistics[:, :, :d].sum(axis=0)
     if not total[d].any():
         return np.zeros(d)
-    return np.linalg.solve(total[:d] - (len(statistics) - 1) * ridge * np.eye(d), total[d])
+    # Every layer's A holds the ridge, and the pooled A should hold it once.
+    A = total[:d] - (len(statistics) - 1) * ridge * np.eye(d)
+    return np.linalg.solve(A, total[d])

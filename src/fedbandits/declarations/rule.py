@@ -22,6 +22,7 @@ MAX_CONDITION = 1e12
 
 
 def _number_or_noise(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """Validate `ridge`, with one error message in place of pydantic's two."""
     try:
         return validate(value)
     except ValueError:
@@ -60,8 +61,17 @@ class Limit(NamedTuple):
     per_norm: float | None  # the regret is also at most this times sqrt(x . A^-1 x)
 
 
+class Screening(NamedTuple):
+    """The working behind one decision of a layered rule, with a row for each layer scored."""
+
+    estimates: Floats  # (layers, arms)
+    widths: Floats  # (layers, arms)
+    kept: Ints  # the arms that were not eliminated, as sets of kernels/arm_sets.py
+    wbar: Floats  # (layers,): the width above which an arm is wide
+
+
 class Rule(Component):
-    """A rule with its values, on a problem of one size."""
+    """A built-in choice rule with its keys' values, on a problem of one size."""
 
     keys: ClassVar[tuple[Key, ...]] = (NOISE_SCALE, DELTA, RIDGE)
     is_layered: ClassVar[bool] = False
@@ -77,10 +87,11 @@ class Rule(Component):
 
     @property
     def layers(self) -> int:
+        """How many ridge regressions the rule keeps."""
         return 1
 
     def constants(self) -> Any:
-        """A NamedTuple for `choose`. Its lists become arrays."""
+        """The numbers that the kernel `choose` needs, as a NamedTuple. Its lists become arrays."""
         raise NotImplementedError
 
     def draw(self, rng: Generator, offered: Ints) -> Ints:
@@ -91,6 +102,11 @@ class Rule(Component):
         """Each layer's `Limit`, if the rule screens arms as S-LUCB does. Such a rule is audited."""
         return ()
 
+    @cached_property
+    def screens_arms(self) -> bool:
+        """Whether the rule eliminates arms layer by layer as S-LUCB does, and so has `limits`."""
+        return bool(self.limits())
+
     @property
     def sigma(self) -> float:
         """The noise level that the widths assume, divided by `reward_unit`."""
@@ -98,11 +114,13 @@ class Rule(Component):
 
     @cached_property
     def ridge(self) -> float:
+        """The ridge as a number, with the value `noise` worked out."""
         given = self.values.get("ridge", 1.0)
         return max(self.sigma**2, 1 / self.size.horizon) if given == "noise" else float(given)
 
     @property
     def is_weighted(self) -> bool:
+        """Whether any pull may have a weight other than 1."""
         return False
 
     @property
@@ -112,6 +130,7 @@ class Rule(Component):
 
     @property
     def weight_caps(self) -> Sequence[float]:
+        """For each layer, the cap on a pull's weighted norm. It is infinite if there is none."""
         return [math.inf] * self.layers
 
     @property
@@ -125,8 +144,10 @@ class Rule(Component):
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
+        """Refuse a ridge so small, beside the horizon, that float64 would round it away."""
         rule = cls(size, values)
-        if (condition := size.horizon * rule.heaviest / rule.ridge) > MAX_CONDITION * (1 + 1e-9):
+        condition = size.horizon * rule.heaviest / rule.ridge
+        if condition > MAX_CONDITION * (1 + 1e-9):
             raise InputError(
                 f"ridge: the horizon times the largest weight is {condition:.3g} times the ridge, "
                 f"and beyond {MAX_CONDITION:.0e} float64 loses it; raise ridge, or lower horizon"
@@ -141,13 +162,18 @@ class Chooser:
     plugin: Plugin | None = None  # the object whose state is saved with a client's, if any
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """The row of `contexts` to pull, and the layer that the pull is added to."""
         raise NotImplementedError
 
+    def screening(self, layer: int) -> Screening | None:
+        """A copy of the working behind the last choice, which ended in `layer`, if there is any."""
+        return None
+
     def check_noise_level(self, noise_level: float | None) -> None:
-        """Refuse a pull whose weight could not be found."""
+        """Raise `InputError` if the rule's weights need a noise level, and none is given."""
 
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
     ) -> tuple[Floats, float]:
-        """`sqrt(u) x` and `sqrt(u)`, for the pull's weight `u`."""
+        """Find the weight `u` of a pull of `x`, and return `sqrt(u) x` and `sqrt(u)`."""
         return x, 1.0

@@ -10,6 +10,7 @@ from fedbandits.errors import InputError
 
 
 def _needs_levels(size: Size, values: Values) -> str | None:
+    """Why variance weights cannot be used on this problem, or None if nothing is wrong."""
     if values["weights"] == "variance" and not size.tells_noise:
         return (
             "variance needs each pull's noise level: noise_levels for arrays, or in a table a "
@@ -19,6 +20,7 @@ def _needs_levels(size: Size, values: Values) -> str | None:
 
 
 def _needs_robust(_: Size, values: Values) -> str | None:
+    """Why a key of robust weights does not apply, or None if the weights are robust."""
     return None if values["weights"] == "robust" else "it goes with weights: robust"
 
 
@@ -52,7 +54,7 @@ WEIGHT_KEYS = (
 
 
 class WeightedRule(Rule):
-    """A rule whose widths follow its weights."""
+    """A rule that takes the key `weights`, and adjusts its confidence widths to them."""
 
     def plain_alphas(self) -> Sequence[float]:
         """Each layer's width multiplier, before the corruption term and the key `width`."""
@@ -60,6 +62,7 @@ class WeightedRule(Rule):
 
     @property
     def by_variance(self) -> bool:
+        """Whether each pull is weighted by the inverse of its noise variance."""
         return bool(self.values["weights"] == "variance")
 
     @property
@@ -98,7 +101,10 @@ class WeightedRule(Rule):
         return [alpha / self.corruption for alpha in self.plain_alphas()]
 
     def grown_alphas(self) -> list[float]:
-        """`alpha_s + cap_s C_p`, since corruption moves an estimate by at most `cap_s C_p |x|`."""
+        """Each layer's width multiplier with room for corruption: `alpha_s + cap_s C_p`.
+
+        Corruption moves the estimate of an arm `x` by at most `cap_s C_p sqrt(x . A^-1 x)`.
+        """
         pairs = zip(self.plain_alphas(), self.weight_caps, strict=True)
         return [alpha + (cap * self.corruption if self.corruption else 0) for alpha, cap in pairs]
 
@@ -108,6 +114,7 @@ class WeightedRule(Rule):
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
+        """Also refuse robust weights without a bound on the corruption."""
         super().check(size, values)
         if cls(size, values).needs_corruption_bound and values["corruption_bound"] is None:
             raise InputError(

@@ -14,7 +14,7 @@ def padded(length: int) -> int:
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """An array of zeros that starts on a cache line, so that no vector load crosses two lines."""
     size = math.prod(shape)
     memory = np.zeros(size + LANES)
     start = -(memory.ctypes.data // memory.itemsize) % LANES

@@ -1,4 +1,7 @@
-"""Operations on a set of arms, held as a bit for each arm, with `LANES` arms in each integer."""
+"""Operations on sets of arms.
+
+A set is an array of integers with a bit for each arm. Each integer holds a group of `LANES` arms.
+"""
 
 import math
 
@@ -13,19 +16,22 @@ TIE = 1e-9
 
 @inlined
 def select_first(count: int, target: Ints) -> None:
+    """Set `target` to the arms 0 to `count - 1`."""
     for group in range(len(target)):
-        target[group] = (1 << min(max(count - group * LANES, 0), LANES)) - 1
+        arms_in_group = min(max(count - group * LANES, 0), LANES)
+        target[group] = (1 << arms_in_group) - 1
 
 
 @inlined
 def select_at_least(values: Floats, floor: float, arms: Ints, target: Ints) -> None:
+    """Set `target` to those of `arms` whose value is at least `floor`."""
     for group in range(len(arms)):
         target[group] = arms[group] & at_least(load(values, group * LANES), splat(floor))
 
 
 @inlined
 def select_above(values: Floats, floor: float, arms: Ints, target: Ints) -> bool:
-    """Returns whether any arm was selected."""
+    """Set `target` to those of `arms` whose value is above `floor`. Return whether any is."""
     selected = 0
     for group in range(len(arms)):
         target[group] = arms[group] & above(load(values, group * LANES), splat(floor))
@@ -35,6 +41,7 @@ def select_above(values: Floats, floor: float, arms: Ints, target: Ints) -> bool
 
 @inlined
 def largest(values: Floats, arms: Ints) -> float:
+    """The largest value of any arm in the set `arms`."""
     best = splat(-math.inf)
     for group in range(len(arms)):
         best = where(arms[group], maximum(load(values, group * LANES), best), best)
@@ -43,7 +50,7 @@ def largest(values: Floats, arms: Ints) -> float:
 
 @inlined
 def highest(values: Floats, arms: Ints) -> int:
-    """The first arm whose value is within `TIE` of the largest."""
+    """The first arm in the set `arms` whose value is within `TIE` of the largest."""
     floor = splat(largest(values, arms) - TIE)
     chosen = 0
     for group in range(len(arms) - 1, -1, -1):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,15 +20,16 @@ from fedbandits.kernels.lanes import (
 )
 from fedbandits.kernels.workspace import Workspace
 
-_SLACK = 1e-9
+_SLACK = 1e-9  # allows for rounding
 FINDINGS = 5
 _FAILED, _ELIMINATED, _OVER_LIMIT, _CERTIFICATE, _WORST = range(FINDINGS)
 
 
 class Auditor(NamedTuple):
-    """A pull in layer `s` may have a regret of `min(2, per_width[s] w_0 + fixed[s])`.
+    """The limits that each pull's regret is checked against, and the findings so far.
 
-    `per_width` and `fixed` are empty if the run is not audited.
+    A pull in layer `s` may have a regret of `min(2, per_width[s] w_0 + fixed[s])`, where `w_0` is
+    its arm's width in layer 0. `per_width` and `fixed` are empty if the run is not audited.
     """
 
     per_width: Floats
@@ -36,22 +37,30 @@ class Auditor(NamedTuple):
     findings: Floats
 
 
-def new_auditor(limits: Sequence[Sequence[Any]]) -> Auditor:
-    per_width, fixed = np.array([limit[:2] for limit in limits], float).reshape(-1, 2).T
-    return Auditor(per_width.copy(), fixed.copy(), np.zeros(FINDINGS))
+def new_auditor(limits: Sequence[tuple[float, float, object]]) -> Auditor:
+    """An auditor with no findings, given each layer's limit. With no limits it checks nothing."""
+    per_width = np.array([limit[0] for limit in limits], float)
+    fixed = np.array([limit[1] for limit in limits], float)
+    return Auditor(per_width, fixed, np.zeros(FINDINGS))
 
 
 @at_every_pull
 def audit_one(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
+    """`audit_pull`, for a caller in Python."""
     audit_pull(audit, work, means, arm, layer)
 
 
 @inlined
 def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
+    """Check the pull that a rule has just chosen in `work`, and add to `audit.findings`.
+
+    It checks that each confidence interval held its arm's true mean, that the best arm was not
+    eliminated, and that the pull's regret is within its layer's limit.
+    """
     findings = audit.findings
     scored_layers = min(layer + 1, len(audit.fixed) - 1)
     best_offered = best_kept = splat(-math.inf)
-    missed = 0
+    missed = 0  # not 0 once any confidence interval has missed its mean
     for first in range(0, len(means), LANES):
         mean = load_first(means, first, len(means) - first)
         group = first // LANES

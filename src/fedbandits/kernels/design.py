@@ -8,8 +8,9 @@ SLACK = 1.05  # the best design has `g` equal to the rank (Kiefer and Wolfowitz 
 
 
 def near_optimal_design(contexts: Floats) -> tuple[Floats, float]:
-    """Weights `pi` on the rows, and `g`: the largest `x . (sum pi x x^T)^+ x`.
+    """Find a nearly G-optimal design: the share `pi` of the pulls that each arm should get.
 
+    Returns `pi` and `g`, the largest variance `x . (sum pi x x^T)^+ x` of any arm under it.
     Frank and Wolfe's method adds one arm a step, so few arms get any weight.
     """
     rank = int(np.linalg.matrix_rank(contexts))
@@ -29,7 +30,7 @@ def near_optimal_design(contexts: Floats) -> tuple[Floats, float]:
 
 
 def _spanning(points: Floats) -> list[int]:
-    """As many rows as there are columns, each the furthest from the span of those before it."""
+    """The indices of rows that form a basis. Each is the furthest from the span of the earlier."""
     chosen = []
     for _ in range(points.shape[1]):
         lengths = np.linalg.norm(points, axis=1)

@@ -6,9 +6,9 @@ The series are accurate to about 1e-11, which is finer than their 32-bit inputs.
 """
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fedbandits.deferred import Floats, Ints
 from fedbandits.kernels.alignment import aligned_zeros
@@ -36,14 +36,15 @@ _CHUNK = 64  # this many vectors' normals fit in the first-level cache
 
 
 class Directions:
-    """One stream of unit vectors, the same however it is cut into calls."""
+    """A stream of uniform unit vectors, which does not depend on how many each call draws."""
 
     def __init__(self, rng: np.random.Generator, dim: int) -> None:
-        self.state = rng.bit_generator.random_raw(1)
+        self.state = np.array([rng.bit_generator.random_raw()], np.uint64)
         self.dim = dim
         self.scratch = aligned_zeros(3, _CHUNK * (dim + dim % 2) + LANES)
 
     def draw(self, pulls: int, arms: int) -> Floats:
+        """The next unit vectors, as an array of shape (pulls, arms, dim)."""
         size = pulls * arms * self.dim
         # Vectors are written in whole lanes, so the last one needs room to spill.
         vectors = np.empty(size + LANES)[:size].reshape(pulls * arms, self.dim)
@@ -53,6 +54,7 @@ class Directions:
 
 @inlined
 def _series(coefficients: tuple[float, ...], square: float) -> float:
+    """Evaluate a polynomial at `square` by Horner's rule. The highest coefficient comes first."""
     value = coefficients[0]
     for place in range(1, len(coefficients)):
         value = scalar_fma(value, square, coefficients[place])
@@ -61,6 +63,7 @@ def _series(coefficients: tuple[float, ...], square: float) -> float:
 
 @inlined
 def _log(value: float) -> float:
+    """The natural logarithm, by a series, since `math.log` does not compile to vector code."""
     bits = np.float64(value).view(np.int64)
     exponent = (bits - _ROOT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)  # within sqrt(2) of 1
@@ -70,6 +73,7 @@ def _log(value: float) -> float:
 
 @inlined
 def _split_mix(word: np.uint64) -> np.int64:
+    """SplitMix64's mixing function, which turns a counter into 64 random bits."""
     word = (word ^ (word >> np.uint64(30))) * _MIXERS[0]
     word = (word ^ (word >> np.uint64(27))) * _MIXERS[1]
     return np.int64(word ^ (word >> np.uint64(31)))
@@ -77,9 +81,10 @@ def _split_mix(word: np.uint64) -> np.int64:
 
 @kernel
 def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats) -> None:
-    """Two standard normals from each word: half its bits for the radius, half for the angle.
+    """Fill `normals` with standard normal draws, by Box and Muller's transform.
 
-    Several short loops are faster than one: the processor can overlap more of their turns.
+    Each random word gives two normals: half its bits make the radius, and half the angle. `radii`
+    and `angles` are scratch space. Three short loops run faster than one long one.
     """
     for pair in range(len(radii)):
         bits = _split_mix(state + np.uint64(pair + 1) * _GOLDEN)
@@ -89,11 +94,11 @@ def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats
         radii[pair] = -2.0 * _log(radii[pair])
     for pair in range(len(radii)):
         radius = math.sqrt(radii[pair])
-        quarter = angles[pair]
-        square = quarter * quarter
-        sine = quarter * _series(_SINE, square)
+        quarter_angle = angles[pair]
+        square = quarter_angle * quarter_angle
+        sine = quarter_angle * _series(_SINE, square)
         cosine = _series(_COSINE, square)
-        for _ in range(2):
+        for _ in range(2):  # double the angle twice
             sine, cosine = 2.0 * sine * cosine, (cosine - sine) * (cosine + sine)
         normals[2 * pair] = radius * cosine
         normals[2 * pair + 1] = radius * sine
@@ -101,6 +106,7 @@ def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats
 
 @inlined
 def _dot(left: Floats, left_start: int, right: Floats, right_start: int, length: int) -> float:
+    """The dot product of `length` elements of two flattened arrays, each from its own start."""
     products = splat(0.0)
     for column in range(0, length, LANES):
         factor = load_first(left, left_start + column, length - column)
@@ -109,11 +115,12 @@ def _dot(left: Floats, left_start: int, right: Floats, right_start: int, length:
 
 
 @from_python
-def _fill(state: Any, scratch: Floats, vectors: Floats) -> None:
+def _fill(state: NDArray[np.uint64], scratch: Floats, vectors: Floats) -> None:
+    """Fill the rows of `vectors` with uniform unit vectors, and advance the counter `state[0]`."""
     d = vectors.shape[1]
     normals = scratch[2]
     scales = scratch[0]
-    stride = d + d % 2
+    stride = d + d % 2  # normals come in pairs
     for first in range(0, len(vectors), _CHUNK):
         rows = min(_CHUNK, len(vectors) - first)
         pairs = rows * stride // 2
@@ -125,12 +132,15 @@ def _fill(state: Any, scratch: Floats, vectors: Floats) -> None:
             scales[row] = 1.0 / math.sqrt(scales[row])
         for row in range(rows):
             for column in range(0, d, LANES):
-                part = load(normals, row * stride + column) * broadcast(scales, row)
-                store(vectors, (first + row) * d + column, part)
+                scaled = load(normals, row * stride + column) * broadcast(scales, row)
+                store(vectors, (first + row) * d + column, scaled)
 
 
 def linear_means(contexts: Floats, theta: Floats, clients: Ints) -> Floats:
-    """`contexts` are (pulls, arms, d). `theta` is everyone's, or has a row for each client."""
+    """Each arm's mean `x . theta` at each pull, for `contexts` of shape (pulls, arms, d).
+
+    `theta` is one vector, or has a row for each client. `clients` has the client of each pull.
+    """
     pulls, arms, d = contexts.shape
     means = np.empty((pulls, arms))
     project(contexts.reshape(-1, d), theta.reshape(-1, d), clients, means)
@@ -139,13 +149,13 @@ def linear_means(contexts: Floats, theta: Floats, clients: Ints) -> Floats:
 
 @from_python
 def project(vectors: Floats, thetas: Floats, clients: Ints, means: Floats) -> None:
-    """`x . theta`, summed in an order that no BLAS library or block size can change.
+    """Set `means[pull, arm]` to `x . theta`, summed in an order that is the same everywhere.
 
-    `means` has a row a pull, and `thetas` a row for everyone or for each client.
+    `vectors` has a row `x` for each pull and arm. `thetas` has one row, or a row for each client.
     """
     (pulls, arms) = means.shape
     d = vectors.shape[1]
     for t in range(pulls):
-        theta = clients[t] * d if len(thetas) > 1 else 0
+        theta_start = clients[t] * d if len(thetas) > 1 else 0
         for arm in range(arms):
-            means[t, arm] = _dot(vectors, (t * arms + arm) * d, thetas, theta, d)
+            means[t, arm] = _dot(vectors, (t * arms + arm) * d, thetas, theta_start, d)

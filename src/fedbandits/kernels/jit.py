@@ -13,7 +13,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class Kernel:
-    """A function that only compiled code calls."""
+    """A function that only compiled code calls. numba compiles it when a caller needs it."""
 
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
         self.function = function
@@ -29,6 +29,7 @@ class Kernel:
 
     @property
     def _numba_type_(self) -> Any:
+        """numba reads this attribute, and so treats a kernel as one of its own functions."""
         return self._dispatcher._numba_type_
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
@@ -37,18 +38,20 @@ class Kernel:
 
 
 def kernel(function: Function) -> Function:
+    """Mark a function as a kernel: one that only compiled code calls."""
     return cast(Function, Kernel(function, inline=False))
 
 
 def inlined(function: Function) -> Function:
-    """A kernel too small to be worth a call."""
+    """Mark a function as a kernel that is small enough to be inlined into its callers."""
     return cast(Function, Kernel(function, inline=True))
 
 
 def from_python(function: Function, checks_types: bool = True) -> Function:
-    """Compile a function that Python calls, always with the types of its first call.
+    """Wrap a function so that it is compiled at its first call from Python, for those types.
 
-    It may be a closure over components' kernels. Its machine code is kept on disk.
+    It may be a closure over components' kernels. Its machine code is kept on disk. Without
+    `checks_types`, later calls are quicker, but the caller must keep to the same types.
     """
     compiled = None
 
@@ -67,9 +70,9 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
 
 
 def _kernels_of(closure: Callable[..., Any]) -> list[tuple[str, str]]:
-    """The module and the name of each kernel that the closure holds."""
+    """The module and the name of each kernel among the closure's variables."""
     contents = [cell.cell_contents for cell in closure.__closure__ or ()]
-    return [(each.function.__module__, each.name) for each in contents if isinstance(each, Kernel)]
+    return [(k.function.__module__, k.name) for k in contents if isinstance(k, Kernel)]
 
 
 def at_every_pull(function: Function) -> Function:
@@ -77,7 +80,7 @@ def at_every_pull(function: Function) -> Function:
     return from_python(function, checks_types=False)
 
 
-def with_arrays(declared: Any) -> Any:
-    """A component's NamedTuple with its lists turned into arrays, for compiled code."""
-    fields = [np.array(field) if isinstance(field, list) else field for field in declared]
-    return type(declared)(*fields)
+def with_arrays(values: tuple[Any, ...]) -> Any:
+    """Copy a component's NamedTuple with its lists turned into arrays, for compiled code."""
+    fields = [np.array(field) if isinstance(field, list) else field for field in values]
+    return type(values)(*fields)

@@ -29,12 +29,16 @@ Lanes = Any  # exists only in compiled code
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
+    """numba's type for a value of one or more vectors, each of `LANES` numbers."""
+
     def __init__(self, vectors: int) -> None:
         super().__init__(name=f"Lanes{vectors}")
         self.vectors = vectors
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    """Tells numba which LLVM type holds a value of `_LanesType`."""
+
     def __init__(self, manager: Any, kind: _LanesType) -> None:
         # LLVM takes a vector of 24 apart lane by lane, so a wide value is an array of three.
         several = ir.ArrayType(instructions.VECTOR, kind.vectors)
@@ -47,35 +51,48 @@ _WIDE = _LanesType(WIDE // LANES)
 
 
 def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
-    """An intrinsic whose code is `emit(builder, *arguments)`, with arrays given as pointers."""
-    taken = len(inspect.signature(emit).parameters) - 1
+    """Turn a function of `instructions.py` into one that compiled code can call.
 
-    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+    `emit` gets each array as a pointer to its data, and runs once for each vector of a wide value.
+    `returns` is the result's type; by default it is a vector, which is wide if any argument is.
+    """
+    argument_count = len(inspect.signature(emit).parameters) - 1
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, packed: Any) -> Any:
+        """Emit the LLVM code of one call. `packed` holds the tuple of its arguments."""
         kinds = signature.args[0]
-        values = cgutils.unpack_tuple(builder, packed[0])[:taken]
+        values = cgutils.unpack_tuple(builder, packed[0])[:argument_count]
         for place, kind in enumerate(kinds):
             if isinstance(kind, types.Array):
                 values[place] = context.make_array(kind)(context, builder, values[place]).data
         if _WIDE in (*kinds, returns):
-            parts = [emit(builder, *_part(builder, emit, values, k)) for k in range(_WIDE.vectors)]
-            result = None if returns is types.none else cgutils.pack_array(builder, parts)
+            narrowed = [_for_vector(builder, emit, values, k) for k in range(_WIDE.vectors)]
+            vectors = [emit(builder, *arguments) for arguments in narrowed]
+            result = None if returns is types.none else cgutils.pack_array(builder, vectors)
         else:
             result = emit(builder, *values)
         return context.get_dummy_value() if returns is types.none else result
 
     def infer(typing_context: Any, *arguments: Any) -> Any:
-        result = returns if returns is not None else _WIDE if _WIDE in arguments else _ONE
+        """Return the call's signature and its code generator, as numba's `intrinsic` requires."""
+        default = _WIDE if _WIDE in arguments else _ONE
+        result = default if returns is None else returns
         return result(types.StarArgTuple.from_types(arguments)), generate
 
     return intrinsic(infer)
 
 
-def _part(builder: Any, emit: Callable[..., Any], values: list[Any], k: int) -> list[Any]:
-    """The arguments for the `k`th vector of a wide operation."""
-    part = [builder.extract_value(v, k) if isinstance(v.type, ir.ArrayType) else v for v in values]
+def _for_vector(
+    builder: ir.IRBuilder, emit: Callable[..., Any], values: list[Any], k: int
+) -> list[Any]:
+    """Narrow the arguments of a wide operation to those for its `k`th vector."""
+    narrow = [
+        builder.extract_value(v, k) if isinstance(v.type, ir.ArrayType) else v for v in values
+    ]
     if emit in (instructions.load, instructions.store):
-        part[1] = builder.add(part[1], part[1].type(k * LANES))
-    return part
+        index = narrow[1]
+        narrow[1] = builder.add(index, index.type(k * LANES))
+    return narrow
 
 
 splat = _operation(instructions.splat)  # (number[, like]): that number in every lane
@@ -99,18 +116,23 @@ transposed = _operation(instructions.transpose, types.UniTuple(_ONE, LANES))
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    """Give lanes an operator. An `overload` would be compiled as a function of its own."""
+    """Make a Python operator such as `operator.add` work on lanes, by this LLVM instruction.
+
+    numba's `overload` would be simpler, but it compiles a separate function for each operator.
+    """
 
     @type_callable(symbol)  # type: ignore[untyped-decorator]
     def infer(context: Any) -> Any:
+        """Accept two operands of the same lanes type, which is also the result's type."""
         return lambda a, b: a if isinstance(a, _LanesType) and a == b else None
 
     @lower_builtin(symbol, _LanesType, _LanesType)  # type: ignore[untyped-decorator]
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, operands: Any) -> Any:
+        """Emit the instruction, once for each vector of the operands."""
         emit = getattr(builder, instruction)
         if signature.return_type == _ONE:
             return emit(*operands)
-        left, right = (cgutils.unpack_tuple(builder, each) for each in operands)
+        left, right = (cgutils.unpack_tuple(builder, operand) for operand in operands)
         return cgutils.pack_array(builder, list(map(emit, left, right)))
 
 

@@ -13,19 +13,20 @@ from numba.core import codegen, compiler
 
 
 def linked_only(function: Callable[..., Any], **options: Any) -> Any:
-    """numba's dispatcher for a kernel."""
+    """Like `numba.njit`, for a function that is only ever linked into compiled callers."""
     dispatcher = numba.njit(function, pipeline_class=_Compiler, no_cpython_wrapper=True, **options)
     get_call_template = dispatcher.get_call_template
 
     def for_any_value(arguments: Any, keywords: Any) -> Any:
-        return get_call_template([numba.types.unliteral(each) for each in arguments], keywords)
+        """Type a call without its literal values, so that `f(0)` and `f(1)` compile only once."""
+        return get_call_template([numba.types.unliteral(kind) for kind in arguments], keywords)
 
     dispatcher.get_call_template = for_any_value
     return dispatcher
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """LLVM code that is only tidied, and never turned into machine code."""
+    """Holds a kernel's LLVM code, and skips the steps that would make machine code of it."""
 
     def _optimize_functions(self, module: Any) -> None:
         """Run numba's passes, but skip declarations, for which numba would set them up in vain."""
@@ -36,19 +37,24 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
                 passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
-        pass
+        """Do nothing: the kernel is optimised later, inside its caller."""
 
     def _finalize_final_module(self) -> None:
+        """Mark the library as finished, without making machine code."""
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:
+        """Return a null pointer, since this library has no machine code."""
         return 0
 
     @property
     def codegen(self) -> Any:
+        """A stand-in for numba's code generator, which ignores numba's one call of it."""
         return SimpleNamespace(set_env=lambda name, environment: None)
 
 
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    """numba's compiler, with `_Library` in place of its usual library."""
+
     def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
         super().__init__(typing, target, _Library(target.codegen(), "kernel"), *others)

@@ -15,10 +15,11 @@ from fedbandits.kernels.lanes import LANES, load, store
 from fedbandits.kernels.pool import REFRESH_EVERY
 from fedbandits.kernels.workspace import StatisticsView
 
-# `held` has five matrices a layer: A, A + dA, the inverse of each, and dA. Each is above its b or
-# its estimate, as in matrices.py.
+# `held`, which the kernels call `arrays`, has five matrices a layer: A, A + dA, the inverse of
+# each, and dA. Each is above its b or its estimate, as in matrices.py.
 _SYNCED, _LOCAL, _INVERSES, _UNSENT = 0, 1, 2, 4
-# `numbers` has, for each layer, logdet A, logdet(A + dA), and the updates since the last inversion.
+# `numbers`, which they call `logdets`, has three rows with a column for each layer: logdet A,
+# logdet(A + dA), and the count of rank-one updates since the last inversion.
 _AGE = 2
 
 
@@ -27,6 +28,8 @@ _LEAST_PIVOT = 1e-9
 
 
 class LocalStatistics:
+    """One client's ridge regressions: for each layer, the synced `A`, `b` and unsent `dA`, `db`."""
+
     def __init__(self, layers: int, dim: int, ridge: float, is_lazy: bool) -> None:
         """A lazy client decides from `A`, and any other from `A + dA`."""
         self.dim = dim
@@ -42,13 +45,13 @@ class LocalStatistics:
 
     @cached_property
     def view(self) -> StatisticsView:
-        """A view of the statistics that the client decides from, which follows their changes."""
+        """A live view of the statistics that the client decides from."""
         which = _SYNCED if self.is_lazy else _LOCAL
         places = np.arange(len(self.unsent))
         return StatisticsView(self.held[which], self.held[_INVERSES + which], places)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy of the view would no longer follow the statistics, so it is made afresh."""
+        """Leave out the cached view, since a copy of it would not follow the copied statistics."""
         return {name: value for name, value in vars(self).items() if name != "view"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -65,7 +68,11 @@ class LocalStatistics:
         return sums
 
     def hand_over(self, layers: Sequence[int]) -> Floats:
-        """Return these layers' `dA` and `db`, and zero them. Unless lazy, add them to `A`, `b`."""
+        """Take these layers' `dA` and `db` for an upload, and set them to zero.
+
+        Returns an array of shape (layers, d + 1, d), with each `dA` above its `db`. A client that is
+        not lazy has been deciding from them, so they are also added to its `A` and `b`.
+        """
         unsent = np.zeros((len(layers), self.dim + 1, self.dim))
         source, target = (_SYNCED, _LOCAL) if self.is_lazy else (_LOCAL, _SYNCED)
         for place, s in enumerate(layers):
@@ -75,13 +82,17 @@ class LocalStatistics:
         return unsent
 
     def discard_unsent(self) -> None:
+        """Set every layer's `dA` and `db` to zero, without adding them to `A` and `b`."""
         discarded = np.empty((self.dim + 1, self.dim))
         for s in range(len(self.unsent)):
             _take_unsent(self.held, self.numbers, s, _SYNCED, _LOCAL, discarded)
             self.unsent[s] = 0
 
     def take_back(self, layer: int, pulls: int, A: Floats, b: Floats, is_in_A: bool) -> None:
-        """Undo `hand_over`. `is_in_A` says whether `A` still holds these pulls."""
+        """Add the sums `A` and `b` of a lost upload of `pulls` pulls back to `dA` and `db`.
+
+        If `is_in_A`, the client's synced statistics include them, and they are subtracted there.
+        """
         stacked = np.vstack([A, b])
         self.held[_UNSENT, layer, :, : self.dim] += stacked
         if is_in_A:
@@ -100,67 +111,79 @@ class LocalStatistics:
 
 @inlined
 def _invert(
-    held: Floats, numbers: Floats, scratch: Floats, floor: float, which: int, s: int
+    arrays: Floats, logdets: Floats, scratch: Floats, floor: float, which: int, s: int
 ) -> None:
-    numbers[which, s] = matrices.invert(held[which, s], held[_INVERSES + which, s], floor, scratch)
-    numbers[_AGE, s] = 0
+    """Compute afresh the inverse and log-determinant of layer `s`'s `A`, or of its `A + dA`.
+
+    `which` is `_SYNCED` for the first and `_LOCAL` for the second.
+    """
+    logdets[which, s] = matrices.invert(
+        arrays[which, s], arrays[_INVERSES + which, s], floor, scratch
+    )
+    logdets[_AGE, s] = 0
 
 
 @inlined
-def _copy(held: Floats, numbers: Floats, s: int, source: int, target: int) -> None:
+def _copy(arrays: Floats, logdets: Floats, s: int, source: int, target: int) -> None:
+    """Copy layer `s`'s matrix, inverse and log-determinant between `_SYNCED` and `_LOCAL`."""
     for offset in (0, _INVERSES):
-        old, new = held[offset + source, s], held[offset + target, s]
+        old, new = arrays[offset + source, s], arrays[offset + target, s]
         for place in range(0, old.size, LANES):
             store(new, place, load(old, place))
-    numbers[target, s] = numbers[source, s]
+    logdets[target, s] = logdets[source, s]
 
 
 @inlined
 def _rebuild(
-    held: Floats, numbers: Floats, scratch: Floats, floor: float, s: int, has_unsent: bool
+    arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int, has_unsent: bool
 ) -> None:
-    """Compute `A + dA`, the inverses and the log-determinants afresh from `A` and `dA`."""
-    _invert(held, numbers, scratch, floor, _SYNCED, s)
+    """Compute layer `s`'s `A + dA`, inverses and log-determinants afresh from `A` and `dA`."""
+    _invert(arrays, logdets, scratch, floor, _SYNCED, s)
     if not has_unsent:
-        _copy(held, numbers, s, _SYNCED, _LOCAL)
+        _copy(arrays, logdets, s, _SYNCED, _LOCAL)
         return
-    synced = held[_SYNCED, s]
-    unsent = held[_UNSENT, s]
-    local = held[_LOCAL, s]
+    synced = arrays[_SYNCED, s]
+    unsent = arrays[_UNSENT, s]
+    local = arrays[_LOCAL, s]
     for place in range(0, local.size, LANES):
         store(local, place, load(synced, place) + load(unsent, place))
-    _invert(held, numbers, scratch, floor, _LOCAL, s)
+    _invert(arrays, logdets, scratch, floor, _LOCAL, s)
 
 
 @at_every_pull
-def _refresh(held: Floats, numbers: Floats, scratch: Floats, floor: float, s: int) -> None:
-    _rebuild(held, numbers, scratch, floor, s, True)
+def _refresh(arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int) -> None:
+    """`_rebuild` for a layer that has unsent pulls, for a caller in Python."""
+    _rebuild(arrays, logdets, scratch, floor, s, True)
 
 
 @at_every_pull
 def _add(
-    held: Floats, numbers: Floats, scratch: Floats, floor: float, s: int, x: Floats, reward: float
+    arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int, x: Floats, reward: float
 ) -> float:
-    local = held[_LOCAL, s]
-    unsent = held[_UNSENT, s]
-    inverse = held[_INVERSES + _LOCAL, s]
+    """Add a pull to layer `s`'s `dA` and `A + dA`, and return `logdet(A + dA) - logdet(A)`."""
+    local = arrays[_LOCAL, s]
+    unsent = arrays[_UNSENT, s]
+    inverse = arrays[_INVERSES + _LOCAL, s]
     matrices.add_to_gram(local, local, x, reward)
     matrices.add_to_gram(unsent, unsent, x, reward)
-    if numbers[_AGE, s] >= REFRESH_EVERY:
-        _invert(held, numbers, scratch, floor, _LOCAL, s)
+    if logdets[_AGE, s] >= REFRESH_EVERY:
+        _invert(arrays, logdets, scratch, floor, _LOCAL, s)
     else:
-        numbers[_LOCAL, s] += matrices.add_to_inverse(inverse, inverse, x, reward, scratch)
-        numbers[_AGE, s] += 1
-    return float(numbers[_LOCAL, s] - numbers[_SYNCED, s])
+        logdets[_LOCAL, s] += matrices.add_to_inverse(inverse, inverse, x, reward, scratch)
+        logdets[_AGE, s] += 1
+    return float(logdets[_LOCAL, s] - logdets[_SYNCED, s])
 
 
 @at_every_pull
 def _take_unsent(
-    held: Floats, numbers: Floats, s: int, source: int, target: int, taken: Floats
+    arrays: Floats, logdets: Floats, s: int, source: int, target: int, taken: Floats
 ) -> None:
-    """Move `dA` and `db` into `taken`, and copy the statistics `source` over `target`."""
-    _copy(held, numbers, s, source, target)
-    unsent = held[_UNSENT, s]
+    """Move layer `s`'s `dA` and `db` into `taken`, and make `A` and `A + dA` equal again.
+
+    Copying from `_LOCAL` to `_SYNCED` keeps the pulls in `A`, and the other way drops them.
+    """
+    _copy(arrays, logdets, s, source, target)
+    unsent = arrays[_UNSENT, s]
     for row in range(taken.shape[0]):
         for column in range(taken.shape[1]):
             taken[row, column] = unsent[row, column]
@@ -169,8 +192,8 @@ def _take_unsent(
 
 @at_every_pull
 def _adopt(
-    held: Floats,
-    numbers: Floats,
+    arrays: Floats,
+    logdets: Floats,
     scratch: Floats,
     floor: float,
     s: int,
@@ -178,8 +201,8 @@ def _adopt(
     A: Floats,
     b: Floats,
 ) -> None:
-    """Copy in `A` and `b`, and invert again only if they differ from those held."""
-    synced = held[_SYNCED, s]
+    """Replace layer `s`'s `A` and `b`, and compute the inverses afresh if that changed them."""
+    synced = arrays[_SYNCED, s]
     d = len(b)
     differs = False
     for row in range(d + 1):
@@ -188,4 +211,4 @@ def _adopt(
             differs |= synced[row, column] != given
             synced[row, column] = given
     if differs:
-        _rebuild(held, numbers, scratch, floor, s, has_unsent)
+        _rebuild(arrays, logdets, scratch, floor, s, has_unsent)

@@ -30,9 +30,10 @@ def load_or_compile(
     arguments: tuple[Any, ...],
     options: dict[str, Any],
 ) -> Any:
-    """The function's machine code for the types of these arguments.
+    """Compile a function for the types of these arguments, or load it from the disk cache.
 
-    `kernels` has the module and the name of each kernel that it is a closure over.
+    `kernels` has the module and the name of each kernel that the function is a closure over, and
+    `options` are numba's. Returns numba's dispatcher, which accepts only those types.
     """
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the simulator must be compiled: unset it")
@@ -45,14 +46,14 @@ def load_or_compile(
     dispatcher = numba.njit(function, **options)
     with locked_if_possible(folder.with_suffix(".lock")), _without_garbage_collection():
         dispatcher._cache = _Cache(function)
-        if _seal_of(folder) != _read_seal(folder):
+        if _checksum_of(folder) != _stored_checksum(folder):
             with suppress(OSError):
                 folder.mkdir(exist_ok=True)
                 dispatcher._cache.flush()
         dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
         if dispatcher.stats.cache_misses:
             with suppress(OSError):
-                write_whole(folder / "seal", _seal_of(folder))
+                write_whole(folder / "seal", _checksum_of(folder))
     # A second signature would be written outside the lock.
     dispatcher.disable_compile()
     return dispatcher
@@ -60,7 +61,7 @@ def load_or_compile(
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """The compiler makes millions of objects that stay alive, and each collection visits them."""
+    """Pause the garbage collector, which would visit the compiler's millions of objects often."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -70,55 +71,65 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _seal_of(folder: Path) -> str:
+def _checksum_of(folder: Path) -> str:
+    """A checksum of the files that numba's cache has in this folder."""
     return sha256_of(sorted(folder.glob("*.nb[ic]")))
 
 
-def _read_seal(folder: Path) -> str | None:
+def _stored_checksum(folder: Path) -> str | None:
+    """The checksum that was saved when the folder was filled, or None if there is none."""
     with suppress(OSError, ValueError):
         return (folder / "seal").read_text("ascii")
     return None
 
 
-class _Place(caching._CacheLocator):  # type: ignore[misc]
-    """Locates machine code by its source alone, so that checkouts and installs share it."""
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    """Tells numba to cache a function in a folder of its name, which all checkouts share."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.folder = cache_folder() / function.__qualname__
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], _: str) -> "_Place":
+    def from_function(cls, function: Callable[..., Any], _: str) -> "_Locator":
         return cls(function)
 
     def get_cache_path(self) -> str:
         return str(self.folder)
 
     def get_source_stamp(self) -> int:
+        """A constant, since the folder's name already holds a digest of the source."""
         return 0
 
     def get_disambiguator(self) -> str:
+        """A constant, since each function has a folder to itself."""
         return "0"
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [_Place]})
+    """numba's cache of a function, in the folder that `_Locator` gives."""
+
+    _impl_class = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [_Locator]})
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs only a compilation next time
             super().save_overload(signature, compiled)
 
 
-def _short_hash(parts: list[str]) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
+def _short_hash(texts: list[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 
 
 def cache_key(processor: str) -> str:
+    """The name of the cache's folder for this processor, numba and Python."""
     return _short_hash([processor, numba.__version__, platform.python_version()])
 
 
 @functools.cache
 def cache_folder() -> Path:
-    """Under `$FEDBANDITS_CACHE`, else the user's cache, else a folder for this process alone."""
+    """The folder of compiled code, under `$FEDBANDITS_CACHE` or else the user's cache.
+
+    If that cannot be written to, it is a temporary folder for this process alone.
+    """
     processor = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
     folder = users_cache() / cache_key(processor)
     try:

@@ -25,9 +25,9 @@ from fedbandits.kernels.lanes import (
 
 @inlined
 def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
-    """Outside the columns `first` to `stop`, these rows of `d` numbers are all 0.
+    """The range `(first, stop)` of the columns that are not all 0, in a matrix of `rows` by `d`.
 
-    Zeros add nothing to any sum here, so skipping them changes no result.
+    Callers skip the other columns, whose zeros would add nothing to their sums.
     """
     if numbers.flat[0] != 0 and numbers.flat[d - 1] != 0:
         return 0, d
@@ -35,8 +35,8 @@ def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
     for column in range(0, d, LANES):
         bits = 0
         for row in range(rows):
-            part = load_first(numbers, row * d + column, d - column)
-            bits |= above(part, splat(0.0)) | above(splat(0.0), part)
+            chunk = load_first(numbers, row * d + column, d - column)
+            bits |= above(chunk, splat(0.0)) | above(splat(0.0), chunk)
         if bits:
             first = min(first, column + trailing_zeros(bits))
             stop = column + 64 - leading_zeros(bits)
@@ -45,7 +45,10 @@ def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
 
 @inlined
 def _span_to_update(old: Floats, new: Floats, v: Floats, d: int) -> tuple[int, int]:
-    """The rows that an update must write: all of a new matrix, or else those where `v` is not 0."""
+    """The range `(first, stop)` of rows that a rank-one update by the vector `v` must write.
+
+    In place, when `new` is `old`, only the rows where `v` is not 0 change. Otherwise it is all.
+    """
     return nonzero_span(v, 1, d) if old.ctypes.data == new.ctypes.data else (0, d)
 
 
@@ -67,22 +70,26 @@ def solve(inverse: Floats, x: Floats, u: Floats) -> float:
 
 @kernel
 def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
-    """`A + x x^T` and `b + reward x`, written to `new`, which may be `old`."""
+    """Write `A + x x^T` and `b + reward x` to `new`, given `A` and `b` in `old`, which may be it."""
     d = len(x)
     stride = old.shape[1]
     first, stop = _span_to_update(old, new, x, d)
-    for column in range(first & -LANES, stop, LANES):
-        part = load_first(x, column, d - column)
+    for column in range(first & -LANES, stop, LANES):  # from `first`, rounded down to a vector
+        chunk = load_first(x, column, d - column)
         for row in range(first, stop):
             place = row * stride + column
-            store(new, place, fma(broadcast(x, row), part, load(old, place)))
+            store(new, place, fma(broadcast(x, row), chunk, load(old, place)))
         place = d * stride + column
-        store(new, place, fma(splat(reward), part, load(old, place)))
+        store(new, place, fma(splat(reward), chunk, load(old, place)))
 
 
 @kernel
 def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats) -> float:
-    """Sherman and Morrison's update, written to `new`. Returns the rise in `logdet A`."""
+    """Update `A^-1` and the estimate for one more pull, by Sherman and Morrison's formula.
+
+    It reads `old` and writes `new`, which may be the same array. `u` is scratch space. Returns the
+    rise in `logdet A`.
+    """
     d = len(x)
     stride = old.shape[1]
     square = solve(old, x, u)
@@ -94,27 +101,29 @@ def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats
         estimate = fma(load(old, d * stride + column), load_first(x, column, d - column), estimate)
     excess = splat((total(estimate) - reward) * scale)
     first, stop = _span_to_update(old, new, u, d)
-    for column in range(first & -LANES, stop, LANES):
-        part = splat(0.0) - load(u, column)
+    for column in range(first & -LANES, stop, LANES):  # from `first`, rounded down to a vector
+        chunk = splat(0.0) - load(u, column)
         for row in range(first, stop):
             place = row * stride + column
-            store(new, place, fma(broadcast(u, row), part, load(old, place)))
+            store(new, place, fma(broadcast(u, row), chunk, load(old, place)))
         place = d * stride + column
-        store(new, place, fma(excess, part, load(old, place)))
+        store(new, place, fma(excess, chunk, load(old, place)))
     return math.log1p(square)
 
 
 @kernel
 def add_difference(old: Floats, new: Floats, plus: Floats, minus: Floats) -> None:
+    """Set `new = old + (plus - minus)`, element by element."""
     for place in range(0, old.size, LANES):
         store(new, place, load(old, place) + (load(plus, place) - load(minus, place)))
 
 
 @kernel
 def invert(gram: Floats, inverse: Floats, floor: float, u: Floats) -> float:
-    """Compute `inverse` afresh by the symmetric sweep operator, and return `logdet A`.
+    """Write `A^-1` and the estimate to `inverse`, given `A` and `b` in `gram`. Return `logdet A`.
 
-    A pivot below `floor` is taken for a rounding error, and raised to it.
+    It uses the symmetric sweep operator, with `u` as scratch space. A pivot below `floor` is taken
+    for a rounding error, and raised to it.
     """
     d = gram.shape[0] - 1
     stride = gram.shape[1]

@@ -19,6 +19,8 @@ REFRESH_EVERY = 512
 
 
 class Pool(NamedTuple):
+    """The slots that hold the regressions, and which owner points at which."""
+
     slot: Ints  # (owners, layers)
     owners: Ints  # (slots,): how many owners point at each slot
     free: Ints  # a stack of unused slots; its first entry is its height
@@ -31,7 +33,10 @@ class Pool(NamedTuple):
 
 
 def new_pool(owners: int, layers: int, dim: int, ridge: float) -> Pool:
-    """All owners start at slot 0: `A = ridge I`, `b = 0`. Slots never used are never paged in."""
+    """A pool in which every owner starts by sharing slot 0, where `A = ridge I` and `b = 0`.
+
+    The other slots take no real memory until they are first written.
+    """
     slots = owners * layers + 1
     pool = Pool(
         slot=np.zeros((owners, layers), np.int64),
@@ -53,7 +58,7 @@ def new_pool(owners: int, layers: int, dim: int, ridge: float) -> Pool:
 
 @inlined
 def share(pool: Pool, owner: int, source: int, layer: int) -> None:
-    """Give `owner` the statistics that `source` has."""
+    """Point `owner` at the slot that `source` has for this layer. Free its old slot if unused."""
     old, new = pool.slot[owner, layer], pool.slot[source, layer]
     if old != new:
         pool.slot[owner, layer] = new
@@ -66,7 +71,10 @@ def share(pool: Pool, owner: int, source: int, layer: int) -> None:
 
 @inlined
 def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
-    """The slot to read and the slot to write, which is a new one if the owner's is shared."""
+    """Prepare a copy on write, and return the slot to read from and the slot to write to.
+
+    They are the same unless the owner shares its slot, in which case it moves to a free one.
+    """
     old = new = pool.slot[owner, layer]
     if pool.owners[old] > 1:
         new = pool.free[pool.free[0]]
@@ -79,6 +87,7 @@ def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
 
 @inlined
 def _refresh(pool: Pool, slot: int) -> None:
+    """Compute a slot's inverse and log-determinant afresh from its Gram matrix."""
     gram = pool.gram[slot]
     inverse = pool.inverse[slot]
     pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge / 2, pool.scratch)
@@ -87,7 +96,7 @@ def _refresh(pool: Pool, slot: int) -> None:
 
 @kernel
 def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> None:
-    """`A += x x^T` and `b += reward x`."""
+    """Add a pull to the owner's regression in this layer: `A += x x^T` and `b += reward x`."""
     old, new = _writable(pool, owner, layer)
     matrices.add_to_gram(pool.gram[old], pool.gram[new], x, reward)
     if pool.age[old] >= REFRESH_EVERY:
@@ -110,4 +119,5 @@ def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) ->
 
 @inlined
 def logdet(pool: Pool, owner: int, layer: int) -> float:
+    """`logdet A` of the owner's regression in this layer."""
     return float(pool.logdet[pool.slot[owner, layer]])

@@ -24,9 +24,9 @@ _PREFETCHED = 1024  # prefetching more numbers would evict the matrices from the
 
 @kernel
 def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
-    """Transpose the contexts into `columns`, whose sides are padded to whole vectors.
+    """Transpose the contexts into `columns`, so that each vector holds a feature of several arms.
 
-    Only the rows from `span[0]` to `span[1]` are of use: the others would be 0.
+    `span` is set to the range of features that are not 0 in every arm. Only those are written.
     """
     (arms, d) = contexts.shape
     stride = columns.shape[1]
@@ -45,7 +45,11 @@ def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
 def score(
     inverse: Floats, columns: Floats, span: Ints, arms: Ints, alpha: float, r: Floats, w: Floats
 ) -> None:
-    """Set `r = x . A^-1 b` and `w = alpha sqrt(x . A^-1 x)` in each vector with any of `arms`."""
+    """Set the estimates `r = x . A^-1 b` and widths `w = alpha sqrt(x . A^-1 x)` of `arms`.
+
+    `columns` and `span` come from `lay_out`. Arms are scored in whole groups, so the neighbours of
+    those in the set `arms` are scored too.
+    """
     group = 0
     while group < len(arms):
         if arms[group] == 0:
@@ -69,9 +73,11 @@ def _score_lanes(
     w: Floats,
     zero: Lanes,
 ) -> None:
-    """With `P = A^-1`: `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`.
+    """Set the estimates `r` and widths `w` of a group of arms, from the arm `first` on.
 
-    Four values of `i` share each load of `x_j`, which keeps the multipliers busy.
+    The group has as many arms as `zero` has lanes. As `P = A^-1` is symmetric, half of it is enough:
+    `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`. The inner sums `y` are found for
+    four values of `i` at once, so that each `x_j` is loaded less often.
     """
     d = inverse.shape[0] - 1
     stride = inverse.shape[1]

@@ -21,6 +21,8 @@ _REPLAYED = 8
 
 
 class AllStatistics(NamedTuple):
+    """The regressions of the server and of every client, and the communication so far."""
+
     pool: Pool
     unsent: Ints  # (clients, layers): the pulls in dA
     first_unsent: Floats  # (clients, layers, _REPLAYED, d + 1): a context, then its reward
@@ -28,6 +30,7 @@ class AllStatistics(NamedTuple):
 
 
 def new_statistics(clients: int, layers: int, dim: int, ridge: float) -> AllStatistics:
+    """The statistics before the first pull: every `A` is `ridge I`, and nothing has been sent."""
     return AllStatistics(
         pool=new_pool(2 + 2 * clients, layers, dim, ridge),
         unsent=np.zeros((clients, layers), np.int64),
@@ -38,16 +41,19 @@ def new_statistics(clients: int, layers: int, dim: int, ridge: float) -> AllStat
 
 @inlined
 def synced(client: int) -> int:
+    """The pool's owner number for the client's `A` and `b`, without its unsent pulls."""
     return 2 + 2 * client
 
 
 @inlined
 def local(client: int) -> int:
+    """The pool's owner number for the client's `A + dA` and `b + db`, with its unsent pulls."""
     return 3 + 2 * client
 
 
 @inlined
 def view_of(stats: AllStatistics, owner: int) -> View:
+    """The inverses and estimates, in every layer, of one owner in the pool."""
     return View(stats.pool.inverse, stats.pool.slot[owner])
 
 
@@ -61,19 +67,19 @@ def count(stats: AllStatistics, messages: int, layers: int) -> None:
 
 @inlined
 def lag(stats: AllStatistics, client: int, layer: int) -> float:
-    """The server's `logdet A` less the client's."""
+    """How far the client is behind the server: the server's `logdet A` less the client's."""
     return logdet(stats.pool, SERVER, layer) - logdet(stats.pool, synced(client), layer)
 
 
 @inlined
 def gain(stats: AllStatistics, client: int, layer: int) -> float:
-    """`logdet(A + dA) - logdet(A)`."""
+    """The information in the client's unsent pulls: `logdet(A + dA) - logdet(A)`."""
     return logdet(stats.pool, local(client), layer) - logdet(stats.pool, synced(client), layer)
 
 
 @inlined
 def gain_with(stats: AllStatistics, client: int, layer: int, x: Floats) -> float:
-    """The gain that the client would have after recording a pull of `x`."""
+    """The client's `logdet(A + dA) - logdet(A)`, if a pull of `x` were added to `dA`."""
     pool = stats.pool
     square = solve(pool.inverse[pool.slot[local(client), layer]], x, pool.scratch)
     return gain(stats, client, layer) + math.log1p(square)
@@ -94,12 +100,17 @@ def record(stats: AllStatistics, client: int, layer: int, x: Floats, reward: flo
 
 @inlined
 def record_at_server(stats: AllStatistics, layer: int, x: Floats, reward: float) -> None:
-    """The same as recording a pull and uploading it at once."""
+    """Add a pull straight to the server's `A` and `b`, as if it were uploaded at once."""
     add_pull(stats.pool, SERVER, layer, x, reward)
 
 
 @kernel
 def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> None:
+    """Add the client's `dA` and `db` to the statistics of `owner`, in the cheapest way.
+
+    An owner that has the client's `A` takes its `A + dA`. A few pulls are replayed one by one, and
+    many are added as a matrix.
+    """
     pool = stats.pool
     pulls = stats.unsent[client, layer]
     if pool.slot[owner, layer] == pool.slot[synced(client), layer]:

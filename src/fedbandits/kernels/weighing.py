@@ -14,6 +14,8 @@ from fedbandits.kernels.workspace import View
 
 
 class Scales(NamedTuple):
+    """The settings from which a pull's weight is found, and room for the results."""
+
     caps: Floats  # (layers,): a weight is at most cap_s / |x|
     least_level: float  # if above 0, a weight is 1 / max(noise level, least_level)^2
     weighted: Floats  # room for sqrt(u) x
@@ -21,6 +23,7 @@ class Scales(NamedTuple):
 
 
 def new_scales(caps: Sequence[float], least_level: float, dim: int) -> Scales:
+    """The `Scales` of a run, given each layer's cap and the floor on noise levels."""
     return Scales(
         np.array(caps, float), float(least_level), aligned_zeros(padded(dim)), aligned_zeros(1)
     )
@@ -30,7 +33,11 @@ def new_scales(caps: Sequence[float], least_level: float, dim: int) -> Scales:
 def weigh(
     scales: Scales, view: View, layer: int, x: Floats, noise_level: float
 ) -> tuple[Floats, float]:
-    """`sqrt(u) x` and `sqrt(u)`. A pull that belongs to no layer weighs nothing."""
+    """Find the weight `u` of a pull of `x`, and return `sqrt(u) x` and `sqrt(u)`.
+
+    `u` is 0 for a pull that belongs to no layer. Variance weights are `1 / noise_level^2`, robust
+    weights are `min(1, cap / sqrt(x . A^-1 x))`, and otherwise `u` is 1.
+    """
     weight = 1.0
     weighted = scales.weighted
     if layer < 0:
@@ -51,4 +58,5 @@ def weigh(
 
 @from_python
 def root_of_weight(scales: Scales, view: View, layer: int, x: Floats, noise_level: float) -> float:
+    """The square root of a pull's weight, as `weigh` finds it, for a caller in Python."""
     return weigh(scales, view, layer, x, noise_level)[1]

@@ -42,6 +42,7 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(layers: int, arms: int, dim: int) -> Workspace:
+    """A zeroed workspace, with its arrays padded to whole vectors."""
     lanes = padded(arms)
     return Workspace(
         columns=aligned_zeros(padded(dim), lanes),
@@ -58,20 +59,24 @@ def new_workspace(layers: int, arms: int, dim: int) -> Workspace:
 
 @inlined
 def offer(work: Workspace, contexts: Floats) -> None:
+    """Load a pull's contexts into the workspace, and set `work.offered` to all of its arms."""
     scoring.lay_out(contexts, work.columns, work.span)
     select_first(len(contexts), work.offered)
 
 
 @inlined
 def score(work: Workspace, view: View, s: int, alpha: float, arms: Ints) -> None:
-    """`r_s(a) = x_a . A_s^-1 b_s` and `w_s(a) = alpha sqrt(x_a . A_s^-1 x_a)`, for `arms`."""
+    """Set the estimates `work.r[s]` and widths `work.w[s]` of the set `arms`, in layer `s`.
+
+    `r_s(a) = x_a . A_s^-1 b_s` and `w_s(a) = alpha sqrt(x_a . A_s^-1 x_a)`.
+    """
     inverse = view.inverses[view.places[s]]
     scoring.score(inverse, work.columns, work.span, arms, alpha, work.r[s], work.w[s])
 
 
 @inlined
 def bracket(work: Workspace, s: int) -> None:
-    """`upper = r_s + w_s` and `lower = r_s - w_s`."""
+    """Set each arm's confidence bounds in layer `s`: `upper = r_s + w_s`, `lower = r_s - w_s`."""
     for arm in range(0, len(work.upper), LANES):
         r, w = load(work.r[s], arm), load(work.w[s], arm)
         store(work.upper, arm, r + w)

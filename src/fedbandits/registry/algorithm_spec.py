@@ -1,4 +1,4 @@
-"""An algorithm put together from its parts, and the values that it takes."""
+"""An algorithm put together from its components, and the values that it takes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,19 +19,24 @@ from fedbandits.registry.keys import PARTS
 from fedbandits.registry.parameters import owners_by_name, parameter_defaults, parameter_values
 from fedbandits.registry.resolving import Resolved, refuse_above_memory, resolve
 
+_Finder = Callable[[str, Any], ComponentRef]  # like `catalog.find`
 
-class _UsersLayers(Rule):
+
+class _PlainLayeredRule(Rule):
+    """Stands in for a user's `LayeredRule`, to say which built-in keys it takes."""
+
     is_layered = True
 
 
 @dataclass(frozen=True)
 class AlgorithmSpec:
+    """The classes that make up an algorithm: its rule, protocol, trigger and channel."""
+
     algorithm: ComponentRef
-    rule: (
-        ComponentRef | None
-    )  # None for a whole or federated algorithm, which is its own rule and protocol
+    # An `Algorithm` or a `FederatedAlgorithm` has no separate rule, so this is None.
+    rule: ComponentRef | None
     protocol: type[Protocol] | None
-    replaced: dict[str, ComponentRef]  # by key, the parts that are not the named algorithm's
+    replaced: dict[str, ComponentRef]  # the components that the user swapped in, by key
 
     @property
     def name(self) -> str:
@@ -55,6 +60,13 @@ class AlgorithmSpec:
         return self.replaced.get("channel")
 
     @property
+    def has_parties(self) -> bool:
+        """Whether it has client objects, which a centralised or whole `Algorithm` has not."""
+        if self.rule is None or self.protocol is None:
+            return self.is_federated
+        return not self.protocol.is_one_learner
+
+    @property
     def has_network(self) -> bool:
         """Whether its parties exchange messages, which loss, delay and a channel can touch."""
         if self.rule is None or self.protocol is None:
@@ -68,14 +80,14 @@ class AlgorithmSpec:
 
     @property
     def condition_names(self) -> list[str]:
-        """The options that are part of the problem: a channel that says so, and its parameters."""
+        """The options that belong to the problem: a channel with `is_condition`, and its parameters."""
         if self.channel is None or not self.channel.cls.is_condition:
             return []
         return ["channel", *owners_by_name([self.channel])]
 
     @property
     def replaceable(self) -> list[str]:
-        """The keys, such as `rule` or `channel`, that may replace a part of this algorithm."""
+        """The keys, such as `rule` or `channel`, that may replace a component of this algorithm."""
         if self.rule is None or self.protocol is None:
             return ["channel"] if self.is_federated else []
         if not self.has_network:
@@ -93,26 +105,30 @@ class AlgorithmSpec:
         return not (self.trigger or has_channel or any(values.get(key.name) for key in NETWORK))
 
     def plays_by_messages(self, values: Values) -> bool:
-        """False if its protocol can be compiled, or if it is a user's whole algorithm."""
+        """Whether a simulation needs client and server objects that exchange messages.
+
+        It does not if the protocol's compiled form can be used, or for a user's whole `Algorithm`.
+        """
         if self.rule is None or self.protocol is None:
             return self.is_federated
         return not (self.is_ideal(values) and self.protocol.is_compiled(values))
 
     @property
     def parts(self) -> list[ComponentRef]:
-        """The classes that are played, other than the protocol."""
+        """The rule (or the algorithm, if it has no rule), then the trigger and channel, if any."""
         return [self.rule or self.algorithm, *filter(None, [self.trigger, self.channel])]
 
     @property
     def modules(self) -> list[str]:
-        classes = [self.algorithm.cls, self.protocol, *(part.cls for part in self.parts)]
-        return [each.__module__ for each in (*classes, *self._named_alike) if each]
+        """The names of the modules whose code decides this algorithm's results."""
+        classes = [self.algorithm.cls, self.protocol, *(component.cls for component in self.parts)]
+        return [cls.__module__ for cls in (*classes, *self._matching_algorithms) if cls]
 
     @property
-    def _named_alike(self) -> list[type[NamedAlgorithm]]:
-        """The named algorithms with this rule and protocol, whose defaults it takes."""
+    def _matching_algorithms(self) -> list[type[NamedAlgorithm]]:
+        """The built-in algorithms with the same rule and protocol, whose defaults this one takes."""
         pair = self.rule and self.rule.cls, self.protocol
-        return [each for each in catalog.PAIRS.values() if (each.rule, each.protocol) == pair]
+        return [named for named in catalog.PAIRS.values() if (named.rule, named.protocol) == pair]
 
     @property
     def needs_rounds(self) -> bool:
@@ -123,14 +139,14 @@ class AlgorithmSpec:
         """The rule's class, or for a rule in plain Python a stand-in with the default keys."""
         if self.rule and self.rule.is_declared:
             return self.rule.cls
-        return _UsersLayers if self.rule and issubclass(self.rule.cls, LayeredRule) else Rule
+        return _PlainLayeredRule if self.rule and issubclass(self.rule.cls, LayeredRule) else Rule
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        """The parameters of users' classes by plain name, each with the first part's default."""
+        """The default of each parameter of users' classes. If two share a name, the first wins."""
         parameters: dict[str, Any] = {}
-        for part in self.parts:
-            parameters |= {k: v for k, v in part.parameters.items() if k not in parameters}
+        for component in self.parts:
+            parameters |= {k: v for k, v in component.parameters.items() if k not in parameters}
         return parameters
 
     @property
@@ -140,27 +156,30 @@ class AlgorithmSpec:
 
     @property
     def parameter_defaults(self) -> dict[str, Any]:
-        return self._own(parameter_defaults(self.parts))
+        """The defaults of users' parameters, by `name` and by `Class.name`."""
+        return self._only_parameters(parameter_defaults(self.parts))
 
-    def _own(self, values: Values) -> dict[str, Any]:
+    def _only_parameters(self, values: Values) -> dict[str, Any]:
+        """Those of the values that are parameters of users' classes."""
         return {name: value for name, value in values.items() if name in self.parameter_names}
 
     @property
     def usual_parts(self) -> dict[str, str]:
-        """The names of the parts that were not replaced."""
-        parts = {"rule": self.rule, "protocol": self.protocol}
-        return {key: part.name for key, part in parts.items() if part and key not in self.replaced}
+        """The names of the rule and of the protocol, by key, unless the user replaced them."""
+        refs = {"rule": self.rule, "protocol": self.protocol}
+        return {key: ref.name for key, ref in refs.items() if ref and key not in self.replaced}
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
-        keys = {
-            key.name: key for key in (NOISE_SCALE, DELTA, *(NETWORK if self.is_federated else ()))
-        }
+        """The built-in keys that this algorithm takes, each with the default that it has here."""
+        network_keys = NETWORK if self.is_federated else ()
+        keys = {key.name: key for key in (NOISE_SCALE, DELTA, *network_keys)}
         if self.rule and self.protocol:
-            of_parts = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
-            keys = {key.name: key for key in of_parts}
-            for named in self._named_alike:
-                keys |= {k: replace(keys[k], default=v) for k, v in named.defaults.items()}
+            component_keys = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
+            keys = {key.name: key for key in component_keys}
+            for named in self._matching_algorithms:
+                for name, default in named.defaults.items():
+                    keys[name] = replace(keys[name], default=default)
             if self.trigger and self.protocol.threshold_is_for_trigger:
                 del keys["threshold"]
         if "threshold" in self.parameters:
@@ -170,12 +189,13 @@ class AlgorithmSpec:
         return tuple(keys.values())
 
     def resolve(self, size: Size, given: Values) -> Resolved:
-        """Every value that it uses on a problem of this size."""
+        """Check the `given` values for a problem of this size, and fill in the defaults."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
         elif self.needs_rounds and self.rule is None and size.noise is not None:
             raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
-        values = resolve(self.keys, size, given, self._own(parameter_values(self.parts, given)))
+        parameters = self._only_parameters(parameter_values(self.parts, given))
+        values = resolve(self.keys, size, given, parameters)
         rule = self.rule_type(size, values.built_in)
         if rule.needs_noise_scale and values.built_in["noise_scale"] is None:
             raise InputError(
@@ -186,7 +206,7 @@ class AlgorithmSpec:
         if self.rule and self.protocol:
             self.protocol.check_rule(values.built_in, self.rule.is_declared)
         refuse_above_memory(f"the statistics of {self.name}", self.statistics_bytes(rule))
-        names = {key: part.name for key, part in self.replaced.items()}
+        names = {key: component.name for key, component in self.replaced.items()}
         return replace(values, built_in=names | values.built_in)
 
     def statistics_bytes(self, rule: Rule) -> int:
@@ -195,9 +215,12 @@ class AlgorithmSpec:
             return 0
         size = rule.size
         clients = 1 if self.protocol.is_one_learner else size.clients
-        return 8 * (size.dim + 1) * (4 * (size.dim + 7) + 8) * (clients + 1) * rule.layers
+        # A party has up to four padded matrices in each layer, and eight unsent pulls.
+        numbers_per_layer = (size.dim + 1) * (4 * (size.dim + 7) + 8)
+        return 8 * numbers_per_layer * (clients + 1) * rule.layers
 
     def lacking_fixed_arms(self, problem: str) -> InputError:
+        """The error for a problem whose arms change, when the algorithm needs fixed ones."""
         return InputError(
             f"{self.name} needs the same arms in the same order at every pull, and {problem} "
             "changes them; use the environment fixed, or data whose events all offer the same"
@@ -215,22 +238,24 @@ class AlgorithmSpec:
 
 
 def algorithm_spec(
-    algorithm: Reference, given: Values, find: Callable[[str, Any], ComponentRef] = catalog.find
+    algorithm: Reference, given: Values, find: _Finder = catalog.find
 ) -> AlgorithmSpec:
-    """The algorithm, with the parts that `given` replaces. Parts it cannot take are ignored."""
-    spec = _with_parts(find("algorithm", algorithm), given, find)
+    """Find an algorithm, and swap in the rule, protocol, trigger or channel that `given` names.
+
+    A component that the algorithm cannot take is ignored.
+    """
+    spec = _with_replacements(find("algorithm", algorithm), given, find)
     if given.get("channel") is None or spec.channel or "channel" in spec.parameters:
         return spec
-    # A condition is part of the problem, so an algorithm with no network keeps it too.
+    # A condition is component of the problem, so an algorithm with no network keeps it too.
     channel = find("channel", given["channel"])
     if not channel.cls.is_condition:
         return spec
     return replace(spec, replaced=spec.replaced | {"channel": channel})
 
 
-def _with_parts(
-    named: ComponentRef, given: Values, find: Callable[[str, Any], ComponentRef]
-) -> AlgorithmSpec:
+def _with_replacements(named: ComponentRef, given: Values, find: _Finder) -> AlgorithmSpec:
+    """The spec of the class `named`, with the components that `given` swaps in."""
     if issubclass(named.cls, Algorithm):
         return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
     if issubclass(named.cls, FederatedAlgorithm):
@@ -243,22 +268,22 @@ def _with_parts(
         protocol = getattr(named.cls, "protocol", ChoiceRule.protocol)
         if protocol not in catalog.PROTOCOLS:
             raise InputError(f"{named.name}: {unknown('protocol', protocol, catalog.PROTOCOLS)}")
-    parts = {"rule": rule, "protocol": catalog.built_in_ref("protocol", protocol)}
-    made = AlgorithmSpec(named, parts["rule"], parts["protocol"].cls, {})
+    chosen = {"rule": rule, "protocol": catalog.built_in_ref("protocol", protocol)}
+    spec = AlgorithmSpec(named, rule, chosen["protocol"].cls, {})
+    # The order matters: whether a trigger can be replaced depends on the protocol.
     for kind in (key.name for key in PARTS):
-        if given.get(kind) is not None and kind in made.replaceable and kind not in made.parameters:
-            part = find(kind, given[kind])
-            if kind not in parts or part.cls is not parts[kind].cls:
-                parts[kind] = part
-                made = AlgorithmSpec(
-                    named, parts["rule"], parts["protocol"].cls, made.replaced | {kind: part}
-                )
-    return made
+        if given.get(kind) is None or kind not in spec.replaceable or kind in spec.parameters:
+            continue
+        component = find(kind, given[kind])
+        if kind not in chosen or component.cls is not chosen[kind].cls:
+            chosen[kind] = component
+            replaced = spec.replaced | {kind: component}
+            spec = AlgorithmSpec(named, chosen["rule"], chosen["protocol"].cls, replaced)
+    return spec
 
 
-def _federated(
-    named: ComponentRef, given: Values, find: Callable[[str, Any], ComponentRef]
-) -> AlgorithmSpec:
+def _federated(named: ComponentRef, given: Values, find: _Finder) -> AlgorithmSpec:
+    """The spec of a `FederatedAlgorithm`, with the channel that `given` names, if any."""
     check_classes(named.cls)
     has_channel = given.get("channel") is not None and "channel" not in named.parameters
     replaced = {"channel": find("channel", given["channel"])} if has_channel else {}

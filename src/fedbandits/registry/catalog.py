@@ -22,7 +22,8 @@ from fedbandits.registry import released
 Reference = str | Path | type
 
 
-def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
+def _in_folder(folder: str, *bases: type) -> dict[str, type[Any]]:
+    """The class in each file of `components/<folder>/`, by the file's name, in listing order."""
     package = import_module(f"fedbandits.components.{folder}")
     found = {}
     for _, name, _ in pkgutil.iter_modules(package.__path__):
@@ -36,7 +37,7 @@ def _in_folder(folder: str, *bases: type) -> dict[str, Any]:
 
 ALGORITHMS: dict[str, type] = _in_folder("algorithms", NamedAlgorithm, FederatedAlgorithm)
 # The algorithms that are a built-in rule under a built-in protocol.
-PAIRS = {name: each for name, each in ALGORITHMS.items() if issubclass(each, NamedAlgorithm)}
+PAIRS = {name: cls for name, cls in ALGORITHMS.items() if issubclass(cls, NamedAlgorithm)}
 RULES: dict[str, type] = _in_folder("rules", Rule, ChoiceRule)
 PROTOCOLS: dict[str, type[Protocol]] = _in_folder("protocols", Protocol)
 ENVIRONMENTS: dict[str, type[Environment]] = _in_folder("environments", Environment)
@@ -72,7 +73,10 @@ class ComponentRef:
 
     @property
     def is_declared(self) -> bool:
-        """Whether it declares keys. If not, the arguments of its `__init__` are its parameters."""
+        """Whether the class is a built-in `Component`, which declares its options as keys.
+
+        Any other class has parameters instead: the keyword arguments of its `__init__`.
+        """
         return issubclass(self.cls, Component)
 
     @property
@@ -81,6 +85,7 @@ class ComponentRef:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
+        """The default of each keyword argument of a plain class's `__init__`."""
         return {} if self.is_declared else plugins.parameters_of(self.cls)
 
     @property
@@ -99,18 +104,23 @@ def built_in_ref(kind: str, name: str) -> ComponentRef:
 
 
 def find(kind: str, reference: Reference) -> ComponentRef:
-    """A built-in name, a file, an entry point or a class."""
+    """Find the component of this `kind`, such as `rule`, by name, file, entry point or class.
+
+    A user's plugin wins over a built-in of the same name, unless the first release had that name.
+    """
     built_in = BUILT_IN.get(kind, {})
-    taken = released.NAMES.get(kind, set())
-    if kind not in INTERFACES or reference in taken:
+    reserved = released.NAMES.get(kind, set())
+    if kind not in INTERFACES or reference in reserved:
         if reference not in built_in:
             raise InputError(unknown(kind, reference, built_in))
     elif (found := plugins.find(kind, reference, INTERFACES[kind])) is not None:
-        if found.__name__ in taken:
+        if found.__name__ in reserved:
             raise InputError(
                 f"{reference}: the class {found.__name__} has a built-in's name; rename it"
             )
-        return _with_free_names(ComponentRef(found.__name__, found, str(reference), is_users=True))
+        return _checked_parameter_names(
+            ComponentRef(found.__name__, found, str(reference), is_users=True)
+        )
     elif kind == "algorithm" and reference not in built_in and reference in RULES:
         return built_in_ref("rule", str(reference))  # under its usual protocol
     elif reference not in built_in:
@@ -119,18 +129,20 @@ def find(kind: str, reference: Reference) -> ComponentRef:
     return built_in_ref(kind, str(reference))
 
 
-def _with_free_names(part: ComponentRef) -> ComponentRef:
-    for name in sorted(part.parameters.keys() - {"threshold"}):
+def _checked_parameter_names(component: ComponentRef) -> ComponentRef:
+    """Return the component, unless one of its parameters has the name of a key or a column."""
+    for name in sorted(component.parameters.keys() - {"threshold"}):
         if name in released.KEYS or released.COLUMNS.fullmatch(name):
             raise InputError(
-                f"{part.name}: the parameter name {name!r} is already a column of the "
+                f"{component.name}: the parameter name {name!r} is already a column of the "
                 "tables; rename it (built-in values are in `setting`)"
             )
-    return part
+    return component
 
 
 def arrival(name: str, on_data: bool) -> type[Arrival]:
-    suitable = {name: each for name, each in ARRIVALS.items() if each.suits(on_data)}
+    """The arrival of this name, which must suit data (if `on_data`) or else generated problems."""
+    suitable = {name: cls for name, cls in ARRIVALS.items() if cls.suits(on_data)}
     if name not in suitable:
         raise InputError(unknown("arrival for data" if on_data else "arrival", name, suitable))
     return suitable[name]

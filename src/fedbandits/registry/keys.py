@@ -4,6 +4,7 @@ Study files, Python calls and the command line are all checked against these.
 """
 
 import operator
+from collections.abc import Mapping
 from functools import cache, reduce
 from typing import Any
 
@@ -31,7 +32,7 @@ SIZES = (
     Key("noise", real(ge=0, le=1e6), "The standard deviation of the reward noise.", 0.01),
 )
 MAIN_SETTING = {key.name: key.default for key in SIZES}
-# Each of these keys replaces one part of the named algorithm.
+# Each of these keys replaces one component of the named algorithm.
 PARTS = (
     Key("rule", str, f"Replaces the algorithm's choice rule. {_NAMED}"),
     Key("protocol", str, "Replaces the algorithm's protocol."),
@@ -79,10 +80,12 @@ SEED = Key("seed", whole(0, MAX_SEED), "Fixes the problem and the algorithm's dr
 
 
 def _keys_of(kind: str) -> list[Key]:
+    """The keys of every built-in component of this kind, such as `rule`."""
     return [key for name in catalog.BUILT_IN[kind] for key in catalog.built_in_ref(kind, name).keys]
 
 
 def _declarations() -> dict[str, list[Key]]:
+    """Every declaration of each key, by the key's name."""
     declared = {key.name: [key] for key in GENERAL}
     for kind in ("environment", "arrival", "condition", "protocol", "rule"):
         for key in _keys_of(kind):
@@ -99,16 +102,17 @@ OF_ALGORITHMS = {key.name for key in PARTS} | {
 
 
 def kind_of(name: str) -> Any:
-    """A type that admits the values of every component that declares the key."""
+    """pydantic's type for a key: the union of its types in all the components that declare it."""
     kinds = {id(key.kind): key.kind for key in DECLARATIONS.get(name, [SEED])}
     return reduce(operator.or_, kinds.values())
 
 
 def checked(values: dict[str, Any]) -> dict[str, Any]:
-    """The values in their proper types, without those that are None."""
+    """Check the values of built-in keys, and convert each to its key's type. None is left out."""
     for name in values.keys() - {*KEYS, SEED.name}:
         raise InputError(unknown("key", name, KEYS))
-    return {k: _valid(k, v, _adapter(k)) for k, v in values.items() if v is not None}
+    given = {name: value for name, value in values.items() if value is not None}
+    return {name: _valid(name, value, _adapter(name)) for name, value in given.items()}
 
 
 def checked_for(key: Key, value: Any) -> Any:
@@ -119,18 +123,20 @@ def checked_for(key: Key, value: Any) -> Any:
 
 @cache
 def _adapter(name: str) -> TypeAdapter[Any]:
+    """pydantic's validator for the key of this name."""
     return TypeAdapter(kind_of(name))
 
 
 def _valid(name: str, value: Any, adapter: TypeAdapter[Any]) -> Any:
+    """The value as `adapter` converts it, or else an `InputError` that names the key."""
     try:
         return adapter.validate_python(value)
     except ValidationError as error:
         raise InputError(f"{name}: {explain(error.errors()[0])}") from None
 
 
-def explain(fault: Any) -> str:
-    """One of pydantic's errors, as a clause."""
+def explain(fault: Mapping[str, Any]) -> str:
+    """Word one of pydantic's errors as a clause, such as `should be a number, but is 'x'`."""
     reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"{reason[0].lower()}{reason[1:]}, but is {fault['input']!r:.80}"
 
@@ -140,7 +146,10 @@ _NUMBER = TypeAdapter(real())
 
 
 def like_default(name: str, value: Any, default: Any) -> Any:
-    """A plugin's parameter, in its default's type. An integer default allows fractions too."""
+    """Convert the value of a plugin's parameter to the type of its default.
+
+    A fraction stays a float, even if the default is an integer.
+    """
     if isinstance(default, str):
         return str(value)
     if isinstance(default, bool):

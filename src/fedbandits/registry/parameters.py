@@ -1,6 +1,6 @@
 """The parameters of users' classes, several of which may declare one name.
 
-A plain name goes to every part that declares it. `Class.name` goes to that part alone.
+A plain name goes to every component that declares it. `Class.name` goes to that component alone.
 """
 
 from collections.abc import Sequence
@@ -12,77 +12,88 @@ from fedbandits.registry.catalog import ComponentRef
 from fedbandits.registry.keys import like_default
 
 
-def _addressed(part: ComponentRef, name: str) -> str:
-    return f"{part.name}.{name}"
+def _qualified(component: ComponentRef, name: str) -> str:
+    """The name `Class.name`, which sends a parameter to one class alone."""
+    return f"{component.name}.{name}"
 
 
-def owners_by_name(parts: Sequence[ComponentRef]) -> dict[str, list[ComponentRef]]:
-    """Every name under which a parameter can be given, with the parts that it goes to."""
+def owners_by_name(components: Sequence[ComponentRef]) -> dict[str, list[ComponentRef]]:
+    """Map each `name` and `Class.name` of a parameter to the components that receive it."""
     owners: dict[str, list[ComponentRef]] = {}
-    for part in parts:
-        for name in part.parameters:
-            owners.setdefault(name, []).append(part)
-            owners.setdefault(_addressed(part, name), []).append(part)
+    for component in components:
+        for name in component.parameters:
+            owners.setdefault(name, []).append(component)
+            owners.setdefault(_qualified(component, name), []).append(component)
     return owners
 
 
 def _defaults(name: str, owners: Sequence[ComponentRef]) -> list[Any]:
-    return [part.parameters[name.rpartition(".")[2]] for part in owners]
+    """Each owner's default for the parameter, whose name may be `name` or `Class.name`."""
+    return [component.parameters[name.rpartition(".")[2]] for component in owners]
 
 
 def _agree(defaults: Sequence[Any]) -> bool:
+    """Whether the defaults are all equal, and of one type."""
     return len({(type(default), default) for default in defaults}) == 1
 
 
-def parameter_defaults(parts: Sequence[ComponentRef]) -> dict[str, Any]:
-    """The defaults by `name` and `Class.name`. A `name` has none if its parts' defaults differ."""
-    defaults = {name: _defaults(name, owners) for name, owners in owners_by_name(parts).items()}
-    return {name: each[0] for name, each in defaults.items() if _agree(each)}
+def parameter_defaults(components: Sequence[ComponentRef]) -> dict[str, Any]:
+    """The defaults by `name` and `Class.name`. A `name` is left out if its defaults differ."""
+    defaults = {
+        name: _defaults(name, owners) for name, owners in owners_by_name(components).items()
+    }
+    return {name: found[0] for name, found in defaults.items() if _agree(found)}
 
 
-def parameter_values(parts: Sequence[ComponentRef], given: Values) -> dict[str, Any]:
-    """A value for each part's every parameter, under the name by which it was given.
+def parameter_values(components: Sequence[ComponentRef], given: Values) -> dict[str, Any]:
+    """The value of every parameter of these components, under the name by which it was given.
 
     A parameter left out has its default, under `name`, or `Class.name` if the defaults differ.
     """
     values = {}
-    owners = owners_by_name(parts)
-    for part in parts:
-        for name, default in part.parameters.items():
-            addressed = _addressed(part, name)
-            others = [each for each in owners[name] if _addressed(each, name) not in given]
-            if addressed in given:
-                values[addressed] = given[addressed]
+    owners = owners_by_name(components)
+    for component in components:
+        for name, default in component.parameters.items():
+            qualified = _qualified(component, name)
+            sharing = [owner for owner in owners[name] if _qualified(owner, name) not in given]
+            if qualified in given:
+                values[qualified] = given[qualified]
             elif name in given:
                 values[name] = given[name]
+            elif _agree(_defaults(name, sharing)):
+                values[name] = default
             else:
-                values[name if _agree(_defaults(name, others)) else addressed] = default
+                values[qualified] = default
     return values
 
 
-def arguments_for(part: ComponentRef, values: Values) -> dict[str, Any]:
-    """The keyword arguments of the part's class."""
-    addressed = {name: _addressed(part, name) for name in part.parameters}
-    return {name: values[own if own in values else name] for name, own in addressed.items()}
+def arguments_for(component: ComponentRef, values: Values) -> dict[str, Any]:
+    """The keyword arguments for the component's class. `Class.name` wins over `name` in `values`."""
+    arguments = {}
+    for name in component.parameters:
+        qualified = _qualified(component, name)
+        arguments[name] = values[qualified if qualified in values else name]
+    return arguments
 
 
-def typed_parameters(parts: Sequence[ComponentRef], given: Values) -> dict[str, Any]:
-    """Those of the given values that are these parts' parameters, in their defaults' types."""
+def typed_parameters(components: Sequence[ComponentRef], given: Values) -> dict[str, Any]:
+    """Pick these components' parameters out of `given`, and convert each to its default's type."""
     typed = {}
-    for name, owners in owners_by_name(parts).items():
-        takers = [part for part in owners if _addressed(part, name) not in given]
-        if name in given and takers:
-            typed[name] = _in_common_type(name, given[name], takers)
+    for name, owners in owners_by_name(components).items():
+        recipients = [component for component in owners if _qualified(component, name) not in given]
+        if name in given and recipients:
+            typed[name] = _in_common_type(name, given[name], recipients)
     return typed
 
 
 def _in_common_type(name: str, value: Any, owners: Sequence[ComponentRef]) -> Any:
+    """Convert a value to the type of its owners' defaults. Refuse it if their types differ."""
     defaults = _defaults(name, owners)
     kinds = {float if type(default) is int else type(default) for default in defaults}
     if len(kinds) > 1:
-        names = " and ".join(_addressed(part, name) for part in owners)
+        names = " and ".join(_qualified(component, name) for component in owners)
         raise InputError(
             f"{name}: {names} have defaults of different types; give each by that name"
         )
-    # A whole number serves a part that wants any number, but not the other way round.
+    # If any default is an integer, keep whole numbers whole: they can serve as floats too.
     return like_default(name, value, min(defaults, key=lambda default: isinstance(default, float)))

@@ -14,6 +14,8 @@ MAX_MEMORY = 64 * 2**30
 
 @dataclass(frozen=True)
 class Resolved(HasRenamedAttributes):
+    """All the values of an algorithm or a problem, with the defaults filled in."""
+
     built_in: dict[str, Any]  # what the components read
     legacy: dict[str, Any]  # the built-in keys that are at their legacy values
     parameters: dict[str, Any]  # plugins' parameters
@@ -21,21 +23,28 @@ class Resolved(HasRenamedAttributes):
 
     @property
     def used(self) -> dict[str, Any]:
+        """The values of the built-in keys and of plugins' parameters, together."""
         return self.built_in | self.parameters
 
     @property
     def identifying(self) -> dict[str, Any]:
-        """The values that identify a cell: all but those at their legacy values."""
-        return {k: v for k, v in self.built_in.items() if k not in self.legacy} | self.parameters
+        """The values that go into a cell's id. A key at its `legacy` value is left out."""
+        changed = {name: value for name, value in self.built_in.items() if name not in self.legacy}
+        return changed | self.parameters
 
     def refuse_inapplicable(self) -> None:
+        """Raise `InputError` if a key was given that does not apply beside the other values."""
         for name, reason in self.inapplicable.items():
             raise InputError(f"{name}: {reason}")
 
 
-def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Resolved:
-    """`own` has the values of plugins' parameters. They win over keys of the same name."""
-    given = {name: value for name, value in given.items() if name not in own}
+def resolve(keys: Sequence[Key], size: Size, given: Values, parameters: Values) -> Resolved:
+    """Check the `given` value of each key, or else take its default.
+
+    A key that does not apply is left out, and the reason is noted if it was given. `parameters` has
+    the values of plugins' parameters, which win over keys of the same name.
+    """
+    given = {name: value for name, value in given.items() if name not in parameters}
     for key in keys:
         if key.sets and key.name in given:
             target, convert = key.sets
@@ -56,7 +65,7 @@ def resolve(keys: Sequence[Key], size: Size, given: Values, own: Values) -> Reso
         if key.why_inapplicable(size, values | {key.name: default}) is None:
             values[key.name] = default
     legacy = {k.name: k.legacy for k in keys if k.name in values and values[k.name] == k.legacy}
-    return Resolved(values, legacy, dict(own), inapplicable)
+    return Resolved(values, legacy, dict(parameters), inapplicable)
 
 
 def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str, Any]:
@@ -65,13 +74,16 @@ def defaults_beside(keys: Sequence[Key], size: Size, values: Values) -> dict[str
 
 
 def refuse_other_keys(name: str, given: Mapping[str, Any], valid: Iterable[str]) -> None:
-    for key in given.keys() - (valid := set(valid)):
+    """Raise `InputError` if `given` has a key that is not `valid` for the component `name`."""
+    valid = set(valid)
+    for key in given.keys() - valid:
         if key in KEYS and KEYS[key].scope:
             raise InputError(f"{key}: {name} cannot take it; {KEYS[key].scope}")
         raise InputError(f"{name}: {unknown('parameter', key, valid)}")
 
 
 def refuse_above_memory(what: str, estimate: int) -> None:
+    """Raise `InputError` if `estimate`, the bytes that `what` would take, is above the limit."""
     if estimate > MAX_MEMORY:
         raise InputError(
             f"{what} would take about {estimate / 2**30:,.0f} GiB, and the limit is "

@@ -11,11 +11,13 @@ from fedbandits.registry.keys import KEYS, MAIN_SETTING
 from fedbandits.registry.parameters import parameter_values
 from fedbandits.registry.resolving import Resolved, refuse_above_memory, resolve
 
-_CONDITION_KEYS = tuple(key for each in catalog.CONDITIONS.values() for key in each.keys)
+_CONDITION_KEYS = tuple(key for cls in catalog.CONDITIONS.values() for key in cls.keys)
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """All that defines a generated problem, apart from its seed."""
+
     environment: ComponentRef
     arrival: Arrival
     conditions: tuple[type[Condition], ...]  # only those that are switched on
@@ -23,53 +25,56 @@ class Scenario:
     size: Size
 
     def defines(self, method: str) -> bool:
+        """Whether the environment overrides this optional method of `Environment`."""
         return defines(self.environment.cls, method)
 
     @property
     def modules(self) -> list[str]:
-        return [each.__module__ for each in (self.environment.cls, self.arrival, *self.conditions)]
+        """The names of the modules whose code generates the problem."""
+        return [cls.__module__ for cls in (self.environment.cls, self.arrival, *self.conditions)]
 
 
 def defines(environment: type, method: str) -> bool:
-    """Whether the class overrides this optional method. A mere attribute of that name does not."""
+    """Whether the class overrides this optional method of `Environment` with something callable."""
     found = getattr(environment, method)
     return callable(found) and found is not getattr(Environment, method)
 
 
 def keys_of(environment: ComponentRef) -> tuple[Key, ...]:
     """The keys of this environment, of every arrival and of every condition."""
-    of_arrivals = [key for each in catalog.ARRIVALS.values() for key in each.keys]
+    of_arrivals = [key for cls in catalog.ARRIVALS.values() for key in cls.keys]
     return *environment.keys, *of_arrivals, *_CONDITION_KEYS
 
 
 def scenario(environment: ComponentRef, given: Values) -> Scenario:
+    """Check the `given` keys of a generated problem, and find its arrival and its conditions."""
     sizes = {name: given.get(name, default) for name, default in MAIN_SETTING.items()}
     if environment.is_declared:
         sizes["arms"] = environment.cls.arms or sizes["arms"]
     refuse_above_memory("one pull's contexts", 32 * sizes["arms"] * sizes["dim"])
     size = Size(**sizes)
-    order = catalog.arrival(given.get("arrival", KEYS["arrival"].default), on_data=False)
-    keys = *environment.keys, *order.keys, *_CONDITION_KEYS
+    arrival_type = catalog.arrival(given.get("arrival", KEYS["arrival"].default), on_data=False)
+    keys = *environment.keys, *arrival_type.keys, *_CONDITION_KEYS
     values = resolve(keys, size, given, parameter_values([environment], given))
     if environment.is_declared:
         environment.cls.check(size, values.built_in)
 
     inapplicable = {
-        key.name: f"it goes with the arrival {other.name}, not {order.name}"
+        key.name: f"it goes with the arrival {other.name}, not {arrival_type.name}"
         for other in catalog.ARRIVALS.values()
         for key in other.keys
         if key.name in given and key.name not in values.used
     }
-    built_in = sizes | {"arrival": order.name} | values.built_in
+    built_in = sizes | {"arrival": arrival_type.name} | values.built_in
     conditions = tuple(
-        each
-        for each in catalog.CONDITIONS.values()
-        if any(key.name not in values.legacy for key in each.keys)
+        condition
+        for condition in catalog.CONDITIONS.values()
+        if any(key.name not in values.legacy for key in condition.keys)
     )
     for condition in conditions:
         condition.check(size, built_in)
-    arrival = order(built_in)
-    corruption = float(sum(each.corruption(built_in) for each in conditions))
+    arrival = arrival_type(built_in)
+    corruption = float(sum(condition.corruption(built_in) for condition in conditions))
     size = size._replace(
         tells_noise=True,
         corruption=None if defines(environment.cls, "pull_rewards") else corruption,

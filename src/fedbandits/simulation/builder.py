@@ -1,4 +1,4 @@
-"""Make the objects that a spec names, for one run."""
+"""Build the objects that a spec names, for one run."""
 
 import hashlib
 import warnings
@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from fedbandits.declarations.key import Size
 from fedbandits.declarations.protocol import NETWORK, Protocol
 from fedbandits.declarations.rule import DELTA, Chooser, Rule
 from fedbandits.deferred import Floats, Generator
 from fedbandits.errors import PluginError
+from fedbandits.federation.custom import Client, Server
 from fedbandits.federation.learner import Learner
 from fedbandits.federation.mailbox import Mailbox, name_of
 from fedbandits.federation.party import Party
@@ -28,29 +29,37 @@ from fedbandits.registry.parameters import arguments_for
 from fedbandits.registry.resolving import Resolved, refuse_other_keys
 from fedbandits.simulation import choosers
 
+_UsersParty = TypeVar("_UsersParty", bound=Client | Server)
+
 
 def checked_spec(
     algorithm: Reference, given: dict[str, Any]
 ) -> tuple[AlgorithmSpec, dict[str, Any]]:
-    """For a call from Python: the spec, and the given values in their proper types."""
+    """Check the algorithm and the options of a call from Python.
+
+    Returns its spec, and the options in their proper types, less those that name components.
+    """
     given = {key: value for key, value in given.items() if value is not None}
-    made = algorithm_spec(algorithm, given)
-    keys = [key.name for key in made.keys]
-    parts = [*made.replaceable, *made.replaced]
+    spec = algorithm_spec(algorithm, given)
+    keys = [key.name for key in spec.keys]
+    component_keys = [*spec.replaceable, *spec.replaced]
     # These keys are accepted even where they do nothing, so that a call can loop over algorithms.
-    idle = ["noise_scale", "delta", "threshold", "seed"]
-    if made.rule and made.protocol and not made.protocol.communicates:
-        idle = [*idle, *(key.name for key in NETWORK)]
-        parts = [*parts, "channel"]
-    refuse_other_keys(made.name, given, [*keys, *parts, *made.parameter_names, *idle])
+    ignored = ["noise_scale", "delta", "threshold", "seed"]
+    if spec.rule and spec.protocol and not spec.protocol.communicates:
+        ignored = [*ignored, *(key.name for key in NETWORK)]
+        component_keys = [*component_keys, "channel"]
+    refuse_other_keys(spec.name, given, [*keys, *component_keys, *spec.parameter_names, *ignored])
     if "threshold" in given and "threshold" not in keys:
-        warnings.warn(f"{made.name} has no threshold, so it is ignored", stacklevel=3)
-    own = {key: given[key] for key in made.parameter_names if key in given}
-    return made, checked({k: v for k, v in given.items() if k not in (*own, *parts)}) | own
+        warnings.warn(f"{spec.name} has no threshold, so it is ignored", stacklevel=3)
+    parameters = {key: given[key] for key in spec.parameter_names if key in given}
+    built_in = {key: given[key] for key in given if key not in (*parameters, *component_keys)}
+    return spec, checked(built_in) | parameters
 
 
 @dataclass(frozen=True)
 class RunBuilder:
+    """Builds the rule, protocol, plugins and parties of one run, from checked values."""
+
     spec: AlgorithmSpec
     size: Size
     values: Resolved
@@ -59,58 +68,66 @@ class RunBuilder:
 
     @cached_property
     def rule(self) -> Rule:
+        """The built-in rule, or for a user's class a stand-in that knows the ridge and noise."""
         return self.spec.rule_type(self.size, self.values.built_in)
 
     @property
     def is_audited(self) -> bool:
-        """The audit needs a generated problem, and a protocol that pools plain sums of pulls."""
+        """Whether pulls can be audited: the problem is generated, and statistics are exact sums."""
         protocol = self.spec.protocol
         pools_exactly = protocol is None or protocol.pools_exactly(self.values.built_in)
         return self.size.noise is not None and pools_exactly
 
     def protocol(self, layers: int) -> Protocol:
+        """The protocol with its values, for a rule with this many layers."""
         assert self.spec.protocol
         return self.spec.protocol(self.size, self.values.built_in, layers, self.rule.ridge)
 
     def rng(self, name: str = "algorithm") -> Generator:
+        """A new generator at the start of the run's random stream of this name."""
         return stream(self.seed, name)
 
     def setting(self, stream_name: str = "algorithm") -> Setting:
+        """The `Setting` for a user's class, whose `rng` is the random stream of this name."""
         delta = self.values.built_in.get("delta", DELTA.default)
         fixed = None if self.fixed_contexts is None else self.fixed_contexts.copy()
         return Setting(*self.size[:4], self.rng(stream_name), self.rule.sigma, delta, fixed)
 
-    def plugin(self, part: ComponentRef, stream_name: str = "algorithm") -> Plugin:
-        """An instance of a class in plain Python."""
+    def plugin(self, component: ComponentRef, stream_name: str = "algorithm") -> Plugin:
+        """Make an instance of a user's class, with its setting and its parameters."""
         setting = self.setting(stream_name)
-        guard = Guard.of(part.cls)
-        own = arguments_for(part, self.values.used)
+        guard = Guard.of(component.cls)
+        arguments = arguments_for(component, self.values.used)
         with before_the_first_pull():
-            return Plugin(guard(part.cls, setting, **own), setting, guard)
+            return Plugin(guard(component.cls, setting, **arguments), setting, guard)
 
     def chooser(self) -> Chooser:
-        part = self.spec.parts[0]
+        """The object that asks the rule for arms, of the class that suits this kind of rule."""
+        component = self.spec.parts[0]
         if self.rule.is_blind:
             return choosers.BlindChooser(self.rule, self.setting())
-        if part.is_declared:
+        if component.is_declared:
             return choosers.CompiledChooser(self.rule)
-        if issubclass(part.cls, LayeredRule):
-            return choosers.LayeredChooser(self.plugin(part), self.rule)
-        return choosers.PlainChooser(self.plugin(part))
+        if issubclass(component.cls, LayeredRule):
+            return choosers.LayeredChooser(self.plugin(component), self.rule)
+        return choosers.PlainChooser(self.plugin(component))
 
     def federation(
         self, name: str = "", is_simulated: bool = False
     ) -> tuple[Party | None, list[Learner]]:
-        """The server, if there is one, and the clients."""
+        """The server, if there is one, and the clients of the federation with this name.
+
+        If `is_simulated`, the seed also fixes the protocol's draws, such as privacy's noise.
+        """
         identity = self._identity(name)
         return (
-            self._own_parties(identity)
+            self._users_parties(identity)
             if self.spec.is_federated
             else self._built_in_parties(identity, is_simulated)
         )
 
     def _built_in_parties(self, identity: int, is_simulated: bool) -> tuple[Party, list[Learner]]:
-        """The clients share one object for the rule and one for the trigger."""
+        """A built-in protocol's server and clients, which share one rule and one trigger."""
         chooser = self.chooser()
         trigger = self.spec.trigger and self.plugin(self.spec.trigger, "trigger")
         protocol = self.protocol(chooser.layers)
@@ -123,10 +140,11 @@ class RunBuilder:
         ]
         return server_type(protocol, identity), clients
 
-    def _own_parties(self, identity: int) -> tuple[Party | None, list[Learner]]:
+    def _users_parties(self, identity: int) -> tuple[Party | None, list[Learner]]:
+        """The server, if there is one, and the clients of a `FederatedAlgorithm`."""
         algorithm = self.plugin(self.spec.algorithm).instance
 
-        def party(cls: Any, index: int | None) -> Any:
+        def party(cls: type[_UsersParty], index: int | None) -> _UsersParty:
             mailbox = Mailbox(identity, index, self.size.clients)
             return cls._new(algorithm, self.setting(name_of(index)), mailbox)
 
@@ -159,6 +177,7 @@ class RunBuilder:
 
 @contextmanager
 def before_the_first_pull() -> Iterator[None]:
+    """Add to any error of a user's code in this block that it came before the first pull."""
     try:
         yield
     except PluginError as error:

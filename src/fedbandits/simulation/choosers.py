@@ -8,8 +8,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from fedbandits.declarations.rule import MAX_CONDITION, Chooser, Rule
-from fedbandits.deferred import Floats, np
+from fedbandits.declarations.rule import MAX_CONDITION, Chooser, Rule, Screening
+from fedbandits.deferred import Floats, Ints, np
 from fedbandits.errors import InputError
 from fedbandits.interfaces import LayeredRule, Setting, Statistics
 from fedbandits.kernels import weighing, workspace
@@ -18,6 +18,8 @@ from fedbandits.plugins.guard import Guard, Plugin, checked_index
 
 
 class BlindChooser(Chooser):
+    """Asks a rule that reads no contexts or statistics, such as random play."""
+
     def __init__(self, rule: Rule, setting: Setting) -> None:
         self.rule = rule
         self.rng = setting.rng
@@ -25,15 +27,20 @@ class BlindChooser(Chooser):
         self.plugin = Plugin(SimpleNamespace(), setting, Guard(__file__))
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
-        return int(self.rule.draw(self.rng, np.array([len(contexts)]))[0]), 0
+        (arm,) = self.rule.draw(self.rng, np.array([len(contexts)]))
+        return int(arm), 0
 
 
 @cache
-def _choosing(choose: Any, *types: Any) -> Callable[..., Any]:
+def _compiled_choice(
+    choose: Callable[..., tuple[int, int]], constants_type: int
+) -> Callable[..., tuple[int, int]]:
+    """Wrap a rule's kernel `choose` for Python to call. `constants_type` only keys the cache."""
+
     @at_every_pull
     def choose_one(
-        constants: Any, work: workspace.Workspace, inverses: Floats, places: Any, contexts: Floats
-    ) -> Any:
+        constants: Any, work: workspace.Workspace, inverses: Floats, places: Ints, contexts: Floats
+    ) -> tuple[int, int]:
         workspace.offer(work, contexts)
         return choose(constants, workspace.View(inverses, places), work)
 
@@ -52,9 +59,17 @@ class CompiledChooser(Chooser):
         self.scales = weighing.new_scales(rule.weight_caps, rule.least_noise_level, rule.size.dim)
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
-        choose_one = _choosing(self.rule.choose, id(type(self.constants)))
+        choose_one = _compiled_choice(self.rule.choose, id(type(self.constants)))
         arm, layer = choose_one(self.constants, self.work, view.inverses, view.places, contexts)
         return arm, layer
+
+    def screening(self, layer: int) -> Screening | None:
+        if not self.rule.screens_arms:
+            return None
+        wbar = self.constants.wbar
+        scored = min(layer + 1, len(wbar) - 1)  # the last layer is never scored
+        arrays = self.work.r, self.work.w, self.work.kept, wbar
+        return Screening(*(array[:scored].copy() for array in arrays))
 
     def check_noise_level(self, noise_level: float | None) -> None:
         if noise_level is None and self.scales.least_level:
@@ -77,11 +92,11 @@ def statistics_of(view: workspace.StatisticsView, layer: int) -> Statistics:
     d = grams.shape[1] - 1
     copy = np.empty((2 * d + 2, d))
     workspace.copy_out(grams, inverses, places, layer, copy)
-    return Statistics(copy[:d], copy[d + 1 : -1], copy[d], copy[-1])
+    return Statistics(gram=copy[:d], inverse=copy[d + 1 : -1], b=copy[d], theta=copy[-1])
 
 
 class PlainChooser(Chooser):
-    """A user's `ChoiceRule`. It gets a copy of the contexts: a view would expose later pulls."""
+    """Asks a user's `ChoiceRule`, on a copy of the contexts, as a view would expose later pulls."""
 
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
@@ -104,11 +119,13 @@ class _Layers(Sequence[Statistics]):
 
     def __getitem__(self, layer: Any) -> Any:
         if isinstance(layer, slice):
-            return [self[each] for each in range(len(self))[layer]]
+            return [self[s] for s in range(len(self))[layer]]
         return statistics_of(self.view, range(len(self))[layer])
 
 
 class LayeredChooser(PlainChooser):
+    """Asks a user's `LayeredRule`, and checks the arm, layer and weight that it returns."""
+
     def __init__(self, plugin: Plugin, declared: Rule) -> None:
         super().__init__(plugin)
         rule = plugin.instance

@@ -1,5 +1,6 @@
 """A compiled protocol and all its statistics, for the compiled loop or for a rule in Python."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -11,7 +12,14 @@ from fedbandits.kernels.workspace import StatisticsView
 
 
 @cache
-def _steps_of(owner: Any, learn: Any, end_round: Any, *types: Any) -> tuple[Any, Any, Any]:
+def _for_python(
+    owner: Callable[[int], int],
+    learn: Callable[..., None],
+    end_round: Callable[..., None],
+    state_type: int,
+) -> tuple[Callable[[int], int], Callable[..., None], Callable[..., None]]:
+    """Wrap a protocol's three kernels for Python to call. `state_type` only keys the cache."""
+
     @from_python
     def owner_of(client: int) -> int:
         return int(owner(client))
@@ -30,19 +38,23 @@ def _steps_of(owner: Any, learn: Any, end_round: Any, *types: Any) -> tuple[Any,
 
 
 class CompiledProtocol:
+    """The statistics of the server and of every client, and the kernels that update them."""
+
     def __init__(self, protocol: Protocol) -> None:
         clients = 1 if protocol.is_one_learner else protocol.size.clients
         self.protocol = protocol
         self.state = with_arrays(protocol.state())
         self.stats = new_statistics(clients, protocol.layers, protocol.size.dim, protocol.ridge)
-        self._owner, self._learn, self._end = _steps_of(*protocol.kernels(), id(type(self.state)))
+        wrapped = _for_python(*protocol.kernels(), id(type(self.state)))
+        self._owner, self._learn, self._end = wrapped
 
     def view_of(self, client: int) -> StatisticsView:
-        """A view of the statistics that the client decides from, which follows their changes."""
+        """A live view of the statistics that the client decides from."""
         pool = self.stats.pool
         return StatisticsView(pool.gram, pool.inverse, pool.slot[self._owner(client)])
 
     def learn(self, client: int, layer: int, x: Floats, reward: float) -> None:
+        """Add the client's pull to a layer, and communicate if the protocol says so."""
         self._learn(self.state, self.stats, client, layer, x, reward)
 
     def end_round(self) -> None:
@@ -51,5 +63,6 @@ class CompiledProtocol:
 
     @property
     def theta(self) -> Floats:
+        """The server's estimate, from all of its layers together."""
         pool = self.stats.pool
         return pooled_estimate(pool.gram[pool.slot[SERVER]], pool.ridge)

@@ -14,6 +14,8 @@ from fedbandits.simulation.run import Audit
 
 
 class Engine:
+    """A way to play an algorithm, one block of pulls at a time."""
+
     layers = 1
 
     def __init__(self, builder: RunBuilder) -> None:
@@ -23,10 +25,12 @@ class Engine:
             self.channel = builder.plugin(builder.spec.channel, "channel").instance
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """Play the block's pulls in order, and write what was done at each into `actions`."""
         raise NotImplementedError
 
     @property
     def audit(self) -> Audit | None:
+        """The audit's findings so far, or None if this run is not audited."""
         if not len(self.auditor.fixed):
             return None
         failed, eliminated, over_limit, certificate, worst_pull = self.auditor.findings.tolist()
@@ -34,21 +38,24 @@ class Engine:
 
     @property
     def largest_weight(self) -> float | None:
+        """The largest weight of any pull so far, or None if the rule does not weigh its pulls."""
         return None
 
     @property
     def theta(self) -> Floats | None:
+        """The server's estimate of the model, or None if the algorithm does not show one."""
         return None
 
 
 class CompiledEngine(Engine):
-    """The compiled loop, for built-in parts on a perfect network."""
+    """Plays in the compiled loop, which needs a compiled rule and protocol and a perfect network."""
 
     def __init__(self, builder: RunBuilder) -> None:
         super().__init__(builder)
         self.chooser = CompiledChooser(builder.rule)
         self.layers = self.chooser.layers
-        self.shared = CompiledProtocol(builder.protocol(self.layers))
+        protocol = builder.protocol(self.layers)
+        self.shared = CompiledProtocol(protocol)
         self.learner = LearnerState(
             constants=self.chooser.constants,
             work=self.chooser.work,
@@ -59,7 +66,7 @@ class CompiledEngine(Engine):
             clients=builder.size.clients,
         )
         types = type(self.learner.constants), type(self.learner.state)
-        kernels = builder.rule.choose, *self.shared.protocol.kernels()
+        kernels = builder.rule.choose, *protocol.kernels()
         self.loop = loop_for(*kernels, *map(id, types))
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:

@@ -27,14 +27,17 @@ class Actions(NamedTuple):
 
     @classmethod
     def blank(cls, pulls: int) -> "Actions":
+        """Zeroed actions for a block of so many pulls."""
         return cls(*np.zeros((len(cls._fields), pulls), np.int64))
 
 
 class LearnerState(NamedTuple):
-    constants: Any  # the rule's own NamedTuple
+    """All that the compiled loop carries from one block to the next."""
+
+    constants: Any  # the rule's NamedTuple
     work: Workspace
     scales: Scales
-    state: Any  # the protocol's own NamedTuple
+    state: Any  # the protocol's NamedTuple
     stats: AllStatistics
     turn: Ints  # one number: the pulls so far in this round
     clients: int
@@ -42,9 +45,16 @@ class LearnerState(NamedTuple):
 
 @cache
 def loop_for(
-    choose: Any, owner: Any, learn: Any, end_round: Any, *types: Any
+    choose: Callable[..., tuple[int, int]],
+    owner: Callable[[int], int],
+    learn: Callable[..., None],
+    end_round: Callable[..., None],
+    *types: int,
 ) -> Callable[..., None]:
-    """The loop around a rule's and a protocol's kernels. `types` only keys the cache."""
+    """The loop of pulls around a rule's and a protocol's kernels, compiled at its first call.
+
+    `types` only keys the cache: it has the ids of the types of the constants and of the state.
+    """
 
     @from_python
     def play(
@@ -54,6 +64,7 @@ def loop_for(
         actions: Actions,
         auditor: Auditor,
     ) -> None:
+        """For each pull of the block: choose an arm, learn its reward, and record the action."""
         constants, work, scales, state, stats, turn, clients = learner
         noise_levels, ends_round = side_info
         for t in range(len(block.clients)):

@@ -1,4 +1,4 @@
-"""What a learner is shown of a table: rewards of size about 1, and no hint in the order of rows."""
+"""Reward scaling and tie-breaking, which stand between data and the learner."""
 
 from functools import partial
 
@@ -14,10 +14,11 @@ from fedbandits.simulation.stepping import SteppingEngine
 
 
 class Presentation:
-    """A built-in rule gives a tie to the first arm, so it is shown the arms shuffled.
+    """Scales rewards to about 1, and keeps the order of a table's rows from deciding ties.
 
-    A user's rule may rely on the arms' order, so it sees them unshuffled. The seed then picks
-    among the arms that have the same features as the one that the rule chose.
+    A built-in rule gives a tie to the first arm, so it is shown the arms shuffled. A user's rule may
+    rely on the arms' order, so it sees them unshuffled. The seed then picks among the arms that
+    have the same features as the one that the rule chose.
     """
 
     def __init__(self, problem: Problem, builder: RunBuilder, engine: Engine) -> None:
@@ -30,6 +31,7 @@ class Presentation:
             engine.break_tie = partial(_random_identical_arm, self.rng)
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """Have the engine play the block. `actions` numbers the arms as the problem does."""
         if self.unit != 1:
             block = block._replace(rewards=block.rewards / self.unit)
             side_info = side_info._replace(noise_levels=side_info.noise_levels / self.unit)
@@ -37,13 +39,15 @@ class Presentation:
             self.engine.play(block, side_info, actions)
             return
         firsts = block.offsets[:-1]
-        pulls = np.repeat(firsts, np.diff(block.offsets))
-        rows = np.lexsort((self.rng.random(len(pulls)), pulls))
+        pull_of_row = np.repeat(firsts, np.diff(block.offsets))
+        # Sorting by pull, and then by a random key, shuffles the rows within each pull.
+        rows = np.lexsort((self.rng.random(len(pull_of_row)), pull_of_row))
         shuffled = block._replace(contexts=block.contexts[rows], rewards=block.rewards[rows])
         self.engine.play(shuffled, side_info, actions)
         actions.arm[:] = rows[firsts + actions.arm] - firsts
 
 
 def _random_identical_arm(rng: Generator, contexts: Floats, arm: int) -> int:
-    twins = np.flatnonzero((contexts == contexts[arm]).all(axis=1))
-    return int(twins[int(rng.random() * len(twins))])
+    """Draw one of the arms whose context equals that of `arm`."""
+    identical = np.flatnonzero((contexts == contexts[arm]).all(axis=1))
+    return int(identical[int(rng.random() * len(identical))])

@@ -25,39 +25,41 @@ class Scorekeeper:
     def __init__(self, problem: Problem, layers: int, record_pulls: bool) -> None:
         rows = problem.feed.log_rows or problem.horizon
         count = min(problem.horizon, CHECKPOINTS)
-        self.marks = -(-rows * np.arange(1, count + 1) // count)  # rounded up
-        self.offered = 0
+        self.checkpoint_rows = -(-rows * np.arange(1, count + 1) // count)  # rounded up
+        self.offered = 0  # the rows played so far, whether they counted or not
         self.clients = problem.clients
         self.sums = np.zeros(5)
         self.sums[[_REGRET, _RANDOM_REGRET]] = math.nan if problem.feed.log_rows else 0
         self.layer_pulls = np.zeros(layers, np.int64)
-        self.at_marks: list[Columns] = []
+        self.at_checkpoints: list[Columns] = []
         self.every_pull: list[Columns] | None = [] if record_pulls else None
         self.fold_of_row = problem.feed.row_folds
         self.is_log = problem.feed.log_rows is not None
         self.fold_sums: Columns = {}
 
     def add(self, block: Block, actions: Actions) -> None:
+        """Score a block that has been played, and keep any checkpoints that fall in it."""
         count = len(block.clients)
-        before = self.sums[_PULLS]
+        pulls_before = self.sums[_PULLS]
         running = np.empty((3, count))
         _tally(block, actions, self.sums, self.layer_pulls, running)
         measures: Columns = {"regret": running[_REGRET], "reward": running[_REWARD]}
         measures |= {
             "messages": actions.messages,
             "scalars": actions.scalars,
-            "bits": actions.bits_saved,
+            "bits_saved": actions.bits_saved,
         }
-        first, stop = self.marks.searchsorted([self.offered, self.offered + count], side="right")
+        block_range = [self.offered, self.offered + count]
+        first, stop = self.checkpoint_rows.searchsorted(block_range, side="right")
         if first < stop:
-            places = self.marks[first:stop] - self.offered - 1
+            places = self.checkpoint_rows[first:stop] - self.offered - 1
             measures = {"pull": running[_PULLS].astype(np.int64), **measures}
-            self.at_marks.append({name: column[places] for name, column in measures.items()})
+            self.at_checkpoints.append({name: sums[places] for name, sums in measures.items()})
         if self.every_pull is not None:
             turns = (running[_PULLS].astype(np.int64) - 1) % self.clients
-            who = np.where(block.clients == IN_TURN, turns, block.clients)
-            columns = {"client": who, "arm": actions.arm, "layer": actions.layer, **measures}
-            counted = np.diff(running[_PULLS], prepend=before) > 0
+            clients = np.where(block.clients == IN_TURN, turns, block.clients)
+            columns = {"client": clients, "arm": actions.arm, "layer": actions.layer, **measures}
+            counted = np.diff(running[_PULLS], prepend=pulls_before) > 0
             self.every_pull.append({k: v[counted] for k, v in columns.items() if k != "pull"})
         if self.fold_of_row is not None:
             fold_of_row = self.fold_of_row[self.offered : self.offered + count]
@@ -65,6 +67,7 @@ class Scorekeeper:
         self.offered += count
 
     def _add_to_folds(self, fold_of_row: Ints, block: Block, actions: Actions) -> None:
+        """Add each row's measures to the sums of its fold, from which sampling error is estimated."""
         by_row = _rows_of_log(block, actions) if self.is_log else _rows_of_data(block, actions)
         for name, values in by_row.items():
             sums = self.fold_sums.setdefault(name, np.zeros(FOLDS))
@@ -76,9 +79,11 @@ class Scorekeeper:
         return float(self.sums[_RANDOM_REGRET]), float(self.sums[_RANDOM_REWARD])
 
     def checkpoints(self) -> Columns:
-        return _joined(self.at_marks)
+        """The cumulative measures at each checkpoint, as columns."""
+        return _joined(self.at_checkpoints)
 
     def recorded(self) -> Columns | None:
+        """The columns with a row for every pull, or None if pulls were not recorded."""
         return None if self.every_pull is None else _joined(self.every_pull)
 
 
@@ -106,9 +111,10 @@ def _rows_of_data(block: Block, actions: Actions) -> Columns:
     }
 
 
-def _joined(parts: list[Columns]) -> Columns:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    messages, scalars, saved = (columns.pop(name) for name in ("messages", "scalars", "bits"))
+def _joined(blocks: list[Columns]) -> Columns:
+    """Join the blocks' columns end to end, and work out the `exchanges` and `bits` from them."""
+    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    messages, scalars, saved = (columns.pop(name) for name in ("messages", "scalars", "bits_saved"))
     # Half an exchange is left over when an upload has no download.
     exchanges = messages / 2 if (messages % 2).any() else messages // 2
     sent = {"exchanges": exchanges, "messages": messages, "scalars": scalars}
@@ -119,6 +125,10 @@ def _joined(parts: list[Columns]) -> Columns:
 def _tally(
     block: Block, actions: Actions, sums: Floats, layer_pulls: Ints, running: Floats
 ) -> None:
+    """Add each pull of the block to the totals in `sums`, and count it in `layer_pulls`.
+
+    `running[:, t]` gets the cumulative pulls, regret and reward after the block's pull `t`.
+    """
     for t in range(len(block.clients)):
         first, stop = block.offsets[t], block.offsets[t + 1]
         means = block.means[first:stop]

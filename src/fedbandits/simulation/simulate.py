@@ -1,80 +1,152 @@
 """Run one algorithm on one problem."""
 
+from collections.abc import Callable, Iterator
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack, overload
 
 from fedbandits.errors import InputError
+from fedbandits.problems.block import Batch
 from fedbandits.problems.problem import Problem
 from fedbandits.registry.algorithm_spec import AlgorithmSpec
+from fedbandits.registry.catalog import Reference
 from fedbandits.simulation.builder import RunBuilder, checked_spec
 from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine
 from fedbandits.simulation.loop import Actions
+from fedbandits.simulation.options import SimulationOptions, documents
 from fedbandits.simulation.presentation import Presentation
 from fedbandits.simulation.run import Folds, Run
 from fedbandits.simulation.scorekeeper import Scorekeeper
 from fedbandits.simulation.stepping import ByMessages, UnderCompiledProtocol, WholeAlgorithm
 
 
+@overload
+def simulate(
+    problem: Problem, algorithm: Reference = ..., **options: Unpack[SimulationOptions]
+) -> Run: ...
+@overload  # for the parameters of a user's class
+def simulate(problem: Problem, algorithm: Reference = ..., **options: Any) -> Run: ...
+@documents(SimulationOptions)
 def simulate(
     problem: Problem,
-    algorithm: str | type = "async_fedsuplinucb",
+    algorithm: Reference = "async_fedsuplinucb",
     *,
     threshold: float | None = None,
     noise_scale: float | None = None,
     record_pulls: bool = False,
     seed: int | None = None,
     block_size: int | None = None,
-    **parameters: Any,
+    **options: Any,
 ) -> Run:
-    """Play `problem` to its end.
+    """Play a problem to its end with one algorithm.
 
-    `algorithm` is a built-in name, a `.py` file, an entry point or a class; `fedbandits list`
-    shows the parameters of each. `seed`, by default the problem's, drives only the algorithm's
-    own draws. `block_size` changes memory use and never the result.
+    Parameters
+    ----------
+    problem : Problem
+        The pulls to play. It can be played any number of times.
+    algorithm : str, Path or type
+        A built-in name, a `.py` file, an entry point or a class.
+    record_pulls : bool
+        Whether to keep a row for every pull, in `Run.pulls`.
+    seed : int, optional
+        Fixes the algorithm's random draws. By default it is the problem's seed.
+    block_size : int, optional
+        How many pulls are held in memory at once. It never changes the result.
+    **options
+        The parameters of your own classes, and the built-in options below. `fedbandits list`
+        shows their defaults, and which of them each algorithm takes.
+
+    Other Parameters
+    ----------------
+    {options}
+
+    Returns
+    -------
+    Run
+        The totals and curves of regret, reward and communication.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> problem = fb.Problem.generate(horizon=1000, clients=4, dim=3, arms=5)
+    >>> run = fb.simulate(problem, "fedlinucb", threshold=1)
+    >>> run.totals["pulls"], run.totals["regret"] < run.random_regret
+    (1000, True)
     """
-    if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
-        raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
-    given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **parameters}
+    given = {"threshold": threshold, "noise_scale": noise_scale, "seed": seed, **options}
     spec, given = checked_spec(algorithm, given)
-    if spec.needs_rounds:
-        _require_turns(spec, problem)
-    values = spec.resolve(problem.size, given)
-    values.refuse_inapplicable()
-
-    fixed = problem.fixed_contexts() if spec.needs_fixed_arms else None
-    if spec.needs_fixed_arms and fixed is None:
-        raise spec.lacking_fixed_arms("this problem")
-    builder = RunBuilder(spec, problem.size, values, given.get("seed", problem.seed), fixed)
-    engine = _engine_for(builder)
-    presentation = Presentation(problem, builder, engine)
-    score = Scorekeeper(problem, engine.layers, record_pulls)
-    for block, side_info, observe in problem.batches(block_size):
-        actions = Actions.blank(len(block.clients))
-        presentation.play(block, side_info, actions)
-        score.add(block, actions)
-        if observe:
-            arm = int(actions.arm[0])
-            observe(int(block.clients[0]), arm, float(block.rewards[arm]))
-    random_regret, random_reward = score.random_play
-    theta = engine.theta
-    return Run(
-        parameters=values.used,
-        layer_pulls=score.layer_pulls.tolist(),
-        random_regret=random_regret,
-        random_reward=random_reward,
-        audit=engine.audit,
-        checkpoints=score.checkpoints(),
-        recorded=score.recorded(),
-        largest_weight=engine.largest_weight,
-        theta=None if theta is None else theta * problem.size.reward_unit,
-        folds=Folds(**score.fold_sums) if score.is_log else None,
-        channel=engine.channel,
-        fold_sums=score.fold_sums or None,
-    )
+    simulation = Simulation(problem, spec, given, quickest_engine, record_pulls, block_size)
+    for batch, actions in simulation.batches():
+        simulation.presentation.play(batch.block, batch.side_info, actions)
+    return simulation.result()
 
 
-def _engine_for(builder: RunBuilder) -> Engine:
-    """The quickest engine that can play these parts. All give the same result."""
+class Simulation:
+    """One run in progress: its engine, what that engine is shown, and the score."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        spec: AlgorithmSpec,
+        given: dict[str, Any],
+        engine_for: Callable[[RunBuilder], Engine],
+        record_pulls: bool,
+        block_size: int | None,
+    ) -> None:
+        """Refuse an algorithm or a `given` value that does not suit the problem."""
+        if not isinstance(problem, Problem):
+            raise InputError(f"problem: should be an fb.Problem, but is {problem!r:.60}")
+        if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
+            raise InputError(f"block_size: should be a whole number above 0, but is {block_size!r}")
+        if spec.needs_rounds:
+            _require_turns(spec, problem)
+        values = spec.resolve(problem.size, given)
+        values.refuse_inapplicable()
+        fixed = problem.fixed_contexts() if spec.needs_fixed_arms else None
+        if spec.needs_fixed_arms and fixed is None:
+            raise spec.lacking_fixed_arms("this problem")
+
+        builder = RunBuilder(spec, problem.size, values, given.get("seed", problem.seed), fixed)
+        self.problem = problem
+        self.block_size = block_size
+        self.parameters = values.used
+        self.engine = engine_for(builder)
+        self.presentation = Presentation(problem, builder, self.engine)
+        self.score = Scorekeeper(problem, self.engine.layers, record_pulls)
+
+    def batches(self) -> Iterator[tuple[Batch, Actions]]:
+        """Yield each batch with blank actions, and score them once the caller has played it."""
+        for batch in self.problem.batches(self.block_size):
+            block = batch.block
+            actions = Actions.blank(len(block.clients))
+            yield batch, actions
+            self.score.add(block, actions)
+            if batch.observe:  # an environment that reacts has blocks of one pull
+                arm = int(actions.arm[0])
+                batch.observe(int(block.clients[0]), arm, float(block.rewards[arm]))
+
+    def result(self) -> Run:
+        """The finished run, once every batch has been played."""
+        engine, score = self.engine, self.score
+        random_regret, random_reward = score.random_play
+        theta = engine.theta
+        return Run(
+            parameters=self.parameters,
+            layer_pulls=score.layer_pulls.tolist(),
+            random_regret=random_regret,
+            random_reward=random_reward,
+            audit=engine.audit,
+            checkpoints=score.checkpoints(),
+            recorded=score.recorded(),
+            largest_weight=engine.largest_weight,
+            theta=None if theta is None else theta * self.problem.size.reward_unit,
+            folds=Folds(**score.fold_sums) if score.is_log else None,
+            channel=engine.channel,
+            fold_sums=score.fold_sums or None,
+        )
+
+
+def quickest_engine(builder: RunBuilder) -> Engine:
+    """The quickest engine that can play this algorithm. All give the same result."""
     spec = builder.spec
     if spec.plays_by_messages(builder.values.built_in):
         return ByMessages(builder)

@@ -1,4 +1,4 @@
-"""Play one pull at a time, wherever some part is in Python or the network is not perfect."""
+"""Play one pull at a time, wherever some component is in Python or the network is not perfect."""
 
 import math
 import operator
@@ -42,6 +42,7 @@ class SteppingEngine(Engine):
         self.break_tie: Callable[[Floats, int], int] | None = None
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """For each pull of the block: choose an arm, learn its reward, and record the action."""
         # Lists are much quicker than arrays to read one number at a time.
         offsets = block.offsets.tolist()
         levels = side_info.noise_levels.tolist() or [None] * len(block.clients)
@@ -78,15 +79,18 @@ class SteppingEngine(Engine):
             column[:] = played[field :: len(actions)]
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
+        """The row of `contexts` that the client pulls, and the layer that the pull is added to."""
         raise NotImplementedError
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
+        """Give the client the reward of its pull of `x`. `level` is the noise level, if known."""
         raise NotImplementedError
 
     def end_round(self) -> None:
         pass
 
     def counts(self) -> Counts:
+        """The messages, scalars and bits saved so far."""
         raise NotImplementedError
 
     @property
@@ -114,6 +118,7 @@ class WholeAlgorithm(SteppingEngine):
         self.sent = self.guard(self._checked_counts, self.algorithm.ledger)
 
     def _checked_counts(self, ledger: Ledger) -> Counts:
+        """The ledger's messages, scalars and bits saved, which must be whole and must not fall."""
         counts = ledger.messages, ledger.scalars, getattr(ledger, "bits_saved", 0)
         messages, scalars, saved = map(operator.index, counts)
         messages_before, scalars_before, saved_before = self.sent
@@ -162,7 +167,8 @@ class UnderCompiledProtocol(SteppingEngine):
 class ByMessages(SteppingEngine):
     """Clients and a server that exchange messages over a simulated network."""
 
-    def __init__(self, builder: RunBuilder) -> None:
+    def __init__(self, builder: RunBuilder, record: bool = False) -> None:
+        """With `record`, the network keeps each message until it is taken."""
         super().__init__(builder)
         server, clients = builder.federation(is_simulated=True)
         self.network = Network(
@@ -173,6 +179,7 @@ class ByMessages(SteppingEngine):
             loss=builder.values.built_in.get("loss", 0),
             delay=builder.values.built_in.get("delay", 0),
             has_rounds=builder.spec.needs_rounds,
+            record=record,
         )
         if isinstance(clients[0], GramClient):
             self.chooser = clients[0].chooser
