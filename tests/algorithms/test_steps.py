@@ -152,4 +152,5 @@ def test_steps_that_have_passed_are_not_kept():
         gc.collect()
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert held[1] - held[0] < 3000 * 8
+    # Python's own caches fill a little. Keeping the messages alone would take megabytes.
+    assert held[1] - held[0] < 100_000

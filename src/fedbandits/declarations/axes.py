@@ -5,13 +5,13 @@ from math import sqrt
 from typing import ClassVar
 
 from fedbandits.declarations.component import BuiltInEnvironment
-from fedbandits.declarations.key import Key, Size, Values, real, whole
+from fedbandits.declarations.key import Key, Size, Values, real
 from fedbandits.deferred import Ints
 from fedbandits.errors import InputError
 from fedbandits.interfaces import Setting
 
 _GAP = real(gt=0, le=2)
-_RUNG = whole(0, 60)
+_RUNG = real(ge=0, le=60)
 
 
 def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tuple[Key, Key]:
@@ -30,7 +30,7 @@ def gap_keys(span: int, default: Callable[[Size], float], in_words: str) -> tupl
     rung = Key(
         "rung",
         _RUNG,
-        "Instead of `gap`: the widest gap, halved so many times.",
+        "Instead of `gap`: the widest gap, halved so many times. It need not be whole.",
         sets=("gap", lambda size, rung: span / sqrt(size.dim) / 2**rung),
     )
     return gap, rung

@@ -41,9 +41,9 @@ NETWORK = (
 
 
 def gain_limit(threshold: float) -> float:
-    """The value `ln(1 + C)` that `logdet(A + dA) - logdet(A)` must pass, for the threshold `C`.
+    """The limit `ln(1 + C)` on `logdet(A + dA) - logdet(A)`, for the threshold `C`.
 
-    A small margin stops rounding from deciding an exact tie, such as a first unit vector at `C = 1`.
+    A small margin keeps rounding from deciding a tie, as for a first unit vector at `C = 1`.
     """
     return math.log1p(threshold) + 1e-9
 
@@ -96,7 +96,7 @@ class Protocol(Component):
 
     @classmethod
     def is_compiled(cls, values: Values) -> bool:
-        """Whether the protocol's compiled form supports these values. If not, it plays by messages."""
+        """Whether the compiled form supports these values. If not, it plays by messages."""
         return cls.learn is not None
 
     def classes(self) -> tuple[Any, Any]:
@@ -110,7 +110,7 @@ class Protocol(Component):
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """The pool's number for the statistics that the client decides from: by default `A + dA`."""
+        """The pool's owner whose statistics the client decides from: by default its `A + dA`."""
         return statistics.local(client)
 
     # A kernel of (state, stats, client, layer, x, reward): add a pull, and communicate if due.

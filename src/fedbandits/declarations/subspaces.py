@@ -30,7 +30,7 @@ class InSubspaces(BuiltInEnvironment):
             raise InputError(f"rank: {values['rank']} is more than dim, {size.dim}")
 
     def draw_in(self, subspaces: Ints) -> Floats:
-        """Draw unit contexts of shape (pulls, arms, dim), given the number of each pull's subspace."""
+        """Draw unit contexts of shape (pulls, arms, dim), given each pull's subspace."""
         count = len(subspaces)
         arms = self.setting.arms
         dim = self.setting.dim

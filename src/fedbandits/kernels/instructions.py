@@ -104,13 +104,13 @@ def greatest(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
 
 
 def comparison(symbol: str, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-    """Emit an integer with a bit set for each lane where `left symbol right` holds, as for `>`."""
+    """Compare two vectors by `symbol`, such as `>`, and emit an integer with a bit a lane."""
     flags = builder.fcmp_ordered(symbol, left, right)
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
 
 
 def where(builder: ir.IRBuilder, bits: ir.Value, chosen: ir.Value, other: ir.Value) -> ir.Value:
-    """Emit a vector with `chosen` in the lanes whose bit is set in `bits`, and `other` elsewhere."""
+    """Emit a vector with `chosen` in the lanes whose bit is set, and `other` elsewhere."""
     byte = builder.trunc(bits, ir.IntType(LANES))
     return builder.select(builder.bitcast(byte, ir.VectorType(ir.IntType(1), LANES)), chosen, other)
 

@@ -70,7 +70,7 @@ class LocalStatistics:
     def hand_over(self, layers: Sequence[int]) -> Floats:
         """Take these layers' `dA` and `db` for an upload, and set them to zero.
 
-        Returns an array of shape (layers, d + 1, d), with each `dA` above its `db`. A client that is
+        The result has shape (layers, d + 1, d), with each `dA` above its `db`. A client that is
         not lazy has been deciding from them, so they are also added to its `A` and `b`.
         """
         unsent = np.zeros((len(layers), self.dim + 1, self.dim))

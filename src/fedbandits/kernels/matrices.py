@@ -70,7 +70,7 @@ def solve(inverse: Floats, x: Floats, u: Floats) -> float:
 
 @kernel
 def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
-    """Write `A + x x^T` and `b + reward x` to `new`, given `A` and `b` in `old`, which may be it."""
+    """Read `A` and `b` from `old`, and write `A + x x^T` and `b + reward x` to `new`."""
     d = len(x)
     stride = old.shape[1]
     first, stop = _span_to_update(old, new, x, d)

@@ -75,9 +75,9 @@ def _score_lanes(
 ) -> None:
     """Set the estimates `r` and widths `w` of a group of arms, from the arm `first` on.
 
-    The group has as many arms as `zero` has lanes. As `P = A^-1` is symmetric, half of it is enough:
-    `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`. The inner sums `y` are found for
-    four values of `i` at once, so that each `x_j` is loaded less often.
+    The group has as many arms as `zero` has lanes. `P = A^-1` is symmetric, so half is enough:
+    `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`. The inner sums `y` are found
+    for four values of `i` at once, so that each `x_j` is loaded less often.
     """
     d = inverse.shape[0] - 1
     stride = inverse.shape[1]

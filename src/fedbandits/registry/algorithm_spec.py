@@ -80,7 +80,7 @@ class AlgorithmSpec:
 
     @property
     def condition_names(self) -> list[str]:
-        """The options that belong to the problem: a channel with `is_condition`, and its parameters."""
+        """`channel` and its parameters, if the channel is a condition of the problem."""
         if self.channel is None or not self.channel.cls.is_condition:
             return []
         return ["channel", *owners_by_name([self.channel])]
@@ -126,7 +126,7 @@ class AlgorithmSpec:
 
     @property
     def _matching_algorithms(self) -> list[type[NamedAlgorithm]]:
-        """The built-in algorithms with the same rule and protocol, whose defaults this one takes."""
+        """The built-in algorithms with the same rule and protocol, whose defaults it takes."""
         pair = self.rule and self.rule.cls, self.protocol
         return [named for named in catalog.PAIRS.values() if (named.rule, named.protocol) == pair]
 
@@ -178,8 +178,8 @@ class AlgorithmSpec:
             component_keys = *self.rule_type.keys, *self.protocol.keys_for(self.rule_type)
             keys = {key.name: key for key in component_keys}
             for named in self._matching_algorithms:
-                for name, default in named.defaults.items():
-                    keys[name] = replace(keys[name], default=default)
+                for name, find_default in named.defaults.items():
+                    keys[name] = replace(keys[name], default=find_default)
             if self.trigger and self.protocol.threshold_is_for_trigger:
                 del keys["threshold"]
         if "threshold" in self.parameters:

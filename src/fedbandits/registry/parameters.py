@@ -68,7 +68,7 @@ def parameter_values(components: Sequence[ComponentRef], given: Values) -> dict[
 
 
 def arguments_for(component: ComponentRef, values: Values) -> dict[str, Any]:
-    """The keyword arguments for the component's class. `Class.name` wins over `name` in `values`."""
+    """Pick the component's keyword arguments from `values`. `Class.name` wins over `name`."""
     arguments = {}
     for name in component.parameters:
         qualified = _qualified(component, name)

@@ -29,7 +29,7 @@ from fedbandits.registry.parameters import arguments_for
 from fedbandits.registry.resolving import Resolved, refuse_other_keys
 from fedbandits.simulation import choosers
 
-_UsersParty = TypeVar("_UsersParty", bound=Client | Server)
+_UsersParty = TypeVar("_UsersParty", Client, Server)
 
 
 def checked_spec(

@@ -68,8 +68,8 @@ class CompiledChooser(Chooser):
             return None
         wbar = self.constants.wbar
         scored = min(layer + 1, len(wbar) - 1)  # the last layer is never scored
-        arrays = self.work.r, self.work.w, self.work.kept, wbar
-        return Screening(*(array[:scored].copy() for array in arrays))
+        r, w, kept = self.work.r[:scored], self.work.w[:scored], self.work.kept[:scored]
+        return Screening(r.copy(), w.copy(), kept.copy(), wbar[:scored])
 
     def check_noise_level(self, noise_level: float | None) -> None:
         if noise_level is None and self.scales.least_level:

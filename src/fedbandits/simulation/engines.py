@@ -48,7 +48,7 @@ class Engine:
 
 
 class CompiledEngine(Engine):
-    """Plays in the compiled loop, which needs a compiled rule and protocol and a perfect network."""
+    """Plays a compiled rule under a compiled protocol, on a perfect network."""
 
     def __init__(self, builder: RunBuilder) -> None:
         super().__init__(builder)

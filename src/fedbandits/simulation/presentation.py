@@ -16,9 +16,9 @@ from fedbandits.simulation.stepping import SteppingEngine
 class Presentation:
     """Scales rewards to about 1, and keeps the order of a table's rows from deciding ties.
 
-    A built-in rule gives a tie to the first arm, so it is shown the arms shuffled. A user's rule may
-    rely on the arms' order, so it sees them unshuffled. The seed then picks among the arms that
-    have the same features as the one that the rule chose.
+    A built-in rule gives a tie to the first arm, so it is shown the arms shuffled. A user's rule
+    may rely on the arms' order, so it sees them unshuffled. The seed then picks among the arms
+    that have the same features as the one that the rule chose.
     """
 
     def __init__(self, problem: Problem, builder: RunBuilder, engine: Engine) -> None:

@@ -29,9 +29,9 @@ def equal_values(left: object, right: object) -> bool:
     return bool(left == right or are_both_nan)
 
 
-def equal_fields(self: Any, other: object) -> bool:
+def equal_fields(self: Any, other: Any) -> bool:
     """An `__eq__` for a dataclass that holds arrays, which compares it by `equal_values`."""
-    if type(other) is not type(self):
+    if other.__class__ is not self.__class__:
         return False
     names = [declared.name for declared in fields(self) if declared.compare]
     return all(equal_values(getattr(self, name), getattr(other, name)) for name in names)

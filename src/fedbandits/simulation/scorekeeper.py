@@ -67,7 +67,7 @@ class Scorekeeper:
         self.offered += count
 
     def _add_to_folds(self, fold_of_row: Ints, block: Block, actions: Actions) -> None:
-        """Add each row's measures to the sums of its fold, from which sampling error is estimated."""
+        """Add each row's measures to its fold's sums, from which sampling error is estimated."""
         by_row = _rows_of_log(block, actions) if self.is_log else _rows_of_data(block, actions)
         for name, values in by_row.items():
             sums = self.fold_sums.setdefault(name, np.zeros(FOLDS))

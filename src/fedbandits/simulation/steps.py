@@ -189,4 +189,5 @@ def _one_pull(batch: Batch, t: int) -> tuple[Block, SideInformation]:
         offsets=block.offsets[t : t + 2] - first,
         clients=block.clients[t : t + 1],
     )
-    return single, SideInformation(*[column[t : t + 1] for column in batch.side_info])
+    noise_levels, ends_round = batch.side_info
+    return single, SideInformation(noise_levels[t : t + 1], ends_round[t : t + 1])
