@@ -176,9 +176,15 @@ class CellMaker:
     def refuse_unused(self) -> None:
         """Refuse a value that no cell takes, as it is likely a mistake, unless under `defaults`."""
         parameters = owners_by_name(list(self.components.values()))
+        experiments = self.study.experiments
+        changed = tuple(f"experiments.{name}." for name in experiments if experiments[name].changed)
+        if changed or self.study.omitted:
+            changed += ("defaults.",)
         for (place, value), (axis, reason) in self.unused.items():
             is_key = axis.name in KEYS and not axis.is_parameter
             if (place, value) in self.used or (is_key and place.startswith("defaults")):
+                continue
+            if place.startswith(changed):  # `--set` can leave any of the other values idle
                 continue
             if not is_key and axis.name not in parameters:
                 if axis.name in KEYS:

@@ -71,12 +71,15 @@ class Cell:
         return self.spec.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
 
     def takes(self, key: str, value: Any) -> bool:
-        """Whether the cell has this value, or takes a key such as `rounds` that sets another."""
+        """Whether the cell has this value, or takes the key to set another."""
+        return self.sets_by(key) or self.values.get(key) == value
+
+    def sets_by(self, key: str) -> bool:
+        """Whether the cell takes this key to set another, as `rounds` sets `horizon`."""
         declared = self.spec.keys
         if self.scenario:
             declared += (KEYS["rounds"], *self.scenario.environment.keys)
-        sets_another = any(each.name == key and each.sets for each in declared)
-        return sets_another or self.values.get(key) == value
+        return any(each.name == key and each.sets for each in declared)
 
     def value_of(self, key: str, given: Any) -> Any:
         """The key's value here, or the word `default` if that depends on the data's size."""

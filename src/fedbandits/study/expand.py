@@ -31,6 +31,7 @@ class ExpandedExperiment:
     measure: dict[str, Any] | None = None  # its name, label and direction, if the study gives one
     tune_by: str | None = None
     budget: dict[str, list[int]] | None = None  # its one unit, with the limits
+    changed: dict[str, Any] | None = None  # the values that `--set` replaced
 
 
 def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
@@ -73,6 +74,7 @@ def _expanded(name: str, crossed: list[Cross], seeds: int, maker: CellMaker) -> 
         cells=cells,
         measure=measure,
         tune_by=experiment.tune_by,
+        changed=experiment.changed or None,
         budget={budgets[0].unit: sorted({each.limit for each in budgets})} if budgets else None,
     )
 

@@ -49,7 +49,7 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
         for claim in claims:
             if claim.id in found or claim.is_taken:
                 raise InputError(f"claims: {source}: another claim is named {claim.id}")
-            if claim.experiment not in (None, *study.experiments):
+            if claim.experiment not in (None, *study.experiments, *study.omitted):
                 message = unknown("experiment", claim.experiment, study.experiments)
                 raise InputError(f"claims: {source}: {claim.id}: {message}")
             _require_one_argument(claim.measure, f"claims: {source}: {claim.id}", "runs")

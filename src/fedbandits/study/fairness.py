@@ -56,6 +56,8 @@ def criterion_of(experiment: Experiment, place: str, is_tuned: bool) -> Criterio
     """What the experiment's `tune_by` asks for. `is_tuned` says whether it has a `tune`."""
     if experiment.tune_by is None:
         return Criterion()
+    if not is_tuned and experiment.changed:  # `--set` has fixed all that was tuned
+        return Criterion()
     if not is_tuned:
         raise InputError(f"{place}.tune_by: it chooses among the candidates of `tune`; give some")
     is_its_measure = experiment.measure in (None, experiment.tune_by)

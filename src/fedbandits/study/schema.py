@@ -25,6 +25,8 @@ FigureKind = Literal[
     "reward",
     "sweep",
     "budget",
+    "exploration",
+    "worst-sweep",
     "none",
 ]
 
@@ -95,6 +97,9 @@ class Experiment(Sweep):  # type: ignore[misc, valid-type]
     tune_by: str | None = Field(
         default=None, description="The measure or metric that tuning optimises; by default, regret."
     )
+    changed: dict[str, Any] = Field(
+        default={}, description="Written by `--set`: the values that replaced the study's own."
+    )
     sweeps: list[Sweep] = Field(  # type: ignore[valid-type]
         default=[], description="The experiment is the union of these."
     )
@@ -159,5 +164,8 @@ class Study(Strict):
     )
     defaults: Sweep = Field(  # type: ignore[valid-type]
         default=Sweep(), description="Keys that every experiment starts from."
+    )
+    omitted: list[Name] = Field(
+        default=[], description="Written by `--experiment`: the experiments that were left out."
     )
     experiments: dict[Name, Experiment] = Field(min_length=1, description="Experiments by name.")

@@ -14,8 +14,8 @@ from fedbandits.study.schema import Experiment, Study
 MAX_CELLS = 100_000
 MAX_RUNS = 2_000_000
 # Keys of which only one may be given, such as `horizon` and `rounds`.
-_EXCLUSIVE_PAIRS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
-_EXCLUSIVE_PAIRS.append(("environment", "data"))
+EXCLUSIVE_PAIRS = [(key.sets[0], name) for name, key in KEYS.items() if key.sets]
+EXCLUSIVE_PAIRS.append(("environment", "data"))
 
 
 class Axis(NamedTuple):
@@ -69,7 +69,7 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
     }
     for name, values in tuned.items():
         given[name] = Axis(f"{place}.tune.{name}", name, values, is_parameter=False, is_tuned=True)
-    for pair in _EXCLUSIVE_PAIRS:
+    for pair in EXCLUSIVE_PAIRS:
         if all(key in given for key in pair):
             raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")
         if any(key in given for key in pair):

@@ -1,0 +1,1 @@
+"""One zip file from which a finished study can be installed, run again and compared."""

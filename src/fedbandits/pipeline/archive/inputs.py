@@ -1,0 +1,88 @@
+"""What a finished study read: its plugins, the files that they read, and its data."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fedbandits import plugins
+from fedbandits.data.origin import files_of, origin_of
+from fedbandits.errors import InputError
+from fedbandits.pipeline.cache import fingerprints
+from fedbandits.pipeline.frozen_plan import FrozenPlan
+from fedbandits.plugins import tracking
+from fedbandits.plugins.contents import changed
+from fedbandits.simulation.store import load_header
+
+RUN_AGAIN = "run the study again, and then archive it"
+
+
+class Inputs(NamedTuple):
+    """Paths are absolute."""
+
+    code: dict[Path, bytes]  # the plugins, and every file that they read
+    data: dict[str, list[Path]]  # each data set's files, if they are local
+    installed: list[Path]  # the files of plugins that are installed packages
+    libraries: dict[str, str]  # the versions that simulated, and those that plugins imported
+
+
+def inputs_of(study: FrozenPlan) -> Inputs:
+    """Everything that the study read. It is refused if any of that has changed since."""
+    for name, cell in study.cells.items():
+        arguments = cell["arguments"]
+        package = fingerprints.of_run(arguments["modules"], arguments["data"] is not None)
+        if package != arguments["package"]:
+            raise InputError(f"fedbandits has changed since {name} was simulated; {RUN_AGAIN}")
+
+    code = {Path(path): text.encode("latin-1") for path, text in study.plugin_source.items()}
+    read: set[str] = set(_read_by_claims(study))
+    libraries: dict[str, str] = {}
+    for batch in study.jobs:
+        header = load_header(batch)
+        for path in changed(header.inputs, study.plugin_source):
+            raise InputError(f"{path}, which a plugin read, has changed since; {RUN_AGAIN}")
+        read |= header.inputs.keys()
+        for library, version in header.libraries.items():
+            if libraries.setdefault(library, version) != version:
+                raise InputError(
+                    f"the runs were simulated with two versions of {library}; delete "
+                    f"{study.results}/runs, {RUN_AGAIN}"
+                )
+    files = [Path(os.path.abspath(path)) for path in sorted(read) if os.path.isfile(path)]
+    installed = [path for path in files if not tracking.is_users(str(path))]
+    code |= {file: file.read_bytes() for file in {*files} - {*code, *installed}}
+    data = {name: _data_files(name, study) for name in study.data}
+    return Inputs(code, data, installed, libraries)
+
+
+def _read_by_claims(study: FrozenPlan) -> list[str]:
+    """The user's files that the claims read, which only the receipt of claims.csv records."""
+    receipt = Path(study.results, ".receipts", "tables-claims.csv.json")
+    files = json.loads(receipt.read_bytes())["files"] if receipt.exists() else {}
+    return [path for path in files if not path.startswith(f"{study.results}/tables/")]
+
+
+def _data_files(name: str, study: FrozenPlan) -> list[Path]:
+    arguments = study.data[name]["arguments"]
+    if arguments["origin"] is None:  # it is downloaded, or comes with scikit-learn
+        return []
+    source = Path(os.path.abspath(arguments["source"]))
+    files = files_of(source, bool(arguments["options"]["movielens"])) if source.exists() else []
+    if not files or origin_of(files) != arguments["origin"]:
+        raise InputError(f"{source} is no longer the data that the study played; {RUN_AGAIN}")
+    return files
+
+
+def with_relative_paths(value: Any, known: set[Path]) -> Any:
+    """The keys of a study file, with each absolute path to a `known` file made relative to here."""
+    if isinstance(value, dict):
+        return {key: with_relative_paths(each, known) for key, each in value.items()}
+    if isinstance(value, list):
+        return [with_relative_paths(each, known) for each in value]
+    if not isinstance(value, str):
+        return value
+    path, name = plugins.split_file(value) or (value, None)
+    path = os.path.expanduser(path)
+    if not (os.path.isabs(path) and Path(os.path.abspath(path)) in known):
+        return value
+    return os.path.relpath(path) + (f":{name}" if name else "")

@@ -1,0 +1,99 @@
+"""A variation of a study: some of its experiments alone, or with some keys replaced."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fedbandits.errors import InputError, unknown
+from fedbandits.files import digest
+from fedbandits.registry.keys import KEYS
+from fedbandits.registry.parameters import owners_by_name
+from fedbandits.study.plan import Plan
+from fedbandits.study.sweeps import EXCLUSIVE_PAIRS
+
+Content = dict[str, Any]  # the keys of a study file, or of one of its experiments or sweeps
+
+
+def variation(
+    plan: Plan, experiments: Sequence[str], values: Mapping[str, Any], name: str | None
+) -> Plan:
+    """The study with only these `experiments`, if any are given, and with `values` throughout.
+
+    It never publishes. Its results go to `results/<name>/`, and by default a name is made up.
+    """
+    if not (experiments or values or name):
+        return plan
+    for experiment in experiments:
+        if experiment not in plan.study.experiments:
+            cause = unknown("experiment", experiment, plan.study.experiments)
+            raise InputError(f"--experiment: {cause}")
+    content = _with_only(plan.content, experiments or list(plan.study.experiments))
+    content["name"] = name or _made_up_name(plan.study.name, experiments, values)
+    content["publish"] = False
+    narrowed = Plan(content, Path(), plan.origin)
+    return _with_values(narrowed, values) if values else narrowed
+
+
+def _made_up_name(study: str, experiments: Sequence[str], values: Mapping[str, Any]) -> str:
+    """Such as `paper-trade-off-1a2b3c4d`. The same choices give the same name, and so resume."""
+    words = "-".join([study, *sorted(set(experiments))])
+    return f"{words[:50]}-{digest([sorted(set(experiments)), values])}"
+
+
+def _with_only(study: Content, experiments: Sequence[str]) -> Content:
+    """A copy of the study without its other experiments, or the figures that draw those."""
+    content = copy.deepcopy(study)
+    omitted = [name for name in content["experiments"] if name not in experiments]
+    content["omitted"] = [*content.get("omitted", []), *omitted]
+    for name in omitted:
+        del content["experiments"][name]
+    figures = content.get("figures", {})
+    content["figures"] = {
+        name: figure for name, figure in figures.items() if figure["experiment"] not in omitted
+    }
+    return content
+
+
+def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
+    """The study with these values, with a record of them in each experiment that they change."""
+    plugins = [plugin for cell in plan.played for plugin in cell.plugins]
+    parameters = owners_by_name(plugins).keys() - {"threshold"}
+    for key in values.keys() - {*KEYS, *parameters}:
+        raise InputError(f"--set: {unknown('key', key, {*KEYS, *parameters})}")
+
+    content = copy.deepcopy(plan.content)
+    content["experiments"] = {
+        name: _replaced(experiment, values, parameters)
+        for name, experiment in content["experiments"].items()
+    }
+    origin = f"{plan.origin}, with --set"
+    changed = Plan(content, Path(), origin)
+    for key in values:
+        if not any(key in cell.values or cell.sets_by(key) for cell in changed.played):
+            raise InputError(f"--set: {key} applies to no cell of these experiments")
+
+    for before, after in zip(plan.experiments, changed.experiments, strict=True):
+        if {cell.id for cell in before.cells} == {cell.id for cell in after.cells}:
+            content["experiments"][before.name] = plan.content["experiments"][before.name]
+    return Plan(content, Path(), origin)
+
+
+def _replaced(original: Content, values: Mapping[str, Any], parameters: set[str]) -> Content:
+    """The experiment with these values in place of any that it, or its sweeps, set or tune."""
+    experiment = copy.deepcopy(original)  # YAML's aliases may share its parts with others
+    rivals = {key for pair in EXCLUSIVE_PAIRS if {*pair} & values.keys() for key in pair}
+    for level in _levels(experiment):
+        for keys in (level, level.get("parameters", {}), level.get("tune", {})):
+            for key in {*values, *rivals} & keys.keys():
+                del keys[key]
+    for key, value in values.items():
+        keys = experiment.setdefault("parameters", {}) if key in parameters else experiment
+        keys[key] = value
+    experiment["changed"] = experiment.get("changed", {}) | dict(values)
+    return experiment
+
+
+def _levels(experiment: Content) -> Iterator[Content]:
+    yield experiment
+    yield from experiment.get("sweeps", [])
