@@ -29,3 +29,11 @@ def here(tmp_path, monkeypatch):
     """An empty current folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def _no_plugin_has_been_read():
+    """A worker serves one set of plugins, while the tests' process serves them all."""
+    from fedbandits.plugins import tracking
+
+    tracking._read.clear()

@@ -39,8 +39,8 @@ def test_an_experiment_alone_has_its_cells_in_a_folder_of_its_own():
     [("dim", 6), ("horizon", 900), ("width", 0.5), ("environment", "cube"), ("inflation", 3)],
 )
 def test_a_key_is_replaced_in_every_cell_that_takes_it(key, value):
-    found = [cell.values[key] for cell in varied(**{key: value}).played if key in cell.values]
-    assert set(found) == {value}
+    cells = [cell.values | {"environment": cell.played} for cell in varied(**{key: value}).played]
+    assert {cell[key] for cell in cells if key in cell} == {value}
 
 
 def test_only_the_experiments_that_changed_say_so():

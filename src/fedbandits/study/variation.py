@@ -69,7 +69,7 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
     }
     origin = f"{plan.origin}, with --set"
     changed = Plan(content, Path(), origin)
-    for key in values:
+    for key in values.keys() - {"algorithm", "environment", "data"}:
         if not any(key in cell.values or cell.sets_by(key) for cell in changed.played):
             raise InputError(f"--set: {key} applies to no cell of these experiments")
 
