@@ -11,10 +11,12 @@ from fedbandits.plugins.finding import (
     summary_of,
 )
 from fedbandits.plugins.guard import Guard, file_of
+from fedbandits.plugins.tracking import depends_on
 
 __all__ = [
     "Guard",
     "defined_in",
+    "depends_on",
     "file_of",
     "find",
     "installed",

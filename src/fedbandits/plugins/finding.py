@@ -25,11 +25,12 @@ imported: set[str] = set()  # the source files of all that loading users' code h
 
 
 def installed(kind: str) -> dict[str, EntryPoint]:
+    """The entry points of installed plugins of one kind, such as `algorithm`, by name."""
     return {point.name: point for point in entry_points(group=f"fedbandits.{kind}s")}
 
 
 def split_file(reference: str) -> tuple[str, str | None] | None:
-    """The path and the class of `file.py` or `file.py:Class`."""
+    """The path and the class's name in `file.py` or `file.py:Class`; None for other text."""
     match = _FILE.fullmatch(reference)
     return (match["path"], match["name"]) if match else None
 
@@ -40,11 +41,10 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         return only_class(reference.__name__, [reference], bases)
     reference = str(reference)
     if file := split_file(reference):
-        module = load_module(file[0])
-        name = file[1]
-        return only_class(
-            reference, [vars(module).get(name)] if name else defined_in(module), bases
-        )
+        path, name = file
+        module = load_module(path)
+        candidates = [vars(module).get(name)] if name else defined_in(module)
+        return only_class(reference, candidates, bases)
     point = installed(kind).get(reference)
     if point is None and _IMPORTABLE.fullmatch(reference):
         point = EntryPoint(reference, reference, kind)
@@ -58,25 +58,24 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
 
 
 def load_module(name: str) -> types.ModuleType:
-    """A `.py` file, or an installed module."""
+    """Load a `.py` file or an installed module, and add the files that it imports to `imported`."""
     before = set(sys.modules)
     try:
         return _run_file(Path(name)) if name.endswith(".py") else _import(name)
     except PluginError as error:
         raise InputError(f"cannot load {error}") from error.__cause__
     finally:
-        files = [
-            getattr(sys.modules.get(new), "__file__", None) for new in sys.modules.keys() - before
-        ]
-        imported.update(
-            os.path.abspath(file) for file in files if str(file).endswith(".py") and file
-        )
+        for new_module in sys.modules.keys() - before:
+            file = str(getattr(sys.modules.get(new_module), "__file__", ""))
+            if file.endswith(".py"):
+                imported.add(os.path.abspath(file))
 
 
 def _import(name: str) -> types.ModuleType:
+    """Import an installed module. A failure names its file and line."""
     spec = Guard(name)(find_spec, name.partition(".")[0])
-    module: types.ModuleType = Guard((spec and spec.origin) or name)(import_module, name)
-    return module
+    file = spec.origin if spec else None
+    return Guard(file or name)(import_module, name)
 
 
 def _run_file(path: Path) -> types.ModuleType:
@@ -104,29 +103,32 @@ def _run_file(path: Path) -> types.ModuleType:
 
 
 def _warn_of_hidden_neighbours(path: Path, source: bytes, neighbourhood: Neighbourhood) -> None:
+    """Warn if a plugin means to import a module beside it, but gets another of that name."""
     for name in re.findall(r"^\s*(?:from|import) +(\w+)", source.decode("latin-1"), re.MULTILINE):
         beside = path.with_name(f"{name}.py")
         found = getattr(sys.modules.get(name), "__file__", None)
-        is_foreign = found and name not in neighbourhood.modules and tracking.is_users(found)
-        if is_foreign and beside.is_file() and not beside.samefile(str(found)):
+        is_from_elsewhere = found and name not in neighbourhood.modules and tracking.is_users(found)
+        if is_from_elsewhere and beside.is_file() and not beside.samefile(str(found)):
             warnings.warn(f"{path} imports {found}, which hides {beside}", stacklevel=1)
 
 
 def defined_in(module: types.ModuleType) -> list[Any]:
-    found = vars(module).values()
-    return [each for each in found if getattr(each, "__module__", "") == module.__name__]
+    """The classes and functions that a module defines, without those that it imports."""
+    members = vars(module).values()
+    return [member for member in members if getattr(member, "__module__", "") == module.__name__]
 
 
 def only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -> type:
-    classes: list[Any] = list(dict.fromkeys(c for c in candidates if inspect.isclass(c)))
-    classes = [c for c in classes if issubclass(c, bases)]
-    complete = [c for c in classes if not inspect.isabstract(c)]
+    """The one candidate that is a concrete subclass of one of `bases`. Anything else is refused."""
+    distinct = dict.fromkeys(filter(inspect.isclass, candidates))
+    classes: list[Any] = [cls for cls in distinct if issubclass(cls, bases)]
+    complete = [cls for cls in classes if not inspect.isabstract(cls)]
     if len(complete) == 1:
         return cast(type, complete[0])
     if complete:
-        names = ", ".join(c.__name__ for c in complete)
+        names = ", ".join(cls.__name__ for cls in complete)
         raise InputError(
-            f"{reference} holds {names}: name one, as in {reference}:{names.split(',')[0]}"
+            f"{reference} holds {names}: name one, as in {reference}:{complete[0].__name__}"
         )
     if classes:
         missing = ", ".join(sorted(classes[0].__abstractmethods__))
@@ -136,9 +138,9 @@ def only_class(reference: str, candidates: list[Any], bases: tuple[type, ...]) -
 
 
 def parameters_of(plugin: type) -> dict[str, Any]:
-    """The keyword arguments after `setting`, with their defaults."""
-    _, *named = inspect.signature(plugin).parameters.values() or [None]
-    defaults = {each.name: each.default for each in named if each is not None}
+    """The parameters of a plugin's constructor after `setting`, with their defaults."""
+    after_setting = list(inspect.signature(plugin).parameters.values())[1:]
+    defaults = {parameter.name: parameter.default for parameter in after_setting}
     for name, default in defaults.items():
         # A threshold's default may depend on the problem, and the class then works it out.
         is_left_to_class = name == "threshold" and default is None
@@ -151,4 +153,5 @@ def parameters_of(plugin: type) -> dict[str, Any]:
 
 
 def summary_of(plugin: type) -> str:
+    """The first line of the class's docstring."""
     return (plugin.__doc__ or "").strip().partition("\n")[0]

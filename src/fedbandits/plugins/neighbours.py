@@ -12,6 +12,8 @@ from types import ModuleType
 
 
 class Neighbourhood:
+    """A folder of plugins, with the modules that they imported from it."""
+
     active: "Neighbourhood | None" = None
 
     def __init__(self, folder: str) -> None:
@@ -20,34 +22,39 @@ class Neighbourhood:
         self.modules: dict[str, ModuleType] = {}  # what its code imported from there
         self.contents: dict[str, bytes | None] = {}  # the source of each of those modules
         self.generation = 0  # rises when one of those modules is edited
-        self._lent: list[str] = []
+        self._added_paths: list[str] = []
 
     def __reduce__(self) -> tuple[object, ...]:
         """A process has one neighbourhood for each folder, so copies of a plugin share it."""
         return around, (Path(self.folder),)
 
     def enter(self) -> None:
+        """Put this folder's paths and modules into `sys`, in place of the last folder's."""
         if Neighbourhood.active:
             Neighbourhood.active._leave()
         Neighbourhood.active = self
-        self._lent = [path for path in (*self.paths, self.folder) if path not in sys.path]
+        self._added_paths = [path for path in (*self.paths, self.folder) if path not in sys.path]
         # The plugin's folder goes last, so that a random.py in it does not hide the library's.
-        sys.path[:0] = [path for path in self._lent if path != self.folder]
+        sys.path[:0] = [path for path in self._added_paths if path != self.folder]
         if self.folder not in sys.path:
             sys.path.append(self.folder)
         sys.modules.update(self.modules)
 
-    def adopt(self, paths_before: list[str], modules_before: int) -> None:
+    def record_imports(self, paths_before: list[str], modules_before: int) -> None:
         """Record what a call of the plugin's code has added to `sys.path` and `sys.modules`."""
         added = [path for path in sys.path if path not in paths_before]
         self.paths = [*added, *self.paths]
-        self._lent = [*added, *self._lent]
+        self._added_paths = [*added, *self._added_paths]
         roots = [os.path.abspath(path) for path in (*self.paths, self.folder)]
         for name, module in list(sys.modules.items())[modules_before:]:
-            found = vars(module) if isinstance(module, ModuleType) else {}
-            file = str(found.get("__file__") or next(iter(found.get("__path__") or []), ""))
+            attributes = vars(module) if isinstance(module, ModuleType) else {}
+            # A namespace package has a folder, and no file.
+            file = str(
+                attributes.get("__file__") or next(iter(attributes.get("__path__") or []), "")
+            )
             stem = os.path.abspath(file).removesuffix(".py").removesuffix(os.sep + "__init__")
-            if file and stem in [os.path.join(root, *name.split(".")) for root in roots]:
+            is_from_here = stem in [os.path.join(root, *name.split(".")) for root in roots]
+            if file and is_from_here:
                 self.modules[name] = module
                 self.contents[file] = _content(file)
 
@@ -62,7 +69,8 @@ class Neighbourhood:
             self.generation += 1
 
     def _leave(self) -> None:
-        sys.path[:] = [path for path in sys.path if path not in self._lent]
+        """Take this folder's paths and modules out of `sys.path` and `sys.modules`."""
+        sys.path[:] = [path for path in sys.path if path not in self._added_paths]
         for name in self.modules:
             sys.modules.pop(name, None)
         Neighbourhood.active = None
@@ -70,8 +78,10 @@ class Neighbourhood:
 
 @cache
 def around(folder: Path) -> Neighbourhood:
+    """This process's one neighbourhood for a folder."""
     return Neighbourhood(str(folder))
 
 
 def _content(file: str) -> bytes | None:
+    """A file's bytes, or None if it is no file."""
     return Path(file).read_bytes() if os.path.isfile(file) else None
