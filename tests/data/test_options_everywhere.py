@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 
 import fedbandits as fb
 from fedbandits.cli import app
-from fedbandits.report.advice import scope_of_intervals
 
 CASES = {
     "--no-header --label -1 --ignore 1": {"header": False, "label": -1, "ignore": [1]},
     "--label arm --missing drop": {"label": "arm", "missing": "drop"},
+    "--label arm --category propensity": {"label": "arm", "categories": ["propensity"]},
     "--reward reward --reward propensity": {"rewards": ["reward", "propensity"]},
     "--logged --min-propensity 0.4": {"logged": True, "min_propensity": 0.4},
 }
@@ -36,7 +36,6 @@ def test_python_the_command_line_and_a_study_agree(here, flags):
     study = small_study(experiment, seeds=1, datasets=datasets, defaults={"noise_scale": 0.5})
     tables = tables_of(study)
     (in_study,) = tables.runs.to_dict("records")
-    assert ("for these rows" in scope_of_intervals(tables, "e")) != ("logged" in options)
 
     command = f"run --algorithm linucb --data t.csv --noise-scale 0.5 --json {flags}"
     printed = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)

@@ -82,7 +82,7 @@ def test_ids_and_rows_hold_across_the_blocks_of_a_long_file(read, refusal, monke
         (BODY, "row 1: there is no event column"),
         (TABLE + "4,paris,0.5", "row 7: '4,paris,0.5' has 3 fields, and the header has 5"),
         (TABLE.replace("0.9", "0,9"), "row 3: '1,paris,0,9,0.70,0.10' has 6 fields"),
-        (TABLE + TABLE, "row 7, column 'reward': 'reward'"),
+        (TABLE + TABLE, "row 7, column 'novelty': repeats the header"),
         (TABLE.replace("0.9", "$0.9"), "Write it like -1.5, with no unit"),
         (TABLE.replace("2,São", '2,"São', 1), "row 4: a quote is not closed"),
         ('event,reward,x,client\n1,1,0,"a\n2,1,0,b\n', "row 2: a quote is not closed"),

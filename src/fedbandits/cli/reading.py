@@ -1,11 +1,15 @@
 """The flags of `fedbandits run` that say how to read a table."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError
+
+if TYPE_CHECKING:
+    from fedbandits.problems.problem import Problem
 
 FLAGS: dict[str, Any] = {
     "label": Annotated[
@@ -19,6 +23,9 @@ FLAGS: dict[str, Any] = {
     "column": Annotated[list[str] | None, Option(help="ROLE=HEADER, as in client=site.")],
     "feature": Annotated[list[str] | None, Option(help="A feature column; repeat it.")],
     "ignore": Annotated[list[str] | None, Option(help="A column to leave out; repeat it.")],
+    "category": Annotated[
+        list[str] | None, Option(help="A column of categories that look like numbers; repeat it.")
+    ],
     "header": Annotated[
         bool | None,
         Option("--header/--no-header", help="Without a header, columns are called 1, 2, ..."),
@@ -42,12 +49,14 @@ FLAGS: dict[str, Any] = {
 }
 
 
-def problem_from(data: Any, flags: dict[str, Any], playing: dict[str, Any]) -> Any:
+def problem_from(data: Path, flags: dict[str, Any], playing: dict[str, Any]) -> "Problem":
+    """Read a table as its `flags` say. `playing` has the options of play, such as the seed."""
     from fedbandits.problems.problem import Problem
 
     options = dict(flags)
     options["columns"] = one_value("--column", options.pop("column", None)) or None
     options["features"] = options.pop("feature", None)
+    options["categories"] = options.pop("category", None)
     shapes = [f"--{flag}" for flag in ("label", "reward", "logged") if flag in flags]
     if len(shapes) > 1:
         raise InputError(f"give {' or '.join(shapes)}, not {'both' if len(shapes) == 2 else 'all'}")
@@ -56,5 +65,6 @@ def problem_from(data: Any, flags: dict[str, Any], playing: dict[str, Any]) -> A
     options["rewards"] = options.pop("reward", None)
     if options.pop("logged", False):
         return Problem.from_log(data, **options, **playing)
-    read: Any = Problem.from_labels if shapes else Problem.from_table
-    return read(data, **options, **playing)
+    if shapes:
+        return Problem.from_labels(data, **options, **playing)
+    return Problem.from_table(data, **options, **playing)

@@ -18,6 +18,7 @@ _CREDITS = {
 
 
 def read_bundled(name: str, options: Mapping[str, Any]) -> Events | Decisions:
+    """Read one of scikit-learn's tables as labelled rows, and credit its authors."""
     frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
     record = read_shape("labels", frame, {**options, "label": "target"})
     credit = f"\nThe data is {_CREDITS[name]}, from the UCI repository by way of scikit-learn."

@@ -36,6 +36,7 @@ def reading(label: str) -> Iterator[None]:
 
 
 def refuse_web_page(label: str, head: bytes) -> None:
+    """Refuse a file whose first bytes, `head`, are those of an HTML page."""
     if _WEB_PAGE.match(head):
         raise InputError(
             f"{label}: is an HTML page, not data. "

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def read_dataset(path: Path | str, options: dict[str, Any]) -> "Events | Decisions":
-    """A table of any shape. `options` are those of a `Dataset`."""
+    """Read a study's table as events, labelled rows or a log, as its `Dataset` options say."""
     # These imports are late because pandas and scikit-learn are slow to load.
     from fedbandits.data.table import read_shape
     from fedbandits.data.table.options import EVERY_OPTION

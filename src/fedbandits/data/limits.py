@@ -15,6 +15,7 @@ class TooLargeError(InputError):
 
 
 def check_size(label: str, rows: int, columns: int) -> None:
+    """Refuse data with too many rows, columns or values. `label` names it in the message."""
     if rows > MAX_ROWS:
         raise _too_large(label, f"{rows:,} rows", MAX_ROWS)
     if columns > MAX_COLUMNS:
@@ -25,15 +26,17 @@ def check_size(label: str, rows: int, columns: int) -> None:
 
 
 def check_bytes(label: str, size: int) -> None:
+    """Refuse a file whose uncompressed size, in bytes, is above the limit."""
     if size > MAX_BYTES:
         raise _too_large(label, f"{size:,} bytes, uncompressed", MAX_BYTES)
 
 
-def check_dimension(label: str, features: int, arms: int) -> None:
+def check_dimension(label: str, features: int, arms: int, advice: str | None = None) -> None:
+    """Refuse a table that would make d too large. `advice` replaces the usual remedy."""
     if (dimension := (features + 1) * arms) <= MAX_DIMENSION:
         return
     most = MAX_DIMENSION // arms - 1
-    advice = (
+    advice = advice or (
         f"Reduce the features with the `components` option (--components), to at most {most:,}, "
         "or leave columns out with `ignore`."
         if most > 0

@@ -63,7 +63,8 @@ def is_prepared(path: Path) -> bool:
         return False
 
 
-def _record_in(entries: Any) -> Record:
+def _record_in(entries: np.lib.npyio.NpzFile) -> Record:
+    """Rebuild a record from the arrays of its open `.npz` file."""
     kind = _KINDS[str(entries["kind"])]
     values: dict[str, Any] = {}
     for field in fields(kind):
@@ -77,7 +78,7 @@ def _record_in(entries: Any) -> Record:
 
 
 def _restored(entry: NDArray[Any]) -> Any:
-    """A single value and a tuple of names are both stored as arrays."""
+    """The field that was stored as this array: a single value, a tuple of names, or an array."""
     if entry.ndim == 0:
         return entry.item()
     return tuple(entry.tolist()) if entry.dtype.kind == "U" else entry

@@ -36,7 +36,7 @@ class Events:
 
 
 @dataclass(frozen=True)
-class Situations:
+class Features:
     """The features of each row, not yet standardised.
 
     Each text column is kept as the number of its indicator that is 1, and only `vectors` spells
@@ -50,10 +50,14 @@ class Situations:
 
     @property
     def width(self) -> int:
+        """The length of a row's vector: its features and a leading 1."""
         return 1 + len(self.centres)
 
     def vectors(self, rows: ArrayLike) -> NDArray[np.float64]:
-        """A 1 and the standardised features, at norm 1. No row's bytes depend on another's."""
+        """These rows as vectors: a 1 and the standardised features, scaled to norm 1.
+
+        A row's vector is exactly the same whichever other rows are asked for with it.
+        """
         chosen = np.asarray(rows, dtype=np.int64)
         _, numeric = self.numbers.shape
         vectors = np.zeros((len(chosen), self.width))
@@ -68,7 +72,7 @@ class Situations:
 
 
 @dataclass(frozen=True)
-class Decisions(Situations):
+class Decisions(Features):
     """Labelled rows, rows with a reward for each arm, or the log of a policy.
 
     Only a log has `rewards` and `propensities`. Only rows with a reward for each arm have
@@ -92,18 +96,24 @@ class Decisions(Situations):
     min_propensity: float = 0.0
     # This is true of a log that contradicts its propensities, so that its replay misleads.
     is_biased: bool = False
+    # A log that seems to be sorted has this warning, which holds unless its rows are shuffled.
+    order_warning: str = ""
 
     def p_min(self, rows: NDArray[np.int64] | slice = slice(None)) -> float:
-        """In a replay of these rows, each is kept with chance `min(1, p_min / propensity)`."""
+        """The least propensity of these rows, or `min_propensity` if that is higher.
+
+        A replay keeps each row with chance `min(1, p_min / propensity)`. It is never above the
+        largest propensity.
+        """
         assert self.propensities is not None
         propensities = self.propensities[rows]
         return float(np.clip(self.min_propensity, propensities.min(), propensities.max()))
 
     def expected_pulls_in(self, rows: NDArray[np.int64] | slice) -> float:
-        """How many of a log's rows will count.
+        """How many of these rows of a log are expected to count as pulls in a replay.
 
-        The learner makes no difference, unless `min_propensity` has raised `p_min`. The number is
-        then that of random play.
+        The number is the same for every learner, unless `min_propensity` has raised `p_min`. It is
+        then the number for random play.
         """
         assert self.propensities is not None
         propensities = self.propensities[rows]
@@ -114,7 +124,7 @@ class Decisions(Situations):
 
     @property
     def expected_pulls(self) -> float:
-        """How many of all the rows will count."""
+        """How many rows are expected to count as pulls: all of them, except in a log."""
         if self.propensities is None:
             return float(len(self.arms))
         return self.expected_pulls_in(slice(None))

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 LEAVE_IT_OUT = "If this column is no feature, leave it out with the `ignore` option (--ignore)."
+READ_IT_AS_CATEGORIES = (
+    "If a feature holds codes and not numbers, list it in the `categories` option (--category)."
+)
 READ_IT_AS_A_LOG = (
     "For the log of a policy, with one row for each decision, use --logged (`from_log` in Python)."
 )
@@ -13,6 +16,7 @@ NEEDS_EVERY_REWARD = (
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in `1 row` or `2,000 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -28,5 +32,6 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 
 
 def joined(phrases: Sequence[str], most: int = 12) -> str:
+    """The first `most` phrases with commas between them, and a count of the rest."""
     shown = ", ".join(phrases[:most])
     return shown if len(phrases) <= most else f"{shown} and {len(phrases) - most:,} more"

@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 
 class SideInformation(NamedTuple):
-    """What else a learner is told at each pull of a block. An empty array tells nothing."""
+    """What else a learner is told at each pull of a block. An empty array means unknown."""
 
     noise_levels: Floats = np.empty(0)
     # If this is empty, every M-th pull ends a round.
@@ -35,7 +35,7 @@ class SideInformation(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A block of pulls, with all that goes with it."""
+    """A block of pulls, with what else the simulator needs to play it."""
 
     block: Block
     side_info: SideInformation = SideInformation()
@@ -44,7 +44,10 @@ class Batch(NamedTuple):
 
 
 def stream(seed: int, name: str) -> np.random.Generator:
-    """Each purpose has its own stream, so cells that differ in one thing share all other draws."""
+    """The random generator for one purpose, such as `noise`, under this seed.
+
+    Each purpose has its own, so that problems which differ in one thing share all other draws.
+    """
     number = _STREAMS.index(name) if name in _STREAMS else zlib.crc32(name.encode())
     sequence = np.random.SeedSequence(seed, spawn_key=(number,))
     return np.random.Generator(np.random.SFC64(sequence))

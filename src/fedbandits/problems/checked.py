@@ -1,8 +1,8 @@
 """A user's environment, held to the model's assumptions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from fedbandits.errors import PluginError
 from fedbandits.interfaces import Environment, Setting
 from fedbandits.plugins import Guard
 from fedbandits.registry.scenario import defines
+
+Result = TypeVar("Result")
 
 
 class CheckedEnvironment(Environment):
@@ -23,10 +25,14 @@ class CheckedEnvironment(Environment):
         self.inner = self._call(lambda: plugin(setting, **parameters))
 
     def theta(self, rng: Generator) -> Floats:
+        """The user's theta, which is one vector or has a row for each client."""
         d = self.setting.dim
-        return self._ask("theta", [rng], [(d,), (self.setting.clients, d)], _within_unit_ball)
+        return self._checked_result(
+            "theta", [rng], [(d,), (self.setting.clients, d)], _fault_in_norms
+        )
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        """The user's contexts, checked for their shape, norms and any promise to stay fixed."""
         self.when = (
             f"at pulls {pulls[0]} to {pulls[-1]}" if len(pulls) > 1 else f"at pull {pulls[0]}"
         )
@@ -35,46 +41,50 @@ class CheckedEnvironment(Environment):
 
         def fault_in(contexts: Floats) -> str | None:
             is_as_promised = fixed is None or (contexts == fixed).all()
-            return _within_unit_ball(contexts) if is_as_promised else "its fixed_contexts()"
+            return _fault_in_norms(contexts) if is_as_promised else "its fixed_contexts()"
 
-        return self._ask("contexts", [pulls.copy(), clients.copy()], [shape], fault_in)
+        return self._checked_result("contexts", [pulls.copy(), clients.copy()], [shape], fault_in)
 
     def fixed_contexts(self) -> Floats | None:
         return self._fixed
 
     @cached_property
     def _fixed(self) -> Floats | None:
+        """The user's `fixed_contexts()`, asked for only once, or None if it has none."""
         if not defines(type(self.inner), "fixed_contexts"):
             return None
         shape = self.setting.arms, self.setting.dim
-        return self._ask("fixed_contexts", [], [shape], _within_unit_ball)
+        return self._checked_result("fixed_contexts", [], [shape], _fault_in_norms)
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
         if not defines(type(self.inner), "pull_means"):
             return means
-        given = [pulls.copy(), clients.copy(), contexts.copy(), means]
-        return self._ask("pull_means", given, [means.shape], _finite)
+        arguments = [pulls.copy(), clients.copy(), contexts.copy(), means]
+        return self._checked_result("pull_means", arguments, [means.shape], _fault_in_numbers)
 
     def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
-        return self._ask(
-            "pull_noise", [pulls.copy(), clients.copy(), levels], [pulls.shape], _levels
+        return self._checked_result(
+            "pull_noise", [pulls.copy(), clients.copy(), levels], [pulls.shape], _fault_in_levels
         )
 
     def pull_rewards(self, pulls: Ints, clients: Ints, means: Floats, noise: Floats) -> Floats:
-        given = [pulls.copy(), clients.copy(), means.copy(), noise]
-        return self._ask("pull_rewards", given, [means.shape], _finite)
+        arguments = [pulls.copy(), clients.copy(), means.copy(), noise]
+        return self._checked_result("pull_rewards", arguments, [means.shape], _fault_in_numbers)
 
     def observe(self, client: int, arm: int, reward: float) -> None:
         self._call(lambda: self.inner.observe(client, arm, reward))
 
-    def _ask(
+    def _checked_result(
         self,
         method: str,
-        arguments: list[Any],
+        arguments: Sequence[object],
         shapes: list[tuple[int, ...]],
         fault_in: Callable[[Floats], str | None],
     ) -> Floats:
-        """Call the user's method. `fault_in` says what a wrong result should have been."""
+        """Call the user's `method`, and return a copy of its result, in one of `shapes`.
+
+        `fault_in` returns None for a valid result, and otherwise says what it should have been.
+        """
 
         def checked() -> Floats:
             values = np.array(getattr(self.inner, method)(*arguments), np.float64, order="C")
@@ -85,25 +95,29 @@ class CheckedEnvironment(Environment):
                 raise ValueError(f"{method}() must return {fault}")
             return values
 
-        return np.asarray(self._call(checked))
+        return self._call(checked)
 
-    def _call(self, function: Callable[[], Any]) -> Any:
+    def _call(self, function: Callable[[], Result]) -> Result:
+        """Run the user's code, and say in any failure at which pulls it came."""
         try:
             return self.guard(function)
         except PluginError as error:
             raise PluginError(f"{self.when}: {error}") from error.__cause__
 
 
-def _within_unit_ball(vectors: Floats) -> str | None:
+def _fault_in_norms(vectors: Floats) -> str | None:
+    """None if all norms are at most 1, and otherwise what the vectors should have had."""
     largest = np.sqrt(np.einsum("...i,...i", vectors, vectors).max())
     return None if largest <= 1 + 1e-9 else f"finite norms of at most 1, not {largest:.10g}"
 
 
-def _finite(values: Floats) -> str | None:
+def _fault_in_numbers(values: Floats) -> str | None:
+    """None if all values are finite, and otherwise what they should have been."""
     return None if np.isfinite(values).all() else "finite numbers"
 
 
-def _levels(values: Floats) -> str | None:
-    if fault := _finite(values):
+def _fault_in_levels(values: Floats) -> str | None:
+    """None if all noise levels are valid, and otherwise what they should have been."""
+    if fault := _fault_in_numbers(values):
         return fault
     return None if values.min() >= 0 else "levels of at least 0"

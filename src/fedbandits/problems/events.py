@@ -10,10 +10,12 @@ from fedbandits.declarations.key import Size
 from fedbandits.deferred import Ints
 from fedbandits.problems.block import Batch, Block, SideInformation, folds_of_rows
 from fedbandits.problems.feed import Feed
-from fedbandits.problems.ordering import take_turns
+from fedbandits.problems.ordering import Playback, take_turns
 
 
-def event_feed(events: Events, order: Ints) -> Feed:
+def event_feed(events: Events, playback: Playback) -> Feed:
+    """The pulls of an event table or of arrays, each of which offers the rows of one event."""
+    order, notes = playback.events_to_play(events.clients)
     clients = int(events.clients.max()) + 1
     in_turn = take_turns(events.clients[order], clients)
     side_info = _side_information(events, order, clients, in_turn)
@@ -32,7 +34,7 @@ def event_feed(events: Events, order: Ints) -> Feed:
     return Feed(
         size,
         partial(_batches, events, order, side_info),
-        description=events.description,
+        description=events.description + notes,
         takes_turns=in_turn and has_whole_rounds,
         keeps_bounds=partial(bool, has_whole_rounds),
         ties_by_seed=bool(events.ties_by_seed),
@@ -42,6 +44,11 @@ def event_feed(events: Events, order: Ints) -> Feed:
 
 
 def _side_information(events: Events, order: Ints, clients: int, in_turn: bool) -> SideInformation:
+    """The noise level of each event in `order`, and whether it ends a round, where known.
+
+    The ends of rounds are left out if they are the usual ones: every M-th pull, with the clients in
+    turn.
+    """
     side_info = SideInformation()
     if events.noise_levels is not None:
         side_info = SideInformation(events.noise_levels[order])
@@ -56,6 +63,7 @@ def _side_information(events: Events, order: Ints, clients: int, in_turn: bool) 
 
 
 def _batches(events: Events, order: Ints, side_info: SideInformation, size: int) -> Iterator[Batch]:
+    """Gather the rows of the events in `order` into blocks of `size` pulls."""
     all_means = events.rewards if events.means is None else events.means
     for start in range(0, len(order), size):
         pulls = slice(start, start + size)
@@ -64,12 +72,13 @@ def _batches(events: Events, order: Ints, side_info: SideInformation, size: int)
         counts = events.offsets[chosen + 1] - first_rows
         offsets = np.concatenate([[0], np.cumsum(counts)])
         rows: slice | Ints = slice(first_rows[0], first_rows[0] + offsets[-1])
-        if (np.diff(chosen) != 1).any():
+        are_consecutive = (np.diff(chosen) == 1).all()
+        if not are_consecutive:
             rows = np.repeat(first_rows - offsets[:-1], counts) + np.arange(offsets[-1])
-        # Compiled code is built for contiguous, aligned and writeable arrays.
+        # A block owns its arrays, so that changing them cannot change the problem.
         contexts, rewards, means = (
-            np.require(values[rows], np.float64, ["C", "A", "W"])
+            np.require(values[rows], np.float64, ["C_CONTIGUOUS", "OWNDATA"])
             for values in (events.features, events.rewards, all_means)
         )
         block = Block(contexts, rewards, means, offsets, events.clients[chosen])
-        yield Batch(block, SideInformation._make(values[pulls] for values in side_info))
+        yield Batch(block, SideInformation._make(values[pulls].copy() for values in side_info))

@@ -11,6 +11,8 @@ from fedbandits.problems.block import Batch
 
 @dataclass(frozen=True)
 class Feed(HasRenamedAttributes):
+    """A source of pulls. Its functions are partials and not lambdas, so that it can be pickled."""
+
     size: Size
     # The argument is the most pulls that a batch may hold.
     batches: Callable[[int], Iterator[Batch]]
@@ -23,6 +25,8 @@ class Feed(HasRenamedAttributes):
     ties_by_seed: bool = False
     # A log offers this many rows, of which only some count.
     log_rows: int | None = None
+    # This is true of a log whose replay misleads, as its description warns.
+    is_biased: bool = False
     # This gives the contexts that every pull offers, if an environment declares them.
     fixed_contexts: Callable[[], Floats | None] | None = None
     # This gives the true model of a generated problem, or None if it has no single one.

@@ -1,9 +1,12 @@
 """Stream a problem from an environment."""
 
+import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +17,51 @@ from fedbandits.interfaces import Environment, Setting
 from fedbandits.kernels import directions
 from fedbandits.problems.block import Batch, Block, SideInformation, stream
 from fedbandits.problems.checked import CheckedEnvironment
-from fedbandits.registry.parameters import arguments_for
-from fedbandits.registry.scenario import Scenario
+from fedbandits.problems.feed import Feed
+from fedbandits.registry import catalog
+from fedbandits.registry.keys import MAIN_SETTING, checked
+from fedbandits.registry.parameters import arguments_for, owners_by_name
+from fedbandits.registry.resolving import refuse_other_keys
+from fedbandits.registry.scenario import Scenario, keys_of
+from fedbandits.registry.scenario import scenario as build_scenario
 
 # Orders are drawn in chunks of this fixed size, so that they do not depend on the block size.
 _CHUNK = 1 << 16
 
 
+def generated_feed(
+    environment: str | type, general: Mapping[str, Any], parameters: Mapping[str, Any]
+) -> Feed:
+    """The pulls of a synthetic problem.
+
+    `general` holds its sizes, arrival and seed, already checked. `parameters` holds all other keys.
+    """
+    component = catalog.find("environment", environment)
+    given = {name: value for name, value in parameters.items() if value is not None}
+    custom_names = owners_by_name([component])
+    built_in_names = [key.name for key in keys_of(component)]
+    refuse_other_keys(component.name, given, [*MAIN_SETTING, *built_in_names, *custom_names])
+    custom = {name: given.pop(name) for name in custom_names if name in given}
+    scenario = build_scenario(component, {**checked(given), **general, **custom})
+    scenario.values.refuse_inapplicable()
+    size = scenario.size
+    if general.get("arms", size.arms) != size.arms:
+        warnings.warn(f"{component.name} always offers {size.arms} arms", stacklevel=3)
+    seed = general.get("seed", 0)
+    settings = ", ".join(f"{name}={value}" for name, value in scenario.values.identifying.items())
+    return Feed(
+        size,
+        partial(generated_batches, scenario, seed),
+        description=f"{component.name}: {settings}",
+        takes_turns=scenario.arrival.takes_turns or size.clients == 1,
+        keeps_bounds=partial(keeps_bounds, scenario, seed),
+        fixed_contexts=partial(fixed_contexts, scenario, seed),
+        theta=partial(true_theta, scenario, seed),
+    )
+
+
 def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batch]:
+    """Draw the pulls, at most `size` at a time: the environment first, then each condition."""
     dim = scenario.size.dim
     arms = scenario.size.arms
     noise = scenario.size.noise
@@ -30,7 +70,7 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
     redraws = {pull for condition in conditions for pull in condition.redraws()}
     theta_rng = stream(seed, "theta")
     theta = _draw_theta(environment, conditions, theta_rng)
-    if redraws and _is_unused(theta_rng, seed):
+    if redraws and _has_drawn_nothing(theta_rng, seed):
         raise InputError(
             "switches: this environment's theta is not random, so drawing it afresh would change "
             "nothing"
@@ -39,9 +79,9 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
     observe = environment.observe if scenario.defines("observe") else None
 
     start = 0
-    for clients, ends_round in _cut_at(
-        sorted(redraws), _turns(scenario, seed, 1 if observe else size)
-    ):
+    # An environment that reacts must hear of each pull before it offers the next.
+    turns = _turns(scenario, seed, 1 if observe else size)
+    for clients, ends_round in _cut_at(sorted(redraws), turns):
         if start in redraws:
             theta = _draw_theta(environment, conditions, theta_rng)
         pulls = np.arange(start, start + len(clients))
@@ -57,15 +97,14 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
         for condition in conditions:
             levels = condition.noise_levels(pulls, levels)
             paid = condition.paid(pulls, paid)
-        errors = (levels * noise_rng.standard_normal(len(pulls)))[:, None]
-        rewards = environment.pull_rewards(pulls, clients, paid, errors)
+        noise_draws = (levels * noise_rng.standard_normal(len(pulls)))[:, None]
+        rewards = environment.pull_rewards(pulls, clients, paid, noise_draws)
         offsets = np.arange(0, len(contexts) + 1, arms)
         block = Block(contexts, rewards.reshape(-1), means.reshape(-1), offsets, clients)
-        yield Batch(
-            block,
-            SideInformation(levels) if ends_round is None else SideInformation(levels, ends_round),
-            observe,
-        )
+        side_info = SideInformation(levels)
+        if ends_round is not None:
+            side_info = SideInformation(levels, ends_round)
+        yield Batch(block, side_info, observe)
 
 
 def true_theta(scenario: Scenario, seed: int) -> Floats | None:
@@ -79,26 +118,32 @@ def true_theta(scenario: Scenario, seed: int) -> Floats | None:
 
 
 def _draw_theta(environment: Environment, conditions: list[Condition], rng: Generator) -> Floats:
+    """Draw the environment's theta, and let each condition change it."""
     theta = environment.theta(rng)
     for condition in conditions:
         theta = condition.theta(theta)
     return theta
 
 
-def _is_unused(theta_rng: Generator, seed: int) -> bool:
+def _has_drawn_nothing(theta_rng: Generator, seed: int) -> bool:
+    """Whether theta's random stream is still at its start, so that theta is not random."""
     return deepcopy(theta_rng).random() == stream(seed, "theta").random()
 
 
 def keeps_bounds(scenario: Scenario, seed: int) -> bool:
-    """The bounds are for whole rounds, one linear model, and an adversary that does not watch."""
+    """Whether the proved bounds apply to this problem.
+
+    They need whole rounds, one linear model, and contexts that do not react to the pulls.
+    """
     if scenario.size.gives_rounds or any(map(scenario.defines, ("observe", "pull_means"))):
         return False
     environment = _environment(scenario, seed)
     is_shared = environment.theta(stream(seed, "theta")).ndim == 1
-    return is_shared and all(each.keeps_bounds for each in scenario.conditions)
+    return is_shared and all(condition.keeps_bounds for condition in scenario.conditions)
 
 
 def fixed_contexts(scenario: Scenario, seed: int) -> Floats | None:
+    """The contexts that every pull offers, if the environment declares them."""
     if not scenario.defines("fixed_contexts"):
         return None
     environment = _environment(scenario, seed)
@@ -108,6 +153,7 @@ def fixed_contexts(scenario: Scenario, seed: int) -> Floats | None:
 
 
 def _setting(scenario: Scenario, seed: int, name: str) -> Setting:
+    """What a component is told of the problem, with the random stream of this name."""
     size = scenario.size
     return Setting(size.horizon, size.clients, size.dim, size.arms, stream(seed, name))
 
@@ -122,13 +168,16 @@ def _conditions(scenario: Scenario, seed: int) -> list[Condition]:
 
 
 def _environment(scenario: Scenario, seed: int) -> Environment:
+    """Build the environment afresh. A user's is wrapped, so that its results are checked."""
     setting = _setting(scenario, seed, "contexts")
-    part = scenario.environment
+    component = scenario.environment
     values = scenario.values
-    if not part.is_declared:
-        return CheckedEnvironment(setting, part.cls, arguments_for(part, values.parameters))
-    taken = {key.name: values.built_in[key.name] for key in part.keys if not key.sets}
-    environment: Environment = part.cls(setting, **taken)
+    if not component.is_declared:
+        return CheckedEnvironment(
+            setting, component.cls, arguments_for(component, values.parameters)
+        )
+    keys = {key.name: values.built_in[key.name] for key in component.keys if not key.sets}
+    environment: Environment = component.cls(setting, **keys)
     return environment
 
 
@@ -137,9 +186,10 @@ def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
     horizon = scenario.size.horizon
     chunks = (np.arange(start, min(start + _CHUNK, horizon)) for start in range(0, horizon, _CHUNK))
     fields = 2 if scenario.size.gives_rounds else 1
+    # Its first row has the clients, and its second, if any, says which pulls end a round.
     waiting = np.empty((fields, 0), np.int64)
     for turns in scenario.arrival.turns(chunks, stream(seed, "arrivals")):
-        waiting = np.concatenate([waiting, [part for part in turns if part is not None]], axis=1)
+        waiting = np.concatenate([waiting, [field for field in turns if field is not None]], axis=1)
         while waiting.shape[1] >= size:
             yield Turns(*waiting[:, :size])
             waiting = waiting[:, size:]
@@ -148,12 +198,12 @@ def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
 
 
 def _cut_at(pulls: list[int], blocks: Iterator[Turns]) -> Iterator[Turns]:
-    """The same turns, with a block starting at each of these sorted pulls."""
+    """The same turns, cut so that a new block starts at each of these sorted pulls."""
     start = 0
     for clients, ends_round in blocks:
         stop = start + len(clients)
         inside = pulls[bisect_right(pulls, start) : bisect_left(pulls, stop)]
         for first, last in pairwise([start, *inside, stop]):
-            part = slice(first - start, last - start)
-            yield Turns(clients[part], None if ends_round is None else ends_round[part])
+            piece = slice(first - start, last - start)
+            yield Turns(clients[piece], None if ends_round is None else ends_round[piece])
         start = stop

@@ -12,21 +12,24 @@ from fedbandits.errors import InputError
 from fedbandits.kernels.jit import from_python, inlined
 from fedbandits.problems.block import Batch, Block, folds_of_rows, stream
 from fedbandits.problems.feed import Feed
-from fedbandits.problems.ordering import take_turns
+from fedbandits.problems.ordering import Playback, take_turns
 
 
-def rating_feed(ratings: Ratings, order: Ints, arms: int, seed: int) -> Feed:
+def rating_feed(ratings: Ratings, playback: Playback, arms: int) -> Feed:
+    """The pulls of ratings. Each offers `arms` items, of which the liked one pays 1."""
+    order, notes = playback.events_to_play(ratings.clients)
     items, dim = ratings.items.shape
-    fewest = items - int(np.diff(ratings.offsets).max())
-    if arms - 1 > fewest:
+    fewest_unrated = items - int(np.diff(ratings.offsets).max())
+    if arms - 1 > fewest_unrated:
         raise InputError(
-            f"arms: one client has only {fewest} unrated items, so at most {fewest + 1}"
+            f"arms: one client has only {fewest_unrated} unrated items, "
+            f"so at most {fewest_unrated + 1}"
         )
     clients = int(ratings.clients.max()) + 1
     return Feed(
         Size(horizon=len(order), clients=clients, dim=dim, arms=arms, noise=None),
-        partial(_batches, ratings, order, arms, seed),
-        description=ratings.description,
+        partial(_batches, ratings, order, arms, playback.seed),
+        description=ratings.description + notes,
         takes_turns=take_turns(ratings.clients[order], clients),
         keeps_bounds=partial(bool, True),
         row_folds=folds_of_rows(len(ratings.clients))[order],
@@ -35,17 +38,18 @@ def rating_feed(ratings: Ratings, order: Ints, arms: int, seed: int) -> Feed:
 
 
 def _batches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -> Iterator[Batch]:
-    """The liked item, at a random place among `arms - 1` that the client never rated."""
+    """Blocks of `size` pulls. Each hides the liked item among some that its client never rated."""
     rng = stream(seed, "contexts")
     rated = np.array(ratings.rated)
-    bounds = np.array(ratings.offsets)
+    rated_offsets = np.array(ratings.offsets)
     for start in range(0, len(order), size):
         chosen = order[start : start + size]
         clients = ratings.clients[chosen]
         pulls = np.arange(len(chosen))
         uniforms = rng.random((len(chosen), arms))
         offered = np.empty((len(chosen), arms), np.int64)
-        _draw_unrated(len(ratings.items), rated, bounds, clients, uniforms, offered)
+        _draw_unrated(len(ratings.items), rated, rated_offsets, clients, uniforms, offered)
+        # The liked item takes a random place, and the item from there moves to the last one.
         places = (uniforms[:, -1] * arms).astype(np.int64)
         offered[:, -1] = offered[pulls, places]
         offered[pulls, places] = ratings.liked[chosen]
@@ -57,12 +61,16 @@ def _batches(ratings: Ratings, order: Ints, arms: int, seed: int, size: int) -> 
 
 @from_python
 def _draw_unrated(
-    items: int, rated: Ints, bounds: Ints, clients: Ints, uniforms: Floats, offered: Ints
+    items: int, rated: Ints, rated_offsets: Ints, clients: Ints, uniforms: Floats, offered: Ints
 ) -> None:
-    """Fill all but the last column with distinct unrated items, by Floyd's sampling."""
+    """Fill each row of `offered`, but for its last place, with distinct items.
+
+    Row `t` gets items that `clients[t]` never rated. Floyd's sampling turns `uniforms[t]` into
+    distinct ranks among those items, and each rank is then looked up.
+    """
     wanted = offered.shape[1] - 1
     for t in range(len(clients)):
-        seen = rated[bounds[clients[t]] : bounds[clients[t] + 1]]
+        seen = rated[rated_offsets[clients[t]] : rated_offsets[clients[t] + 1]]
         drawn = offered[t]
         for place in range(wanted):
             highest = items - len(seen) - wanted + place
@@ -77,7 +85,10 @@ def _draw_unrated(
 
 @inlined
 def _nth_unseen(seen: Ints, rank: int) -> int:
-    """The item of this rank among those that are not in `seen`, which is sorted."""
+    """The item of this rank, from 0, among those that are not in the sorted array `seen`.
+
+    A binary search counts the seen items before it: `seen[i] - i` unseen ones precede `seen[i]`.
+    """
     low = 0
     high = len(seen)
     while low < high:

@@ -38,6 +38,9 @@ class Dataset(Strict):
         default=None, description="By default, all other columns."
     )
     ignore: list[Header] | None = Field(default=None, description="Columns to leave out.")
+    categories: list[Header] | None = Field(
+        default=None, description="Features that are categories, even if they look like numbers."
+    )
     header: bool | None = Field(default=None, description="If false, columns are called 1, 2, ...")
     missing: Literal["mean", "drop", "refuse"] | None = Field(
         default=None, description="What to do with gaps in numeric features; by default, mean."
@@ -61,6 +64,7 @@ class Dataset(Strict):
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "Dataset":
+        """Refuse keys that belong to different kinds of data set."""
         if [self.table, self.movielens, self.sklearn].count(None) != 2:
             raise ValueError("should give either table or movielens, or else sklearn")
         if self.logged and self.label:
@@ -68,6 +72,9 @@ class Dataset(Strict):
         if self.rewards is not None and (self.logged or self.label or self.sklearn):
             raise ValueError("should not give rewards with label, logged or sklearn")
         given = self.model_fields_set
-        if foreign := sorted(given - _OF_MOVIELENS if self.movielens else given & _OF_MOVIELENS):
-            raise ValueError(f"should not have {foreign[0]}, a key of the other kind of data set")
+        misplaced = given - _OF_MOVIELENS if self.movielens else given & _OF_MOVIELENS
+        if misplaced:
+            raise ValueError(
+                f"should not have {min(misplaced)}, a key of the other kind of data set"
+            )
         return self

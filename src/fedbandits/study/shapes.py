@@ -11,6 +11,8 @@ _RATING_BYTES = 27
 
 
 class Shape(NamedTuple):
+    """The sizes of a data set, and the memory that it needs."""
+
     # `rows` counts the pulls, or all the rows of a log.
     rows: int
     # `clients` is None if the data names none, so that its rows are dealt out to clients.
@@ -25,13 +27,15 @@ class Shape(NamedTuple):
 
 
 def shape_of(path: Path | None, options: Dataset) -> Shape:
+    """Read a table to find its sizes, or estimate those of a MovieLens release."""
     if options.movielens:
         return _guess_for_movielens(path, options)
     from fedbandits.data.records import Events
 
     record = read_dataset(path or "", options.model_dump())
-    held = sum(getattr(part, "nbytes", 0) for part in vars(record).values())
+    held = sum(getattr(value, "nbytes", 0) for value in vars(record).values())
     clients = None if record.clients is None else int(record.clients.max()) + 1
+    # Reading takes about five times the larger of the file and the arrays.
     reading = 5 * max(held, path.stat().st_size if path else 0)
     if isinstance(record, Events):
         _, dim = record.features.shape
@@ -62,7 +66,14 @@ def _guess_for_movielens(path: Path | None, options: Dataset) -> Shape:
     elif path.is_dir():
         size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
     else:
-        size = 4 * path.stat().st_size
+        size = 4 * path.stat().st_size  # a zip unpacks to about four times its size
     ratings = size // _RATING_BYTES + 1
     clients = ratings // max(4 * options.min_ratings, 100) + 1
-    return Shape(ratings // 5 + 1, clients, options.dim, 0, 2 * size, 8 * size)
+    return Shape(
+        rows=ratings // 5 + 1,
+        clients=clients,
+        dim=options.dim,
+        arms=0,  # the study chooses how many films are on offer
+        held_bytes=2 * size,
+        reading_bytes=8 * size,
+    )

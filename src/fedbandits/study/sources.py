@@ -16,15 +16,17 @@ from fedbandits.study.shapes import Shape, shape_of
 
 
 def located(path: str, folder: Path) -> Path:
-    """A relative path is tried beside the study file, then in the current folder."""
+    """Find a file that a study names: beside the study file, or else in the current folder."""
     given = Path(path).expanduser()
     return folder / given if (folder / given).exists() else given
 
 
 def located_plugin(reference: str, folder: Path) -> str:
+    """A plugin's reference with its file located. A name that is no file is returned as it is."""
     if (file := plugins.split_file(reference)) is None:
         return reference
-    return str(located(file[0], folder)) + (f":{file[1]}" if file[1] else "")
+    path, class_name = file
+    return str(located(path, folder)) + (f":{class_name}" if class_name else "")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Source:
 
     @cached_property
     def shape(self) -> Shape:
+        """The data's sizes. A table is read to find them."""
         try:
             return shape_of(self.path, self.options)
         except InputError as error:
@@ -50,11 +53,12 @@ class Source:
             exclude={"table", "path", "url", "md5", "clients", "skew"}
         )
         # An option added since the first release enters the digest only if the study sets it.
-        later = reading.keys() - released.DATA_KEYS - self.options.model_fields_set
-        return digest([self.origin, {k: v for k, v in reading.items() if k not in later}])
+        unset = reading.keys() - released.DATA_KEYS - self.options.model_fields_set
+        return digest([self.origin, {key: reading[key] for key in reading if key not in unset}])
 
 
 def sources_of(study: Study, folder: Path) -> dict[str, Source]:
+    """Each of a study's data sets by name, with its file located and its content's digest."""
     if study.data_path is not None and len(study.datasets) != 1:
         raise InputError(f"data_path: needs exactly one data set, not {len(study.datasets)}")
     sources = {}

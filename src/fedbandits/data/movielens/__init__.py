@@ -15,6 +15,7 @@ _LAZY = {"download": "fetch", "film_features": "features", "liked_events": "like
 
 
 def __getattr__(name: str) -> Any:
+    """Import one of this package's three functions when it is first used."""
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -64,5 +64,6 @@ def _standardised(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _unit_rows(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scale each row to norm 1. A row that is only rounding noise becomes zeros."""
     norms = np.linalg.norm(scores, axis=1, keepdims=True)
     return np.asarray(scores / np.where(norms > ROUNDING_NOISE, norms, np.inf))

@@ -14,6 +14,8 @@ from fedbandits.errors import InputError
 
 @dataclass(frozen=True)
 class Layout:
+    """The names and the form of the files in one family of MovieLens releases."""
+
     ratings: str
     films: str
     tags: str | None
@@ -34,15 +36,19 @@ LAYOUTS = (ML_CSV, ML_1M, ML_100K)
 
 @dataclass(frozen=True)
 class Dataset:
+    """A MovieLens release in a folder or a zip."""
+
     source: Path
     folder: PurePosixPath  # The folder is relative to `source`.
     layout: Layout
 
     def label(self, name: str) -> str:
+        """The path of one of the release's files, for messages."""
         return str(self.source / self.folder / name)
 
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
+        """Open one of the release's files, whether it is in a folder or a zip."""
         with reading(self.label(name)):
             if self.source.is_dir():
                 with (self.source / self.folder / name).open("rb") as file:
@@ -78,7 +84,7 @@ def locate(source: str | Path, label: str | None = None) -> Dataset:
         expected = ", ".join(layout.ratings for layout in LAYOUTS)
         raise InputError(f"{label}: is not a MovieLens data set: it holds none of {expected}.")
     if len(found) > 1:
-        choices = ", ".join(str(each.folder / each.layout.ratings) for each in found)
+        choices = ", ".join(str(dataset.folder / dataset.layout.ratings) for dataset in found)
         raise InputError(f"{label}: holds several data sets ({choices}). Point at one of them.")
     (dataset,) = found
     for name in dataset.layout.files:
@@ -103,6 +109,7 @@ def source_files(source: Path) -> list[Path]:
 
 
 def _names_in(source: Path, label: str) -> list[PurePosixPath]:
+    """The paths in a zip, or in a folder and its subfolders one level down."""
     if not source.exists():
         raise InputError(f"{label}: no such folder or zip.")
     with reading(label):

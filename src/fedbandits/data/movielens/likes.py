@@ -68,6 +68,11 @@ def liked_events(source: str | Path, films: Films, min_ratings: int) -> Ratings:
 def _rated_by_client(
     ratings: RawRatings, user_of_client: NDArray[np.int32], films: Films
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Every film that each client rated, as `(rated, offsets)`.
+
+    Client `c` rated the films `rated[offsets[c]:offsets[c + 1]]`, which are sorted positions in
+    `films`.
+    """
     kept = np.isin(ratings.users, user_of_client)
     by_user = np.argsort(user_of_client)
     film_count = len(films.ids)

@@ -30,6 +30,8 @@ ITEM_COLUMNS = ["movieId", "title", "release", "video release", "address", *FLAG
 
 
 class RawRatings(NamedTuple):
+    """The columns of a ratings file, with MovieLens ids for users and films."""
+
     users: NDArray[np.int32]
     films: NDArray[np.int32]
     stars: NDArray[np.float32]
@@ -45,11 +47,11 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
         columns = {column.header: column for column in sheet.columns}
         ids = columns["movieId"]
         if layout is ML_100K:
-            flags = np.column_stack([_whole(sheet, columns[genre]) for genre in FLAGGED_GENRES])
+            flags = np.column_stack([_integers(sheet, columns[genre]) for genre in FLAGGED_GENRES])
             genres = [list(compress(FLAGGED_GENRES, row)) for row in flags]
         else:
             genres = pc.split_pattern(columns["genres"].cells, "|").to_pylist()
-        for row, film in enumerate(_whole(sheet, ids).tolist()):
+        for row, film in enumerate(_integers(sheet, ids).tolist()):
             if film in terms:
                 raise sheet.refusal(row, ids, f"film {film} is listed twice.")
             terms[film] = [genre for genre in genres[row] if genre not in NO_GENRE]
@@ -58,7 +60,7 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
     for sheet in _sheets(dataset, layout.tags, ",", TAG_COLUMNS) if layout.tags else ():
         _user, ids, tag, _time = sheet.columns
         tags = tag.cells.to_pylist()
-        for row, film in enumerate(_whole(sheet, ids).tolist()):
+        for row, film in enumerate(_integers(sheet, ids).tolist()):
             if film not in terms:
                 raise sheet.refusal(row, ids, f"film {film} is not in {layout.films}.")
             terms[film].append(tags[row])
@@ -66,22 +68,23 @@ def read_terms(dataset: Dataset) -> dict[int, list[str]]:
 
 
 def read_ratings(dataset: Dataset, known_films: NDArray[np.int64]) -> RawRatings:
+    """Read all the ratings, and refuse one of a film that is not in `known_films`."""
     layout = dataset.layout
     name = layout.ratings
-    parts = []
+    blocks = []
     for sheet in _sheets(dataset, name, layout.rating_separator, RATING_COLUMNS, BLOCK_BYTES):
         user, film, rating, time = sheet.columns
-        users = _whole(sheet, user, "int32")
-        films = _whole(sheet, film, "int32")
+        users = _integers(sheet, user, "int32")
+        films = _integers(sheet, film, "int32")
         if not (known := np.isin(films, known_films)).all():
             row = int(known.argmin())
             cause = f"has no features. It must be in the {layout.films} that they came from."
             raise sheet.refusal(row, film, f"film {films[row]} {cause}")
         stars = read_numbers(sheet, rating, ".").astype(np.float32)
-        parts.append((users, films, stars, _whole(sheet, time)))
-    if not parts:
+        blocks.append((users, films, stars, _integers(sheet, time)))
+    if not blocks:
         raise InputError(f"{dataset.label(name)}: holds no ratings.")
-    return RawRatings(*map(np.concatenate, zip(*parts, strict=True)))
+    return RawRatings(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
 def _sheets(
@@ -104,11 +107,11 @@ def _sheets(
             # Arrow can split only on a single character.
             if separator == "::":
                 text = text.replace(b"::", b"\t")
-            mark = separator.replace("::", "\t")
+            delimiter = separator.replace("::", "\t")
             sheet = Delimited(
                 label,
                 text,
-                mark,
+                delimiter,
                 headers,
                 lines_above=0,
                 first_line=line,
@@ -120,7 +123,8 @@ def _sheets(
             line += text.count(b"\n")
 
 
-def _whole(sheet: Sheet, column: Column, kind: str = "int64") -> NDArray[np.integer]:
+def _integers(sheet: Sheet, column: Column, kind: str = "int64") -> NDArray[np.integer]:
+    """The column as integers of the type `kind`. Any other cell is refused by its row."""
     try:
         return np.asarray(column.cells.cast(kind))
     except pa.ArrowInvalid:

@@ -1,7 +1,7 @@
 """The shapes of table, and what the user may say about each."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -29,7 +29,7 @@ class Shape:
 
 
 _OF_ANY_TABLE = ("columns", "features", "ignore", "header", "decimal", "time_format")
-_OF_DECISIONS = (*_OF_ANY_TABLE, "components", "missing")
+_OF_DECISIONS = (*_OF_ANY_TABLE, "categories", "components", "missing")
 
 EVENTS = Shape(
     required_roles=("event", "client", "reward"),
@@ -68,6 +68,7 @@ class Options:
     rewards: Sequence[str | int] | None = None
     features: Sequence[str | int] | None = None
     ignore: Sequence[str | int] | None = None
+    categories: Sequence[str | int] | None = None
     header: bool | None = None
     missing: str = "mean"
     components: int | None = None
@@ -79,7 +80,7 @@ class Options:
 
     @classmethod
     def of(cls, shape: Shape, options: Mapping[str, Any]) -> "Options":
-        """An option that is None takes its default."""
+        """Check a user's options for this shape of table. One that is None takes its default."""
         given = {name: value for name, value in options.items() if value is not None}
         for name in given:
             if name not in shape.options:
@@ -91,6 +92,7 @@ class Options:
         return cls(shape=shape, **given)
 
     def __post_init__(self) -> None:
+        """Refuse an option of the wrong type, or out of its range."""
         self._check_headers()
         if not _is_unset_or_positive(self.components, Integral):
             raise InputError(f"components must be a whole number above 0, not {self.components!r}.")
@@ -111,6 +113,7 @@ class Options:
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 
     def _check_headers(self) -> None:
+        """Refuse a malformed option among those that name columns."""
         if not isinstance(self.columns, Mapping):
             raise InputError("columns must map roles to headers, such as {'client': 'site'}.")
         for role in self.columns:
@@ -126,6 +129,8 @@ class Options:
             raise InputError("features must be a list of one or more headers.")
         if not _is_unset_or_list(self.ignore, least=0):
             raise InputError("ignore must be a list of headers.")
+        if not _is_unset_or_list(self.categories, least=0):
+            raise InputError("categories must be a list of headers.")
 
     @property
     def has_header(self) -> bool:
@@ -134,25 +139,28 @@ class Options:
     @property
     def required(self) -> list[tuple[str, str]]:
         """The use and the header of each column without which the table has no meaning."""
-        paid = "cost" if "cost" in self.columns else "reward"
-        roles = [paid if role == "reward" else role for role in self.shape.required_roles]
+        payoff = "cost" if "cost" in self.columns else "reward"
+        roles = [payoff if role == "reward" else role for role in self.shape.required_roles]
         required = [(role, self.header_of(role)) for role in roles]
         if self.rewards is not None:
             required += [("rewards", str(header)) for header in self.rewards]
         return required
 
     def header_of(self, role: str) -> str:
+        """The header of the column with this role: the user's, or else the role's own name."""
         usual = self.label if role == "label" and self.label is not None else role
         return str(self.columns.get(role, usual))
 
 
-def _is_unset_or_list(headers: Any, least: int) -> bool:
+def _is_unset_or_list(headers: object, least: int) -> bool:
+    """Whether `headers` is None, or a collection of at least `least` items and not a string."""
     if headers is None:
         return True
-    return hasattr(headers, "__len__") and not isinstance(headers, str) and len(headers) >= least
+    return isinstance(headers, Sized) and not isinstance(headers, str) and len(headers) >= least
 
 
 def _is_unset_or_positive(value: float | None, kind: type) -> bool:
+    """Whether `value` is None, or a finite number above 0 of this kind."""
     if value is None:
         return True
     return isinstance(value, kind) and not isinstance(value, bool) and 0 < value < math.inf

@@ -50,7 +50,7 @@ def read_log(source: Source, **options: Any) -> Decisions:
 
 
 def read_shape(shape: str, source: Source, options: Mapping[str, Any]) -> Events | Decisions:
-    """`shape` is events, labels or log. An option that is None is left out."""
+    """Read a table of `events`, `labels` or a `log`. An option that is None takes its default."""
     readers: dict[str, Callable[..., Events | Decisions]] = {
         "events": read_events,
         "labels": read_labels,
@@ -61,6 +61,7 @@ def read_shape(shape: str, source: Source, options: Mapping[str, Any]) -> Events
 
 
 def _decisions(source: Source, options: Options) -> Decisions:
+    """Read a table with one row for each decision."""
     content = _content_of(source, options)
     # Only an `.npz` gives events, and `read_npz` refuses every other shape.
     assert isinstance(content, Sheet)
@@ -68,6 +69,7 @@ def _decisions(source: Source, options: Options) -> Decisions:
 
 
 def _content_of(source: Source, options: Options) -> Sheet | Events:
+    """A source's cells, by the reader of its format. An `.npz` gives finished events instead."""
     if isinstance(source, pd.DataFrame):
         return read_frame(source, options)
     if not isinstance(source, str | os.PathLike):
@@ -83,5 +85,6 @@ def _content_of(source: Source, options: Options) -> Sheet | Events:
 
 
 def _named(source: Source, record: Record) -> Record:
+    """The record, with its source's name at the start of its description."""
     name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
     return replace(record, description=f"{name}: {record.description}")

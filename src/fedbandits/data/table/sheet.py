@@ -13,14 +13,19 @@ from fedbandits.errors import InputError
 
 @dataclass(frozen=True)
 class Column:
+    """A column's header and its cells, as Arrow holds them."""
+
     header: str
     cells: pa.ChunkedArray
+    # This is true of pandas' `category` type, in a DataFrame or as Parquet saves it.
+    is_categorical: bool = False
 
     @property
     def is_text(self) -> bool:
         return bool(pa.types.is_string(self.cells.type) or self.cells.type == pa.large_string())
 
     def shown(self, row: int) -> str:
+        """One cell in quotes, for a message."""
         return quoted(self.cells[int(row)])
 
     def contains(self, character: str) -> bool:
@@ -42,6 +47,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table's columns. `label` is its name in messages."""
+
     label: str
     columns: list[Column]
     # Naming a row may be slow, so only refusals do it.
@@ -55,7 +62,7 @@ class Sheet:
         return len(self.columns[0].cells) if self.columns else 0
 
     def without(self, is_left_out: pa.ChunkedArray) -> "Sheet":
-        """The other rows. They keep their names, and the two sheets share their notes."""
+        """The sheet without the flagged rows. The rest keep their names, and notes are shared."""
         kept = pc.indices_nonzero(pc.invert(is_left_out))
         return replace(
             self,
@@ -64,9 +71,11 @@ class Sheet:
         )
 
     def place(self, row: int, column: Column) -> str:
+        """A cell's place for a message, as in `row 3, column 'price'`."""
         return f"{self.name_row(int(row))}, column {quoted(column.header)}"
 
     def refusal(self, row: int, column: Column, cause: str) -> InputError:
+        """An error that names the file and the cell, and then gives `cause`."""
         return InputError(f"{self.label}, {self.place(row, column)}: {cause}")
 
     def refuse_empty_cells(self, column: Column) -> None:
@@ -76,7 +85,19 @@ class Sheet:
             )
 
 
+def arrow_reader(data: bytes | memoryview) -> pa.BufferReader:
+    """A file for Arrow to read, over a copy of the bytes in Arrow's own memory.
+
+    Arrow's threads may release their input after a read has returned. If Python owned that memory
+    and was exiting by then, the process would abort.
+    """
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return pa.BufferReader(buffer)
+
+
 def first_true(flags: pa.ChunkedArray) -> int | None:
+    """The position of the first true flag, or None if there is none."""
     row = pc.index(flags, True).as_py()
     return None if row < 0 else int(row)
 
@@ -92,5 +113,6 @@ def empty_rows(columns: list[Column]) -> pa.ChunkedArray | None:
 
 
 def without(columns: list[Column], rows: pa.ChunkedArray) -> list[Column]:
+    """The columns without the rows whose flag is true."""
     kept = pc.invert(rows)
-    return [Column(column.header, column.cells.filter(kept)) for column in columns]
+    return [replace(column, cells=column.cells.filter(kept)) for column in columns]

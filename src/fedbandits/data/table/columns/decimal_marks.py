@@ -15,6 +15,7 @@ from fedbandits.data.table.columns.decimals import (
 from fedbandits.data.table.columns.times import holds_dates
 from fedbandits.data.table.options import Options
 from fedbandits.data.table.sheet import Column, Sheet, first_true
+from fedbandits.data.wording import READ_IT_AS_CATEGORIES
 
 _NUMERIC_ROLES = ("reward", "cost", "mean", "noise", "propensity")
 
@@ -30,17 +31,24 @@ class _Cell(NamedTuple):
 def decimal_mark(
     sheet: Sheet, roles: dict[str, Column], numeric_features: list[Column], options: Options
 ) -> str:
+    """The table's decimal mark: that of the `decimal` option, or else the one its numbers prove."""
     columns = [roles[role] for role in _NUMERIC_ROLES if role in roles] + numeric_features
     if "time" in roles and not holds_dates(roles["time"], options.time_format):
         columns.append(roles["time"])
-    decimal = options.decimal or _proved_mark(sheet, columns)
+    may_hold_codes = numeric_features and "categories" in options.shape.options
+    advice = f" {READ_IT_AS_CATEGORIES}" if may_hold_codes else ""
+    decimal = options.decimal or _proved_mark(sheet, columns, advice)
     if decimal == ",":
         sheet.notes.append("Read numbers with a decimal comma.")
     return decimal
 
 
-def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
-    """The decimal mark that the values prove. Where they prove none, refuse to guess."""
+def _proved_mark(sheet: Sheet, columns: list[Column], advice: str) -> str:
+    """The decimal mark that the values prove.
+
+    Values that prove both marks, or that could be read either way, are refused, and `advice` ends
+    that message.
+    """
     columns = [column for column in columns if column.is_text]
     with_commas = [column for column in columns if column.contains(",")]
     if not with_commas and sheet.separator != ";":
@@ -51,7 +59,7 @@ def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
         raise sheet.refusal(
             *comma,
             f"{comma.shown()} has a decimal comma, but {point.shown()} "
-            f"at {sheet.place(*point)} has a decimal point. Use one mark throughout.",
+            f"at {sheet.place(*point)} has a decimal point. Use one mark throughout.{advice}",
         )
     decimal = "," if comma else "."
     unproved_marks = [OTHER_MARK[decimal]] if point or comma else [",", "."]
@@ -62,7 +70,7 @@ def _proved_mark(sheet: Sheet, columns: list[Column]) -> str:
                     row,
                     column,
                     f"{column.shown(row)} is ambiguous: its {MARK_NAME[mark]} may mark decimals "
-                    f"or thousands. {SET_DECIMAL}",
+                    f"or thousands. {SET_DECIMAL}{advice}",
                 )
     return decimal
 

@@ -21,6 +21,7 @@ SET_DECIMAL = "Set the `decimal` option to '.' or ','."
 
 
 def number_pattern(decimal: str) -> str:
+    """A regular expression for a number with this decimal mark, and any grouping of thousands."""
     grouped = rf"[1-9]\d{{0,2}}([{OTHER_MARK[decimal]}{_SPACERS}]\d{{3}})+"
     return rf"^[+-]?(({grouped}|\d+)([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?$"
 
@@ -39,7 +40,7 @@ def are_numbers(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray
 
 
 def gaps_in(column: Column) -> pa.ChunkedArray:
-    """Which cells of a column of numbers are empty, or hold a mark such as `NA` or `?`."""
+    """Which cells of a column of numbers are empty, or hold a placeholder such as `NA` or `?`."""
     if not column.is_text:
         return column.empty()
     # Most columns hold only numbers, which a cast shows far sooner than a pattern does.
@@ -81,6 +82,7 @@ def read_numbers(
 def _from_text(
     sheet: Sheet, column: Column, decimal: str, advice: str, allows_gaps: bool
 ) -> pa.ChunkedArray:
+    """Parse a text column as floats. `true` and `false` are 1 and 0; other words are refused."""
     if decimal == ".":
         with suppress(pa.ArrowInvalid):
             return column.cells.cast(pa.float64())
@@ -105,6 +107,7 @@ def _from_text(
 
 
 def _why_not(column: Column, row: int, decimal: str, advice: str) -> str:
+    """Say why the cell in this row is not a number, and how to mend it."""
     cell = tidied(column.cells.slice(row, 1))
     (text,) = cell.to_pylist()
     shown = column.shown(row)
@@ -119,13 +122,16 @@ def _why_not(column: Column, row: int, decimal: str, advice: str) -> str:
 
 
 def _from_truth_values(sheet: Sheet, column: Column, truths: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Turn true and false into 1 and 0, with a note that says so."""
     sheet.notes.append(f"Read true and false in {quoted(column.header)} as 1 and 0.")
     return truths.cast(pa.float64())
 
 
 def tidied(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The texts without surrounding spaces, and with a hyphen for each Unicode minus sign."""
     return pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
 
 
 def first_match(cells: pa.ChunkedArray, pattern: str) -> int | None:
+    """The position of the first cell that matches the regular expression, or None."""
     return first_true(pc.match_substring_regex(cells, pattern))

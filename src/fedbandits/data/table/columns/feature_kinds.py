@@ -8,18 +8,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fedbandits.data.table.columns.decimals import NO_VALUE, are_numbers
+from fedbandits.data.table.columns.decimals import NO_VALUE, are_numbers, is_number
 from fedbandits.data.table.sheet import Column
 
 MAX_CATEGORIES = 1000
 # This many values or rows are too few to show a pattern.
 FEW = 20
 _NAMES_A_ROW = re.compile(r"(?i)index|row|event|(.*[ _.-])?timestamp")
-_NAMES_AN_ID = re.compile(r"(?i:(.*[\s_.-])?id)|.*[a-z]I[dD]")
+# Words such as `paid` and `lipid` end in `id` too, so only these may run into it in one case.
+_THINGS_WITH_IDS = (
+    "user|customer|client|member|visitor|person|patient|subject|student|employee|passenger|account"
+    "|device|session|order|transaction|item|product|movie|article|row|record|sample|case|uu|gu"
+)
+_NAMES_AN_ID = re.compile(rf"(?i:(.*[\s_.-])?({_THINGS_WITH_IDS})?id)|.*[a-z]I[dD]")
 
 
 def holds_numbers(column: Column) -> bool:
-    """Whether the column is meant as numbers, so that a word in it is a bad cell."""
+    """Whether a column is meant as numbers, and not as categories.
+
+    Text is, if at least half of its filled cells are numbers. A word among them is then refused as
+    a slip when the column is read.
+    """
     if column.cells.null_count == len(column.cells):
         return False
     if pa.types.is_boolean(column.cells.type):
@@ -38,24 +47,27 @@ def holds_numbers(column: Column) -> bool:
     if pc.all(pc.match_substring_regex(distinct, r"(?i)^\s*(true|false)\s*$")).as_py():
         return True
     counts = np.asarray(tally.field("counts"))
-    is_number = np.asarray(are_numbers(pc.replace_substring_regex(distinct, "[$€£¥%]", "")))
+    is_numeric = np.asarray(are_numbers(pc.replace_substring_regex(distinct, "[$€£¥%]", "")))
     is_gap = np.asarray(pc.match_substring_regex(distinct, NO_VALUE))
-    numbers = counts[is_number].sum()
-    words = counts[~is_number & ~is_gap].sum()
+    numbers = counts[is_numeric].sum()
+    words = counts[~is_numeric & ~is_gap].sum()
+    if column.is_categorical and words:
+        return False
     # Among a few values such as 2, 3, 4 and "more", a frequent word is no slip.
     is_scale = len(distinct) <= FEW and words >= max(5, 0.1 * (numbers + words))
     return bool(numbers > 0 and numbers >= words and not is_scale)
 
 
 def names_an_id(header: str) -> bool:
-    """Whether the header ends in the word `id`, like `user_id` or `userId` but not `paid`."""
+    """Whether the header ends in the word `id`, like `user_id` or `userid` but not `paid`."""
     return _NAMES_AN_ID.fullmatch(header) is not None
 
 
 def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> bool:
-    """Whether the values are a run such as 1 to n, or nearly unique under a name such as `index`.
+    """Whether a numeric column only numbers the rows, and so is no feature.
 
-    The table was given with `rows` rows, so the run has a hole for each that was left out.
+    It does if it is a run such as 1 to n, or is nearly unique under a name such as `index`. The
+    table was given with `rows` rows, so a run may have a hole for each row that was left out.
     """
     if _NAMES_A_ROW.fullmatch(header):
         return len(np.unique(values)) >= 0.9 * len(values)
@@ -63,6 +75,15 @@ def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> boo
         return False
     steps = np.diff(np.sort(values))
     return bool((steps >= 1).all() and (steps % 1 == 0).all())
+
+
+def are_quantities(names: list[str]) -> bool:
+    """Whether these are many numbers that measure something, and do not just number classes."""
+    if len(names) <= FEW or not all(map(is_number, names)):
+        return False
+    if not all(map(str.isdigit, (name.removesuffix(".0") for name in names))):
+        return True
+    return bool(np.ptp([float(name) for name in names]) > 2 * len(names))
 
 
 def are_too_many(values: int, rows: int) -> bool:

@@ -1,4 +1,4 @@
-"""Read the features of each decision's situation: numbers as they are, and text as codes."""
+"""Read the features of labelled rows and logs: numbers as they are, and text as codes."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -6,13 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fedbandits.data.records import Situations
+from fedbandits.data.records import Features
 from fedbandits.data.table.columns.decimals import is_number, read_numbers
 from fedbandits.data.table.columns.feature_kinds import are_too_many, names_an_id, numbers_the_rows
 from fedbandits.data.table.columns.ids import read_categories
 from fedbandits.data.table.columns.times import looks_like_times
 from fedbandits.data.table.sheet import Column, Sheet
-from fedbandits.data.wording import LEAVE_IT_OUT, counted, joined, listed, quoted
+from fedbandits.data.wording import (
+    LEAVE_IT_OUT,
+    READ_IT_AS_CATEGORIES,
+    counted,
+    joined,
+    listed,
+    quoted,
+)
 from fedbandits.errors import InputError
 
 # The difference of two numbers beyond this size could overflow.
@@ -22,14 +29,19 @@ _CACHED_ROWS = 4096
 
 
 class NumericFeature(NamedTuple):
+    """A column of numbers, with the mean and standard deviation that will standardise it."""
+
     header: str
     values: NDArray[np.floating]
     mean: float
     deviation: float
+    # If this is true, the values are not the column's own, but 1 where it has a gap and else 0.
     marks_gaps: bool = False
 
 
 class TextFeature(NamedTuple):
+    """A column of categories: each row's category by number, and each category's count of rows."""
+
     header: str
     codes: NDArray[np.uint16]
     counts: NDArray[np.intp]
@@ -55,13 +67,18 @@ class FeatureReader:
 
     @property
     def count(self) -> int:
+        """The number of features so far, with one for each category of a text column."""
         return len(self.numbers) + self.indicator_count
 
     def add_numbers(self, column: Column, decimal: str) -> None:
+        """Add a numeric column, unless it is constant or only numbers the rows.
+
+        Its gaps are filled with its mean, and an indicator of them is added as a further feature.
+        """
         try:
             values = read_numbers(self.sheet, column, decimal, allows_gaps=True)
         except InputError as error:
-            raise InputError(f"{error} {LEAVE_IT_OUT}") from None
+            raise InputError(f"{error} {READ_IT_AS_CATEGORIES} {LEAVE_IT_OUT}") from None
         is_gap = np.isnan(values)
         known = values[~is_gap] if is_gap.any() else values
         if not len(known):
@@ -92,6 +109,10 @@ class FeatureReader:
             self.gap_counts[column.header] = len(values) - len(known)
 
     def add_text(self, column: Column) -> None:
+        """Add a column as categories, unless it is constant, or holds dates or ids.
+
+        Any other column with too many different values is refused.
+        """
         header = quoted(column.header)
         rows = self.sheet.rows
         codes, names = read_categories(self.sheet, column)
@@ -118,8 +139,8 @@ class FeatureReader:
             counts = np.bincount(codes)
             self.texts.append(TextFeature(column.header, codes.astype(np.uint16), counts))
 
-    def situations(self, order: NDArray[np.int64] | slice) -> Situations:
-        """`order` lists the rows, or is the slice of them all."""
+    def in_order(self, order: NDArray[np.int64] | slice) -> Features:
+        """All the features that were added, as matrices whose rows are in this order."""
         rows = self.sheet.rows
         kind = np.result_type(np.float32, *{feature.values.dtype for feature in self.numbers})
         numbers = _side_by_side([feature.values for feature in self.numbers], rows, kind, order)
@@ -131,7 +152,7 @@ class FeatureReader:
         shares = np.concatenate([[], *(text.counts for text in self.texts)]) / rows
         means = [feature.mean for feature in self.numbers]
         deviations = [feature.deviation for feature in self.numbers]
-        return Situations(
+        return Features(
             numbers,
             indicators,
             centres=np.r_[means, shares],
@@ -139,6 +160,7 @@ class FeatureReader:
         )
 
     def describe(self) -> list[str]:
+        """Lines that say which columns became features, and what was filled in or left out."""
         lines = []
         if headers := [feature.header for feature in self.numbers if not feature.marks_gaps]:
             lines.append(f"Numbers, standardised: {listed(headers, most=30)}.")
@@ -170,6 +192,7 @@ def _side_by_side(
 
 
 def _numeric_feature(header: str, values: NDArray[np.float64]) -> NumericFeature:
+    """A feature with its mean and deviation, stored in single precision if that loses nothing."""
     # The moments come from scaled values, because squares of the values themselves may overflow.
     peak = max(values.max(), -values.min())
     scaled = values / (peak or 1)

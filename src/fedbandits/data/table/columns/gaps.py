@@ -20,14 +20,14 @@ def with_known_outcomes(table: Assignment) -> Assignment:
     if label := table.roles.get("label"):
         lacks_label = _missing_labels(table.sheet, label)
         return _without(table, lacks_label, f"no label in {quoted(label.header)}")
-    columns = table.arm_rewards or [table.paid]
+    columns = table.arm_rewards or [table.reward_or_cost]
     lacks_reward = reduce(pc.or_, map(gaps_in, columns))
     headers = listed([column.header for column in columns])
     if not table.arm_rewards:
         known = _without(table, lacks_reward, f"no reward in {headers}")
-        if known is not table and len(pc.unique(known.paid.cells)) == 1:
+        if known is not table and len(pc.unique(known.reward_or_cost.cells)) == 1:
             table.sheet.notes.append(
-                f"Warning: every reward that is left is {known.paid.shown(0)}. "
+                f"Warning: every reward that is left is {known.reward_or_cost.shown(0)}. "
                 "If an empty cell means no reward, write 0 in it."
             )
         return known
@@ -58,25 +58,30 @@ def under_gap_policy(table: Assignment, numeric: list[Column], missing: str) -> 
 
 
 def _missing_labels(sheet: Sheet, column: Column) -> pa.ChunkedArray:
-    """Empty labels, and marks such as `NA` among numbers. Among words, `NA` may be a class."""
+    """Which rows have no label.
+
+    An empty cell is none. A placeholder such as `NA` is none among numbers, but among words it may
+    be a class.
+    """
     if not column.is_text:
         return column.empty()
     cells = column.cells.fill_null("")
     distinct = pc.unique(cells)
     is_empty = pc.equal(pc.utf8_trim_whitespace(distinct), "")
-    is_mark = pc.match_substring_regex(distinct, _NO_LABEL)
-    is_missing = pc.or_(is_empty, is_mark)
+    is_placeholder = pc.match_substring_regex(distinct, _NO_LABEL)
+    is_missing = pc.or_(is_empty, is_placeholder)
     if pc.all(pc.or_(is_missing, are_numbers(distinct))).as_py():
         return pc.is_in(cells, distinct.filter(is_missing))
-    if marks := distinct.filter(is_mark).to_pylist():
+    if placeholders := distinct.filter(is_placeholder).to_pylist():
         sheet.notes.append(
-            f"In {quoted(column.header)}, {listed(marks)} counts as a class. "
+            f"In {quoted(column.header)}, {listed(placeholders)} counts as a class. "
             "If it stands for no label, leave those cells empty."
         )
     return pc.is_in(cells, distinct.filter(is_empty))
 
 
 def _without(table: Assignment, is_left_out: pa.ChunkedArray, fault: str) -> Assignment:
+    """The table without the flagged rows, and with a note that they had this `fault`."""
     sheet = table.sheet
     count = _count(is_left_out)
     if count == 0:
@@ -88,4 +93,5 @@ def _without(table: Assignment, is_left_out: pa.ChunkedArray, fault: str) -> Ass
 
 
 def _count(flags: pa.ChunkedArray) -> int:
+    """How many of the flags are true."""
     return int(pc.sum(flags).as_py())

@@ -31,6 +31,7 @@ class Assignment:
 
     @property
     def roles(self) -> dict[str, Column]:
+        """The column of each role that the table has, such as `client` or `time`."""
         return {
             use: self.sheet.columns[position]
             for position, use in self.uses.items()
@@ -43,10 +44,11 @@ class Assignment:
 
     @property
     def arm_rewards(self) -> list[Column]:
+        """The columns that each hold the rewards of one arm."""
         return self.used_as("rewards")
 
     @property
-    def paid(self) -> Column:
+    def reward_or_cost(self) -> Column:
         """The column of costs or of rewards, in an event table or a log."""
         return self.roles.get("cost") or self.roles["reward"]
 
@@ -70,6 +72,7 @@ def folded(header: str) -> str:
 
 
 def assign_columns(sheet: Sheet, options: Options) -> Assignment:
+    """Give each column its use: as the options say, else by its name, else as a feature."""
     uses = _named_uses(sheet, options)
     for role in options.shape.optional_roles:
         if role not in uses.values() and (position := _position_of(sheet, role)) is not None:
@@ -88,6 +91,7 @@ def assign_columns(sheet: Sheet, options: Options) -> Assignment:
     if not sheet.rows:
         raise InputError(f"{sheet.label}: has a header but no rows.")
     check_size(sheet.label, sheet.rows, len(sheet.columns))
+    _refuse_header_among_rows(sheet)
 
     for position in range(len(sheet.columns)):
         if position not in uses and options.features is not None:
@@ -101,8 +105,45 @@ def assign_columns(sheet: Sheet, options: Options) -> Assignment:
     return assignment
 
 
+def listed_categories(table: Assignment, options: Options) -> set[str]:
+    """The headers of the columns in the `categories` option, each of which must be a feature."""
+    sheet = table.sheet
+    headers = set()
+    for name in map(str, () if options.categories is None else options.categories):
+        position = _position_of(sheet, name)
+        if position is None:
+            present = [column.header for column in sheet.columns]
+            raise InputError(f"{sheet.label}: {no_such_column('feature', name, present)}")
+        if table.uses.get(position) != "feature":
+            raise InputError(
+                f"{sheet.label}: `categories` lists {quoted(name)}, which is no feature."
+            )
+        headers.add(sheet.columns[position].header)
+    return headers
+
+
+def _refuse_header_among_rows(sheet: Sheet) -> None:
+    """Refuse rows that repeat the header, as they do in files that were joined end to end."""
+    named = [column for column in sheet.columns if not _UNNAMED.fullmatch(folded(column.header))]
+    # A row of data may well equal headers that are all numbers.
+    if all(column.header.isdigit() for column in named):
+        return
+    if len(named) < 2 or not all(column.is_text for column in named):
+        return
+    # A quick look at one column clears nearly every table.
+    rows = pc.indices_nonzero(pc.ends_with(named[-1].cells, named[-1].header))
+    for column in named:
+        if not len(rows):
+            return
+        cells = pc.utf8_trim(column.cells.take(rows), " \t\N{BYTE ORDER MARK}")
+        rows = rows.filter(pc.equal(cells, column.header).combine_chunks())
+    if len(rows):
+        remedy = "this row" if len(rows) == 1 else f"all {len(rows):,} such rows"
+        raise sheet.refusal(rows[0].as_py(), named[-1], f"repeats the header. Remove {remedy}.")
+
+
 def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
-    """The use of each column that the table must have, by its position."""
+    """The use of each column that is required, or named in an option, by its position."""
     wanted = [(role, options.header_of(role)) for role in options.columns]
     wanted += [(use, header) for use, header in options.required if use not in options.columns]
     for use, headers in (("feature", options.features), ("ignored", options.ignore)):
@@ -126,6 +167,7 @@ def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
 
 
 def no_such_column(use: str, header: str, headers: Sequence[str]) -> str:
+    """The message for a missing column: those that there are, the nearest, and what to set."""
     by_fold = {folded(name): name for name in headers}
     what = (
         f"column {quoted(header)} to ignore"
@@ -146,6 +188,7 @@ def no_such_column(use: str, header: str, headers: Sequence[str]) -> str:
 
 
 def _position_of(sheet: Sheet, header: str) -> int | None:
+    """Find a column by its exact header, or else in any case and spacing. It must be unique."""
     headers = [column.header for column in sheet.columns]
     matches = [i for i, name in enumerate(headers) if name == header] or [
         i for i, name in enumerate(headers) if folded(name) == folded(header)
@@ -171,6 +214,10 @@ def _last_position(sheet: Sheet) -> int | None:
 
 
 def _is_feature(sheet: Sheet, position: int) -> bool:
+    """Whether a column with no role is a feature, as any with a name is.
+
+    One with no name is left out if it is empty or an index, and is otherwise refused.
+    """
     column = sheet.columns[position]
     if not _UNNAMED.fullmatch(folded(column.header)):
         return True
@@ -187,6 +234,7 @@ def _is_feature(sheet: Sheet, position: int) -> bool:
 
 
 def _numbers_rows(column: Column) -> bool:
+    """Whether the cells are distinct whole numbers, as those of an index are."""
     try:
         numbers = pc.cast(column.cells, pa.int64())
     except pa.ArrowException:
@@ -195,6 +243,7 @@ def _numbers_rows(column: Column) -> bool:
 
 
 def _refuse_repeated_headers(sheet: Sheet, features: list[Column]) -> None:
+    """Refuse two feature columns with the same header."""
     seen = set()
     for column in features:
         if column.header in seen:

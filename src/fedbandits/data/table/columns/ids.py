@@ -49,6 +49,7 @@ def read_categories(sheet: Sheet, column: Column) -> tuple[NDArray[np.int32], li
 
 
 def _as_text(values: pa.Array) -> list[str]:
+    """The values as strings, with an empty one for each null."""
     return ["" if value is None else str(value) for value in values.to_pylist()]
 
 
@@ -87,7 +88,9 @@ def _distinct_ids(
 def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
     """Say so if the ids include both `Paris` and `paris` or `Paris.`, or `7` and `007` or `7.0`."""
     plain = ids if pc.all(pc.string_is_ascii(ids)).as_py() else pc.utf8_normalize(ids, "NFKC")
-    plain = pc.utf8_ltrim(pc.replace_substring_regex(pc.utf8_lower(plain), r"\.0*$", ""), "0")
+    # Take out letter case, a final point with any zeros after it, and leading zeros.
+    plain = pc.replace_substring_regex(pc.utf8_lower(plain), r"\.0*$", "")
+    plain = pc.utf8_ltrim(plain, "0")
     if plain.equals(ids):
         return
     codes, distinct = encoded(pa.chunked_array([plain]))
@@ -99,7 +102,7 @@ def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
 
 
 def encoded(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
-    """The distinct values in order of first appearance, and each cell's position among them."""
+    """Each cell's position among the distinct values, and those in order of first appearance."""
     if pa.types.is_string(cells.type):
         # The distinct values may exceed the 2 GB that a plain string array holds.
         cells = cells.cast(pa.large_string())

@@ -19,6 +19,7 @@ _MOST_LOST_TO_A_FLOOR = 0.2
 
 
 def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArray[np.float64]:
+    """Each row's propensity. Without such a column, every arm is taken to be equally likely."""
     sheet = table.sheet
     if (column := table.roles.get("propensity")) is None:
         note = f"With no propensity column, the logger is assumed uniform: 1/{arm_count} an arm."
@@ -58,6 +59,7 @@ def floor_warnings(log: Decisions) -> list[str]:
 
 
 def describe_replay(log: Decisions) -> list[str]:
+    """Lines that say how many rows of a log will count, and what `min_propensity` changes."""
     assert log.propensities is not None
     rows = len(log.arms)
     smallest = log.propensities.min()
@@ -84,4 +86,5 @@ def describe_replay(log: Decisions) -> list[str]:
 
 
 def _roughly(count: float) -> str:
+    """An expected count as text: whole from 10 up, and otherwise to two digits."""
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"

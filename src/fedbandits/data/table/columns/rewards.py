@@ -21,7 +21,7 @@ _OUTLIER_RATIO = 100
 def read_rewards(
     sheet: Sheet, column: Column, decimal: str, options: Options
 ) -> NDArray[np.float64]:
-    """Rewards or their means. Where the table holds costs, minus those."""
+    """Read a column of rewards or of their means. If the table holds costs, negate them."""
     values = read_numbers(sheet, column, decimal)
     return 0.0 - values if "cost" in options.columns else values
 
@@ -42,6 +42,7 @@ def read_arm_rewards(sheet: Sheet, columns: list[Column], decimal: str) -> NDArr
 
 
 def choose_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) -> float:
+    """The number by which the learner's rewards are divided, to bring them to about size 1."""
     largest = float(max(rewards.max(), -rewards.min()))
     is_usual = largest == 0 or MIN_USUAL_SIZE <= largest <= MAX_USUAL_SIZE
     unit = float(options.reward_unit or (1 if is_usual else largest))
@@ -57,6 +58,7 @@ def choose_unit(sheet: Sheet, rewards: NDArray[np.float64], options: Options) ->
 
 
 def _warn_of_an_outlier(sheet: Sheet, rewards: NDArray[np.float64], largest: float) -> None:
+    """Add a warning if one row has a reward that dwarfs all the others."""
     sizes = np.abs(rewards).reshape(len(rewards), -1).max(axis=1)
     is_large = sizes > largest / _OUTLIER_RATIO
     if is_large.sum() == 1 and sizes[~is_large].any():
@@ -67,6 +69,7 @@ def _warn_of_an_outlier(sheet: Sheet, rewards: NDArray[np.float64], largest: flo
 
 
 def describe_rewards(roles: dict[str, Column], rewards: NDArray[np.float64]) -> str:
+    """A line on the range of the rewards, and on the column that they came from."""
     means = f", with their means in {quoted(roles['mean'].header)}" if "mean" in roles else ""
     line = f"Rewards run from {rewards.min():.4g} to {rewards.max():.4g}{means}."
     if "cost" in roles:

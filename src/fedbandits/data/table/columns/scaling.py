@@ -20,7 +20,12 @@ def scale_features(
     columns: list[Column],
     by_column: bool | None,
 ) -> None:
-    """Scale in place. `peaks` are the columns' largest sizes. A linear reward stays linear."""
+    """Scale the features in place, so that no row's norm is above 1.
+
+    `peaks` has each column's largest absolute value. With `by_column`, each column is first divided
+    by its peak; if that is None, this is done only when the peaks differ widely. Either step keeps
+    a linear reward linear.
+    """
     high = int(peaks.argmax())
     low = int(np.where(peaks > 0, peaks, np.inf).argmin())
     header = quoted(columns[high].header)

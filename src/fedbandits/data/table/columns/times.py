@@ -46,12 +46,14 @@ _SET_FORMAT = "Set the `time_format` option"
 
 
 def holds_dates(column: Column, time_format: str | None) -> bool:
+    """Whether a time column must be parsed as dates, and not read as numbers."""
     if time_format:
         return column.is_text or pa.types.is_integer(column.cells.type)
     return column.is_text and not are_numbers(column.cells[:1])[0].as_py()
 
 
 def looks_like_times(column: Column) -> bool:
+    """Whether a column has a type of time, or its first filled cell reads as a date or time."""
     if not column.is_text:
         return bool(pa.types.is_temporal(column.cells.type))
     first = column.cells.filter(pc.invert(column.empty()))[0].as_py().strip()
@@ -59,6 +61,7 @@ def looks_like_times(column: Column) -> bool:
 
 
 def _formats_of(text: str) -> Iterator[str]:
+    """Each of the known `strptime` formats that can read this text."""
     for form in _FORMATS:
         with suppress(ValueError):
             datetime.strptime(text, form)
@@ -66,7 +69,7 @@ def _formats_of(text: str) -> Iterator[str]:
 
 
 def read_times(sheet: Sheet, column: Column, decimal: str, time_format: str | None) -> NDArray[Any]:
-    """An array that sorts as the times do."""
+    """Read a column of numbers or dates as an array that sorts in order of time."""
     sheet.refuse_empty_cells(column)
     cells = column.cells
     if holds_dates(column, time_format):
@@ -91,6 +94,10 @@ class _Dates:
     texts: pa.Array
 
     def read(self, time_format: str | None) -> NDArray[Any]:
+        """The time of each distinct text, in `time_format` or else in any form that reads them all.
+
+        Forms that would put the texts in different orders are refused as ambiguous.
+        """
         if time_format:
             readings = {time_format: self._parsed(time_format)}
         elif pc.match_substring_regex(self.texts[0], r"^\d{4}-\d\d").as_py():
@@ -113,6 +120,7 @@ class _Dates:
         return next(iter(complete.values()))
 
     def _parsed(self, form: str) -> NDArray[np.datetime64]:
+        """The texts as times in UTC under one format, with NaT where it does not fit."""
         if form != ISO and "%" not in form:
             raise InputError(f"time_format {form!r} has no field, such as %d, %m or %Y.")
         # pandas would read "now" and "today" off the clock.
@@ -124,14 +132,17 @@ class _Dates:
         return np.asarray(times.dt.tz_localize(None))
 
     def _unreadable(self, readings: dict[str, NDArray[np.datetime64]]) -> InputError:
+        """The error for texts that no format reads, at the one where the best format fails."""
         if not readings:
             return self._refusal(
                 0, f"is not a number or a known form of time. {_SET_FORMAT}, as for `strptime`."
             )
-        index, form = max((int(np.isnat(times).argmax()), f) for f, times in readings.items())
+        first_failures = [(int(np.isnat(times).argmax()), form) for form, times in readings.items()]
+        index, form = max(first_failures)
         return self._refusal(index, f"is not a time of the form {form!r}.")
 
     def _all_have_zones(self) -> bool:
+        """Whether the ISO times have time zones. A mix of both kinds is refused."""
         zoned = pc.match_substring_regex(self.texts, _ZONE)
         if (index := first_true(pc.not_equal(zoned, zoned[0]))) is not None:
             raise self._refusal(
@@ -140,6 +151,7 @@ class _Dates:
         return bool(zoned[0].as_py())
 
     def _refuse_disagreement(self, readings: dict[str, NDArray[np.datetime64]]) -> None:
+        """Refuse dates if two formats, such as day first and month first, sort it differently."""
         (form, times), *others = readings.items()
         for other_form, other_times in others:
             if (np.argsort(times, kind="stable") != np.argsort(other_times, kind="stable")).any():
@@ -150,5 +162,6 @@ class _Dates:
                 )
 
     def _refusal(self, index: int, cause: str) -> InputError:
+        """An error at the first row that holds the distinct text number `index`."""
         row = int((self.codes == index).argmax())
         return self.sheet.refusal(row, self.column, f"{quoted(self.texts[index])} {cause}")

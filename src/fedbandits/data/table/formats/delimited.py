@@ -10,7 +10,7 @@ from itertools import islice
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from fedbandits.data.table.sheet import Column, Sheet, empty_rows, without
+from fedbandits.data.table.sheet import Column, Sheet, arrow_reader, empty_rows, without
 from fedbandits.data.wording import counted, quoted
 from fedbandits.errors import InputError
 
@@ -18,6 +18,7 @@ BLOCK_BYTES = 1 << 22
 
 
 def lines_of(text: bytes) -> Iterator[str]:
+    """The lines of UTF-8 text, each with the line ending that it has."""
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
 
@@ -40,7 +41,7 @@ class Delimited:
     has_header: bool = True
 
     def sheet(self) -> Sheet:
-        """The rows that are not blank."""
+        """Split the text into columns, leaving out blank rows."""
         start = sum(len(line.encode()) for line in islice(lines_of(self.text), self.lines_above))
         has_quotes = self.has_quoting and self.text.find(b'"', start) >= 0
         # Arrow takes a quote for text if a space comes before it.
@@ -48,26 +49,28 @@ class Delimited:
             table = self._split_slowly()
         else:
             try:
-                table = self._split(pa.py_buffer(self.text)[start:], self.has_quoting)
+                table = self._split(memoryview(self.text)[start:], self.has_quoting)
             except pa.ArrowInvalid:
                 table = self._split_slowly()
         columns = list(map(Column, self.headers, table.columns))
-        if has_quotes and any(each.contains("\n") or each.contains("\r") for each in columns):
+        if has_quotes and any(column.contains(end) for column in columns for end in "\n\r"):
             self._refuse_unclosed_quotes()
         if (empty := empty_rows(columns)) is not None:
             columns = without(columns, empty)
         return Sheet(self.label, columns, self._name_row, separator=self.separator)
 
     def _name_row(self, row: int) -> str:
+        """Name a row, counted from 0, by the line on which an editor shows it."""
         line, _ = next(islice(self._records(), row, None))
         return f"row {line}"
 
-    def _split(self, body: pa.Buffer | bytes, has_quoting: bool = True) -> pa.Table:
+    def _split(self, body: memoryview | bytes, has_quoting: bool = True) -> pa.Table:
+        """Split the rows into columns of text with Arrow, which raises if they are uneven."""
         types = {str(position): pa.string() for position in range(len(self.headers))}
         if not len(body):
             return pa.schema(types).empty_table()
         return arrow_csv.read_csv(
-            pa.BufferReader(body),
+            arrow_reader(body),
             arrow_csv.ReadOptions(column_names=list(types), block_size=BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=self.separator, quote_char=has_quoting and '"', newlines_in_values=True
@@ -78,11 +81,11 @@ class Delimited:
     def _split_slowly(self) -> pa.Table:
         """Split with `csv`, dropping blank lines and trailing separators. Refuse ragged rows."""
         width = len(self.headers)
-        named = max(i for i, header in enumerate(self.headers, start=1) if header)
+        last_named = max(i for i, header in enumerate(self.headers, start=1) if header)
         body = io.StringIO()
         writer = csv.writer(body, delimiter=self.separator)
         for line, fields in self._records():
-            if len(fields) < named or any(map(str.strip, fields[width:])):
+            if len(fields) < last_named or any(map(str.strip, fields[width:])):
                 raise self._ragged(line, fields)
             writer.writerow((fields + [""] * width)[:width])
         try:
@@ -91,6 +94,7 @@ class Delimited:
             raise InputError(f"{self.label}: cannot be split into rows ({error}).") from None
 
     def _ragged(self, line: int, fields: list[str]) -> InputError:
+        """The error for a row with too few or too many fields."""
         if any("\n" in field.rstrip() for field in fields):
             self._refuse_unclosed_quotes()
         advice = (
@@ -110,7 +114,10 @@ class Delimited:
             pass
 
     def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        """The first line and the fields of each row that is not blank."""
+        """The line number and the fields of each row that is not blank.
+
+        With `strict`, a misplaced quote is refused.
+        """
         reader = csv.reader(
             islice(lines_of(self.text), self.lines_above, None),
             delimiter=self.separator,

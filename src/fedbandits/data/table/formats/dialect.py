@@ -10,7 +10,7 @@ from itertools import islice
 from fedbandits.data.table.columns.decimals import is_number
 from fedbandits.data.table.columns.headers import folded, no_such_column
 from fedbandits.data.table.formats.delimited import lines_of
-from fedbandits.data.table.formats.first_row import reads_as_data, reads_as_names
+from fedbandits.data.table.formats.first_row import is_sparse_row, reads_as_data, reads_as_names
 from fedbandits.data.table.formats.other_formats import refuse_arff, refuse_other_text
 from fedbandits.data.table.options import LAST_COLUMN, Options
 from fedbandits.data.wording import listed
@@ -27,6 +27,8 @@ _SAY_NO_HEADER = "If the file has no header, set the `header` option to false (-
 
 @dataclass(frozen=True)
 class Dialect:
+    """One line of a text, split by one separator, as a candidate for the top of the table."""
+
     separator: str
     headers: list[str]
     title_lines: int
@@ -35,11 +37,15 @@ class Dialect:
 
     @property
     def layout(self) -> tuple[str, int]:
+        """The separator and the number of fields, which all rows of a table share."""
         return self.separator, len(self.headers)
 
 
 def find_dialect(label: str, text: bytes, options: Options) -> Dialect:
-    """Judge the text by its first lines. Without a header, columns are called 1, 2 and so on."""
+    """Find the separator and the header from the text's first lines.
+
+    Without a header, columns are called 1, 2 and so on.
+    """
     refuse_arff(label, text)
     lines = list(islice(lines_of(text), MAX_TITLE_LINES + 1))
     if not any(line.strip() for line in lines):
@@ -51,6 +57,7 @@ def find_dialect(label: str, text: bytes, options: Options) -> Dialect:
                 f"{label}, row {first_row.title_lines + 1}: reads as the names of columns: "
                 f"{listed(first_row.headers)}. Leave out the `header` option (--no-header)."
             )
+        first_row = _with_sparse_rows_above(first_row, lines)
         numbers = [str(number) for number, _ in enumerate(first_row.headers, start=1)]
         return replace(first_row, headers=numbers, header_lines=0)
     header = _find_header(label, lines, options)
@@ -65,11 +72,12 @@ def find_dialect(label: str, text: bytes, options: Options) -> Dialect:
 
 
 def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
-    """The first line that names all the required columns."""
+    """The first line that names all the required columns. If none does, say what is missing."""
     if ("label", LAST_COLUMN) in options.required:
         return _top_of_table(_candidates_of_any_table(label, lines), lines)
 
     def absent(dialect: Dialect) -> list[tuple[str, str]]:
+        """The use and the header of each required column that this line lacks."""
         present = set(map(folded, dialect.headers))
         return [(use, header) for use, header in options.required if folded(header) not in present]
 
@@ -80,8 +88,9 @@ def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
     # Titles and cells hold spaces too, so spaces separate columns only if the rows bear that out.
     candidates = _candidates_of_any_table(label, lines)
     top = _top_of_table(candidates, lines)
-    rivals = [each for each in candidates if each.separator != SPACE or top.separator == SPACE]
-    best = min(rivals, key=lambda each: (len(absent(each)), each.layout != top.layout, each != top))
+    rivals = [line for line in candidates if line.separator != SPACE or top.separator == SPACE]
+    # The best line lacks the fewest columns. Ties go to the table's layout, and then to its top.
+    best = min(rivals, key=lambda line: (len(absent(line)), line.layout != top.layout, line != top))
     if not absent(best):
         return best
     (use, header), *_ = absent(best)
@@ -94,12 +103,13 @@ def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
 
 
 def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
-    """The first of the most lines that one separator splits into the same number of fields."""
-    rows = [each for each in candidates if not _is_title(each, lines)] or candidates
-    counts = Counter(each.layout for each in rows)
-    last_rows = {each.layout: each.headers for each in rows}
+    """The table's first line: the first with the layout that most lines share."""
+    rows = [line for line in candidates if not _is_title(line, lines)] or candidates
+    counts = Counter(line.layout for line in rows)
+    last_rows = {line.layout: line.headers for line in rows}
 
     def fit(layout: tuple[str, int]) -> tuple[bool, int, bool, float]:
+        """How well a layout suits the lines, as a key for `max`: earlier entries matter more."""
         separator, width = layout
         fields = last_rows[layout]
         # Cells hold spaces too, so spaces lose a tie unless the rival runs numbers together.
@@ -108,7 +118,19 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
         return width > 1, counts[layout], beats_spaces, share_of_numbers
 
     best = max(counts, key=fit)
-    return next(each for each in rows if each.layout == best)
+    return next(line for line in rows if line.layout == best)
+
+
+def _with_sparse_rows_above(first_row: Dialect, lines: list[str]) -> Dialect:
+    """The true first row of a table with no header, where rows with gaps were taken for titles."""
+    below = [first_row.headers, *_rows_below(first_row, lines)]
+    for row in reversed(list(_candidates(lines[: first_row.title_lines], first_row.separator))):
+        if not any(row.headers):
+            continue
+        if row.layout != first_row.layout or not is_sparse_row(row.headers, below):
+            break
+        first_row = row
+    return first_row
 
 
 def _is_title(line: Dialect, lines: list[str]) -> bool:
@@ -119,10 +141,12 @@ def _is_title(line: Dialect, lines: list[str]) -> bool:
 
 
 def _reads_as_data(header: Dialect, lines: list[str]) -> bool:
+    """Whether a supposed header looks like the rows below it."""
     return reads_as_data(header.headers, _rows_below(header, lines))
 
 
 def _rows_below(header: Dialect, lines: list[str]) -> list[list[str]]:
+    """The fields of each later line with the same layout, apart from copies of this one."""
     return [
         row.headers
         for row in _candidates(lines[header.title_lines + header.header_lines :], header.separator)
@@ -131,7 +155,7 @@ def _rows_below(header: Dialect, lines: list[str]) -> list[list[str]]:
 
 
 def _candidates_of_any_table(label: str, lines: list[str]) -> list[Dialect]:
-    """The candidates under every separator. Text that is no table is refused."""
+    """Each line split by each separator, even spaces. Text that is no table is refused."""
     start = "".join(lines)
     refuse_other_text(label, start)
     candidates = list(_candidates(lines, SEPARATORS + SPACE))
@@ -158,5 +182,5 @@ def _candidates(lines: list[str], separators: str) -> Iterator[Dialect]:
 
 
 def _spaced(line: str) -> str:
-    """Among spaces a tab is a space too. NumPy writes a `#` before the header."""
+    """Prepare a line to be split at spaces: tabs become spaces, and NumPy's leading `#` goes."""
     return line.replace("\t", SPACE).strip().removeprefix("# ")

@@ -20,7 +20,7 @@ def reads_as_data(first: list[str], below: list[list[str]]) -> bool:
         elif cell in values:
             words += 1
             recurring_words += 1
-        elif sum(map(is_number, values)) > len(values) / 2:
+        elif _are_mostly_numbers(values):
             # A word above a column of numbers is its name.
             return False
         else:
@@ -40,11 +40,28 @@ def reads_as_names(first: list[str], below: list[list[str]]) -> bool:
     for cell, *values in zip(first, *below, strict=True):
         if is_number(cell) or cell in values:
             return False
-        holds_numbers = sum(map(is_number, values)) > len(values) / 2
+        holds_numbers = _are_mostly_numbers(values)
         holds_categories = len(set(values)) <= len(values) / 2
         if (holds_numbers or holds_categories) and not re.match(NO_VALUE, cell):
             names += 1
     return names > len(first) / 2
+
+
+def is_sparse_row(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a line with one filled cell is a row of data with gaps, and not a padded title."""
+    filled = [position for position, cell in enumerate(cells) if cell]
+    if len(filled) != 1:
+        return False
+    (position,) = filled
+    values = [row[position] for row in below]
+    if _are_mostly_numbers([value for value in values if value]):
+        return is_number(cells[position])
+    # A title stands in the first column, and a row's word there is one that recurs.
+    return position > 0 or cells[position] in values
+
+
+def _are_mostly_numbers(values: list[str]) -> bool:
+    return sum(map(is_number, values)) > len(values) / 2
 
 
 def _could_be_names(numbers: list[str], are_beside_words: bool) -> bool:

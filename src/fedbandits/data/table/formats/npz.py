@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
+from numpy.typing import NDArray
 
 from fedbandits.data.arrays import check_arrays
 from fedbandits.data.limits import check_size
@@ -22,6 +24,7 @@ ARRAYS = (*REQUIRED, "means", "noise_levels", "rounds")
 
 
 def read_npz(content: Content, options: Options) -> Events:
+    """Read and check the arrays in an `.npz` file. It takes none of the options of a table."""
     label = content.label
     if options.shape is not EVENTS:
         raise InputError(f"{label}: an `.npz` holds events. Labelled rows and logs are tables.")
@@ -35,7 +38,7 @@ def read_npz(content: Content, options: Options) -> Events:
             raise InputError(f"{label}: has no array {listed(missing)}. It holds {listed(names)}.")
         arrays = {name: _array(label, archive, name) for name in ARRAYS if name in names}
     try:
-        events = check_arrays(**arrays)
+        events = check_arrays(**arrays, copy=False)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
     if unused := [name for name in names if name not in ARRAYS]:
@@ -43,7 +46,8 @@ def read_npz(content: Content, options: Options) -> Events:
     return events
 
 
-def _array(label: str, archive: Any, name: str) -> Any:
+def _array(label: str, archive: NpzFile, name: str) -> NDArray[Any]:
+    """Load one array of the archive, unless its declared shape is too large."""
     try:
         shape = _declared_shape(archive, name)
         check_size(f"{label}, {name}", math.prod(shape[:2]), math.prod(shape[2:]))
@@ -54,7 +58,9 @@ def _array(label: str, archive: Any, name: str) -> Any:
         raise InputError(f"{label}: {name} is not a whole array of numbers ({error}).") from None
 
 
-def _declared_shape(archive: Any, name: str) -> tuple[int, ...]:
+def _declared_shape(archive: NpzFile, name: str) -> tuple[int, ...]:
+    """An array's shape, from its header alone."""
+    assert archive.zip is not None
     with archive.zip.open(f"{name}.npy") as file:
         is_version_1 = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0

@@ -27,6 +27,7 @@ _ARFF = re.compile(rb"(?i)(%[^\r\n]*|\s)*+@relation\b")
 
 
 def refuse_other_binary(label: str, head: bytes) -> None:
+    """Refuse a file that begins as a known binary format does, and name that format."""
     # Text can begin as a binary format does (`BMI` as a bitmap), but it has no zero bytes.
     if b"\0" not in head[:512]:
         return
@@ -38,7 +39,7 @@ def refuse_other_binary(label: str, head: bytes) -> None:
 
 
 def refuse_arff(label: str, text: bytes) -> None:
-    """ARFF is known by its first line after the comments, however long those are."""
+    """Refuse Weka's ARFF format, which is known by its first line after any comments."""
     if _ARFF.match(text):
         raise other_format(label, "ARFF text")
 
@@ -51,6 +52,7 @@ def refuse_other_text(label: str, start: str) -> None:
 
 
 def other_format(label: str, name: str) -> InputError:
+    """The error for a file in the format `name`, with advice on converting it."""
     advice = {
         "a .tar file": "Unpack it, and give the table.",
         "a .xls file": "Save the sheet as CSV.",

@@ -20,13 +20,18 @@ _PADDING = re.compile(rb"(?<![^ \r\n]) +| +(?![^\r\n])")
 def read_text(
     content: Content, options: Options, check_width: Callable[[Sheet], object] | None = None
 ) -> Sheet:
-    """`check_width` gets a long file's first rows, and may refuse the file as too large."""
+    """Read delimited text into a sheet.
+
+    For a long file, `check_width` is first called on its opening rows, so that it can refuse a
+    table that is too wide before the rest is read.
+    """
     if content.size > len(content.head):
         _check_head(content, options, check_width)
     return _sheet(content.label, *_utf8(content.read()), options)
 
 
 def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Options) -> Sheet:
+    """Split UTF-8 text into a sheet, with notes on a guessed encoding and on skipped titles."""
     dialect = find_dialect(label, text, options)
     check_size(label, 0, len(dialect.headers))
     if dialect.separator == SPACE:
@@ -48,6 +53,7 @@ def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Optio
 
 
 def _utf8(data: bytes) -> tuple[bytes, str | None]:
+    """The text as UTF-8, and the name of its former encoding if that was a guess."""
     text, guessed_encoding = decoded(data)
     # Plain ASCII is UTF-8 already, and a copy of a large file takes time.
     is_unchanged = text.isascii() and len(text) == len(data)
@@ -57,7 +63,7 @@ def _utf8(data: bytes) -> tuple[bytes, str | None]:
 def _check_head(
     content: Content, options: Options, check_width: Callable[[Sheet], object] | None
 ) -> None:
-    """Judge the whole file by its first few megabytes, before the rest is read."""
+    """Refuse a file that its first few megabytes show to be too large, before reading the rest."""
     label = content.label
     sample, _ = _utf8(content.head)
     rows = max(sample.count(b"\n"), sample.count(b"\r")) * content.size // len(content.head)

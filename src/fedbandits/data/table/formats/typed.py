@@ -9,15 +9,16 @@ from pyarrow import parquet
 from fedbandits.data.limits import check_size
 from fedbandits.data.table.formats.unpack import Content
 from fedbandits.data.table.options import Options
-from fedbandits.data.table.sheet import Column, Sheet, empty_rows
+from fedbandits.data.table.sheet import Column, Sheet, arrow_reader, empty_rows
 from fedbandits.errors import InputError
 
 
 def read_parquet(content: Content, options: Options) -> Sheet:
+    """A Parquet file's columns, without the unnamed index that pandas may have saved."""
     _refuse_no_header(content.label, options)
     try:
         with parquet.ParquetFile(
-            content.plain_path or pa.BufferReader(content.read()),
+            content.plain_path or arrow_reader(content.read()),
             page_checksum_verification=True,
             # In nanoseconds, the year 9999 would overflow.
             coerce_int96_timestamp_unit="us",
@@ -39,7 +40,7 @@ def read_parquet(content: Content, options: Options) -> Sheet:
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Sheet:
-    """Named levels of the index count as columns, as they would in the frame's saved file."""
+    """A DataFrame's columns. Named levels of its index count as columns too."""
     _refuse_no_header("DataFrame", options)
     check_size("DataFrame", *frame.shape)
     index = frame.index
@@ -58,11 +59,13 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Sheet:
 
 
 def _refuse_no_header(label: str, options: Options) -> None:
+    """Refuse `header=False`, which has no meaning for a table that names its own columns."""
     if not options.has_header:
         raise InputError(f"{label}: names its own columns. The `header` option is for text files.")
 
 
 def _cells_of(values: pd.Series) -> pa.ChunkedArray:
+    """A pandas column as Arrow cells, with NaN as null."""
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
@@ -74,8 +77,9 @@ def _cells_of(values: pd.Series) -> pa.ChunkedArray:
 def _sheet(
     label: str, headers: list[str], cells: list[pa.ChunkedArray], name_row: Callable[[int], str]
 ) -> Sheet:
+    """A sheet of typed columns, without its empty rows."""
     columns = [
-        Column(header.strip(), _plain(values))
+        Column(header.strip(), _plain(values), pa.types.is_dictionary(values.type))
         for header, values in zip(headers, cells, strict=True)
     ]
     sheet = Sheet(label, columns, name_row)

@@ -44,6 +44,7 @@ class Content:
     plain_path: Path | None
 
     def read(self) -> bytes:
+        """All the uncompressed bytes. A file is refused as soon as it passes the size limit."""
         whole = io.BytesIO()
         whole.write(self.head)
         while chunk := self.rest.read(HEAD_BYTES):
@@ -54,6 +55,7 @@ class Content:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Content]:
+    """Open a file, decompress it if need be, and tell its format from its first bytes."""
     label = str(path)
     with reading(label), ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -102,10 +104,12 @@ def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
 
 
 def _packing(start: IO[bytes] | bytes) -> str | None:
+    """The kind of archive that begins with these bytes, such as `zip` or `gz`, or None."""
     return getattr(filetype.archive_match(start), "extension", None)
 
 
 def _kind_of(label: str, head: bytes) -> Literal["text", "parquet", "npz"]:
+    """The format that begins with these uncompressed bytes. One that we cannot read is refused."""
     refuse_web_page(label, head)
     if head.startswith(b"PAR1\x15"):
         return "parquet"

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc, rel_entr
 
 from fedbandits.data.table.columns.features import FeatureReader
 from fedbandits.data.table.columns.propensities import ROUNDING
 from fedbandits.data.wording import joined, listed, quoted
 
-# Each of these is the chance that one test warns of a sound log. They add up to below 1 in 100.
+# Each of these is the chance that one test warns of a sound log. With the tests of its order,
+# those that any one log takes add up to below 1 in 100.
 COUNTS_LEVEL = 0.001
 FEATURES_LEVEL = 0.003
 SUPPORT_LEVEL = 0.005
@@ -31,13 +32,33 @@ def bias_warnings(
     features: FeatureReader,
     clients: NDArray[np.int32] | None,
 ) -> list[str]:
-    """The arrays are in the table's order. Equal propensities claim a uniform logger."""
+    """Warnings for a log whose arms contradict its propensities.
+
+    The arrays are in the table's order. Equal propensities claim that the logger was uniform.
+    """
     if np.ptp(propensities) > 0:
         return _support_warnings(arms, arm_names, propensities)
     return _count_warnings(arms) + _feature_warnings(arms, len(arm_names), features, clients)
 
 
+def is_beyond_chance(
+    averages: ArrayLike, mean: float, rows: int, level: float
+) -> NDArray[np.bool_]:
+    """Which averages of `rows` values in [0, 1] are too far from their `mean`, at this level.
+
+    The chance of an average `m` is at most exp(-rows KL(m, mean)) on each side (Hoeffding, 1963),
+    even if the logger was learning as it went.
+    """
+    return np.asarray(rows * _divergence(averages, mean) > np.log(2 / level))
+
+
+def _divergence(chances: ArrayLike, mean: float) -> NDArray[np.float64]:
+    """The Kullback-Leibler divergence of coins with these chances from one with chance `mean`."""
+    return np.asarray(rel_entr(chances, mean) + rel_entr(np.subtract(1, chances), 1 - mean))
+
+
 def _count_warnings(arms: NDArray[np.int64]) -> list[str]:
+    """A warning if a chi-square test finds that the arms were not pulled equally often."""
     counts = np.bincount(arms)
     chi_square = np.sum((counts - counts.mean()) ** 2) / counts.mean()
     if chdtrc(len(counts) - 1, chi_square) >= COUNTS_LEVEL:
@@ -54,16 +75,15 @@ def _support_warnings(
     """Compare each arm's sum of 1 / propensity with its expectation, the number of rows.
 
     For one arm, a row's `p_min / propensity` (or 0, if another arm was pulled) lies in [0, 1] and
-    has mean `p_min`. So the chance of an average `m` is at most exp(-rows KL(m, p_min)) on each
-    side (Hoeffding, 1963), even if the logger was learning as it went.
+    has mean `p_min`. An arm whose average is far from that gets a warning.
     """
     rows = len(arms)
     p_min = propensities.min()
     averages = np.bincount(arms, weights=p_min / propensities) / rows
-    divergences = rel_entr(averages, p_min) + rel_entr(1 - averages, 1 - p_min)
-    is_beyond_chance = rows * divergences > np.log(2 * len(arm_names) / SUPPORT_LEVEL)
-    is_low = is_beyond_chance & (averages < (1 - ROUNDING) * p_min)
-    is_high = is_beyond_chance & (averages > (1 + ROUNDING) * p_min)
+    divergences = _divergence(averages, p_min)
+    is_unlikely = is_beyond_chance(averages, p_min, rows, SUPPORT_LEVEL / len(arm_names))
+    is_low = is_unlikely & (averages < (1 - ROUNDING) * p_min)
+    is_high = is_unlikely & (averages > (1 + ROUNDING) * p_min)
 
     warnings = []
     for is_far, cause in (
@@ -89,13 +109,17 @@ def _feature_warnings(
     features: FeatureReader,
     clients: NDArray[np.int32] | None,
 ) -> list[str]:
-    """Test each feature for independence of the arm, with Bonferroni's correction."""
+    """A warning if a feature or the client predicts the arm, as it cannot for a uniform logger.
+
+    Each is tested for independence of the arm, with Bonferroni's correction.
+    """
     size = min(len(arms), MAX_TESTED_ROWS)
     sample = np.random.default_rng(0).choice(len(arms), size, replace=False)
     tested_arms = arms[sample]
     bins = int(np.clip(size // (2 * ROWS_PER_CELL * arm_count), 2, MAX_BINS))
 
     def groupings() -> Iterator[tuple[str, NDArray[Any]]]:
+        """Each feature's name, and the group into which it puts each sampled row."""
         for feature in features.numbers:
             yield quoted(feature.header), _binned(feature.values[sample], bins)
         for text in features.texts:
@@ -123,9 +147,13 @@ def _binned(values: NDArray[np.floating], bins: int) -> NDArray[np.intp]:
 
 
 def _independence(groups: NDArray[Any], arms: NDArray[np.int64], arm_count: int) -> float:
-    """The p-value of Pearson's chi-square test. Groups that are too small are pooled."""
+    """The p-value of Pearson's chi-square test that each row's group and arm are independent.
+
+    Groups that are too small for the test are pooled into one.
+    """
     least = ROWS_PER_CELL * arm_count
     is_large = np.bincount(groups) >= least
+    # The large groups are numbered from 1, and all the small ones become group 0.
     pooled = np.where(is_large, np.cumsum(is_large), 0)[groups]
     cells = (pooled.max() + 1) * arm_count
     observed = np.bincount(pooled * arm_count + arms, minlength=cells).reshape(-1, arm_count)

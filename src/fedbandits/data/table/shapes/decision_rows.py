@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fedbandits.data.limits import check_dimension, check_reducible
-from fedbandits.data.records import Decisions, Situations
+from fedbandits.data.records import Decisions, Features
 from fedbandits.data.table.columns.decimal_marks import decimal_mark
-from fedbandits.data.table.columns.feature_kinds import FEW, holds_numbers, names_an_id
+from fedbandits.data.table.columns.feature_kinds import (
+    FEW,
+    are_quantities,
+    holds_numbers,
+    names_an_id,
+)
 from fedbandits.data.table.columns.features import FeatureReader
 from fedbandits.data.table.columns.gaps import under_gap_policy, with_known_outcomes
-from fedbandits.data.table.columns.headers import Assignment, assign_columns
+from fedbandits.data.table.columns.headers import Assignment, assign_columns, listed_categories
 from fedbandits.data.table.columns.ids import in_order_of_play, read_categories
 from fedbandits.data.table.columns.propensities import (
     describe_replay,
@@ -27,13 +32,16 @@ from fedbandits.data.table.columns.rewards import (
 from fedbandits.data.table.columns.times import read_times
 from fedbandits.data.table.options import LABELS, LOG, Options
 from fedbandits.data.table.shapes.bias import bias_warnings
+from fedbandits.data.table.shapes.leaks import leak_warnings
+from fedbandits.data.table.shapes.log_order import order_warning
 from fedbandits.data.table.sheet import Column, Sheet
 from fedbandits.data.wording import counted, listed, quoted
 from fedbandits.errors import InputError
 
 
 def build_decisions(whole: Sheet, options: Options) -> Decisions:
-    table, numeric_headers = _usable_part(whole, options)
+    """Read a sheet's arms, features, clients and rewards, in order of time if it has a time."""
+    table, numeric_headers = _usable_table(whole, options)
     sheet = table.sheet
     roles = table.roles
     numeric = [column for column in table.features if column.header in numeric_headers]
@@ -53,7 +61,12 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
             features.add_numbers(column, decimal)
         else:
             features.add_text(column)
-    _check_width(features, len(arm_names), options)
+    label_advice = _advice_on_label(roles["label"], arm_names) if "label" in roles else None
+    _check_width(features, len(arm_names), options, label_advice)
+    if label_advice:
+        sheet.notes.append(f"Warning: {label_advice}")
+    if "label" in roles:
+        sheet.notes.extend(leak_warnings(features, arms, "label"))
 
     order: NDArray[np.int64] | slice = slice(None)
     if "time" in roles:
@@ -61,7 +74,7 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
         order = np.argsort(times, kind="stable")
 
     decisions = Decisions(
-        **vars(_reduced(sheet, features.situations(order), options.components)),
+        **vars(_reduced(sheet, features.in_order(order), options.components)),
         arms=arms[order],
         arm_count=len(arm_names),
         arm_names=tuple(arm_names),
@@ -82,30 +95,48 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
         unit = choose_unit(sheet, arm_rewards, options)
         decisions = replace(decisions, arm_rewards=arm_rewards[order], reward_unit=unit)
     if options.shape is LOG:
-        rewards = read_rewards(sheet, table.paid, decimal, options)
+        rewards = read_rewards(sheet, table.reward_or_cost, decimal, options)
         propensities = read_propensities(table, len(arm_names), decimal)
         warnings = bias_warnings(arms, arm_names, propensities, features, client_codes)
         sheet.notes.extend(warnings)
+        is_paid = (rewards > rewards.min()).astype(np.int64)
+        sheet.notes.extend(leak_warnings(features, is_paid, "reward"))
         decisions = replace(
             decisions,
-            rewards=rewards[order],
-            propensities=propensities[order],
+            # Without the copies, these could share memory with the user's DataFrame.
+            rewards=np.require(rewards[order], requirements=["OWNDATA"]),
+            propensities=np.require(propensities[order], requirements=["OWNDATA"]),
             reward_unit=choose_unit(sheet, rewards, options),
             min_propensity=float(options.min_propensity or 0),
             is_biased=bool(warnings),
         )
-        sheet.notes.extend(describe_replay(decisions))
-        if warnings := floor_warnings(decisions):
-            sheet.notes.extend(warnings)
-            decisions = replace(decisions, is_biased=True)
+        decisions = _with_replay_checked(decisions, sheet)
     lines = [*_describe(decisions, roles, arm_names), *features.describe(), *sheet.notes]
     return replace(decisions, description="\n".join(lines))
 
 
-def _usable_part(sheet: Sheet, options: Options) -> tuple[Assignment, set[str]]:
-    """The table without ids and without rows that it cannot use, and its numeric features."""
+def _with_replay_checked(log: Decisions, sheet: Sheet) -> Decisions:
+    """Note how many rows will count, and mark a log that its order or `min_propensity` biases."""
+    assert log.rewards is not None
+    assert log.propensities is not None
+    # If the propensities are wrong, shuffling is no cure, and the tests of order mean nothing.
+    if not log.is_biased:
+        warning = order_warning(log.arms, log.arm_count, log.propensities, log.rewards)
+        log = replace(log, order_warning=warning)
+    warnings = floor_warnings(log)
+    sheet.notes.extend(describe_replay(log) + warnings)
+    return replace(log, is_biased=log.is_biased or bool(warnings))
+
+
+def _usable_table(sheet: Sheet, options: Options) -> tuple[Assignment, set[str]]:
+    """The table without numeric ids and unusable rows, and the headers of its numeric features."""
     table = with_known_outcomes(assign_columns(sheet, options))
-    numeric = [column for column in table.features if holds_numbers(column)]
+    categories = listed_categories(table, options)
+    numeric = [
+        column
+        for column in table.features
+        if column.header not in categories and holds_numbers(column)
+    ]
     if options.features is None:
         ids = [column.header for column in numeric if names_an_id(column.header)]
         for header in ids:
@@ -115,6 +146,11 @@ def _usable_part(sheet: Sheet, options: Options) -> tuple[Assignment, set[str]]:
             )
         table = table.without_features(ids)
         numeric = [column for column in numeric if column.header not in ids]
+    if typed := [column.header for column in numeric if column.is_categorical]:
+        sheet.notes.append(
+            f"Read as numbers, though typed as categories: {listed(typed)}. "
+            "The `categories` option can list them."
+        )
     table = under_gap_policy(table, numeric, options.missing)
     return table, {column.header for column in numeric}
 
@@ -143,59 +179,74 @@ def _read_arms(table: Assignment) -> tuple[NDArray[np.int64], list[str]]:
     return arms.astype(np.int64), names
 
 
-def _check_width(features: FeatureReader, arm_count: int, options: Options) -> None:
+def _advice_on_label(label: Column, classes: list[str]) -> str | None:
+    """What to do if the classes seem to be the values of a quantity, such as a dose."""
+    if not are_quantities(classes):
+        return None
+    return (
+        f"{quoted(label.header)} holds {len(classes):,} different numbers, and each is an arm. "
+        "If it is a quantity, group its values into a few classes, or name another `label`."
+    )
+
+
+def _check_width(
+    features: FeatureReader, arm_count: int, options: Options, advice: str | None
+) -> None:
+    """Refuse a table with no feature, or too many. `advice` replaces the usual remedy."""
     sheet = features.sheet
     if not features.count and options.shape is LABELS:
         raise InputError(f"{sheet.label}: has no feature that varies, other than ids.")
     kept = min(features.count, options.components or features.count)
-    check_dimension(sheet.label, kept, arm_count)
+    check_dimension(sheet.label, kept, arm_count, advice)
     if options.components:
         check_reducible(sheet.label, sheet.rows, features.count, options.components)
 
 
-def _reduced(sheet: Sheet, situations: Situations, components: int | None) -> Situations:
-    if components is None or situations.width == 1:
-        return situations
+def _reduced(sheet: Sheet, features: Features, components: int | None) -> Features:
+    """The features reduced by PCA, with a note that says so, if `components` asks for that."""
+    if components is None or features.width == 1:
+        return features
     # The import is late because scikit-learn is slow to load.
     from fedbandits.data.table.columns.reduction import reduced
 
-    result, share = reduced(situations, components)
+    result, share = reduced(features, components)
     sheet.notes.append(
-        f"Reduced {counted(situations.width - 1, 'feature')} by PCA to "
+        f"Reduced {counted(features.width - 1, 'feature')} by PCA to "
         f"{counted(result.width - 1, 'component')}, with {share:.0%} of the variance."
     )
     return result
 
 
-def _describe(decisions: Decisions, roles: dict[str, Column], names: list[str]) -> list[str]:
+def _describe(decisions: Decisions, roles: dict[str, Column], arm_names: list[str]) -> list[str]:
+    """The description's first lines: the table's sizes, its arms, and what they pay."""
     rows = len(decisions.arms)
     if decisions.rewards is not None:
         noun = "logged decision"
         about_arms = [
-            f"The arms are the values of {quoted(roles['arm'].header)}: {listed(names)}.",
+            f"The arms are the values of {quoted(roles['arm'].header)}: {listed(arm_names)}.",
             describe_rewards(roles, decisions.rewards),
         ]
     elif (paid := decisions.arm_rewards) is not None:
         noun = "row"
         about_arms = [
-            f"The arms are the reward columns {listed(names)}.",
+            f"The arms are the reward columns {listed(arm_names)}.",
             f"Rewards run from {paid.min():.4g} to {paid.max():.4g}, and more reward is better.",
         ]
     else:
         noun = "labelled row"
         share = np.bincount(decisions.arms).max() / rows
         about_arms = [
-            f"The arms are the classes of {quoted(roles['label'].header)}: {listed(names)}. "
+            f"The arms are the classes of {quoted(roles['label'].header)}: {listed(arm_names)}. "
             f"The right one pays 1, and the commonest has {share:.0%} of the rows."
         ]
 
     arms = decisions.arm_count
     width = decisions.width
-    parts = [counted(rows, noun)]
+    phrases = [counted(rows, noun)]
     if decisions.client_names:
-        parts.append(counted(len(decisions.client_names), "client"))
-    parts += [counted(arms, "arm"), counted(width - 1, "feature")]
+        phrases.append(counted(len(decisions.client_names), "client"))
+    phrases += [counted(arms, "arm"), counted(width - 1, "feature")]
     if decisions.is_timed:
-        parts.append(f"played in order of {quoted(roles['time'].header)}")
-    sizes = f"{', '.join(parts)}. With a leading 1, d = {width:,} x {arms:,} = {width * arms:,}."
+        phrases.append(f"played in order of {quoted(roles['time'].header)}")
+    sizes = f"{', '.join(phrases)}. With a leading 1, d = {width:,} x {arms:,} = {width * arms:,}."
     return [sizes, *about_arms]

@@ -29,6 +29,7 @@ _ARMS_LOOK_ALIKE = (
 
 
 def build_events(sheet: Sheet, options: Options) -> Events:
+    """Group a sheet's rows into events, read their numbers, and put them in order of play."""
     assignment = assign_columns(sheet, options)
     roles = assignment.roles
     groups = Groups(sheet, roles["event"])
@@ -48,7 +49,7 @@ def build_events(sheet: Sheet, options: Options) -> Events:
     rows = groups.rows_in(order)
     clients, client_names = in_order_of_play(client_codes[order], names)
 
-    rewards = _rewards(groups, assignment.paid, decimal, options)[rows]
+    rewards = _rewards(groups, assignment.reward_or_cost, decimal, options)[rows]
     means = read_rewards(sheet, roles["mean"], decimal, options)[rows] if "mean" in roles else None
     levels = _noise_levels(groups, roles["noise"], decimal)[order] if "noise" in roles else None
     features = _features(groups, assignment.features, rows, decimal, options)
@@ -68,6 +69,7 @@ def build_events(sheet: Sheet, options: Options) -> Events:
 
 
 def _rewards(groups: Groups, column: Column, decimal: str, options: Options) -> NDArray[np.float64]:
+    """Each row's reward. If only one in each event is filled in, the refusal suggests a log."""
     try:
         return read_rewards(groups.sheet, column, decimal, options)
     except InputError as error:
@@ -78,19 +80,21 @@ def _rewards(groups: Groups, column: Column, decimal: str, options: Options) -> 
 
 
 def _noise_levels(groups: Groups, column: Column, decimal: str) -> NDArray[np.float64]:
+    """Each event's noise level, which must be at least 0 and the same in all its rows."""
     sheet = groups.sheet
     levels = read_numbers(sheet, column, decimal)
     if (is_negative := levels < 0).any():
         row = int(is_negative.argmax())
         raise sheet.refusal(row, column, f"{column.shown(row)} is below 0, and so no noise level.")
-    span = f"from {levels.min():.4g} to {levels.max():.4g}"
-    sheet.notes.append(f"Noise levels in {quoted(column.header)} run {span}.")
+    value_range = f"from {levels.min():.4g} to {levels.max():.4g}"
+    sheet.notes.append(f"Noise levels in {quoted(column.header)} run {value_range}.")
     return groups.shared("noise level", column, levels)
 
 
 def _features(
     groups: Groups, columns: list[Column], rows: NDArray[np.int64], decimal: str, options: Options
 ) -> NDArray[np.float64]:
+    """The scaled feature matrix of these rows, with a note if no feature tells arms apart."""
     sheet = groups.sheet
     features = np.empty((len(rows), len(columns)))
     peaks = np.empty(len(columns))
@@ -110,6 +114,7 @@ def _features(
 def _describe(
     assignment: Assignment, sizes: NDArray[np.int64], clients: int, rewards: NDArray[np.float64]
 ) -> str:
+    """What was understood of an event table. `sizes` has each event's number of arms."""
     roles = assignment.roles
     fewest = int(sizes.min())
     most = int(sizes.max())

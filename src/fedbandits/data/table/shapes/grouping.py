@@ -18,15 +18,18 @@ class Groups:
     """The rows of each event. Events are numbered in order of first appearance."""
 
     def __init__(self, sheet: Sheet, column: Column):
+        """Group the sheet's rows by the event ids in `column`."""
         self.sheet = sheet
         self.column = column
         self.event_of_row = read_ids(sheet, column)
         self.sizes = np.bincount(self.event_of_row)
+        # Events are numbered as they appear, so the running maximum rises at each first row.
         self.first_rows = np.searchsorted(
             np.maximum.accumulate(self.event_of_row), np.arange(len(self.sizes))
         )
 
     def refuse_a_log(self, has_arm_column: bool) -> None:
+        """Refuse a table in which nearly every event has one row, as it is probably a log."""
         events = len(self.sizes)
         lone = np.count_nonzero(self.sizes == 1)
         is_enough_to_tell = events >= (2 if has_arm_column else 20)
@@ -37,7 +40,7 @@ class Groups:
             )
 
     def shared(self, role: str, column: Column, values: NDArray[Any]) -> NDArray[Any]:
-        """Each event's value, on which all of its rows must agree."""
+        """One value for each event, from the rows' `values`. Rows that disagree are refused."""
         differs = self.differs_from_first(values)
         if differs.any():
             row = int(differs.argmax())
@@ -52,10 +55,13 @@ class Groups:
         return values[self.first_rows]
 
     def differs_from_first(self, values: NDArray[Any]) -> NDArray[np.bool_]:
+        """For each row, whether its value differs from that of its event's first row."""
         return np.asarray(values != values[self.first_rows][self.event_of_row])
 
     def refuse_repeated_arms(self, column: Column) -> None:
+        """Refuse an event that offers the same arm in two rows."""
         arms = read_ids(self.sheet, column)
+        # Each pair of an event and an arm becomes one number.
         offers = self.event_of_row * np.int64(arms.max() + 1) + arms
         ordered = np.sort(offers)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]

@@ -1,0 +1,80 @@
+"""Test whether a log is sorted by arm or by reward, which misleads a replay in that order."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr
+
+from fedbandits.data.table.columns.propensities import ROUNDING
+from fedbandits.data.table.shapes.bias import is_beyond_chance
+
+# This is the most chance that each of the three tests has of warning of a sound log.
+LEVEL = 0.001
+# The arms are counted in this many consecutive segments of the log.
+SEGMENTS = 4
+# A logger that balances its arms repeats them somewhat less than chance would, which does little
+# harm. One that goes through them in turn has less than this share of the expected repeats.
+FEW_REPEATS = 0.1
+# Rewards may drift with time. Only sorting leaves less than this share of their rises or falls.
+FEW_CHANGES = 0.05
+
+
+def order_warning(
+    arms: NDArray[np.int64],
+    arm_count: int,
+    propensities: NDArray[np.float64],
+    rewards: NDArray[np.float64],
+) -> str:
+    """A warning if the log seems to be sorted, or else "". The arrays are in order of play."""
+    # Weighted by these, any rule for guessing the arm is right in a share `chance` of the rows.
+    weights = propensities.min() / propensities
+    chance = 1 / arm_count if weights.min() == 1 else float(propensities.min())
+    if _is_nearly_sorted(rewards):
+        fault = "the rows are sorted by reward"
+    elif _previous_arm_predicts(arms, weights, chance) or _place_predicts(arms, weights, chance):
+        fault = "the order of the rows predicts their arms, as in a log that is sorted by arm"
+    else:
+        return ""
+    return (
+        f"Warning: {fault}, so a replay in this order is biased, and far fewer rows may count. "
+        "Shuffle them with `arrival: random` (--arrival random)."
+    )
+
+
+def _previous_arm_predicts(
+    arms: NDArray[np.int64], weights: NDArray[np.float64], chance: float
+) -> bool:
+    """Whether a row repeats the arm before it more often than chance allows, or hardly ever."""
+    repeats = np.mean(weights[1:] * (arms[1:] == arms[:-1]))
+    is_far = repeats > (1 + ROUNDING) * chance or repeats < FEW_REPEATS * chance
+    return bool(is_far and is_beyond_chance(repeats, chance, len(arms) - 1, LEVEL))
+
+
+def _place_predicts(arms: NDArray[np.int64], weights: NDArray[np.float64], chance: float) -> bool:
+    """Whether some arm is too rare or too common in one segment of the log."""
+    arm_count = int(arms.max()) + 1
+    rows = len(arms) // SEGMENTS
+    if rows == 0:
+        return False
+    for start in range(0, rows * SEGMENTS, rows):
+        segment = slice(start, start + rows)
+        shares = np.bincount(arms[segment], weights[segment], minlength=arm_count) / rows
+        is_far = np.abs(shares - chance) > ROUNDING * chance
+        if (is_far & is_beyond_chance(shares, chance, rows, LEVEL / SEGMENTS / arm_count)).any():
+            return True
+    return False
+
+
+def _is_nearly_sorted(rewards: NDArray[np.float64]) -> bool:
+    """Whether the rewards hardly ever rise, or hardly ever fall, from one row to the next."""
+    rows = len(rewards)
+    rises = np.count_nonzero(rewards[1:] > rewards[:-1])
+    falls = np.count_nonzero(rewards[1:] < rewards[:-1])
+    changes = min(rises, falls)
+    # No chance of a rise is above a half, so most logs are cleared without counting their values.
+    if changes >= FEW_CHANGES * rows / 2:
+        return False
+    _, counts = np.unique(rewards, return_counts=True)
+    chance_of_rise = (1 - np.sum((counts / rows) ** 2)) / 2
+    # In a random order, the pairs of rows that do not overlap rise or fall independently.
+    p_value = 2 * bdtr(changes, rows // 2, chance_of_rise)
+    return bool(changes < FEW_CHANGES * rows * chance_of_rise and p_value < LEVEL)
