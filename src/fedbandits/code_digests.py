@@ -29,9 +29,9 @@ _TEMPLATE_COMMENT = re.compile(r"^[ \t]*\{#.*?#\}\n|\{#.*?#\}", re.DOTALL | re.M
 
 
 class _Summary(NamedTuple):
-    """All that is needed of one source file."""
+    """A source file's digest and imports."""
 
-    meaning: str  # a digest of its syntax tree
+    digest: str  # of its syntax tree
     names: list[str]  # the dotted names in fedbandits that it imports or reaches
 
 
@@ -57,34 +57,41 @@ def modules_behind(
 
 def digest_of_modules(modules: Collection[str]) -> str:
     """A digest of these modules, the packages around them, and the templates beside them."""
-    packages = {
-        module.rsplit(".", depth)[0] for module in modules for depth in range(module.count(".") + 1)
-    }
-    files = {file for module in packages if (file := _file_of(module))}
+    with_parents = {name for module in modules for name in _with_parent_packages(module)}
+    files = {file for module in with_parents if (file := _file_of(module))}
     digest = hashlib.sha256()
     for file in sorted(files):
         digest.update(file.relative_to(PACKAGE).as_posix().encode())
-        digest.update(_summary_of(file).meaning.encode())
+        digest.update(_summary_of(file).digest.encode())
     for folder in sorted({file.parent for file in files}):
         for template in sorted(folder.glob("templates/[!.]*.jinja")):
             digest.update(_TEMPLATE_COMMENT.sub("", template.read_text("utf-8")).encode())
     return digest.hexdigest()[:8]
 
 
-def meaning_of(tree: ast.AST) -> bytes:
+def _with_parent_packages(module: str) -> list[str]:
+    """For `a.b.c`, the names `a.b.c`, `a.b` and `a`."""
+    return [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
+
+
+def digest_of_tree(tree: ast.AST) -> bytes:
     """A digest of the syntax tree, without its docstrings."""
-    return hashlib.sha256(repr(_outline(tree)).encode()).digest()
+    return hashlib.sha256(repr(_as_lists(tree)).encode()).digest()
 
 
 def imports_in(tree: ast.AST) -> set[str]:
     """The modules of fedbandits that the code imports, or reaches as in `fb.simulate`."""
-    return set(map(_module_with, _names_in(tree, package="")))
+    return set(map(_module_defining, _names_in(tree, package="")))
 
 
 def _names_in(tree: ast.AST, package: str) -> list[str]:
+    """The dotted names in fedbandits that the code imports, or uses as attributes of the package.
+
+    `package` is where relative imports start. If it is empty, they are skipped.
+    """
     names = set()
-    aliases = set()
-    attributes = set()
+    aliases = set()  # such as `fb`, after `import fedbandits as fb`
+    attributes = set()  # each `owner.attribute` in the code
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
@@ -100,12 +107,13 @@ def _names_in(tree: ast.AST, package: str) -> list[str]:
 
 @cache
 def tree_of(module: str) -> ast.Module:
+    """The syntax tree of a module of fedbandits."""
     file = _file_of(module)
     return ast.parse(file.read_bytes() if file else b"")
 
 
-def _module_with(name: str) -> str:
-    """The module of this dotted name, or else the one that defines it."""
+def _module_defining(name: str) -> str:
+    """The module that a dotted name refers to: the name itself, or the module that defines it."""
     name = MOVED_MODULES.get(name, name)
     if _file_of(name):
         return name
@@ -123,13 +131,15 @@ def _public_names() -> dict[str, str]:
 
 @cache
 def _imported_by(module: str) -> frozenset[str]:
+    """The modules of fedbandits that this module imports directly."""
     file = _file_of(module)
     if file is None or module == ROOT:  # the root's names are followed one by one
         return frozenset()
-    return frozenset(map(_module_with, _summary_of(file).names))
+    return frozenset(map(_module_defining, _summary_of(file).names))
 
 
 def _modules_in(package: str) -> Iterator[str]:
+    """The dotted name of every module under this package."""
     for file in PACKAGE.joinpath(*package.split(".")[1:]).rglob("[!.]*.py"):
         if file.stem != "__init__":
             yield ".".join([ROOT, *file.relative_to(PACKAGE).with_suffix("").parts])
@@ -137,8 +147,9 @@ def _modules_in(package: str) -> Iterator[str]:
 
 @cache
 def _file_of(module: str) -> Path | None:
-    root, *parts = module.split(".")
-    place = PACKAGE.joinpath(*parts)
+    """The source file of a module of fedbandits, or None if there is no such module."""
+    root, *folders = module.split(".")
+    place = PACKAGE.joinpath(*folders)
     files = [place / "__init__.py", place.with_suffix(".py")] if root == ROOT else []
     # On macOS and Windows, the class `Problem` would otherwise pass for the file `problem.py`.
     return next((file for file in files if file in _source_files()), None)
@@ -151,35 +162,37 @@ def _source_files() -> frozenset[Path]:
 
 @cache
 def _summary_of(file: Path) -> _Summary:
+    """A source file's digest and imports, from the user's cache if it was parsed before."""
     source = file.read_bytes()
     package = ".".join([ROOT, *file.parent.relative_to(PACKAGE).parts])
     key = hashlib.sha256(b"\0".join([_THIS_SOURCE, package.encode(), source])).hexdigest()
-    kept = users_cache() / "sources" / f"{key[:32]}.json"
+    cache_file = users_cache() / "sources" / f"{key[:32]}.json"
     with suppress(OSError, ValueError, TypeError):  # absent or damaged
-        return _Summary(**json.loads(kept.read_bytes()))
+        return _Summary(**json.loads(cache_file.read_bytes()))
     tree = ast.parse(source)
-    summary = _Summary(meaning_of(tree).hex(), _names_in(tree, package))
+    summary = _Summary(digest_of_tree(tree).hex(), _names_in(tree, package))
     with suppress(OSError):  # it is then parsed again next time
-        write_whole(kept, json.dumps(summary._asdict()))
+        write_whole(cache_file, json.dumps(summary._asdict()))
     return summary
 
 
-def _outline(node: Any) -> Any:
+def _as_lists(node: Any) -> Any:
     """The tree as nested lists. Empty fields are left out, since each Python adds some."""
     if type(node) is list:
-        return [_outline(each) for each in node if not _does_nothing(each)]
+        return [_as_lists(child) for child in node if not _does_nothing(child)]
     if type(node) is ast.Constant:
         return repr(node.value)
     if not isinstance(node, ast.AST):
         return node
     fields = []
     for name in node._fields:
-        value = _outline(getattr(node, name, None))
+        value = _as_lists(getattr(node, name, None))
         if value is not None and value != []:
             fields.append((name, value))
     return type(node).__name__, fields
 
 
 def _does_nothing(node: Any) -> bool:
+    """Whether the statement is a docstring or `pass`."""
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_docstring or isinstance(node, ast.Pass)

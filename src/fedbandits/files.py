@@ -5,12 +5,13 @@ import itertools
 import json
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 PACKAGE = Path(__file__).resolve().parent
+_observers: list[Callable[[Path, Path], None]] = []
 
 
 @contextmanager
@@ -18,34 +19,51 @@ def atomic_path(target: str | Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `target` if the block succeeds."""
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(_signed(f".{target.name}.{uuid.uuid4().hex[:8]}"))
+    partial = target.with_name(_partial_name(f".{target.name}.{uuid.uuid4().hex[:8]}"))
     try:
         yield partial
+        for observer in _observers:
+            observer(target, partial)
         os.replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _signed(stem: str) -> str:
-    """A name that ends in its own checksum, which only `atomic_path` gives to a file."""
+@contextmanager
+def observing_writes(observer: Callable[[Path, Path], None]) -> Iterator[None]:
+    """In this block, `atomic_path` calls `observer(target, new_file)` just before each rename."""
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.remove(observer)
+
+
+def _partial_name(stem: str) -> str:
+    """A temporary file's name. Its checksum tells it from any file that a user has named."""
     return f"{stem}.{digest(stem)}.partial"
 
 
 def remove_partial_files(folder: Path) -> None:
     """Remove what `atomic_path` was writing when its process was killed."""
     for path in folder.rglob(".*.partial"):
-        if path.name == _signed(path.name.rsplit(".", 2)[0]):
+        stem = path.name.rsplit(".", 2)[0]
+        if path.name == _partial_name(stem):
             path.unlink(missing_ok=True)
 
 
 def set_aside(path: Path) -> Path:
-    """Rename a damaged file. It is then the user's to delete, since it may hold their edits."""
+    """Rename a damaged file to `<name>.rejected`, and return that path.
+
+    It is not deleted, since it may hold the user's edits.
+    """
     numbers = itertools.chain([""], (f".{count}" for count in itertools.count(2)))
     names = (path.with_name(f"{path.name}{number}.rejected") for number in numbers)
     return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def write_whole(target: str | Path, content: str | bytes) -> None:
+    """Write a file so that no reader, and no crash, can leave or see only part of it."""
     with atomic_path(target) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
@@ -70,7 +88,7 @@ def lock(path: Path, wait: bool) -> IO[bytes]:
 
 
 def locked_if_possible(path: Path) -> AbstractContextManager[object]:
-    """Wait for a lock, or go on without one. It suits work that is merely wasteful to repeat."""
+    """Wait for a lock on the file. Where locks do not work, go on without one."""
     try:
         return lock(path, wait=True)
     except (OSError, ImportError):
@@ -88,5 +106,5 @@ def sha256_of(paths: Iterable[Path]) -> str:
 
 
 def digest(content: Any) -> str:
-    """A short name for any JSON value."""
+    """An eight-character hash of any JSON value."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]

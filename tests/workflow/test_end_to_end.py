@@ -94,6 +94,14 @@ def test_snakemake_finds_files_beside_the_study_and_takes_a_name_as_text(tmp_pat
     assert "results/2026_01/" in said
 
 
+def test_a_repeated_flag_is_not_dropped_in_silence(tmp_path):
+    write_study(tmp_path, small_study())
+    twice = "--configfile", ROOT / "config/smoke.yaml", "--configfile", "study.yaml"
+    assert "--configfile is given 2 times" in fedbandits("plan", *twice, cwd=tmp_path).stderr
+    said = snakemake("-n", "--snakefile", ROOT / "Snakefile", *twice, cwd=tmp_path).stderr
+    assert "list them after one --configfile" in said
+
+
 def test_a_dry_run_takes_snakemakes_style_of_arguments_and_writes_nothing(tmp_path):
     write_study(tmp_path, small_study())
     words = "study.yaml", "--config", "seeds=7", "name=other", "--", "-n"

@@ -200,6 +200,34 @@ def test_an_edited_run_is_neither_cleaned_nor_used_and_edits_during_a_run_are_ke
     assert [path.read_text() for path in RESULTS.glob("kept/*/compute.json")] == ["my notes"]
 
 
+# While the tables are made, this edits the report, and saves a file where a table is to come.
+EDITING = """\
+from pathlib import Path
+import fedbandits as fb
+
+@fb.claim(experiment="e", criterion="None.")
+def editing(runs):
+    'It edits.'
+    if Path("results/s/REPORT.md").exists():
+        Path("results/s/REPORT.md").write_text("my report")
+        Path("results/s/tables/claims.csv").write_text("my claims")
+    return fb.judged("Regret is", [(runs, fb.mean_interval(runs["regret"]))], most=0)
+"""
+
+
+def test_a_file_that_is_edited_at_the_last_moment_is_kept():
+    write("editing.py", EDITING)
+    write_study(Path(), small_study(claims=["editing.py"]))
+    reproduce(Path())
+    reproduce(Path(), "--config", "seeds=4")
+    kept = [path for path in RESULTS.glob("kept/**/*") if path.is_file()]
+    assert contents(kept) == {"REPORT.md": b"my report", "claims.csv": b"my claims"}
+
+    write(RESULTS / "report.html", "my page")
+    reproduce(Path(), "--config", "seeds=4", "--", "keep_edits")
+    assert [path.read_text() for path in RESULTS.glob("kept/*/report.html")] == ["my page"]
+
+
 def test_what_a_killed_write_left_is_removed():
     with atomic_path("a.csv") as partial:
         partial.write_text("half")

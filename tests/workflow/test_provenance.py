@@ -99,7 +99,7 @@ def test_the_versions_of_the_stored_runs_are_the_ones_reported(monkeypatch):
 def test_another_study_of_the_same_name_is_told_and_leaves_no_stale_figure(capsys):
     for name in ("old", "new"):
         study = freeze(Plan(small_study(experiments={name: {}}), origin=f"{name}.yaml"))
-        folder.claim(study, Receipts(study, ROOT / "notebooks"))
+        folder.prepare(study, Receipts(study, ROOT / "notebooks"))
         for file in (f"figures/{name}.png", "figures/mine.png"):
             write(RESULTS / file, "")
         Manifest(RESULTS).record([RESULTS / f"figures/{name}.png"])

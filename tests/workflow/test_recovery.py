@@ -50,7 +50,7 @@ from fedbandits.cli import main
 from fedbandits.pipeline import dispatch
 run = dispatch.run
 never = threading.Event()
-dispatch.run = lambda step, log: never.wait() if step.name == "report" else run(step, log)
+dispatch.run = lambda request: never.wait() if request.step.name == "report" else run(request)
 main()
 """
 REPRODUCE = ("reproduce", "--configfile", "study.yaml", "--cores", "2")

@@ -33,6 +33,7 @@ def minutes(wildcards: Any, attempt: int) -> int:
 
 
 def trial_runs(wildcards: Any) -> list[str]:
+    """The runs from which a tuned cell's values are chosen."""
     trials = STUDY.tunings[wildcards.cell]["trials"]
     return [path for trial in trials for path in trial["files"]]
 
@@ -52,10 +53,12 @@ def published_notebook(wildcards: Any) -> str:
 
 
 def published_tables(wildcards: Any) -> list[Path]:
+    """Those of a published study's tables that exist: an older one may lack some."""
     folder = publish.TABLES / publish.subfolder(wildcards.study)
     return [path for name in (*GATHERED, *CONCLUDED) if (path := folder / name).exists()]
 
 
 def redrawn_figures(wildcards: Any) -> list[str]:
+    """The figures to redraw from paper_results/. An unpublished study draws from its runs."""
     with loading.exiting_on_bad_input():
         return publish.figures_to_redraw(STUDY.name) if STUDY.publish else STUDY.figures()

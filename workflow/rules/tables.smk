@@ -1,5 +1,5 @@
-# Simulating can take hours, in which a user may edit the outputs that the next rules replace.
 rule keep_edits:
+    """Simulate, and copy edited outputs to kept/ now. Other rules do so as they replace them."""
     input:
         runs=lambda wildcards: STUDY.reported(),
     output:
@@ -13,12 +13,11 @@ rule keep_edits:
     message:
         "Keeping a copy of any output that was edited meanwhile"
     run:
-        RUN.protect()
+        RUN.keep_edits()
 
 
 rule gather:
     input:
-        rules.keep_edits.output,
         runs=lambda wildcards: STUDY.reported(),
         choices=lambda wildcards: STUDY.choices(),
     output:

@@ -2,12 +2,14 @@
 
 import sys
 import warnings
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from fedbandits import __version__
 from fedbandits.cli import listing, papers, single, studies
+from fedbandits.cli.repeated import CommandWarningOfRepeats
 from fedbandits.errors import FedbanditsError, InputError, one_line
 
 app = typer.Typer(
@@ -17,20 +19,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(single.run)
-app.command()(studies.reproduce)
-app.command()(studies.plan)
-app.command()(studies.init)
-app.command()(studies.compare)
-app.command()(papers.figure)
-app.command()(papers.table)
-app.command()(studies.clean)
-app.command()(studies.schema)
-app.command("list")(listing.list_components)
-app.command()(listing.check)
+_command = partial(app.command, cls=CommandWarningOfRepeats)
+_command()(single.run)
+_command()(studies.reproduce)
+_command()(studies.plan)
+_command()(studies.init)
+_command()(studies.compare)
+_command()(papers.figure)
+_command()(papers.table)
+_command()(studies.clean)
+_command()(studies.schema)
+_command("list")(listing.list_components)
+_command()(listing.check)
 
 
 def _print_version(wanted: bool) -> None:
+    """Print the version and exit, if --version was given."""
     if wanted:
         print(__version__)
         raise typer.Exit
@@ -46,7 +50,7 @@ def _options(
 
 
 def main() -> None:
-    """Exits with 2 on bad input, and with 1 on any other failure."""
+    """Run the command line. It exits with 2 on bad input, and with 1 on any other failure."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="fedbandits")

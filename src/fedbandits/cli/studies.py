@@ -29,15 +29,19 @@ Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --confi
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
 
 
-def _plan(file: Path | None, config: list[str] | None, words: list[str] | None) -> Plan:
-    """`words` may be the study file, and further KEY=VALUE as after Snakemake's --config."""
-    more = [word for word in words or [] if config and "=" in word]
-    files = [*filter(None, [file]), *(Path(word) for word in words or [] if word not in more)]
+def _plan(file: Path | None, config: list[str] | None, words: list[str]) -> Plan:
+    """Plan the study that the command line names, with the changes of --config.
+
+    `words` are the positional arguments: a study file, or more KEY=VALUE after a --config.
+    """
+    more_changes = [word for word in words if config and "=" in word]
+    files = [file] if file else []
+    files += [Path(word) for word in words if word not in more_changes]
     if len(files) > 1:
         raise InputError(f"give one study file, not {' and '.join(map(str, files))}")
     given = files[0] if files else Path(f"config/{DEFAULT_STUDY}.yaml")
-    path = bundle.own_or_bundled(given, "config", ".yaml")
-    changes = one_value("--config", [*(config or []), *more])
+    path = bundle.local_or_bundled(given, "config", ".yaml")
+    changes = one_value("--config", [*(config or []), *more_changes])
     return Plan.from_files([path], changes_in([f"{key}={text}" for key, text in changes.items()]))
 
 
@@ -57,12 +61,14 @@ def reproduce(
     from fedbandits.pipeline.reproduce import reproduce as run_workflow
 
     # Typer drops the --, and joins what follows it to the other words.
-    extra = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    planned = _plan(configfile, config, (words or [])[: len(words or []) - len(extra)])
-    own = [] if profile is None else ["--profile", str(bundle.own_or_bundled(profile, "profiles"))]
+    words = words or []
+    after_dashes = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    before_dashes = words[: len(words) - len(after_dashes)]
+    planned = _plan(configfile, config, before_dashes)
+    flags = ["--profile", str(bundle.local_or_bundled(profile, "profiles"))] if profile else []
     if cores is not None or profile is None:
-        own += ["--cores", str(cores or "all")]
-    run_workflow(freeze(planned), own, extra, verbose)
+        flags += ["--cores", str(cores or "all")]
+    run_workflow(freeze(planned), flags, after_dashes, verbose)
 
 
 def plan(
@@ -73,7 +79,7 @@ def plan(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Check a study file, and estimate what it will cost."""
-    planned = _plan(configfile, config, words)
+    planned = _plan(configfile, config, words or [])
     costs = estimate(planned)
     for warning in planned.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
@@ -81,10 +87,8 @@ def plan(
         print(json.dumps(costs))
         return
     for cell in planned.cells.values() if cells else []:
-        print(
-            cell.id,
-            *(f"{k}={v}" for k, v in (typical(cell).problem | typical(cell).options).items()),
-        )
+        values = typical(cell).problem | typical(cell).options
+        print(cell.id, *(f"{key}={value}" for key, value in values.items()))
     print(f"{'experiment':<28}{'cells':>8}{'seeds':>8}{'CPU hours':>12}")
     for row in costs["experiments"]:
         print(f"{row['name']:<28}{row['cells']:>8,}{row['seeds']:>8,}{row['cpu_hours']:>12.3f}")
@@ -152,7 +156,7 @@ def clean(
     if remove and Path("results").is_dir():
         hold_folder()
     found: list[cleaning.Leftover] = []
-    named = {Path("results", each.resolve().name) for each in results or []}
+    named = {Path("results", folder.resolve().name) for folder in results or []}
     for study in sorted(named or Path("results").glob("*/")):
         if cleaning.is_copy(study):
             print(f"{study} is a copy of another study's folder, and is left alone.")

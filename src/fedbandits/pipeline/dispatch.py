@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from fedbandits.errors import FedbanditsError
-from fedbandits.pipeline.steps import Failure, Step, StepResult
+from fedbandits.pipeline.steps import Failure, Request, StepResult
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 _MOST_IDLE = 6
@@ -26,12 +26,16 @@ _WATCHDOG = 'read -r line || kill -9 "$0"'
 
 
 class StepError(FedbanditsError):
+    """A step failed, or its worker died."""
+
     def __init__(self, message: str, is_bad_input: bool = False) -> None:
         super().__init__(message)
         self.is_bad_input = is_bad_input
 
 
 class _Worker:
+    """A process that runs steps one at a time, and is killed if the workflow dies."""
+
     def __init__(self, pool: tuple[str, ...]) -> None:
         self.pool = pool
         self.process = subprocess.Popen(
@@ -48,12 +52,12 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
 
-    def ask(self, step: Step, log: str) -> StepResult | Failure | None:
+    def ask(self, request: Request) -> StepResult | Failure | None:
         """Have the worker run the step. The result is None if the worker has died."""
         assert self.process.stdin is not None
         assert self.process.stdout is not None
         try:
-            pickle.dump((step, log), self.process.stdin)
+            pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
             reply: StepResult | Failure = pickle.load(self.process.stdout)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
@@ -61,6 +65,7 @@ class _Worker:
         return reply
 
     def close(self) -> None:
+        """Let the worker exit, and dismiss its watchdog."""
         self.process.communicate()
         self.watchdog.communicate(b"\n")
 
@@ -71,38 +76,42 @@ _busy: set[_Worker] = set()
 _lock = threading.Lock()
 
 
-def run(step: Step, log: str) -> StepResult:
-    """Run a step in a worker, with its output going to the file `log`."""
-    worker = _idle_worker(step.pool) or _Worker(step.pool)
+def run(request: Request) -> StepResult:
+    """Run a step in a worker, and wait for its result. Raises `StepError` if it fails."""
+    pool = request.step.pool
+    worker = _idle_worker(pool) or _Worker(pool)
     _busy.add(worker)
-    reply = worker.ask(step, log)
+    reply = worker.ask(request)
     _busy.discard(worker)
     if isinstance(reply, StepResult):
         _return_to_pool(worker)
         return reply
-    reply = reply or Failure(_cause_of_death(worker, step, log))
+    reply = reply or Failure(_cause_of_death(worker, request))
     worker.close()  # a failure may have left it in any state
-    failure = StepError(f"{reply.message}\nThe job's log is {log}", reply.is_bad_input)
+    failure = StepError(f"{reply.message}\nThe job's log is {request.log}", reply.is_bad_input)
     failures.append(failure)
     raise failure
 
 
-def _cause_of_death(worker: _Worker, step: Step, log: str) -> str:
+def _cause_of_death(worker: _Worker, request: Request) -> str:
+    """A message that says why the worker died during this request."""
+    log = Path(request.log)
     status = worker.process.wait()
     if status in (-signal.SIGINT, -signal.SIGTERM):
         return "interrupted"
-    job = f"{step.name} {Path(log).stem}"
+    job = f"{request.step.name} {log.stem}"
     if status == -signal.SIGKILL:
         return f"{job}: killed, most likely for lack of memory; try fewer cores at once"
     ending = f"by {signal.Signals(-status).name}" if status < 0 else f"with status {status}"
-    lines = Path(log).read_text("utf-8", "replace").splitlines() if Path(log).exists() else []
-    last_words = f": {lines[-1]}" if lines and lines[-1] else ""
-    return f"{job}: its process ended {ending}{last_words}"
+    lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
+    last_line = f": {lines[-1]}" if lines and lines[-1] else ""
+    return f"{job}: its process ended {ending}{last_line}"
 
 
 def _idle_worker(pool: tuple[str, ...]) -> _Worker | None:
+    """Take the most recently used live worker of this pool from the idle ones, if there is any."""
     with _lock:
-        for worker in [each for each in reversed(_idle) if each.pool == pool]:
+        for worker in [idle for idle in reversed(_idle) if idle.pool == pool]:
             _idle.remove(worker)
             if worker.process.poll() is None:
                 return worker
@@ -111,6 +120,7 @@ def _idle_worker(pool: tuple[str, ...]) -> _Worker | None:
 
 
 def _return_to_pool(worker: _Worker) -> None:
+    """Mark the worker as idle. If too many are, close the one that has been idle longest."""
     with _lock:
         _idle.append(worker)
         if len(_idle) <= max(_MOST_IDLE, os.cpu_count() or 0):
@@ -134,6 +144,7 @@ def end_jobs_on_signals() -> None:
 
 
 def _watch_for_signals(signals: int) -> None:
+    """Read signal numbers from a pipe, and end the busy workers on SIGINT or SIGTERM."""
     while True:
         (number,) = os.read(signals, 1)
         if number in (signal.SIGINT, signal.SIGTERM):

@@ -11,35 +11,39 @@ from fedbandits.study.plan import Plan
 
 
 def estimate(plan: Plan) -> dict[str, Any]:
-    """A cell that two experiments list is in both their rows, and once in the totals."""
+    """The study's counts, CPU time, memory and disk space, as `fedbandits plan` prints them.
+
+    A cell that two experiments list is in both their rows, and once in the totals.
+    """
     study = freeze(plan)
-    jobs = {path: study.seconds_of(job) for path, job in study.jobs.items()}
-    waiting = [job for path, job in jobs.items() if not os.path.exists(path)]
-    runs = sum(plan.seeds.values()) + sum(
-        len(job.seeds) for job in study.jobs.values() if job.first_seed >= FIRST_TUNING_SEED
-    )
+    seconds = {path: study.seconds_of(job) for path, job in study.jobs.items()}
+    waiting = [seconds[path] for path in study.jobs if not os.path.exists(path)]
+    trials = [job for job in study.jobs.values() if job.first_seed >= FIRST_TUNING_SEED]
+    runs = sum(plan.seeds.values()) + sum(len(trial.seeds) for trial in trials)
     peaks = [spec["bytes"] for spec in study.cells.values()]
     peaks += [spec["bytes"] for spec in study.data.values()]
     return {
         "study": study.name,
         "experiments": [
             {
-                "name": each.name,
-                "cells": len(each.cells),
-                "seeds": each.seeds,
-                "cpu_hours": sum(_seconds(study, cell.id, each.seeds) for cell in each.cells)
+                "name": experiment.name,
+                "cells": len(experiment.cells),
+                "seeds": experiment.seeds,
+                "cpu_hours": sum(
+                    _seconds(study, cell.id, experiment.seeds) for cell in experiment.cells
+                )
                 / 3600,
             }
-            for each in plan.experiments
+            for experiment in plan.experiments
         ],
         "cells": len(plan.cells),
         "runs": runs,
         "searches": sum(1 for spec in study.cells.values() if _is_search(spec)),
-        "jobs": len(jobs),
+        "jobs": len(study.jobs),
         "jobs_left": len(waiting),
-        "cpu_hours": sum(jobs.values()) / 3600,
+        "cpu_hours": sum(seconds.values()) / 3600,
         "cpu_hours_left": sum(waiting) / 3600,
-        "longest_job_seconds": max(jobs.values()),
+        "longest_job_seconds": max(seconds.values()),
         "peak_memory_bytes": max(*peaks, cost.gathering_bytes(runs)),
         "disk_bytes": cost.disk_bytes(runs, len(plan.experiments)),
         "is_rough": bool(study.data) or any(cell.plugins for cell in plan.played),
@@ -47,6 +51,7 @@ def estimate(plan: Plan) -> dict[str, Any]:
 
 
 def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:
+    """The estimated CPU time of a cell's seeds, and of its tuning."""
     spec = study.cells[cell]
     trials = study.tunings[cell]["trials"] if cell in study.tunings else []
     jobs = [study.jobs[path] for trial in trials for path in trial["files"]]
@@ -54,5 +59,6 @@ def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:
 
 
 def _is_search(spec: CellSpec) -> bool:
+    """Whether this trial searches for the threshold that meets a budget."""
     measuring = spec["arguments"].get("measuring")
     return bool(measuring and measuring["limit"])

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from fedbandits.errors import InputError
 from fedbandits.files import remove_partial_files, set_aside
 from fedbandits.pipeline import publish
-from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
+from fedbandits.pipeline.cache.manifest import Manifest, keep_users_files
 from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.pipeline.lock import hold_folder
@@ -26,43 +27,48 @@ def lock_and_sweep(study: FrozenPlan) -> None:
         remove_partial_files(folder)
 
 
-def claim(study: FrozenPlan, receipts: Receipts) -> Path:
-    """Remove the figures that the study has dropped, and save the study as it is run."""
-    _tell_of_another_file(study)
-    manifest = protect(study, receipts)
+def prepare(study: FrozenPlan, receipts: Receipts) -> Path:
+    """Remove the figures that the study has dropped, and save its plan. Returns its saved file."""
+    _warn_if_name_is_taken(study)
+    for path in map(Path, [*study.derived(), *study.saved_files(), *study.logs()]):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, where the study writes a file; move it")
+    manifest = _manifest_of(study, receipts)
     wanted = {Path(path) for path in (*study.derived(), *study.notebooks())}
     drawn = [Path(study.results, name) for name in _DRAWN]
     for path in manifest.digests.keys() - wanted:
         if path.parent in drawn:
             manifest.remove(path)
     manifest.compact()
+    keep_edits(study, study.saved_files())
     saved = study.save()
     manifest.record(study.saved_files())
     return saved
 
 
-def protect(study: FrozenPlan, receipts: Receipts) -> Manifest:
-    """Keep a copy of any file of the user's that lies where Snakemake deletes by name."""
+def keep_edits(study: FrozenPlan, paths: Iterable[str]) -> None:
+    """Copy to `kept/` any of these files that the workflow did not write, and tell the user."""
+    for notice in keep_users_files(paths, study.results):
+        print(notice, file=sys.stderr)
+
+
+def keep_all_edits(study: FrozenPlan, receipts: Receipts) -> None:
+    """Copy to `kept/` each table, figure or report that the user has changed."""
+    manifest = _manifest_of(study, receipts)
+    keep_edits(study, study.derived())
+    manifest.record(study.derived())  # so that they are not copied again when they are replaced
+
+
+def _manifest_of(study: FrozenPlan, receipts: Receipts) -> Manifest:
+    """The folder's manifest. Early releases kept none, so it is started from their receipts."""
     manifest = Manifest(study.results)
     if not manifest.file.exists():
         manifest.record(receipts.unchanged_outputs())
-    at_risk = [*map(Path, [*study.derived(), *study.saved_files(), *study.logs()])]
-    for path in filter(Path.is_dir, at_risk):
-        raise InputError(f"{path} is a folder, where the study writes a file; move it")
-    theirs = [path for path in at_risk if not manifest.made(path) and not _is_blank(path)]
-    for notice in keep_copies(theirs, study.results):
-        print(notice, file=sys.stderr)
-    # Record the user's files now that copies are kept, so that they are not copied again.
-    manifest.record(theirs)
-    return Manifest(study.results)
+    return manifest
 
 
-def _is_blank(path: Path) -> bool:
-    """Whether it is an empty file, such as the log of a job that was killed."""
-    return path.is_file() and path.stat().st_size == 0
-
-
-def _tell_of_another_file(study: FrozenPlan) -> None:
+def _warn_if_name_is_taken(study: FrozenPlan) -> None:
+    """Warn if the results in this study's folder are those of another study file."""
     with suppress(OSError, ValueError, KeyError):
         earlier = json.loads(Path(study.results, "plan.json").read_bytes())
         same_file = os.path.abspath(earlier["origin"]) == os.path.abspath(study.origin)
@@ -79,7 +85,7 @@ def _tell_of_another_file(study: FrozenPlan) -> None:
 
 
 def set_aside_damaged(study: FrozenPlan) -> list[str]:
-    """Rename the data and the runs that are not as they were stored. They can be made again."""
+    """Rename the data files and runs that were damaged or edited, and return their paths."""
     manifest = Manifest(study.results)
     damaged = [path for path in study.data_files() if _is_damaged(path)]
     damaged += [path for path in study.jobs if manifest.was_changed(Path(path))]

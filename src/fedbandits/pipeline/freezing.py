@@ -26,6 +26,7 @@ _ANALYSING = ("Gather", "DrawForPaper", "Report", "Publish")
 
 
 def freeze(plan: Plan) -> FrozenPlan:
+    """Turn a plan into plain data, with every job's arguments, output path and estimated cost."""
     if plan.study.figures:
         from fedbandits.figures.checking import check_figures  # it loads Matplotlib
 
@@ -42,11 +43,12 @@ class _Freezer:
         self.results = f"results/{plan.study.name}"
         self.of_run = cache(fingerprints.of_run)
         self.of_plugins = cache(plugin_runs.of_plugins)
-        self.metric_files = [file_of(find_function(each)) for each in plan.metrics.values()]
-        files = {file_of(part.cls) for cell in plan.played for part in cell.plugins}
+        self.metric_files = [file_of(find_function(name)) for name in plan.metrics.values()]
+        files = {file_of(plugin.cls) for cell in plan.played for plugin in cell.plugins}
         self.plugin_source = plugin_runs.frozen_sources([*files, *self.metric_files, *plan.claims])
-        self.helpers = self.plugin_source.keys() - {*map(os.path.abspath, [*files, *plan.claims])}
-        used = fingerprints.used_by(each.encode("latin-1") for each in self.plugin_source.values())
+        named = {os.path.abspath(file) for file in (*files, *plan.claims)}
+        self.helpers = self.plugin_source.keys() - named  # the metrics, and what plugins import
+        used = fingerprints.used_by(text.encode("latin-1") for text in self.plugin_source.values())
         self.code = {
             "data": fingerprints.of_data(),
             "Tune": fingerprints.of_step("Tune"),
@@ -58,15 +60,17 @@ class _Freezer:
         self.tunings: dict[str, Tuning] = {}
 
     def frozen_plan(self) -> FrozenPlan:
+        """Add the jobs of every cell, and return the whole study as plain data."""
         plan = self.plan
         study = self.study
         for name, cell in plan.cells.items():
             seeds = range(study.first_seed, study.first_seed + plan.seeds[name])
-            spec = self._tuned(cell) if isinstance(cell, TunedCell) else self._cell_spec(cell)
-            self._add(name, spec, seeds)
+            spec = self._tuned_spec(cell) if isinstance(cell, TunedCell) else self._cell_spec(cell)
+            self._add_jobs(name, spec, seeds)
         sources = {cell.source.name: cell.source for cell in plan.played if cell.source}
-        own = {name for cell in plan.played for part in cell.plugins for name in part.parameters}
-        is_bits_taken = own & {"bits", "bits_mean", "bits_low", "bits_high"}
+        plugins = [plugin for cell in plan.played for plugin in cell.plugins]
+        parameters = {name for plugin in plugins for name in plugin.parameters}
+        is_bits_taken = parameters & {"bits", "bits_mean", "bits_low", "bits_high"}
         return FrozenPlan(
             content=plan.content,
             origin=plan.origin,
@@ -84,8 +88,8 @@ class _Freezer:
             paper_figures={name: figure.model_dump() for name, figure in study.figures.items()},
         )
 
-    def _add(self, name: str, spec: CellSpec, seeds: range) -> list[str]:
-        """Add a cell's jobs, and return their files, whose folder is named after the code."""
+    def _add_jobs(self, name: str, spec: CellSpec, seeds: range) -> list[str]:
+        """Split a cell's seeds into jobs of about `job_seconds`, and return their output files."""
         self.cells[name] = spec
         folder = f"{self.results}/runs/{name}/{spec['arguments']['code']}"
         jobs = math.ceil(len(seeds) * spec["seconds"] / self.study.job_seconds)
@@ -93,20 +97,24 @@ class _Freezer:
         if "measuring" in spec["arguments"]:  # each step of a search needs the mean of all seeds
             size = len(seeds)
         batches = cover(seeds, size, stored_batches(Path(folder)))
-        added = {f"{folder}/{batch_name(each)}": Job(name, each[0], each[-1]) for each in batches}
+        added = {
+            f"{folder}/{batch_name(batch)}": Job(name, batch[0], batch[-1]) for batch in batches
+        }
         self.jobs |= added
         return list(added)
 
     def _cell_spec(self, cell: Cell) -> CellSpec:
-        files = (*(file_of(part.cls) for part in cell.plugins), *self.metric_files)
+        """The arguments with which a job simulates this cell, and the cost of one run."""
+        files = (*(file_of(plugin.cls) for plugin in cell.plugins), *self.metric_files)
         modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
         code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
+        replaced = {key: component.reference for key, component in cell.spec.replaced.items()}
         arguments: CellArguments = {
             "cell": cell.id,
-            "code": self._unless_stale(cell.id, code, files),
+            "code": self._runs_folder_name(cell.id, code, files),
             "algorithm": cell.spec.algorithm.reference,
-            "options": cell.options | {k: v.reference for k, v in cell.spec.replaced.items()},
+            "options": cell.options | replaced,
             "played": cell.played,
             "problem": cell.problem,
             "data": self._prepared(cell.source) if cell.source else None,
@@ -114,7 +122,7 @@ class _Freezer:
             "package": package,
             "modules": modules,
         }
-        references = [*(part.reference for part in cell.plugins), *self.plan.metrics.values()]
+        references = [*(plugin.reference for plugin in cell.plugins), *self.plan.metrics.values()]
         return CellSpec(
             arguments=arguments,
             seconds=cost.seconds_per_run(cell),
@@ -123,20 +131,23 @@ class _Freezer:
         )
 
     def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
-        """What these plugins use of the package, themselves or through the study's helpers."""
+        """The modules of fedbandits that these plugin files use, directly or through helpers."""
         paths = {*map(os.path.abspath, files), *self.helpers} if files else set()
         return fingerprints.used_in_play(
             self.plugin_source[path] for path in paths & self.plugin_source.keys()
         )
 
-    def _tuned(self, cell: TunedCell) -> CellSpec:
-        """A tuned cell's path depends on its trials. Its jobs read the choice from a file."""
+    def _tuned_spec(self, cell: TunedCell) -> CellSpec:
+        """Add the jobs of a tuned cell's trials, and return the spec of the cell itself.
+
+        Its arguments are placeholders: its jobs read the chosen ones from the output of `Tune`.
+        """
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
-        specs = [self._cell_spec(each.reported) for each in cell.candidates]
+        specs = [self._cell_spec(candidate.reported) for candidate in cell.candidates]
         trials = []
         for candidate, spec in zip(cell.candidates, specs, strict=True):
             trial = self._trial_spec(candidate, cell.budget)
-            files = self._add(trial["arguments"]["cell"], trial, seeds)
+            files = self._add_jobs(trial["arguments"]["cell"], trial, seeds)
             trials.append(
                 Trial(
                     values=candidate.values,
@@ -153,11 +164,11 @@ class _Freezer:
             budget=cell.budget.limit if cell.budget else None,
         )
         plugins = sorted({reference for spec in specs for reference in spec["plugins"]})
-        tried = [Path(trial["files"][0]).parent.name for trial in trials]
-        code = digest([tried, self.code["Tune"]])
+        trial_codes = [Path(trial["files"][0]).parent.name for trial in trials]
+        code = digest([trial_codes, self.code["Tune"]])
         arguments = specs[0]["arguments"].copy()
         arguments["cell"] = cell.id
-        arguments["code"] = self._unless_stale(cell.id, code, plugins)
+        arguments["code"] = self._runs_folder_name(cell.id, code, plugins)
         return CellSpec(
             arguments=arguments,
             seconds=max(spec["seconds"] for spec in specs),
@@ -166,7 +177,10 @@ class _Freezer:
         )
 
     def _trial_spec(self, candidate: Candidate, budget: Budget | None) -> CellSpec:
-        """Under a budget, a trial first measures its use, and searches if it has a key to move."""
+        """The spec of one candidate's trial on the tuning seeds.
+
+        Under a budget, the trial also measures its communication, and may search for a threshold.
+        """
         if budget is None:
             return self._cell_spec(candidate.trial)
         limit = budget.limit if candidate.searched else None
@@ -179,16 +193,18 @@ class _Freezer:
         spec["seconds"] += steps * cost.seconds_per_run(candidate.reported)
         return spec
 
-    def _unless_stale(self, cell: str, code: str, plugins: Sequence[str]) -> str:
+    def _runs_folder_name(self, cell: str, code: str, plugins: Sequence[str]) -> str:
+        """The folder for a cell's runs: `code`, with a number if a plugin's input has changed."""
         folder = Path(self.results, "runs", cell)
         return plugin_runs.code_of_runs(folder, code, self.plugin_source) if plugins else code
 
     def _prepared(self, source: Source) -> str:
         """The prepared file's path, which names the content, the options and the reader's code."""
-        part = "ratings" if source.options.movielens else "table"
-        return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{part}.npz"
+        stem = "ratings" if source.options.movielens else "table"
+        return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{stem}.npz"
 
     def _data_spec(self, source: Source) -> DataSpec:
+        """The arguments with which a job prepares this data set, and what that costs."""
         is_remote = source.path is None and source.options.movielens is not None
         download = f"{self.results}/data/{source.name}/download-{source.origin}.zip"
         arguments: DataArguments = {

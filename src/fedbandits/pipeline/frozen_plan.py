@@ -19,6 +19,8 @@ FIGURE_FORMATS = ("png", "pdf")
 
 
 class Job(NamedTuple):
+    """One cell and a batch of its seeds, whose runs are stored in one file."""
+
     cell: str
     first_seed: int
     last_seed: int
@@ -57,6 +59,8 @@ class DataSpec(TypedDict):
 
 @dataclass(frozen=True)
 class FrozenPlan:
+    """A study's cells, jobs and data sets, and the paths of all that it writes."""
+
     content: dict[str, Any]  # the study file, with every override applied
     origin: str
     publish: bool | str
@@ -66,7 +70,7 @@ class FrozenPlan:
     jobs: dict[str, Job]  # by the file that each writes
     data: dict[str, DataSpec]
     plugin_source: dict[str, str]  # by path, the plugins and what loading them imports
-    claims: list[str]  # the files that hold the study's own claims
+    claims: list[str]  # the files that hold the user's claims
     paper_figures: dict[str, dict[str, Any]]
     bits_name: str  # the column of the bits sent: `bits`, unless a plugin's parameter has that name
     tunings: dict[str, Tuning]  # for each tuned cell
@@ -78,35 +82,42 @@ class FrozenPlan:
 
     @property
     def results(self) -> str:
+        """The study's folder."""
         return f"results/{self.name}"
 
     @property
     def runs(self) -> int:
+        """The number of runs, those of tuning included."""
         return sum(len(job.seeds) for job in self.jobs.values())
 
     def seconds_of(self, job: Job) -> float:
+        """The estimated CPU time of a job."""
         return len(job.seeds) * self.cells[job.cell]["seconds"]
 
     def tables(self, names: tuple[str, ...] = (*GATHERED, *CONCLUDED)) -> list[str]:
+        """The paths of these tables."""
         return [f"{self.results}/tables/{name}" for name in names]
 
     def figures(self) -> list[str]:
+        """The paths of the experiments' figures."""
         return [f"{self.results}/figures/{name}" for name in figure_files(self.outline)]
 
     def paper_files(self, name: str | None = None) -> list[str]:
+        """The paths of the paper figure of this name, or of all the paper figures."""
         return [
-            f"{self.results}/paper/{each}.{form}"
-            for each in ([name] if name else self.paper_figures)
-            for form in dict.fromkeys(self.paper_figures[each]["formats"])
+            f"{self.results}/paper/{figure}.{form}"
+            for figure in ([name] if name else self.paper_figures)
+            for form in dict.fromkeys(self.paper_figures[figure]["formats"])
         ]
 
     def derived(self) -> list[str]:
-        """Every output that is named by the study, and not after its own content."""
+        """The tables, figures and reports: outputs whose paths stay the same when they change."""
         names = ["compute.json", "REPORT.md", "report.html", "published.json"]
         others = [f"{self.results}/{name}" for name in names]
         return [*self.tables(), *self.figures(), *self.paper_files(), *others]
 
     def notebooks(self) -> list[str]:
+        """Where the executed notebooks are saved."""
         return [f"{self.results}/notebooks/{name}.ipynb" for name in figure_kinds(self.outline)]
 
     def logs(self) -> list[str]:
@@ -120,27 +131,30 @@ class FrozenPlan:
         return [f"{self.results}/logs/{name}.log" for name in names]
 
     def data_files(self) -> list[str]:
+        """The paths of the downloads and the prepared data."""
         prepared = {path for spec in self.cells.values() if (path := spec["arguments"]["data"])}
         films = [
-            f"{Path(each).parent}/films.npz" for each in prepared if "ratings" in Path(each).name
+            f"{Path(path).parent}/films.npz" for path in prepared if "ratings" in Path(path).name
         ]
         downloads = [path for spec in self.data.values() for path in spec["downloads"]]
         return [*sorted(prepared), *films, *downloads]
 
     def saved_files(self) -> tuple[str, str]:
+        """Where `save` writes the plan and the resolved study file."""
         return f"{self.results}/plan.json", f"{self.results}/config.json"
 
     def choice_of(self, cell: str) -> str | None:
-        """The file in which tuning leaves a cell's values."""
+        """The file of the values that tuning chose for a cell, or None if it is not tuned."""
         spec = self.cells[cell]
         path = f"{self.results}/tuning/{cell}/{spec['arguments']['code']}.json"
         return path if cell in self.tunings else None
 
     def choices(self) -> list[str]:
+        """The files of the values that tuning chose, one for each tuned cell."""
         return list(filter(None, map(self.choice_of, self.cells)))
 
     def reported(self) -> list[str]:
-        """The stored runs that the tables hold."""
+        """The files of the runs that the tables report: all but those of tuning."""
         return [path for path, job in self.jobs.items() if job.first_seed < FIRST_TUNING_SEED]
 
     def save(self) -> Path:
@@ -152,15 +166,17 @@ class FrozenPlan:
 
     @classmethod
     def saved(cls, name: str) -> "FrozenPlan":
+        """Load the plan that `save` wrote for the study of this name."""
         fields = json.loads(Path("results", name, "plan.json").read_bytes())
         return cls(**fields | {"jobs": {path: Job(*job) for path, job in fields["jobs"].items()}})
 
 
 def figure_kinds(outline: Outline) -> dict[str, str]:
     """Each figure's name, and the kind of notebook that draws it."""
-    kinds = {each["name"]: each["figure"] for each in outline["experiments"]}
+    kinds = {experiment["name"]: experiment["figure"] for experiment in outline["experiments"]}
     return {name: kind for name, kind in kinds.items() if kind != "none"} | {"bounds": "bounds"}
 
 
 def figure_files(outline: Outline) -> list[str]:
+    """The file name of each figure, in each format."""
     return [f"{name}.{form}" for name in figure_kinds(outline) for form in FIGURE_FORMATS]

@@ -9,6 +9,12 @@ from typing import Any
 from fedbandits.errors import InputError
 from fedbandits.pipeline.frozen_plan import FrozenPlan
 
+_FLAGS_WITH_LISTS = (
+    ("--configfile", "--configfiles"),
+    ("--config", "-C"),
+    ("--default-resources", "--default-res"),
+    ("--set-resources",),
+)
 # `fedbandits reproduce` has planned the study already, and leaves it here.
 already_planned: list[FrozenPlan] = []
 
@@ -23,7 +29,20 @@ def exiting_on_bad_input() -> Iterator[None]:
         sys.exit(2)
 
 
+def warn_of_repeated_flags() -> None:
+    """Warn of a flag that is given twice, since Snakemake drops the first without a word."""
+    flags = [word.partition("=")[0] for word in sys.argv]
+    for spellings in _FLAGS_WITH_LISTS:
+        if sum(map(flags.count, spellings)) > 1:
+            print(
+                f"Warning: {spellings[0]} is given more than once, and Snakemake uses only the "
+                f"last. To use them all, list them after one {spellings[0]}.",
+                file=sys.stderr,
+            )
+
+
 def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> FrozenPlan:
+    """Plan the study that Snakemake was given. A cluster's job loads the saved plan instead."""
     if already_planned:
         return already_planned[0]
     from fedbandits.study.schema import DEFAULT_STUDY

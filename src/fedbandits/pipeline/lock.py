@@ -29,7 +29,7 @@ def require_posix() -> None:
 
 @cache
 def hold_folder() -> object:
-    """Take the lock for the rest of this process's life, or refuse."""
+    """Lock the current folder until this process ends. Raises if another run has locked it."""
     require_posix()
     _OWNER.parent.mkdir(exist_ok=True)
     _OWNER.touch()  # so that a folder which cannot be written is not blamed on the lock

@@ -18,7 +18,7 @@ from traitlets.config import Config
 
 from fedbandits.errors import FedbanditsError
 from fedbandits.files import write_whole
-from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
+from fedbandits.pipeline.cache.manifest import Manifest, keep_users_files
 
 _new_output: Any = nbformat.v4.new_output
 
@@ -34,25 +34,30 @@ def _shell() -> Any:
 
 
 class _InThisProcess(Engine):  # type: ignore[misc]
+    """A papermill engine that runs the cells in this process, up to the first that fails."""
+
     @classmethod
     def execute_managed_notebook(cls, manager: Any, kernel_name: str, **_: Any) -> None:
         _shell().reset()
-        for place, cell in enumerate(manager.nb.cells):
-            manager.cell_start(cell, place)
-            failed = cell.cell_type == "code" and _run(cell, place)
+        for index, cell in enumerate(manager.nb.cells):
+            manager.cell_start(cell, index)
+            failed = cell.cell_type == "code" and _run_cell(cell, index)
             if failed:
-                manager.cell_exception(cell, place)
-            manager.cell_complete(cell, place)
+                manager.cell_exception(cell, index)
+            manager.cell_complete(cell, index)
             if failed:
                 return
 
 
-def _run(cell: Any, place: int) -> bool:
+def _run_cell(cell: Any, index: int) -> bool:
+    """Run a code cell, and store its outputs in it. Returns whether it failed."""
     with capture_output() as captured:
         result = _shell().run_cell(cell.source)
     streams = {"stdout": captured.stdout, "stderr": captured.stderr}
-    cell.execution_count = place
-    cell.outputs = [_new_output("stream", name=k, text=text) for k, text in streams.items() if text]
+    cell.execution_count = index
+    cell.outputs = [
+        _new_output("stream", name=name, text=text) for name, text in streams.items() if text
+    ]
     for shown in captured.outputs:
         cell.outputs.append(_new_output("display_data", data=shown.data, metadata=shown.metadata))
     if error := result.error_before_exec or result.error_in_exec:
@@ -65,23 +70,25 @@ papermill_engines.register("fedbandits", _InThisProcess)
 
 
 def run_notebook(notebook: str, executed: str, parameters: dict[str, str]) -> list[str]:
-    """`executed` lies in `<results>/notebooks/`. Returns a notice if the user had changed it."""
+    """Run a notebook with these parameters, and save it as `executed`, in `<results>/notebooks/`.
+
+    Returns a notice if the user's edits to the earlier `executed` had to be copied to `kept/`.
+    """
     target = Path(executed)
     results = target.parents[1]
-    manifest = Manifest(results)
-    notices = [] if manifest.made(target) else keep_copies([target], results)
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, target.name)
         failure = _execute(notebook, draft, parameters)
+        notices = keep_users_files([target], results)
         write_whole(target, draft.read_bytes())
-    manifest.record([target])
+    Manifest(results).record([target])
     if failure:
         raise FedbanditsError("\n".join([f"{failure}; the failed notebook is {target}", *notices]))
     return notices
 
 
 def _execute(notebook: str, executed: Path, parameters: dict[str, str]) -> str | None:
-    """Returns the error, if a cell raised one."""
+    """Run a notebook, and save it as `executed`. Returns the error, if a cell raised one."""
     try:
         papermill.execute_notebook(
             nbformat.read(notebook, as_version=4),  # type: ignore[no-untyped-call]

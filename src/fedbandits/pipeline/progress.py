@@ -18,7 +18,7 @@ _SHARE_BEFORE_ESTIMATE = 0.03  # a pace timed over a smaller share can be out by
 
 
 class Tracker:
-    """Jobs are weighted by their estimated cost, so that the time left is not misled by count."""
+    """Measures progress, with each job weighted by its estimated time."""
 
     def __init__(self, study: FrozenPlan) -> None:
         self.jobs = len(study.jobs)
@@ -32,30 +32,32 @@ class Tracker:
         self.timed_from: float | None = None
         self.share_by_then = 0.0
 
-    def look(self) -> tuple[float, str]:
+    def measure(self) -> tuple[float, str]:
         """The share of the estimated work that is done, and a line of text about the progress."""
         self.waiting = {
             path: cost for path, cost in self.waiting.items() if not os.path.exists(path)
         }
-        words = f"{self.jobs - len(self.waiting)} of {self.jobs} simulation jobs done"
+        text = f"{self.jobs - len(self.waiting)} of {self.jobs} simulation jobs done"
         if not self.waiting:
-            return 1.0, f"{words}; tables, figures and report"
+            return 1.0, f"{text}; tables, figures and report"
         share = 1 - sum(self.waiting.values()) / self.work
         if self.timed_from is None and share > 0:
             self.timed_from = time.monotonic()
             self.share_by_then = share
         if self.timed_from is not None and share > self.share_by_then + _SHARE_BEFORE_ESTIMATE:
             pace = (time.monotonic() - self.timed_from) / (share - self.share_by_then)
-            words += f", about {timedelta(seconds=round(pace * (1 - share)))} left"
-        return share, words
+            text += f", about {timedelta(seconds=round(pace * (1 - share)))} left"
+        return share, text
 
 
 @contextmanager
 def showing_progress(study: FrozenPlan) -> Iterator[None]:
-    """A bar on a terminal, and plain lines in a log."""
+    """Show progress while the block runs: a bar on a terminal, and plain lines in a log."""
     tracker = Tracker(study)
     if not sys.stderr.isatty():
-        with _repeating(lambda: print(tracker.look()[1], file=sys.stderr), _SECONDS_BETWEEN_LINES):
+        with _repeating(
+            lambda: print(tracker.measure()[1], file=sys.stderr), _SECONDS_BETWEEN_LINES
+        ):
             yield
         return
     columns = BarColumn(bar_width=18), TextColumn("{task.description}")
@@ -65,8 +67,8 @@ def showing_progress(study: FrozenPlan) -> Iterator[None]:
         task = bar.add_task("", total=1)
 
         def update() -> None:
-            share, words = tracker.look()
-            bar.update(task, completed=share, description=words, refresh=True)
+            share, text = tracker.measure()
+            bar.update(task, completed=share, description=text, refresh=True)
 
         with _repeating(update, max(1, tracker.jobs / 1000)):
             yield
@@ -74,6 +76,7 @@ def showing_progress(study: FrozenPlan) -> Iterator[None]:
 
 @contextmanager
 def _repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Call `action` now, and then every `seconds` in a thread until the block ends."""
     stop = threading.Event()
 
     def repeat() -> None:

@@ -23,10 +23,12 @@ _OVER_TIME = ("over-time", "constants")
 
 
 def subfolder(study: str) -> str:
+    """A study's folder inside figures/ and paper_results/. The default study is at their top."""
     return "" if study == DEFAULT_STUDY else study
 
 
 def published_outline(study: str) -> Outline | None:
+    """The outline of a published study, or None if it has no readable one."""
     try:
         return cast(Outline, json.loads((TABLES / subfolder(study) / "study.json").read_bytes()))
     except (OSError, ValueError):
@@ -34,13 +36,14 @@ def published_outline(study: str) -> Outline | None:
 
 
 def published_studies() -> list[str]:
+    """The names of the studies in paper_results/, with the default one first."""
     return [DEFAULT_STUDY, *sorted(path.parent.name for path in TABLES.glob("*/study.json"))]
 
 
 def other_studies(name: str) -> dict[str, str]:
     """The titles of the other published studies by subfolder, for links in this one's report."""
-    outlines = {each: published_outline(each) for each in published_studies() if each != name}
-    return {subfolder(each): found["title"] for each, found in outlines.items() if found}
+    outlines = {study: published_outline(study) for study in published_studies() if study != name}
+    return {subfolder(study): outline["title"] for study, outline in outlines.items() if outline}
 
 
 def refusal_to_publish(study: str, listing: str) -> str | None:
@@ -59,31 +62,31 @@ def refusal_to_publish(study: str, listing: str) -> str | None:
 def publish(outline: Outline, tables: list[str], listing: str) -> tuple[list[str], list[str]]:
     """Copy the tables, reports and figures. Returns notices for the user, and the copies' paths."""
     source = Path(listing).parent
-    place = subfolder(outline["name"])
-    files = {TABLES / place / Path(table).name: Path(table).read_bytes() for table in tables}
-    curves = TABLES / place / "curves.csv"
+    folder = subfolder(outline["name"])
+    files = {TABLES / folder / Path(table).name: Path(table).read_bytes() for table in tables}
+    curves = TABLES / folder / "curves.csv"
     files[curves] = _plotted_curves(files[curves], outline)
-    reports = _reports(source, place, outline["title"])
+    reports = _reports(source, folder, outline["title"])
     files |= reports
     for name in figure_files(outline):
-        files[FIGURES / place / name] = (source / "figures" / name).read_bytes()
+        files[FIGURES / folder / name] = (source / "figures" / name).read_bytes()
 
-    manifest = Manifest(TABLES / place)
+    manifest = Manifest(TABLES / folder)
     # The time that a run took is no result, and must not change a committed file.
     if all(_is_as_published(path, files[path]) for path in files):
         files |= {path: path.read_bytes() for path in reports if manifest.made(path)}
 
     for path in manifest.digests.keys() - files.keys():
-        if path.parent == FIGURES / place:
+        if path.parent == FIGURES / folder:
             manifest.remove(path)
-    notices = _install(files, place, source)
+    notices = _install(files, folder, source)
     write_whole(listing, json.dumps([*map(str, files)], indent=1))
     return notices, [*map(str, files)]
 
 
-def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
+def _install(files: dict[Path, bytes], folder: str, results: Path) -> list[str]:
     """Write a study's published files, keeping a copy of any that the workflow did not make."""
-    manifest = Manifest(TABLES / place)
+    manifest = Manifest(TABLES / folder)
     differing = [path for path in files if not path.is_file() or path.read_bytes() != files[path]]
     notices = keep_copies([path for path in differing if not manifest.made(path)], results)
     for path in differing:
@@ -93,20 +96,21 @@ def _install(files: dict[Path, bytes], place: str, results: Path) -> list[str]:
     return notices
 
 
-def _reports(results: Path, place: str, title: str) -> dict[Path, bytes]:
+def _reports(results: Path, folder: str, title: str) -> dict[Path, bytes]:
     """The reports, linked to the published figures so that the repository holds each only once."""
     from fedbandits.report.page import page
 
-    figures, others = (f"../../figures/{place}/", "../") if place else ("../figures/", "")
+    figures, others = (f"../../figures/{folder}/", "../") if folder else ("../figures/", "")
     markdown = (results / "REPORT.md").read_text("utf-8").replace("](figures/", f"]({figures}")
     markdown = markdown.replace("](../../paper_results/", f"]({others}")
     return {
-        TABLES / place / "REPORT.md": markdown.encode(),
-        TABLES / place / "report.html": page(markdown, title).encode(),
+        TABLES / folder / "REPORT.md": markdown.encode(),
+        TABLES / folder / "report.html": page(markdown, title).encode(),
     }
 
 
 def _what_would_be_lost(results: Path, published: Path) -> str | None:
+    """What publishing `results` over `published` would lose, in words, or None if nothing."""
     from fedbandits.analysis.agreement import cells_lost
     from fedbandits.results.tables import Tables
 
@@ -115,29 +119,35 @@ def _what_would_be_lost(results: Path, published: Path) -> str | None:
     try:
         if lost := cells_lost(published, results):
             return f"this one lacks {lost} of its cells, or has fewer seeds for them"
-        theirs, ours = (
-            {line for text in Tables(each).study["data"] for line in text.splitlines()}
-            for each in (published, results)
+        old_description, new_description = (
+            {line for text in Tables(folder).study["data"] for line in text.splitlines()}
+            for folder in (published, results)
         )
     except (InputError, OSError, ValueError, KeyError) as error:
         return f"it cannot be read: {error}"
-    return "its data is described otherwise" if theirs - ours else None
+    return "its data is described otherwise" if old_description - new_description else None
 
 
 def _is_as_published(path: Path, content: bytes) -> bool:
+    """Whether the file already has this content, apart from a report's last section on timings."""
     published = path.read_bytes() if path.exists() else b""
     return published.rsplit(_PROVENANCE, 1)[0] == content.rsplit(_PROVENANCE, 1)[0]
 
 
 def _plotted_curves(content: bytes, outline: Outline) -> bytes:
-    experiments = [each for each in outline["experiments"] if each["figure"] in _OVER_TIME]
-    cells = {cell.encode() for each in experiments for cell in each["cells"]}
+    """Of the text of curves.csv, the header and the rows that some figure draws."""
+    cells = {
+        cell.encode()
+        for experiment in outline["experiments"]
+        if experiment["figure"] in _OVER_TIME
+        for cell in experiment["cells"]
+    }
     header, *rows = content.splitlines(keepends=True)
     return b"".join([header, *(row for row in rows if row.partition(b",")[0] in cells)])
 
 
 def figures_to_redraw(name: str) -> list[str]:
-    """The study's published figures. The default study redraws those of every published one."""
+    """The temporary paths of a study's redrawn figures; for the default study, of every study's."""
     files = []
     for study in published_studies() if name == DEFAULT_STUDY else [name]:
         if (outline := published_outline(study)) is None:
@@ -148,9 +158,11 @@ def figures_to_redraw(name: str) -> list[str]:
 
 def install_redrawn(paths: list[str], results: str) -> list[str]:
     """Copy redrawn figures into figures/. Each path ends in `<study>/<figure>`."""
-    by_place: dict[str, dict[Path, bytes]] = defaultdict(dict)
+    by_folder: dict[str, dict[Path, bytes]] = defaultdict(dict)
     for path in map(Path, paths):
-        place = subfolder(path.parent.name)
-        by_place[place][FIGURES / place / path.name] = path.read_bytes()
-    notices = [_install(files, place, Path(results)) for place, files in by_place.items()]
-    return [notice for each in notices for notice in each]
+        folder = subfolder(path.parent.name)
+        by_folder[folder][FIGURES / folder / path.name] = path.read_bytes()
+    notices = []
+    for folder, files in by_folder.items():
+        notices += _install(files, folder, Path(results))
+    return notices

@@ -23,16 +23,22 @@ from fedbandits.pipeline.steps import CAUSE
 _NOT_FOR_SNAKEMAKE = {"--config", "-C", "--configfile", "--configfiles", "--directory", "-d"}
 
 
-def reproduce(study: FrozenPlan, own: Sequence[str], users: Sequence[str], verbose: bool) -> None:
-    """`users` are the user's own arguments for Snakemake, whose output is then left as it is."""
-    if _NOT_FOR_SNAKEMAKE & {argument.partition("=")[0] for argument in users}:
+def reproduce(
+    study: FrozenPlan, flags: Sequence[str], passed_on: Sequence[str], verbose: bool
+) -> None:
+    """Run the study with Snakemake, and print its verdicts.
+
+    `flags` come from the command's options, and `passed_on` are the user's arguments after `--`.
+    With those, or with `verbose`, Snakemake's own output is shown in place of the progress bar.
+    """
+    if _NOT_FOR_SNAKEMAKE & {argument.partition("=")[0] for argument in passed_on}:
         raise InputError("give --configfile and --config before the --, and cd for --directory")
     loading.already_planned[:] = [study]
-    arguments = [*users, *own, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
+    arguments = [*passed_on, *flags, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
     arguments += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
     with ExitStack() as stack:
         _find_a_cache(stack)
-        if not (users or verbose):
+        if not (passed_on or verbose):
             hold_folder()
             arguments += ["--quiet", "all"]
             print(f"{len(study.cells):,} cells, into {study.results}/", file=sys.stderr)
@@ -49,7 +55,7 @@ def reproduce(study: FrozenPlan, own: Sequence[str], users: Sequence[str], verbo
 
 
 def _snakemake(arguments: list[str]) -> object:
-    """Run Snakemake in this process, so that no other holds the lock if this one is killed."""
+    """Run Snakemake and return its exit status. It runs in this process, which holds the lock."""
     sys.argv[1:] = arguments
     try:
         runpy.run_module("snakemake", run_name="__main__")
@@ -89,6 +95,10 @@ def _noting_errors() -> Iterator[list[str]]:
 
 
 def _failure(study: FrozenPlan, started: float, errors: list[str]) -> FedbanditsError:
+    """The error to show for a failed run: a step's own message if there is one, or Snakemake's.
+
+    `started` is when the run began, and `errors` are the messages that Snakemake logged.
+    """
     resume = "Finished work is kept: the same command resumes."
     if dispatch.failures:
         first = dispatch.failures[0]

@@ -14,14 +14,14 @@ from fedbandits.pipeline.cache.manifest import Manifest
 from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.outcome import closing_message
-from fedbandits.pipeline.steps import Step, StepResult
+from fedbandits.pipeline.steps import Request, Step, StepResult
 from fedbandits.simulation.arguments import CellArguments
 
 
 class Files(Protocol):
-    """A job's input, output or log, as Snakemake gives it: paths by place, and some by name."""
+    """A job's input, output or log, as Snakemake gives it: paths by index, and some by name."""
 
-    def __getitem__(self, place: int) -> str: ...
+    def __getitem__(self, index: int) -> str: ...
     def __getattr__(self, name: str) -> str: ...
     def __iter__(self) -> Iterator[str]: ...
 
@@ -38,6 +38,8 @@ class Runner:
         with loading.exiting_on_bad_input():
             require_posix()
             _refuse_prefix(workflow)
+        if workflow.is_main_process:
+            loading.warn_of_repeated_flags()
         self.root = bundle.root_around(str(workflow.current_basedir))
         self.study = loading.study_of(workflow, config, self.root, self.is_module)
         self.receipts = Receipts(self.study, self.root / "notebooks")
@@ -46,8 +48,10 @@ class Runner:
         self.wants_all = False  # whether the whole study was asked for
         self.notices_shown: set[str] = set()
         dispatch.end_jobs_on_signals()
+        self.derived = set(self.study.derived())
+        snakemake_internals.call_before_removing(self._keep_if_edited)
         if not self.is_module:
-            snakemake_internals.call_before_deleting(workflow, self._before_deleting)
+            snakemake_internals.call_before_deleting_all(workflow, self._before_deleting_all)
 
     @property
     def is_running(self) -> bool:
@@ -64,16 +68,18 @@ class Runner:
         with loading.exiting_on_bad_input():
             if not self.is_module:
                 folder.lock_and_sweep(self.study)
-            saved = folder.claim(self.study, self.receipts)
+            saved = folder.prepare(self.study, self.receipts)
         if not self.is_module:
             snakemake_internals.give_jobs_this_config(self.workflow, saved)
 
     def start(self) -> None:
+        """Snakemake's `onstart` hook, which runs just before the first job."""
         self.begin()
         if not self.is_module:
             snakemake_internals.drop_idle_rate_limit(self.workflow)
 
     def _force_stale_files(self) -> None:
+        """Have Snakemake remake each output whose receipt is out of date, and damaged runs."""
         if self.has_forced_stale_files or not self.workflow.is_main_process:
             return
         self.has_forced_stale_files = True
@@ -90,6 +96,7 @@ class Runner:
         return [path for path in inputs if path]
 
     def everything(self) -> list[str]:
+        """The files that make up the whole study: the input of the rule `all`."""
         study = self.study
         asked = self.workflow.dag_settings
         self.wants_all = not (asked.until or asked.omit_from or asked.batch or asked.allowed_rules)
@@ -108,13 +115,14 @@ class Runner:
 
     def execute(self, step: Step, log: Files, output: Iterable[str] = ()) -> StepResult:
         """Run a step in a worker, show its notices, and record its log and `output` as ours."""
+        request = Request(step, str(log[0]), [*map(str, output)], self.study.results)
         try:
-            result = dispatch.run(step, str(log[0]))
+            result = dispatch.run(request)
         except dispatch.StepError as error:
             raise WorkflowError(str(error)) from None
         finally:
             with suppress(OSError):  # the disk may be full
-                Manifest(self.study.results).record([*log, *output])
+                Manifest(self.study.results).record(log)
         if news := [notice for notice in result.notices if notice not in self.notices_shown]:
             self.notices_shown.update(news)
             print(*news, sep="\n", file=sys.stderr)
@@ -123,19 +131,25 @@ class Runner:
     def execute_with_receipt(
         self, step: Step, log: Files, input: Iterable[str], output: Files
     ) -> None:
-        """Run a step whose output's path does not say what it was made from, as a receipt does."""
-        result = self.execute(step, log)
-        Manifest(self.study.results).record(output)
+        """Run a step, and write a receipt of the code and the files that its output came from."""
+        result = self.execute(step, log, output)
         if result.is_final:
             self.receipts.write(str(output[0]), [*input, *output, *result.files])
 
-    def protect(self) -> None:
-        folder.protect(self.study, self.receipts)
+    def keep_edits(self) -> None:
+        """Copy to `kept/` each table, figure or report that the user has changed."""
+        folder.keep_all_edits(self.study, self.receipts)
 
-    def _before_deleting(self) -> None:
+    def _keep_if_edited(self, path: str) -> None:
+        """Snakemake is about to remove this file. If it holds the user's edits, keep a copy."""
+        if path in self.derived or path.startswith(f"{self.study.results}/logs/"):
+            folder.keep_edits(self.study, [path])
+
+    def _before_deleting_all(self) -> None:
+        """Take the folder's lock and keep the user's edits, before `--delete-all-output`."""
         with loading.exiting_on_bad_input():
             hold_folder()
-            self.protect()
+            self.keep_edits()
 
     def finish(self) -> None:
         """Print the closing message, unless `fedbandits reproduce` will print it itself."""
@@ -144,7 +158,7 @@ class Runner:
 
 
 def _refuse_prefix(workflow: Any) -> None:
-    """Snakemake would move the rules' files, while the plan and the manifest stay in results/."""
+    """Refuse a module's prefix, which would move the rules' files away from the saved plan."""
     if workflow.modifier.path_modifier.replace_prefix("results/") != "results/":
         raise InputError(
             "the module fedbandits writes to results/<name>/, and takes no prefix or "

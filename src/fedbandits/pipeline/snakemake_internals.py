@@ -8,11 +8,24 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import snakemake.io
+
 _UNLIMITED_JOBS_A_SECOND = 1000  # as in profiles/default; a user's lower limit stays
 
 
-def call_before_deleting(workflow: Any, action: Callable[[], None]) -> None:
-    """Snakemake has no hook before `--delete-all-output`."""
+def call_before_removing(action: Callable[[str], None]) -> None:
+    """Call `action(path)` before Snakemake removes a file, as when a job starts or fails."""
+    remove = snakemake.io.remove
+
+    async def act_and_remove(file: Any, **options: bool) -> None:
+        action(str(file))
+        await remove(file, **options)
+
+    snakemake.io.remove = act_and_remove
+
+
+def call_before_deleting_all(workflow: Any, action: Callable[[], None]) -> None:
+    """Call `action` before `--delete-all-output` or `--delete-temp-output` deletes anything."""
     delete_output = workflow.delete_output
 
     def act_and_delete(only_temp: bool = False, dryrun: bool = False) -> None:
@@ -24,7 +37,7 @@ def call_before_deleting(workflow: Any, action: Callable[[], None]) -> None:
 
 
 def give_jobs_this_config(workflow: Any, config_file: Path) -> None:
-    """Jobs on a cluster would otherwise be given the study file, which may be edited meanwhile."""
+    """Have a cluster's jobs read this file, and not the study file, which may be edited."""
     workflow.config_settings.configfiles = [config_file.absolute()]
     workflow.config_settings.config_args = []
 

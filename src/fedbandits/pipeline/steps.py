@@ -41,16 +41,26 @@ class Step:
 
     @property
     def name(self) -> str:
-        """Such as `read_table`, for messages."""
+        """The class's name as messages give it, such as `read_table`."""
         return re.sub(r"\B([A-Z])", r"_\1", type(self).__name__).lower()
 
     @property
     def pool(self) -> tuple[str, ...]:
-        """Steps share a worker only if this is equal, so no user's code touches another's runs."""
+        """Only steps of one pool share a worker, so that a plugin cannot affect other runs."""
         return ()
 
     def run(self) -> StepResult:
+        """Do the work, in a worker process."""
         raise NotImplementedError
+
+
+class Request(NamedTuple):
+    """A step for a worker to run, with the files that its rule declares."""
+
+    step: Step
+    log: str
+    outputs: Sequence[str]
+    results: str  # the study's folder, in whose manifest the outputs are recorded
 
 
 @dataclass(frozen=True)
@@ -134,7 +144,7 @@ class Gather(Step):
 
 @dataclass(frozen=True)
 class Conclude(Step):
-    """Judge the claims, and compare the methods. `claims` are the study's own files of claims."""
+    """Judge the claims, and compare the methods. `claims` are the user's files of claims."""
 
     tables: str
     claims: Sequence[str] = ()

@@ -8,7 +8,9 @@ import traceback
 from pathlib import Path
 
 from fedbandits.errors import FedbanditsError, InputError, one_line
-from fedbandits.pipeline.steps import CAUSE, Failure, Step, StepResult
+from fedbandits.files import observing_writes, sha256_of
+from fedbandits.pipeline.cache.manifest import Manifest, keep_users_files
+from fedbandits.pipeline.steps import CAUSE, Failure, Request, StepResult
 
 
 def main() -> None:
@@ -19,29 +21,43 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     while requests.peek(1):
-        step, log = pickle.load(requests)
-        pickle.dump(_attempt(step, log), replies)
+        pickle.dump(_attempt(pickle.load(requests)), replies)
         replies.flush()
     os._exit(0)  # without waiting for any threads that a plugin has started
 
 
-def _attempt(step: Step, log: str) -> StepResult | Failure:
-    """Run the step, with its output and any traceback going to the file `log`."""
+def _attempt(request: Request) -> StepResult | Failure:
+    """Run the step, with its output and any traceback going to the request's log."""
     try:
-        Path(log).parent.mkdir(parents=True, exist_ok=True)
-        with open(log, "w") as file:
+        Path(request.log).parent.mkdir(parents=True, exist_ok=True)
+        with open(request.log, "w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        result = step.run()
+        result = _run_recording_outputs(request)
         print(*result.notices, sep="\n", flush=True)
     except (Exception, SystemExit) as error:
         is_ours = isinstance(error, FedbanditsError)
-        message = str(error) if is_ours else f"{step.name}: {one_line(error)}"
+        message = str(error) if is_ours else f"{request.step.name}: {one_line(error)}"
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
             print(f"{CAUSE}{message}", flush=True)
         return Failure(message, is_bad_input=isinstance(error, InputError))
     return result
+
+
+def _run_recording_outputs(request: Request) -> StepResult:
+    """Run the step. As each output is written, record it, and keep any user's file in its place."""
+    outputs = set(map(Path, request.outputs))
+    notices: list[str] = []
+
+    def before_replacing(target: Path, new_file: Path) -> None:
+        if target in outputs:
+            notices.extend(keep_users_files([target], request.results))
+            Manifest(request.results).append({target: sha256_of([new_file])})
+
+    with observing_writes(before_replacing):
+        result = request.step.run()
+    return result._replace(notices=[*notices, *result.notices])
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ _EXPERIMENT_BYTES = 300_000  # a figure, its notebook, and its place in the repo
 
 
 def expected_size(cell: Cell) -> Size:
+    """The size of the cell's problem. On data, it is estimated from the table's shape."""
     if cell.scenario:
         return cell.scenario.size
     assert cell.source is not None
@@ -31,10 +32,12 @@ def expected_size(cell: Cell) -> Size:
 
 
 def _rule_of(cell: Cell) -> Rule:
+    """The cell's choice rule, built for the expected size."""
     return cell.spec.rule_type(expected_size(cell), cell.resolved.built_in)
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
+    """How many units of each kind of work one pull takes. `NANOSECONDS` has their prices."""
     rule = _rule_of(cell)
     protocol = cell.spec.protocol
     size = rule.size
@@ -50,19 +53,21 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
 
 
 def seconds_per_run(cell: Cell) -> float:
+    """The estimated CPU time of one seed of the cell."""
     size = expected_size(cell)
     spec = cell.spec
-    nanoseconds = sum(NANOSECONDS[part] * units for part, units in work_per_pull(cell).items())
-    is_plain = not spec.parts[0].is_declared
-    reacts = cell.scenario is not None and cell.scenario.defines("observe")
-    if is_plain or reacts or spec.plays_by_messages(cell.resolved.built_in):
+    nanoseconds = sum(NANOSECONDS[kind] * units for kind, units in work_per_pull(cell).items())
+    is_in_python = not spec.parts[0].is_declared
+    is_adaptive = cell.scenario is not None and cell.scenario.defines("observe")
+    if is_in_python or is_adaptive or spec.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
-        python = 4 * _PYTHON_NANOSECONDS if reacts else _PYTHON_NANOSECONDS
+        python = 4 * _PYTHON_NANOSECONDS if is_adaptive else _PYTHON_NANOSECONDS
         nanoseconds += python + 10 * size.dim**2 + size.dim**3 / 8
     return size.horizon * nanoseconds / 1e9
 
 
 def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
+    """The estimated peak memory of a job that simulates the cell."""
     size = expected_size(cell)
     spec = cell.spec
     held = spec.statistics_bytes(_rule_of(cell))
@@ -79,20 +84,25 @@ def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
 
 
 def preparing_bytes(source: Source) -> int:
+    """The estimated peak memory of reading a data set."""
     return 2 * _PROCESS_BYTES + source.shape.reading_bytes
 
 
 def preparing_seconds(source: Source) -> float:
+    """The estimated time to read a data set."""
     return source.shape.reading_bytes / (5 * 10**7)
 
 
 def gathering_seconds(runs: int) -> float:
+    """The estimated time to turn this many runs into tables."""
     return runs / 1000
 
 
 def gathering_bytes(runs: int) -> int:
+    """The estimated peak memory of turning this many runs into tables."""
     return 2 * _PROCESS_BYTES + 5_000 * runs
 
 
 def disk_bytes(runs: int, experiments: int) -> int:
+    """The estimated size of a finished study's folder."""
     return _RUN_BYTES * runs + _EXPERIMENT_BYTES * (experiments + 1)

@@ -24,24 +24,30 @@ _of_run = cache(fingerprints.of_run)
 
 
 class Leftover(NamedTuple):
+    """A stored file that can be deleted, and why."""
+
     path: Path
     reason: str
 
 
-def is_copy(study: Path) -> bool:
+def is_copy(results: Path) -> bool:
     """Whether the folder's files were made for a study of another name."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return bool(json.loads((study / "plan.json").read_bytes())["outline"]["name"] != study.name)
+        return bool(
+            json.loads((results / "plan.json").read_bytes())["outline"]["name"] != results.name
+        )
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return bool(json.loads((study / "tables/study.json").read_bytes())["name"] != study.name)
+        return bool(
+            json.loads((results / "tables/study.json").read_bytes())["name"] != results.name
+        )
     return False
 
 
-def leftovers(study: Path) -> Iterator[Leftover]:
+def leftovers(results: Path) -> Iterator[Leftover]:
     """The outdated runs and data. A dropped cell's runs are kept, since it may come back."""
-    manifest = Manifest(study)
+    manifest = Manifest(results)
     edited_in = cache(_edited_input)
-    for path in sorted(study.glob("runs/*/*/seeds-*.parquet")):
+    for path in sorted(results.glob("runs/*/*/seeds-*.parquet")):
         if seeds_in(path.name) is None or path.is_symlink() or manifest.was_changed(path):
             continue
         try:
@@ -53,21 +59,25 @@ def leftovers(study: Path) -> Iterator[Leftover]:
         elif edited := edited_in(path.parent):
             yield Leftover(path, f"{edited} has changed since")
     current = f"-{fingerprints.of_data()}"
-    for path in sorted(study.glob("data/*/*/*.npz")):
-        if not path.parent.name.endswith(current) and _was_prepared(path, study, manifest):
+    for path in sorted(results.glob("data/*/*/*.npz")):
+        if not path.parent.name.endswith(current) and _was_prepared(path, results, manifest):
             yield Leftover(path, "prepared by an earlier reader")
 
 
 def _edited_input(folder: Path) -> str | None:
-    """A file that these runs read and that was since edited. A missing one may yet come back."""
+    """The first file that this folder's runs read and that was edited since, if any.
+
+    A missing file does not count, since it may be put back.
+    """
     return next((path for path in stale_inputs(folder, {}) if os.path.exists(path)), None)
 
 
-def _was_prepared(path: Path, study: Path, manifest: Manifest) -> bool:
+def _was_prepared(path: Path, results: Path, manifest: Manifest) -> bool:
+    """Whether the workflow wrote this data file. Without a record, its log and content decide."""
     if path in manifest.digests:
         return manifest.made(path)
     dataset, code = path.parts[-3:-1]
-    log = study / "logs" / "data" / f"{dataset}-{path.stem}-{code}.log"
+    log = results / "logs" / "data" / f"{dataset}-{path.stem}-{code}.log"
     return log.exists() and not path.is_symlink() and prepared.is_prepared(path)
 
 

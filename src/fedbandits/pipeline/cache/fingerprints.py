@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fedbandits.code_digests import (
     digest_of_modules,
+    digest_of_tree,
     imports_in,
-    meaning_of,
     modules_behind,
     tree_of,
 )
@@ -25,31 +25,36 @@ _ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 def of_step(name: str, also: Iterable[str] = ()) -> str:
     """A digest of a class of `steps.py`, of the modules `also`, and of all that they import."""
-    own, imported = _step(name)
-    return digest([own, digest_of_modules(modules_behind([*imported, *also]))])
+    of_class, imported = _step(name)
+    return digest([of_class, digest_of_modules(modules_behind([*imported, *also]))])
 
 
 def of_analysis(name: str, also: Iterable[str] = ()) -> str:
-    """`of_step` with the libraries' versions: an upgrade remakes the tables, but not the runs."""
-    return digest([of_step(name, also), [version(each) for each in _ANALYSING_LIBRARIES]])
+    """Like `of_step`, with the libraries' versions too, so that an upgrade remakes the tables."""
+    return digest([of_step(name, also), [version(library) for library in _ANALYSING_LIBRARIES]])
 
 
 def of_notebook(path: Path) -> str:
+    """A digest of a notebook's cells, and of the source that they run."""
     cells = json.loads(path.read_bytes())["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     return digest([cells, of_analysis("Draw", used_by(cell.encode() for cell in code))])
 
 
 def of_data() -> str:
+    """A digest of the source that reads and prepares data sets."""
     return digest([of_step(name) for name in _PREPARING])
 
 
 def of_run(modules: Iterable[str], on_data: bool) -> str:
-    """`modules` are a cell's components, and the modules that its plugins use."""
-    own, imported = _step("Simulate")
+    """A digest of the source that simulates a cell.
+
+    `modules` are those of the cell's components, and those that its plugins use.
+    """
+    of_class, imported = _step("Simulate")
     behind = modules_behind(imported, without=_READERS, with_searched=False)
     behind |= modules_behind(modules)
-    return digest([own, digest_of_modules(behind), on_data and of_data()])
+    return digest([of_class, digest_of_modules(behind), on_data and of_data()])
 
 
 def used_by(sources: Iterable[bytes]) -> list[str]:
@@ -71,7 +76,7 @@ def used_in_play(frozen: Iterable[str]) -> list[str]:
 
 
 def _step(name: str) -> tuple[str, set[str]]:
-    """A digest of the step's own class, and the modules that it uses."""
+    """The digest of a class in `steps.py`, and the modules that the class imports."""
     body = tree_of(_STEPS).body
-    (step,) = (each for each in body if isinstance(each, ast.ClassDef) and each.name == name)
-    return meaning_of(step).hex(), imports_in(step)
+    (step,) = (node for node in body if isinstance(node, ast.ClassDef) and node.name == name)
+    return digest_of_tree(step).hex(), imports_in(step)

@@ -15,7 +15,7 @@ _LINE = re.compile(r"^([0-9a-f]{64})  (.+?)\r?$", re.MULTILINE)
 class Manifest:
     """The file `.manifest` in a folder, in the format of `sha256sum`. A path's last line counts.
 
-    Paths are relative to where the workflow runs, so it covers no file in a copy of its folder.
+    Its paths start where the workflow runs, so in a copied folder it covers no file.
     """
 
     def __init__(self, folder: str | Path) -> None:
@@ -23,6 +23,7 @@ class Manifest:
 
     @cached_property
     def digests(self) -> dict[Path, str]:
+        """The recorded SHA-256 of each path."""
         text = self.file.read_text("utf-8", "replace") if self.file.exists() else ""
         return {Path(path): digest for digest, path in _LINE.findall(text)}
 
@@ -37,21 +38,35 @@ class Manifest:
 
     def record(self, paths: Iterable[str | Path]) -> None:
         """Record these files' digests in one write, since several jobs may record at once."""
-        digests = {path: sha256_of([path]) for path in map(Path, paths) if path.is_file()}
+        self.append({path: sha256_of([path]) for path in map(Path, paths) if path.is_file()})
+
+    def append(self, digests: dict[Path, str]) -> None:
+        """Record that the workflow's file at each of these paths has this SHA-256."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with self.file.open("ab", buffering=0) as file:
             file.write(_lines(digests).encode())
-        if "digests" in vars(self):
+        if "digests" in vars(self):  # the file has been read already
             self.digests.update(digests)
 
     def compact(self) -> None:
         """Leave one line for each file that still exists. No job may be running."""
-        write_whole(self.file, _lines({p: d for p, d in self.digests.items() if p.exists()}))
+        existing = {path: digest for path, digest in self.digests.items() if path.exists()}
+        write_whole(self.file, _lines(existing))
 
     def remove(self, path: Path) -> None:
         """Remove the file if the workflow made it, and otherwise leave it."""
         if self.made(path):
             path.unlink()
+
+
+def keep_users_files(paths: Iterable[str | Path], results: str | Path) -> list[str]:
+    """Copy to `kept/` any of these files that is not as the workflow wrote it. Returns a notice.
+
+    Call it just before they are replaced. Empty files, such as a killed job's log, are not copied.
+    """
+    manifest = Manifest(results)
+    existing = [path for path in map(Path, paths) if path.is_file() and path.stat().st_size]
+    return keep_copies([path for path in existing if not manifest.made(path)], results)
 
 
 def keep_copies(paths: Iterable[Path], results: str | Path) -> list[str]:
@@ -72,4 +87,5 @@ def keep_copies(paths: Iterable[Path], results: str | Path) -> list[str]:
 
 
 def _lines(digests: dict[Path, str]) -> str:
+    """The digests as `sha256sum` prints them."""
     return "".join(f"{digests[path]}  {path.as_posix()}\n" for path in sorted(digests))

@@ -31,13 +31,14 @@ def of_plugins(files: tuple[str, ...]) -> str:
 
 
 def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str:
-    """The folder for a cell with plugins. What they import is known only from runs already stored.
+    """The name of the folder for a plugin cell's runs: `code`, `code-2`, `code-3` and so on.
 
-    The stored runs whose input files are unchanged give the folder, so undoing an edit finds
-    the earlier runs again. If there are none, the first folder that holds no run is used.
+    Which files a plugin reads is known only from its stored runs. So this is the folder whose runs
+    read the files as they are now, or else the first one without runs. `frozen` has the plugins'
+    source by path.
     """
     names = itertools.chain([code], (f"{code}-{count}" for count in itertools.count(2)))
-    stored = [each.name for each in cell_folder.glob(f"{code}*") if _is_numbered(each.name, code)]
+    stored = [path.name for path in cell_folder.glob(f"{code}*") if _is_numbered(path.name, code)]
     for name in sorted(stored):
         if stored_batches(cell_folder / name) and not stale_inputs(cell_folder / name, frozen):
             return name
@@ -45,6 +46,7 @@ def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str
 
 
 def _is_numbered(name: str, code: str) -> bool:
+    """Whether `name` is `code`, alone or with a number such as `-2`."""
     return re.fullmatch(rf"{code}(-\d+)?", name) is not None
 
 
@@ -56,4 +58,4 @@ def stale_inputs(folder: Path, frozen: Mapping[str, str]) -> list[str]:
     for seeds in stored_batches(folder):
         with suppress(InputError):  # gathering names it, and sets it aside
             inputs.update(load_header(folder / batch_name(seeds)).inputs.items())
-    return sorted({path for path, was in inputs if changed({path: was}, frozen)})
+    return sorted({path for path, recorded in inputs if changed({path: recorded}, frozen)})

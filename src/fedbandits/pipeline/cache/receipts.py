@@ -22,7 +22,7 @@ class Receipts:
     def __init__(self, study: FrozenPlan, notebooks: Path) -> None:
         self.folder = Path(study.results, ".receipts")
         code = study.code
-        claims = [study.plugin_source.get(os.path.abspath(each), each) for each in study.claims]
+        claims = [study.plugin_source.get(os.path.abspath(path), path) for path in study.claims]
         self.signatures = {
             study.tables(GATHERED)[0]: digest([code["Gather"], study.outline, sorted(study.jobs)]),
             study.tables(CONCLUDED)[0]: digest([code["Conclude"], claims]),
@@ -38,6 +38,7 @@ class Receipts:
             self.signatures |= dict.fromkeys(study.paper_files(name), signature)
 
     def write(self, output: str, files: Iterable[str]) -> None:
+        """Write the receipt of the job whose first output is `output`, and which used `files`."""
         digests = {str(path): _digest(str(path)) for path in files}
         receipt = {"signature": self.signatures[output], "files": digests}
         write_whole(self._path(output), json.dumps(receipt, indent=1))
@@ -47,29 +48,34 @@ class Receipts:
         outputs = []
         for receipt in self.folder.glob("*.json"):
             with suppress(OSError, ValueError, KeyError):
-                for path, was in json.loads(receipt.read_bytes())["files"].items():
-                    is_beside_first = receipt.name.startswith(f"{Path(path).parent.name}-")
-                    if is_beside_first and _digest(path) == was:
+                for path, recorded in json.loads(receipt.read_bytes())["files"].items():
+                    # A receipt lists inputs too. Its name starts with its outputs' folder.
+                    is_output = receipt.name.startswith(f"{Path(path).parent.name}-")
+                    if is_output and _digest(path) == recorded:
                         outputs.append(path)
         return outputs
 
     def stale(self) -> list[str]:
-        current = cache(_digest)
+        """The first output of each job that has no receipt, or whose code or files have changed."""
+        digest_of = cache(_digest)
         stale = []
         for output, signature in self.signatures.items():
             try:
                 receipt = json.loads(self._path(output).read_bytes())
-                holds = receipt["signature"] == signature
-                holds &= all(current(path) == was for path, was in receipt["files"].items())
+                files = receipt["files"].items()
+                is_current = receipt["signature"] == signature
+                is_current &= all(digest_of(path) == recorded for path, recorded in files)
             except (OSError, ValueError, KeyError):
-                holds = False
-            if not holds:
+                is_current = False
+            if not is_current:
                 stale.append(output)
         return stale
 
     def _path(self, output: str) -> Path:
+        """Where the receipt of the job with this first output is stored."""
         return self.folder / f"{Path(output).parent.name}-{Path(output).name}.json"
 
 
 def _digest(path: str) -> str | None:
+    """The file's SHA-256, or None if there is no such file."""
     return sha256_of([Path(path)]) if Path(path).is_file() else None
