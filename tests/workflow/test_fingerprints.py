@@ -24,6 +24,7 @@ from fedbandits import code_digests
 from fedbandits.pipeline import steps
 from fedbandits.pipeline.cache import fingerprints
 
+ALWAYS = "fedbandits.compat"  # its finder is asked at every import
 called = {}
 def watched(name):
     real = getattr(steps, name).run
@@ -42,7 +43,7 @@ def watched(name):
             else:
                 fingerprints.of_step(name)
         ours = {each for each in modules if each.startswith("fedbandits.")}
-        called.setdefault(name, set()).update(ours - set(covered) - {steps.__name__})
+        called.setdefault(name, set()).update(ours - set(covered) - {steps.__name__, ALWAYS})
         return answer
     getattr(steps, name).run = run
 

@@ -55,7 +55,7 @@ def test_each_plugin_has_its_own_helper_wherever_and_whenever_it_imports_it():
     write_study(Path(), small_study({"algorithm": names}, seeds=1))
 
     def regrets():
-        tables_now(env={"PYTHONPATH": str(Path("site").absolute())})
+        tables_now(env={"PYTHONPATH": f"{Path('site').absolute()}:{ROOT / 'src'}"})
         return pd.read_csv(RESULTS / "tables/runs.csv").set_index("algorithm")["regret"]
 
     first, before = regrets(), stored_runs(RESULTS)

@@ -109,12 +109,11 @@ class _Freezer:
         modules = (*cell.modules, *self._modules_used_by(files))
         package = self.of_run(modules, cell.source is not None)
         code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
-        replaced = {key: component.reference for key, component in cell.spec.replaced.items()}
         arguments: CellArguments = {
             "cell": cell.id,
             "code": self._runs_folder_name(cell.id, code, files),
             "algorithm": cell.spec.algorithm.reference,
-            "options": cell.options | replaced,
+            "options": cell.simulate_options,
             "played": cell.played,
             "problem": cell.problem,
             "data": self._prepared(cell.source) if cell.source else None,
