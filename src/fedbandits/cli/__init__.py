@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fedbandits import __version__
-from fedbandits.cli import listing, papers, single, studies
+from fedbandits.cli import listing, one_result, papers, single, studies
 from fedbandits.cli.repeated import CommandWarningOfRepeats
 from fedbandits.errors import FedbanditsError, InputError, one_line
 
@@ -27,6 +27,8 @@ _command()(studies.init)
 _command()(studies.compare)
 _command()(papers.figure)
 _command()(papers.table)
+_command()(one_result.inspect)
+_command()(one_result.archive)
 _command()(studies.clean)
 _command()(studies.schema)
 _command("list")(listing.list_components)

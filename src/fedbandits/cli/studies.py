@@ -16,10 +16,11 @@ from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.freezing import freeze
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.registry.budgets import TYPICAL_STEPS
-from fedbandits.study.load import changes_in
+from fedbandits.study.load import changes_in, parse_yaml
 from fedbandits.study.plan import Plan
 from fedbandits.study.schema import DEFAULT_STUDY, Study
 from fedbandits.study.tuning import typical
+from fedbandits.study.variation import variation
 
 ConfigFile = Annotated[
     Path | None,
@@ -27,6 +28,20 @@ ConfigFile = Annotated[
 ]
 Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --configfile.")]
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
+Experiments = Annotated[
+    list[str] | None, Option("--experiment", help="Run only this experiment. Repeat it.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        help="KEY=VALUE, to replace a simulation key everywhere in the experiments. Repeat it.",
+    ),
+]
+Name = Annotated[
+    str | None,
+    Option(help="Results go to results/NAME/; with --experiment or --set, one is made up."),
+]
 
 
 def _plan(file: Path | None, config: list[str] | None, words: list[str]) -> Plan:
@@ -45,11 +60,23 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str]) -> Plan
     return Plan.from_files([path], changes_in([f"{key}={text}" for key, text in changes.items()]))
 
 
+def _varied(
+    planned: Plan, experiments: list[str] | None, settings: list[str] | None, name: str | None
+) -> Plan:
+    """The plan after --experiment, --set and --name."""
+    texts = one_value("--set", settings)
+    values = {key: parse_yaml(text, f"--set {key}") for key, text in texts.items()}
+    return variation(planned, experiments or [], values, name)
+
+
 def reproduce(
     words: Words = None,
     cores: Annotated[int | None, Option("--cores", "-c", min=1, help="By default, all.")] = None,
     configfile: ConfigFile = None,
     config: Changes = None,
+    experiments: Experiments = None,
+    settings: Settings = None,
+    name: Name = None,
     profile: Annotated[Path | None, Option(help="A Snakemake profile, such as slurm.")] = None,
     verbose: Annotated[bool, Option("--verbose", help="Show Snakemake's own output.")] = False,
 ) -> None:
@@ -64,7 +91,7 @@ def reproduce(
     words = words or []
     after_dashes = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     before_dashes = words[: len(words) - len(after_dashes)]
-    planned = _plan(configfile, config, before_dashes)
+    planned = _varied(_plan(configfile, config, before_dashes), experiments, settings, name)
     flags = ["--profile", str(bundle.local_or_bundled(profile, "profiles"))] if profile else []
     if cores is not None or profile is None:
         flags += ["--cores", str(cores or "all")]
@@ -75,11 +102,14 @@ def plan(
     words: Words = None,
     configfile: ConfigFile = None,
     config: Changes = None,
+    experiments: Experiments = None,
+    settings: Settings = None,
+    name: Name = None,
     cells: Annotated[bool, Option("--cells", help="Also list every cell.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Check a study file, and estimate what it will cost."""
-    planned = _plan(configfile, config, words or [])
+    planned = _varied(_plan(configfile, config, words or []), experiments, settings, name)
     costs = estimate(planned)
     for warning in planned.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
