@@ -74,7 +74,7 @@ def _with_parent_packages(module: str) -> list[str]:
     return [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
 
 
-def digest_of_tree(tree: ast.AST) -> bytes:
+def meaning_of(tree: ast.AST) -> bytes:
     """A digest of the syntax tree, without its docstrings."""
     return hashlib.sha256(repr(_as_lists(tree)).encode()).digest()
 
@@ -170,7 +170,7 @@ def _summary_of(file: Path) -> _Summary:
     with suppress(OSError, ValueError, TypeError):  # absent or damaged
         return _Summary(**json.loads(cache_file.read_bytes()))
     tree = ast.parse(source)
-    summary = _Summary(digest_of_tree(tree).hex(), _names_in(tree, package))
+    summary = _Summary(meaning_of(tree).hex(), _names_in(tree, package))
     with suppress(OSError):  # it is then parsed again next time
         write_whole(cache_file, json.dumps(summary._asdict()))
     return summary

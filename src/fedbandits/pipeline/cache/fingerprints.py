@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fedbandits.code_digests import (
     digest_of_modules,
-    digest_of_tree,
     imports_in,
+    meaning_of,
     modules_behind,
     tree_of,
 )
@@ -79,4 +79,4 @@ def _step(name: str) -> tuple[str, set[str]]:
     """The digest of a class in `steps.py`, and the modules that the class imports."""
     body = tree_of(_STEPS).body
     (step,) = (node for node in body if isinstance(node, ast.ClassDef) and node.name == name)
-    return digest_of_tree(step).hex(), imports_in(step)
+    return meaning_of(step).hex(), imports_in(step)
