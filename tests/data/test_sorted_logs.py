@@ -60,6 +60,12 @@ def test_unequal_propensities_do_not_hide_the_sorting():
     assert fb.Problem.from_log(log.sort_values("arm")).feed.is_biased
 
 
+def test_a_few_rows_that_repeat_their_arm_are_no_sorting():
+    rng = np.random.default_rng(0)
+    arms = np.repeat(rng.integers(30, size=10_000), 1 + (rng.random(10_000) < 0.05))
+    assert not order_warning(arms, 30, np.full(len(arms), 1 / 30), rng.random(len(arms)))
+
+
 def test_only_the_order_of_play_matters():
     log = sound_log().assign(time=np.arange(ROWS)).sort_values("arm")
     assert not fb.Problem.from_log(log).feed.is_biased

@@ -14,7 +14,7 @@ class GenerateOptions(TypedDict, total=False):
     """The keys of the built-in environments, arrivals and conditions."""
 
     gap: float | None
-    rung: int | None
+    rung: float | None
     rank: int | None
     leak: float | None
     participation: float | None

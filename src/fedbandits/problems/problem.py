@@ -295,7 +295,7 @@ class Problem:
             Fixes the problem and the algorithm's draws.
         gap : float, optional
             In an environment of two arms, the difference between their means.
-        rung : int, optional
+        rung : float, optional
             In place of `gap`: the widest gap, halved so many times.
         rank : int, optional
             In "siloed", the dimension of a client's subspace.

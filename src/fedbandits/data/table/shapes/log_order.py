@@ -11,6 +11,9 @@ from fedbandits.data.table.shapes.bias import is_beyond_chance
 LEVEL = 0.001
 # The arms are counted in this many consecutive segments of the log.
 SEGMENTS = 4
+# Real logs repeat an arm now and then, as when a page is reloaded. A warning needs the repeats to
+# be this share of the way from those of chance to those of a fully sorted log.
+MANY_REPEATS = 0.2
 # A logger that balances its arms repeats them somewhat less than chance would, which does little
 # harm. One that goes through them in turn has less than this share of the expected repeats.
 FEW_REPEATS = 0.1
@@ -43,9 +46,11 @@ def order_warning(
 def _previous_arm_predicts(
     arms: NDArray[np.int64], weights: NDArray[np.float64], chance: float
 ) -> bool:
-    """Whether a row repeats the arm before it more often than chance allows, or hardly ever."""
+    """Whether a row repeats the arm before it far more often than by chance, or hardly ever."""
     repeats = np.mean(weights[1:] * (arms[1:] == arms[:-1]))
-    is_far = repeats > (1 + ROUNDING) * chance or repeats < FEW_REPEATS * chance
+    if_sorted = weights.mean()
+    most = chance + MANY_REPEATS * (if_sorted - chance)
+    is_far = not FEW_REPEATS * chance <= repeats <= most
     return bool(is_far and is_beyond_chance(repeats, chance, len(arms) - 1, LEVEL))
 
 
