@@ -103,6 +103,13 @@ class RunTrace:
         return not np.isnan(self.regret).any()
 
     @property
+    def pulls_for_most_regret(self) -> float:
+        """The pulls by which nine tenths of the regret had come, rounded up to a whole stretch."""
+        so_far = np.cumsum(self.regret.sum(axis=0))
+        stretch = int(np.argmax(so_far >= 0.9 * so_far[-1]))
+        return float(self.client_pulls[:, : stretch + 1].sum())
+
+    @property
     def costliest(self) -> list[CostlyPull]:
         """The pulls with the most regret, the worst first."""
         return sorted(self._costliest, key=lambda each: (-each.regret, each.pull))

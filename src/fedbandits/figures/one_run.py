@@ -7,20 +7,25 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.typing import ColorType
 
 from fedbandits.analysis.run_trace import RunTrace
 from fedbandits.deferred import Floats
 from fedbandits.figures.canvas import grid, styled
 
 _BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#9A9A9A"
+EXPLOITS = "exploits"  # ends the name of a layer that pulls the best-looking arm
 _MOST_NAMES = 25  # with more clients, an axis numbers them
 
 
-def _layer_colours(layers: Sequence[int]) -> dict[int, tuple[float, ...]]:
-    """Light for the first layer, and darker for each after it."""
-    shades = np.linspace(0.9, 0.1, len(layers))
-    return {layer: colormaps["viridis"](shade) for layer, shade in zip(layers, shades, strict=True)}
+def _layer_colours(names: Mapping[int, str]) -> dict[int, ColorType]:
+    """Light for the first layer, and darker for each after it. One that exploits is grey."""
+    shades = np.linspace(0.9, 0.1, len(names))
+    return {
+        layer: _GREY if name.endswith(EXPLOITS) else colormaps["viridis"](shade)
+        for (layer, name), shade in zip(names.items(), shades, strict=True)
+    }
 
 
 def _along_pulls(panel: Axes, trace: RunTrace) -> None:
@@ -38,7 +43,7 @@ def _from_zero(values: Floats) -> Floats:
 def by_layer(trace: RunTrace, names: Mapping[int, str]) -> Figure:
     """The pulls so far, and any regret so far, stacked by the layer that chose the arm."""
     layers = sorted(trace.layer_pulls)
-    colours = _layer_colours(sorted(names))
+    colours = _layer_colours(names)
     measures = {"Regret so far": trace.layer_regret} if trace.knows_regret else {}
     measures["Pulls so far"] = trace.layer_pulls
     figure, (panels,) = grid(1, len(measures), height=2.2)
@@ -68,9 +73,9 @@ def by_client(trace: RunTrace, names: Sequence[str]) -> Figure:
     lines = over_time.plot(pulls, curves.T, color=_GREY, linewidth=0.7, alpha=0.6)
     lines[0].set_label("Each client")
     over_time.plot(pulls, curves.mean(axis=0), color=_BLUE, linewidth=2, label="Their mean")
-    over_time.plot(pulls, curves[worst], color=_ORANGE, label=f"The worst: {names[worst]:.30}")
+    over_time.plot(pulls, curves[worst], color=_ORANGE, label=f"Client {names[worst]:.30}")
     over_time.set(ylabel=f"{word} so far")
-    over_time.legend()
+    figure.legend(loc="outside upper center", ncols=3)
     _along_pulls(over_time, trace)
 
     in_all.scatter(trace.client_pulls.sum(axis=1), totals, s=16, color=_GREY)
@@ -115,7 +120,7 @@ def estimates(trace: RunTrace, names: Mapping[int, str]) -> Figure:
     errors = np.array(list(trace.errors.values()))  # by pull, client and layer
     figure, ((panel,),) = grid(1, 1, height=2.0)
     figure.set_figwidth(9.6)
-    colours = _layer_colours(sorted(names))
+    colours = _layer_colours(names)
     for layer in range(errors.shape[2]):
         if names and layer not in trace.layer_pulls:
             continue
@@ -123,7 +128,11 @@ def estimates(trace: RunTrace, names: Mapping[int, str]) -> Figure:
         least, median, most = np.percentile(errors[:, :, layer], [0, 50, 100], axis=1)
         panel.plot(pulls, median, color=colour, label=names.get(layer))
         panel.fill_between(pulls, least, most, color=colour, alpha=0.2, linewidth=0)
-    panel.set(ylabel="Distance to the true model", yscale="log" if errors.min() > 0 else "linear")
+    panel.set(ylabel="Distance to the true model")
+    if errors.min() > 0 and errors.max() > 20 * errors.min():
+        panel.set_yscale("log")
+        panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        panel.yaxis.set_minor_formatter(NullFormatter())
     _along_pulls(panel, trace)
     if names:
         figure.legend(loc="outside right center")

@@ -82,7 +82,7 @@ def _layer_names(trace: RunTrace, exploring: range) -> dict[int, str]:
     for layer in sorted(trace.layer_pulls):
         names[layer] = f"Layer {layer}" if layer >= 0 else "No layer"
         if exploring:
-            names[layer] += ": explores" if layer in exploring else ": exploits"
+            names[layer] += ": explores" if layer in exploring else f": {one_run.EXPLOITS}"
     return names
 
 
