@@ -3,12 +3,12 @@ import shutil
 import pandas as pd
 import pytest
 from commands import ROOT, fedbandits, small_study
+from fedbandits.report.advice import federation_answers
 from scipy import stats
 from studies import tables_of
 
 from fedbandits.analysis.comparisons import on_pareto_front
 from fedbandits.figures.search import search
-from fedbandits.report.advice import federation_answers
 
 FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
 FIELD |= {"threshold": [0.1, 10]}

@@ -9,6 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, call, small_study
+from fedbandits.report.advice import federation_answers
+from fedbandits.report.experiments import finding
+from fedbandits.report.leaders import tally
+from fedbandits.report.settings import settings_of
 from matplotlib.colors import to_hex
 from studies import tables_of
 
@@ -17,11 +21,7 @@ from fedbandits.analysis.ranking import UNCLEAR, WINS, Judge
 from fedbandits.figures.bounds import against_bounds
 from fedbandits.figures.comparison import comparison
 from fedbandits.figures.sweep import sweep
-from fedbandits.report.advice import federation_answers
-from fedbandits.report.experiments import finding
-from fedbandits.report.leaders import tally
 from fedbandits.report.render import write_report
-from fedbandits.report.settings import settings_of
 from fedbandits.results.measures import REGRET
 
 EAVESDROPPER = ROOT / "examples/eavesdropper.py"

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import small_study
+from fedbandits.report.experiments import finding
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.data.table import read_log
-from fedbandits.report.experiments import finding
 from fedbandits.stats.folds import fold_interval, folds_by_cell
 
 CHANCE = 0.3

@@ -5,12 +5,12 @@ from contextlib import chdir
 import numpy as np
 import pytest
 from commands import ROOT, small_study
+from fedbandits.report.advice import savings_in_brief
+from fedbandits.report.rankings import folded_tables
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.analysis.comparison_tables import savings_table
-from fedbandits.report.advice import savings_in_brief
-from fedbandits.report.rankings import folded_tables
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, small_study
+from fedbandits.report.experiments import finding
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_digits
@@ -13,7 +14,6 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.registry import catalog
-from fedbandits.report.experiments import finding
 
 CASES = Path(__file__).parents[1] / "fixtures/tables"
 THOMPSON = str(ROOT / "examples/thompson.py")

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, SMALL, small_study
+from fedbandits.report.advice import edge_warnings
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.pipeline.freezing import freeze
-from fedbandits.report.advice import edge_warnings
 from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")

@@ -1,57 +1,20 @@
-"""Split an experiment into comparison groups: the cells that played the same problem."""
+"""Compare the cells of a setting: a reference among them, the Pareto front, and ratios."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fedbandits.registry.catalog import ARRIVALS
-from fedbandits.results.grouping import PROBLEM, groups
-from fedbandits.results.naming import for_display, in_problem_order
+from fedbandits.analysis.settings import settings_of
+from fedbandits.results.grouping import PROBLEM
 from fedbandits.results.options import option_counts
 from fedbandits.results.phrases import describe, method_name, varying
 from fedbandits.results.subjects import FEDLINUCB
 
 
-def comparison_groups(
-    cells: pd.DataFrame, by_arrival: bool = True, keys: Sequence[str] = PROBLEM
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each group of cells that agree in `keys`, with a title that tells it from the others.
-
-    Where arrival is swept, each order is a group. A synchronous algorithm has one order only;
-    if no other algorithm plays it, it joins every group.
-    """
-    differing = fewest_that_identify(cells, keys)
-    shown = for_display(cells).drop_duplicates("task").set_index("task")["task_options"]
-    for problem in groups(in_problem_order(cells, list(keys)), keys):
-        first = {**problem.iloc[0], "task_options": shown[problem["task"].iloc[0]]}
-        is_swept = problem.groupby("method")["arrival"].transform("nunique") > 1
-        swept = [name for name in ARRIVALS if name in set(problem.loc[is_swept, "arrival"])]
-        if not (by_arrival and swept):
-            yield describe(first, differing or keys[:1]), problem
-            continue
-        for arrival in swept:
-            group = problem[problem["arrival"].eq(arrival) | ~problem["arrival"].isin(swept)]
-            yield describe(first | {"arrival": arrival}, [*differing, "arrival"]), group
-
-
-def fewest_that_identify(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
-    """The keys that vary, without those that the keys before them determine."""
-    kept: list[str] = []
-    count = 1
-    for key in varying(cells, keys):
-        if (with_key := len(cells[[*kept, key]].drop_duplicates())) > count:
-            kept.append(key)
-            count = with_key
-    return kept
-
-
-def like_for_like(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Comparison groups in which all have the same ridge."""
-    for same in groups(cells, ["ridge"]):
-        for title, group in comparison_groups(same):
-            ridge = describe(same.iloc[0], varying(cells, ["ridge"]))
-            yield ", ".join(filter(None, [title, ridge])), group
+def comparison_groups(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The title of each setting in which some cell may be ranked, with those cells."""
+    return ((title, ranked) for title, ranked, _ in settings_of(cells) if len(ranked))
 
 
 def reference_of(group: pd.DataFrame, algorithm: str) -> pd.Series:
@@ -73,15 +36,35 @@ def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:
 
 
 def _name(cell: pd.Series) -> str:
-    tuned = describe(cell, ["fixed_threshold"])
-    return ", ".join(filter(None, [method_name(cell), tuned]))
+    """The cell's method, with its threshold if the study fixed one."""
+    threshold = describe(cell, ["fixed_threshold"])
+    return ", ".join(filter(None, [method_name(cell), threshold]))
 
 
 def regret_ratios(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each cell's mean regret over that of its group's reference."""
+    """Each cell's mean regret, over that of a reference with the same setting and ridge.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary. The reference is FedLinUCB, if it is among them.
+
+    Returns
+    -------
+    DataFrame
+        A row for each other cell, with its `setting`, `contender`, `rival` and `ratio`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> ratios = regret_ratios(fb.Tables("paper_results").cells("he-et-al"))
+    >>> bool((ratios["ratio"] > 0).all())
+    True
+    """
     keys = varying(cells, [key for key in PROBLEM if key not in ("horizon", "gap")])
     keys += ["fixed_gap"] if varying(cells, ["fixed_gap"]) else []
-    pairs = [(group, reference_of(group, FEDLINUCB)) for _, group in like_for_like(cells)]
+    settings = [setting for setting in settings_of(cells, ["ridge"]) if len(setting.cells)]
+    pairs = [(setting.cells, reference_of(setting.cells, FEDLINUCB)) for setting in settings]
     if len({reference["arrival"] for _, reference in pairs}) > 1:
         keys.append("arrival")
     rows = [

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fedbandits.analysis.claims import claims_table
-from fedbandits.analysis.comparison_tables import budgets_table, differences_table, savings_table
+from fedbandits.analysis.comparison_tables import budgets_table, differences_table
+from fedbandits.analysis.findings import findings_table
 from fedbandits.analysis.horizons import horizons_table
+from fedbandits.analysis.savings import savings_table
 from fedbandits.files import write_whole
 from fedbandits.results.csv_files import as_csv
 from fedbandits.results.tables import Tables
@@ -15,11 +17,12 @@ BUILDERS = {
     "differences": differences_table,
     "budgets": budgets_table,
     "savings": savings_table,
+    "findings": findings_table,
 }
 
 
 def conclude(*, tables: str, claims: Sequence[str] = ()) -> None:
-    """`claims` are the files that hold the study's own claims."""
+    """Write the tables into the folder `tables`. `claims` are the user's files of claims."""
     source = Tables(tables)
     built = {"claims": claims_table(source, claims)}
     built |= {name: build(source) for name, build in BUILDERS.items()}

@@ -1,103 +1,143 @@
-"""Rank methods by a measure, and say where the runs cannot tell them apart."""
+"""Rank the methods of a setting by a measure, and say whether the best is beyond chance."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from fedbandits.results.grouping import by_seed, groups
-from fedbandits.results.measures import Measure
-from fedbandits.stats.folds import FOLDED_MEASURES, fold_interval, folds_by_cell, has_folds
-from fedbandits.stats.intervals import LEVEL, Estimate, mean_interval
+from fedbandits.deferred import Floats
+from fedbandits.registry.keys import REWARDS
+from fedbandits.results.measures import COSTS, Measure
+from fedbandits.results.subjects import BLIND
+from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, samples
+from fedbandits.stats.intervals import LEVEL, Estimate, jackknife
 
-WINS, LOSES, UNCLEAR = "wins", "loses", "unclear"
+Cell = dict[Any, Any]  # a row of the summary
+
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+WITHIN_CHANCE = "the difference may be chance"
 
 
 class Ranking(NamedTuple):
-    """Each rival is its best cell, and the best rivals come first."""
+    """The rivals of one setting, best first."""
 
-    leaders: list[Any]  # the best, and the rivals that it does not clearly beat
-    beaten: list[Any]
+    rivals: list[Cell]  # each one's best cell
+    difference: Estimate  # the best minus the runner-up, widened for the choice of a cell
+    doubt: str | None  # why the first is not clearly best; None if it is
+
+    @property
+    def is_clear(self) -> bool:
+        return self.doubt is None
+
+
+class _Sample(NamedTuple):
+    """One cell's values of a measure."""
+
+    by_seed: Floats
+    without_fold: Floats | None  # on data, the mean with each fold of the rows left out
 
 
 class Judge:
-    """Compares one experiment's cells by their paired differences."""
+    """Compares one experiment's cells by their differences on the same seeds and rows."""
 
-    def __init__(self, runs: pd.DataFrame, measure: Measure) -> None:
-        self.runs, self.measure = runs, measure
-        self.values = by_seed(runs, "cell", measure.name)
-        self.is_replayed = measure.name in FOLDED_MEASURES and has_folds(runs)
+    def __init__(self, runs: pd.DataFrame) -> None:
+        self._runs = runs.sort_values("seed", kind="stable")
+        self._rows = self._runs.groupby("cell").indices
+        self._samples: dict[tuple[str, str], _Sample] = {}
 
-    def best(self, cells: pd.DataFrame) -> Any:
-        """A tie goes to the cell with fewer exchanges."""
-        order = [not self.measure.more_is_better, True]
-        return cells.sort_values([self.measure.mean, "exchanges_mean"], ascending=order).iloc[0]
+    def _sample(self, cell: str, measure: str) -> _Sample:
+        if (cell, measure) not in self._samples:
+            rows, folds = self._rows[cell], {}
+            if measure in FOLDED_MEASURES and "fold_pulls" in self._runs:
+                folds = folds_of(self._runs.filter(FOLD_COLUMNS).iloc[rows].to_dict("records"))
+            if folds:
+                by_seed, without_fold = samples([folds], measure)
+                sample = _Sample(by_seed[:, 0], without_fold[:, 0])
+            else:
+                sample = _Sample(self._runs[measure].to_numpy(float)[rows], None)
+            self._samples[cell, measure] = sample
+        return self._samples[cell, measure]
 
-    def difference(self, cell: Any, other: Any, level: float = LEVEL) -> Estimate:
-        """The first cell's measure minus the second's."""
-        pair = [cell["cell"], other["cell"]]
-        if self.is_replayed:
-            return fold_interval(folds_by_cell(self.runs, pair), self.measure.name, level)
-        return mean_interval((self.values[pair[0]] - self.values[pair[1]]).dropna(), level)
+    def has_folds(self, cell: str, measure: str) -> bool:
+        """Whether intervals of this cell's measure include the chance of the data's rows."""
+        return self._sample(cell, measure).without_fold is not None
 
-    def beats(self, cells: pd.DataFrame, others: pd.DataFrame, tests: int = 1) -> bool:
-        """Whether the best of `cells` is clearly better than each of `others`.
+    def difference(self, cell: str, other: str, measure: str, level: float = LEVEL) -> Estimate:
+        """The first cell's measure minus the second's, paired by seed and by fold."""
+        first, second = self._sample(cell, measure), self._sample(other, measure)
+        without_fold = None
+        if first.without_fold is not None and second.without_fold is not None:
+            without_fold = first.without_fold - second.without_fold
+        return _interval(_Sample(first.by_seed - second.by_seed, without_fold), level)
 
-        That cell is picked on the same seeds, so Bonferroni's rule allows for the choice, and for
-        so many `tests` of this kind. Without an interval, nothing is clear.
+    def beats_random_play(self, cell: str, among: int) -> bool:
+        """Whether a cell with folds, the best `among` so many, earns more than chance would."""
+        return _interval(self._sample(cell, "gain"), _level_among(among)).low > 0
+
+    def ranking(self, cells: list[Cell], measure: Measure, by: str = "method") -> Ranking:
+        """Rank the values of the column `by`, each at its best cell. Fewer exchanges break a tie.
+
+        The first is clear only if it beats every cell of every other rival. Two-sided tests that
+        must all agree allow for picking the best rival. Bonferroni's rule allows for picking the
+        best of that rival's cells, as among thresholds.
         """
-        best = self.best(cells)
-        level = 1 - (1 - LEVEL) / (len(cells) * tests)
-        differences = (self.difference(best, other, level) for other in others.to_dict("records"))
-        if self.measure.more_is_better:
-            return all(each.low > 0 for each in differences)
-        return all(each.high < 0 for each in differences)
-
-    def outcome(self, cells: pd.DataFrame, others: pd.DataFrame) -> str:
-        if self.beats(cells, others):
-            return WINS
-        return LOSES if self.beats(others, cells) else UNCLEAR
-
-    def ranking(self, cells: pd.DataFrame, by: str = "method", tests: int = 1) -> Ranking:
-        """The rivals are the values of the column `by`."""
-        rivals = [(self.best(own), own) for own in groups(cells, [by])]
-        rivals.sort(
-            key=lambda each: each[0][self.measure.mean], reverse=self.measure.more_is_better
+        sign = -1 if measure.more_is_better else 1
+        ordered = sorted(
+            (cell for cell in cells if pd.notna(cell[measure.mean])),
+            key=lambda cell: (sign * cell[measure.mean], cell["exchanges_mean"], cell["cell"]),
         )
-        (first, leading), *rest = rivals
-        ranking = Ranking([first], [])
-        for best, own in rest:
-            (ranking.beaten if self.beats(leading, own, tests) else ranking.leaders).append(best)
-        return ranking
+        rivals: dict[Any, Cell] = {}
+        for cell in ordered:
+            rivals.setdefault(cell[by], cell)
+        if len(rivals) < 2:
+            return Ranking(list(rivals.values()), UNKNOWN, "there is no other method")
+
+        best = ordered[0]
+        others = [cell for cell in ordered if cell[by] != best[by]]
+        level = _level_among(len(ordered) - len(others))
+
+        def lead_over(other: Cell) -> Estimate:
+            return self.difference(best["cell"], other["cell"], measure.name, level)
+
+        doubt = why_unranked(ordered) or self._why_no_test(best, measure, len(ordered))
+        if doubt is None:
+            leads = map(lead_over, others)
+            if not all(lead.low > 0 if sign < 0 else lead.high < 0 for lead in leads):
+                doubt = WITHIN_CHANCE
+        return Ranking(list(rivals.values()), lead_over(others[0]), doubt)
+
+    def _why_no_test(self, best: Cell, measure: Measure, among: int) -> str | None:
+        """Why no difference from this cell, the best `among` so many, could show that it is best."""
+        if not self.has_folds(best["cell"], measure.name):
+            if pd.notna(best["data"]) and measure.name not in COSTS:
+                return "the chance of the data's rows is not known for this measure"
+            return "one seed gives no interval" if best["seeds"] < 2 else None
+        wants_reward = measure.more_is_better == (measure.name in REWARDS)
+        is_learner = best["algorithm"] not in BLIND
+        if wants_reward and is_learner and not self.beats_random_play(best["cell"], among):
+            return "no method clearly earns more than random play"
+        return None
 
 
-def paired_difference(runs: pd.DataFrame, cell: str, other: str, measure: str) -> Estimate:
-    """One cell's measure minus another's, on any kind of problem."""
-    pair = runs[runs["cell"].isin([cell, other])]
-    if measure in FOLDED_MEASURES and has_folds(pair):
-        return fold_interval(folds_by_cell(pair, [cell, other]), measure)
-    values = by_seed(pair, "cell", measure)
-    return mean_interval(values[cell] - values[other])
+def _level_among(choices: int) -> float:
+    """The level of an interval that allows for so many choices, by Bonferroni's rule."""
+    return 1 - (1 - LEVEL) / choices
 
 
-def tied_with(runs: pd.DataFrame, cell: str, rivals: Iterable[str], measure: str) -> list[str]:
-    """The rivals whose difference from this cell may be chance."""
-    differences = {rival: paired_difference(runs, cell, rival, measure) for rival in rivals}
-    return [
-        rival
-        for rival, difference in differences.items()
-        if rival != cell and difference.low <= 0 <= difference.high
-    ]
+def _interval(sample: _Sample, level: float) -> Estimate:
+    """The interval of the sample's mean."""
+    without_fold = None if sample.without_fold is None else sample.without_fold[:, None]
+    return jackknife(sample.by_seed[:, None], lambda means: means[..., 0], level, without_fold)
 
 
-def why_unranked(cells: pd.DataFrame) -> str | None:
-    """Why nothing can be ranked on the log that these cells replay, if that is so."""
+def why_unranked(cells: list[Cell]) -> str | None:
+    """Why nothing can be ranked on the log that these cells replay, or None if it can."""
     reasons = {
         "biased_log": "the log contradicts its propensities, or the floor on them is too high, so "
         "its replay is biased",
         "too_few_rows": "too few of the log's rewards count to tell the algorithms apart",
     }
     for column, reason in reasons.items():
-        if column in cells and cells[column].eq(True).any():
+        if any(cell.get(column) is True for cell in cells):
             return reason
     return None

@@ -15,7 +15,7 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from fedbandits.results.naming import shared_options
-from fedbandits.results.phrases import option_words, shared_setting
+from fedbandits.results.phrases import budget_words, option_words, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")
@@ -97,7 +97,10 @@ def first_few(panels: Iterable[Panel]) -> tuple[list[Panel], str]:
 def setting_of(cells: pd.DataFrame) -> str:
     seeds = int(cells["seeds"].min())
     over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
-    shared = ", ".join(filter(None, [shared_setting(cells), *option_words(shared_options(cells))]))
+    words = [shared_setting(cells), *option_words(shared_options(cells))]
+    if cells.dropna(subset="budget_unit")["budget"].nunique() == 1:
+        words.append(budget_words(cells))
+    shared = ", ".join(filter(None, words))
     return f"Setting: {shared}. {over}" if shared else over
 
 

@@ -8,10 +8,10 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.palette import Palette
 from fedbandits.interfaces import SCALAR_BITS
+from fedbandits.results.measures import COSTS
 from fedbandits.results.phrases import WORDS, listed
 from fedbandits.results.series import along_rate, swept_rates
 
-_COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 _DIRECTIONS = {"threshold": "the threshold rises", "batches": "the number of batches falls"}
 
 
@@ -22,8 +22,8 @@ def saves_bits(cells: pd.DataFrame) -> bool:
 def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
     """By default exchanges, or bits if some are saved."""
     cost = cost or ("bits" if saves_bits(cells) else "exchanges")
-    if cost not in _COSTS:
-        raise InputError(f"cost: {unknown('cost', cost, _COSTS)}")
+    if cost not in COSTS:
+        raise InputError(f"cost: {unknown('cost', cost, COSTS)}")
     return "bits_sent" if cost == "bits" else cost
 
 

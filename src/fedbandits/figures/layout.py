@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.colors import is_color_like
 
-from fedbandits.analysis.comparisons import comparison_groups, fewest_that_identify
+from fedbandits.analysis.settings import (
+    fewest_that_identify,
+    problems_of,
+)
 from fedbandits.errors import InputError, unknown
 from fedbandits.registry.keys import MEASURES
 from fedbandits.results import series
@@ -46,7 +49,7 @@ def layout(
         along = series.swept_key(cells, "threshold") if x in measures else x
         cells = series.along(cells, along).sort_values(along, kind="stable")
     keys = series.problem_keys(cells, None if x == "pull" else along)
-    problems = list(comparison_groups(cells, by_arrival=False, keys=keys))
+    problems = list(problems_of(cells, keys))
     if len(problems) > MOST_PANELS:
         differing = [key.removeprefix("fixed_") for key in fewest_that_identify(cells, keys)]
         raise InputError(

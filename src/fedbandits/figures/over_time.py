@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.published import matches
+from fedbandits.analysis.settings import problems_of
 from fedbandits.figures.axes import band, scale, spans_decades
 from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
@@ -35,7 +35,7 @@ def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palet
 @styled
 def over_time(curves: pd.DataFrame) -> Figure:
     """`curves` is `Tables.curves(experiment)`."""
-    problems, note = first_few(comparison_groups(curves, by_arrival=False))
+    problems, note = first_few(problems_of(curves))
     figure, panels = grid(len(problems), 3, height=3)
     palette = Palette(curves, _KEYS)
     for row, (title, problem) in zip(panels, problems, strict=True):
@@ -48,7 +48,7 @@ def over_time(curves: pd.DataFrame) -> Figure:
 @styled
 def constants(curves: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     """Regret over time, beside the share of the pulls that each layer took."""
-    problems, note = first_few(comparison_groups(curves, by_arrival=False))
+    problems, note = first_few(problems_of(curves))
     figure, panels = grid(len(problems), 2, height=3.2)
     palette = Palette(curves, _KEYS)
     for (left, right), (title, problem) in zip(panels, problems, strict=True):

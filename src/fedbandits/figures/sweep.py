@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.published import matches
+from fedbandits.analysis.settings import problems_of
 from fedbandits.figures.axes import band, scale, spans_decades
 from fedbandits.figures.canvas import PUBLISHED, finish, first_few, grid, styled
 from fedbandits.figures.palette import Palette
@@ -47,7 +47,7 @@ def sweep(cells: pd.DataFrame, along: str | None = None, measure: Measure | None
     published = [(each, rows.iloc[0]) for each, rows in matches(cells)]
     cells = series.along(cells, along).sort_values(along)
     keys = series.problem_keys(cells, along)
-    problems, note = first_few(comparison_groups(cells, by_arrival=False, keys=keys))
+    problems, note = first_few(problems_of(cells, keys))
     talks = cells.loc[cells["exchanges_mean"] > 0, "exchanges_mean"].nunique() > 1
     others = [Measure("exchanges")] if talks and (measure and measure.name) != "exchanges" else []
     figure, panels = grid(len(problems), 1 + len(others), height=3.2)

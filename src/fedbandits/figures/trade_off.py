@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.ranking import why_unranked
+from fedbandits.analysis.settings import problems_of
 from fedbandits.figures.axes import scale, spans_decades
 from fedbandits.figures.canvas import finish, first_few, styled, wrapped_grid
 from fedbandits.figures.comparison import comparison
@@ -30,7 +31,7 @@ def trade_off(
     cost = cost_column(cells, cost)
     measure = measure or REGRET
     cells = along_rate(cells)
-    problems, note = first_few(comparison_groups(cells, by_arrival=False))
+    problems, note = first_few(problems_of(cells))
     figure, panels = wrapped_grid(len(problems))
     palette = Palette(cells)
     for panel, (title, problem) in zip(panels, problems, strict=True):
@@ -83,6 +84,6 @@ def reward(cells: pd.DataFrame) -> Figure:
         panel.set(title=title if len(problems) > 1 else "", ylabel=label)
         panel.sharey(panels[0])
     panels[0].autoscale(axis="y")
-    if reason := why_unranked(cells):
+    if reason := why_unranked(cells.to_dict("records")):
         note += f" These differences mean nothing: {reason}."
     return finish(figure, cells, f"Reward against communication. {direction(cells)}{note}")

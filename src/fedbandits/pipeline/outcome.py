@@ -7,27 +7,26 @@ from fedbandits.pipeline.frozen_plan import FrozenPlan
 
 
 def closing_message(study: FrozenPlan) -> str:
+    """The verdicts, a line on each experiment without claims, any warnings, and the files."""
     # pandas and SciPy are slow to import, and planning must not wait for them.
     from fedbandits.analysis.agreement import compare
-    from fedbandits.analysis.claims import in_reading_order
-    from fedbandits.report.advice import edge_warnings
-    from fedbandits.report.answer import tally, theorems
-    from fedbandits.report.experiments import finding
+    from fedbandits.report.cautions import warnings_of
+    from fedbandits.report.experiment import claims_of, experiments_of
+    from fedbandits.report.summary_line import summary_line
+    from fedbandits.report.verdicts import by_group, tally
     from fedbandits.results.tables import Tables
 
     tables = Tables(f"{study.results}/tables")
     lines = []
-    claims = in_reading_order(tables.table("claims"))
-    for group, listed in claims.groupby("group", sort=False):
-        lines += ["", f"{group}: {tally(listed)}"]
-        for _, row in listed.iterrows():
-            remark = f"  ({row['remark']})" if isinstance(row["remark"], str) else ""
-            lines.append(f"  {row['verdict']:<13}{row['claim']}{remark}")
-    if not any(theorems({row["claim"]: row for row in claims.to_dict("records")})):
-        for experiment in tables.study["experiments"]:
-            lines += ["", f"{experiment['name']}: {finding(tables, experiment).full}"]
-    if warnings := edge_warnings(tables):
-        lines += ["", *(f"Warning: {each}" for each in warnings)]
+    for group, claims in by_group(claims_of(tables)).items():
+        lines += ["", f"{group}: {tally(claims)}"]
+        for claim in claims:
+            remark = f"  ({claim['remark']})" if claim["remark"] else ""
+            lines.append(f"  {claim['verdict']:<13}{claim['claim']}{remark}")
+    for experiment in experiments_of(tables):
+        if not experiment.claims:
+            lines += ["", f"{experiment.name}: {summary_line(experiment)}"]
+        lines += [f"Warning on {experiment.name}: {text}" for text in warnings_of(experiment)]
     lines += ["", f"Report: {study.results}/report.html (and REPORT.md beside it)"]
     lines += [f"Figure: {path}" for path in study.paper_files()]
     if (reference := REFERENCE / study.name).is_dir() and study.publish:

@@ -1,7 +1,7 @@
 """Put any text into Markdown so that it stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 _SPECIAL = re.compile(
@@ -17,6 +17,7 @@ class Markdown(str):
 
 
 def escaped(value: Any) -> str:
+    """The value as one line of Markdown that shows it literally. `Markdown` is left as it is."""
     if isinstance(value, Markdown):
         return value
     text = _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
@@ -27,12 +28,3 @@ def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Markdown:
     lines = [[escaped(cell) for cell in row] for row in (header, *rows)]
     lines.insert(1, ["---"] * len(lines[0]))
     return Markdown("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
-
-
-def bullets(lines: Sequence[str], most: int) -> Markdown:
-    """Any beyond the first `most` are folded away."""
-    shown, rest = (
-        "".join(f"- {escaped(x)}\n" for x in part) for part in (lines[:most], lines[most:])
-    )
-    fold = f"\n<details><summary>{len(lines) - most} more</summary>\n\n{rest}\n</details>\n"
-    return Markdown(shown + (fold if rest else ""))

@@ -6,21 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from fedbandits.analysis.comparisons import comparison_groups
-from fedbandits.analysis.ranking import paired_difference, tied_with, why_unranked
+from fedbandits.analysis.ranking import UNKNOWN, Cell, Judge, why_unranked
+from fedbandits.analysis.settings import constraints_of, settings_of, within_budget
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.mathematics import check_mathematics
 from fedbandits.report.formats import FORMATS
 from fedbandits.report.grid import Formula, Grid, Name, Number, Row
-from fedbandits.results.measures import Measure, usual_measure
+from fedbandits.results.grouping import PROBLEM
+from fedbandits.results.measures import COSTS, Measure, usual_measure
 from fedbandits.results.naming import method_places, method_words
-from fedbandits.results.phrases import describe, varying
-from fedbandits.results.selection import Methods, as_list, matching, picked, restricted
+from fedbandits.results.options import unnamed
+from fedbandits.results.phrases import describe, option_word, varying
+from fedbandits.results.selection import Methods, as_list, matching, picked, restricted, selector_of
 from fedbandits.results.tables import Tables
-from fedbandits.stats.folds import FOLDED_MEASURES, has_folds
 from fedbandits.stats.intervals import Estimate
-
-_UNKNOWN = Estimate(*[float("nan")] * 3)
 
 
 def table(
@@ -35,51 +34,106 @@ def table(
     format: str = "markdown",
     math: bool = False,
 ) -> str:
-    """A row for each cell. On each problem the best mean is marked: the least, or for rewards and
-    the measures in `maximise` the most. `reference` adds the first measure's paired differences.
-    With `math`, `$...$` in a method's label is mathematics.
+    """Write a table for a paper from a finished study, with a row for each cell.
+
+    In each setting the best mean is bold. On data, it is bold only if it is clearly best.
+
+    Parameters
+    ----------
+    results : str or Path
+        The study's results, such as `results/mine`.
+    experiment : str
+        The experiment's name.
+    methods : str, list of str or dict, optional
+        The methods in order, such as `"fedlinucb width=0.3"`, or a dict from each to its label.
+        By default, all.
+    measures : str or list of str, optional
+        The columns. By default, the experiment's measure and the exchanges.
+    where : dict, optional
+        Keeps the cells that have each key's value, or one of a list of values.
+    reference : str, optional
+        A method. A last column then has the first measure's paired differences from it, in the
+        settings that it played.
+    maximise : str or list of str, optional
+        Metrics of which more is better.
+    format : {"markdown", "latex", "csv"}
+        The table's form.
+    math : bool
+        Whether `$...$` in a label is mathematics.
+
+    Returns
+    -------
+    str
+        The table.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> print(fb.table("paper_results", "he-et-al", methods={"fedlinucb": "Theirs"}))
+    | Method | Regret | Exchanges with the server |
+    | --- | --- | --- |
+    | Theirs | ... |
     """
     if format not in FORMATS:
         raise InputError(f"format: {unknown('format', format, FORMATS)}")
     tables = Tables(results)
-    runs = tables.runs_of(experiment)
+    judge = Judge(tables.runs_of(experiment))
     everyone = restricted(tables.cells(experiment), where or {})
-    cells = _named(picked(everyone, methods or ()), math)
+    listed = _named(picked(everyone, methods or ()), everyone, math)
     shown = _measures(tables, experiment, as_list(measures), as_list(maximise))
+    references = _references(everyone, reference) if reference else {}
 
-    problems = [
-        (title, rivals, cells[cells["cell"].isin(rivals["cell"])])
-        for title, rivals in comparison_groups(everyone)
-        if rivals["cell"].isin(cells["cell"]).any()
-    ]
-    grid = Grid([m.heading for m in shown], [])
-    for title, rivals, own in problems:
-        best = [_best(own, runs, measure) for measure in shown]
-        against = _reference(rivals, reference) if reference else None
-        for cell in own.to_dict("records"):
+    grid = Grid([measure.heading for measure in shown], [])
+    for setting in settings_of(everyone):
+        ranked = listed[listed["cell"].isin(setting.cells["cell"])]
+        over_budget = listed[listed["cell"].isin(setting.over_budget["cell"])]
+        best_means = [_mean_in_bold(ranked, judge, measure) for measure in shown]
+        for cell in ranked.to_dict("records"):
             numbers = [
-                Number(_estimate(cell, measure), cell[measure.mean] == mean)
-                for measure, mean in zip(shown, best, strict=True)
+                Number(_estimate(cell, measure), cell[measure.mean] == best)
+                for measure, best in zip(shown, best_means, strict=True)
             ]
-            if against is not None:
-                numbers.append(Number(_difference(runs, cell, against, shown[0])))
-            grid.rows.append(Row(title, _row_name(cell, own, math), numbers))
-    if against is not None:
-        is_listed = against["cell"] in set(cells["cell"])
-        named = cells if is_listed else _named(picked(everyone, ()), math)
-        same_problem = named[named["cell"].isin(rivals["cell"])]
-        grid.measures.append(_difference_heading(shown[0], against["cell"], same_problem, math))
+            if reference:
+                other = references.get(setting.title)
+                numbers.append(Number(_difference(judge, cell, other, shown[0])))
+            grid.rows.append(Row(setting.title, _row_name(cell, ranked, math), numbers))
+        for cell in over_budget.to_dict("records"):
+            method, details = _row_name(cell, over_budget, math)
+            numbers = [Number(_estimate(cell, m) if m.name in COSTS else UNKNOWN) for m in shown]
+            numbers += [Number(UNKNOWN)] if reference else []
+            name = Name(method, [*details, "unable to meet the budget"])
+            grid.rows.append(Row(setting.title, name, numbers))
+    if reference:
+        grid.measures.append(_difference_heading(shown[0], references, listed, everyone, math))
     return FORMATS[format](grid)
 
 
-def _difference_heading(measure: Measure, reference: str, cells: pd.DataFrame, math: bool) -> str:
-    name = _row_name(cells[cells["cell"] == reference].iloc[0], cells, math).text
-    heading = f"{measure.heading} minus {name}"
+def _difference_heading(
+    measure: Measure,
+    references: dict[str, Cell],
+    listed: pd.DataFrame,
+    everyone: pd.DataFrame,
+    math: bool,
+) -> str:
+    """Such as `Regret minus FedLinUCB`, with the user's label if the reference is listed."""
+    reference = list(references.values())[-1]
+    is_listed = reference["cell"] in set(listed["cell"])
+    named = listed if is_listed else _named(picked(everyone, ()), everyone, math)
+    cell = named[named["cell"] == reference["cell"]].iloc[0]
+    setting = next(
+        each for each in settings_of(everyone) if cell["cell"] in set(each.cells["cell"])
+    )
+    name = _row_name(cell, named[named["cell"].isin(setting.cells["cell"])], math).text
+    heading = ", ".join([f"{measure.heading} minus {name}", *reference["fixed_words"]])
     return Formula(heading) if isinstance(name, Formula) else heading
 
 
-def _named(cells: pd.DataFrame, math: bool) -> pd.DataFrame:
-    """In the table's order, with the columns `name_words` and `shown_name`."""
+def _named(cells: pd.DataFrame, everyone: pd.DataFrame, math: bool) -> pd.DataFrame:
+    """The cells in the table's order, with the columns `name_words` and `shown_name`.
+
+    A name leaves out what the titles of the settings of `everyone` say.
+    """
+    cells = unnamed(cells, *constraints_of(everyone))
     for label in cells["given_label"].unique() if math else ():
         check_mathematics("methods", label)
     names = method_words(cells)
@@ -95,11 +149,12 @@ def _named(cells: pd.DataFrame, math: bool) -> pd.DataFrame:
 def _measures(
     tables: Tables, experiment: str, names: list[str], maximise: list[str]
 ) -> list[Measure]:
-    own = tables.measure_of(experiment) or Measure(usual_measure(tables.cells(experiment)))
+    """The table's measures: those named, or else the experiment's and the exchanges."""
+    main = tables.measure_of(experiment) or Measure(usual_measure(tables.cells(experiment)))
     for name in (*names, *maximise):
         if name not in tables.measures:
             raise InputError(f"measures: {unknown('measure', name, tables.measures)}")
-    names = names or list(dict.fromkeys([own.name, "exchanges"]))
+    names = names or list(dict.fromkeys([main.name, "exchanges"]))
     measures = [tables.measure(name, experiment) for name in names]
     return [each._replace(maximise=each.maximise or each.name in maximise) for each in measures]
 
@@ -108,44 +163,68 @@ def _estimate(cell: Any, measure: Measure) -> Estimate:
     return Estimate(*(float(cell[f"{measure.name}_{end}"]) for end in ("mean", "low", "high")))
 
 
-def _difference(runs: pd.DataFrame, cell: Any, other: Any, measure: Measure) -> Estimate:
-    if pd.isna(cell[measure.mean]) or pd.isna(other[measure.mean]):
-        return _UNKNOWN
-    return paired_difference(runs, cell["cell"], other["cell"], measure.name)
+def _difference(judge: Judge, cell: Cell, other: Cell | None, measure: Measure) -> Estimate:
+    """The cell's measure minus the other's. `other` is None where the reference did not play."""
+    if other is None or pd.isna(cell[measure.mean]) or pd.isna(other[measure.mean]):
+        return UNKNOWN
+    return judge.difference(cell["cell"], other["cell"], measure.name)
 
 
-def _best(cells: pd.DataFrame, runs: pd.DataFrame, measure: Measure) -> float | None:
-    """On a log, a mean is marked only if the log can tell it from all the others."""
-    if len(cells) < 2 or why_unranked(cells):
+def _mean_in_bold(cells: pd.DataFrame, judge: Judge, measure: Measure) -> float | None:
+    """The best mean of one setting's cells. On data, None unless it is clearly the best."""
+    records = cells.to_dict("records")
+    ranking = judge.ranking(records, measure, by="cell")
+    if len(ranking.rivals) < 2 or why_unranked(records):
         return None
-    best = cells.sort_values(measure.mean, ascending=not measure.more_is_better).iloc[0]
-    own_runs = runs[runs["cell"].isin(cells["cell"])]
-    is_replayed = measure.name in FOLDED_MEASURES and has_folds(own_runs)
-    if is_replayed and tied_with(runs, best["cell"], cells["cell"], measure.name):
+    may_be_luck_of_rows = cells["data"].notna().any() and measure.name not in COSTS
+    if may_be_luck_of_rows and not ranking.is_clear:
         return None
-    return float(best[measure.mean])
+    return float(ranking.rivals[0][measure.mean])
 
 
-def _reference(rivals: pd.DataFrame, selector: str) -> "pd.Series[Any]":
+def _references(cells: pd.DataFrame, selector: str) -> dict[str, Cell]:
+    """The reference of each setting that has one, by the setting's title.
+
+    A selector that fixes part of the setting, as `fedlinucb loss=0` does, asks for the price of
+    that part. Its cell then serves every value of it, and `fixed_words` says so for the heading.
+    """
+    candidates = within_budget(matching(cells, selector, "reference"))
+    named_keys = {word.partition("=")[0] for word in selector.split()}
+    fixed = [key for key in constraints_of(cells) if key in named_keys]
+    references = {}
+    for setting in settings_of(cells):
+        found = candidates[candidates["cell"].isin(setting.cells["cell"])]
+        if fixed and len(setting.cells):
+            others = [key for key in constraints_of(cells) if key not in fixed]
+            found = _agreeing(candidates, setting.cells, [*PROBLEM, "arrival", *others])
+        if len(found):
+            cell = _only_cell(found, selector)
+            words = [option_word(key, None if pd.isna(cell[key]) else cell[key]) for key in fixed]
+            references[setting.title] = cell | {"fixed_words": words}
+    if not references:
+        raise InputError(f"reference: {selector!r} is unable to meet the budget")
+    return references
+
+
+def _agreeing(cells: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The cells whose values of these keys are those of one of `others`."""
+    return cells.merge(others[keys].drop_duplicates(), on=keys)
+
+
+def _only_cell(found: pd.DataFrame, selector: str) -> Cell:
     """Of several cells, the one that is spelt exactly so, at its default threshold."""
-    found = matching(rivals, selector, "reference")
     exact = found[found["method"] == selector]
     found = exact if len(exact) else found
     usual = found[found["default_threshold"].astype(bool)]
     if 1 not in (len(found), len(usual)):
-        names = [
-            f"{row['method']} threshold={row['threshold']:g}".removesuffix(" threshold=nan")
-            for _, row in found.iterrows()
-        ]
-        raise InputError(
-            f"reference: {selector!r} is several cells; name one of: {'; '.join(names)}"
-        )
-    return (found if len(found) == 1 else usual).iloc[0]
+        names = "; ".join(map(selector_of, found.to_dict("records")))
+        raise InputError(f"reference: {selector!r} is several cells; name one of: {names}")
+    return (found if len(found) == 1 else usual).to_dict("records")[0]
 
 
 def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> Name:
     """Its method's name, and what tells it from other rows with that name."""
     same = rivals[rivals["shown_name"] == cell["shown_name"]]
     method, *details = cell["name_words"]
-    details += filter(None, [describe(cell, varying(same, ["arrival", "threshold"]))])
+    details += filter(None, [describe(cell, varying(same, ["threshold"]))])
     return Name(Formula(method) if math and cell["given_label"] else method, details)

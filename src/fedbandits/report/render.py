@@ -9,13 +9,16 @@ from typing import Any
 
 import jinja2
 
-from fedbandits.analysis.claims import controls, in_reading_order
+from fedbandits.analysis.claims import experiments as experiment_claims
+from fedbandits.analysis.claims import inequalities
 from fedbandits.analysis.claims.registry import OWN_GROUP
 from fedbandits.files import write_whole
-from fedbandits.report import advice, answer, experiments, rankings, verdicts
-from fedbandits.report.markdown import Markdown, bullets, escaped
+from fedbandits.report import cautions, result_tables, verdicts
+from fedbandits.report.experiment import Experiment, claims_of, experiments_of
+from fedbandits.report.markdown import Markdown, escaped, table
 from fedbandits.report.page import TEMPLATES, page
-from fedbandits.results.phrases import capitalised, number
+from fedbandits.report.summary_line import summary_line
+from fedbandits.results.phrases import number
 from fedbandits.results.subjects import FEDSUPLINUCB
 from fedbandits.results.tables import Tables
 
@@ -31,9 +34,25 @@ def write_report(*, results: str, compute: str, others: Mapping[str, str] | None
     write_whole(folder / "report.html", page(markdown, tables.study["title"], folder))
 
 
+def _overview(experiments: list[Experiment]) -> Markdown:
+    """A row for each experiment: its first claim with the verdict, or else its summary line."""
+    rows = []
+    for experiment in experiments:
+        anchor = verdicts.anchor(f"Experiment: {experiment.name}")
+        claims = [claim for claim in experiment.claims if not verdicts.is_control(claim)]
+        if claims:
+            first, *others = claims
+            more = f" (Other claims: {verdicts.tally(others)}.)" if others else ""
+            statement = escaped(first["statement"] + more)
+            found: str = Markdown(f"**{first['verdict']}** {statement}")
+        else:
+            found = summary_line(experiment)
+        rows.append([Markdown(f"[{escaped(experiment.name)}](#{anchor})"), found])
+    return table(["Experiment", "What it found"], rows)
+
+
 def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]) -> str:
-    claims = in_reading_order(tables.table("claims")).fillna({"remark": "", "details": ""})
-    by_name = {row["claim"]: row for row in claims.to_dict("records")}
+    """The whole report. `compute` is the content of compute.json."""
     environment = jinja2.Environment(
         loader=TEMPLATES,
         finalize=escaped,
@@ -42,27 +61,29 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         lstrip_blocks=True,
     )
     environment.filters["raw"] = Markdown
-    environment.filters["capitalised"] = capitalised
+    environment.tests["control"] = verdicts.is_control
+    environment.tests["at_default_widths"] = cautions.compares_default_widths
+    experiments, claims = experiments_of(tables), claims_of(tables)
+    # Every study's runs are held to the bounds. Other claims are what a study sets out to test.
+    tested = [c for c in claims if c["experiment"] != "bounds" or c["group"] == OWN_GROUP]
     simulated = [f"{name} {' and '.join(found)}" for name, found in compute["libraries"].items()]
     text = environment.get_template("report.md.jinja").render(
         study=tables.study,
         tables=tables,
-        advice=advice,
-        answer=answer,
-        verdicts=verdicts,
-        found={
-            each["name"]: experiments.finding(tables, each) for each in tables.study["experiments"]
-        },
-        has_fedsuplinucb=tables.summary["algorithm"].isin(FEDSUPLINUCB).any(),
-        rankings=rankings,
-        number=number,
-        bullets=bullets,
-        groups=list(claims.groupby("group", sort=False)),
+        experiments=experiments,
+        overview=_overview(experiments),
+        headline=next((each for each in experiments if each.figure != "none"), None),
+        claims=claims,
+        tests_claims=bool(tested),
+        tests_theorems=any(claim["group"] == inequalities.GROUP for claim in tested),
         own_group=OWN_GROUP,
-        paper_groups=answer.PAPER,
-        control_group=controls.GROUP,
-        claims=by_name,
-        headline=next((e for e in tables.study["experiments"] if e["figure"] != "none"), None),
+        paper_groups=(inequalities.GROUP, experiment_claims.GROUP),
+        has_fedsuplinucb=tables.summary["algorithm"].isin(FEDSUPLINUCB).any(),
+        cautions=cautions,
+        result_tables=result_tables,
+        verdicts=verdicts,
+        summary_line=summary_line,
+        number=number,
         others={f"{folder}/".lstrip("/"): title for folder, title in others.items()},
         runs=tables.distinct_runs,
         cpu_minutes=sum(compute["cpu_seconds"].values()) / 60,

@@ -1,44 +1,87 @@
 """The report's tables on claims, bounds and settings."""
 
-from typing import Any
+from collections import Counter
 
 import pandas as pd
 
 from fedbandits.analysis.claims import controls
+from fedbandits.report.experiment import Claim
 from fedbandits.report.markdown import Markdown, escaped, table
-from fedbandits.report.sentences import sentence
 from fedbandits.results.grouping import groups
-from fedbandits.results.phrases import algorithm_name, number
+from fedbandits.results.phrases import algorithm_name, capitalised, number
 from fedbandits.results.tables import Tables
 
 AS_EXPECTED, UNEXPECTED = "fails, as it should", "should have failed"
+# Each verdict after a count of one, and after a larger count.
+_VERBS = {
+    "holds": ("holds", "hold"),
+    "vacuous": ("is vacuous", "are vacuous"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "fails": ("fails", "fail"),
+}
 
 
-def badge(claim: Any) -> Markdown:
+def is_control(claim: Claim) -> bool:
+    """Whether it puts a learner without the mechanism to a test, and so should fail."""
+    return bool(claim["group"] == controls.GROUP)
+
+
+def by_group(claims: list[Claim]) -> dict[str, list[Claim]]:
+    grouped: dict[str, list[Claim]] = {}
+    for claim in claims:
+        grouped.setdefault(claim["group"], []).append(claim)
+    return grouped
+
+
+def tally(claims: list[Claim]) -> str:
+    """Such as `3 hold, 1 fails`."""
+    counts = Counter(claim["verdict"] for claim in claims)
+    if all(map(is_control, claims)):
+        return f"{counts['fails']} of {len(claims)} fail, as they should"
+    return ", ".join(
+        f"{counts[verdict]} {singular if counts[verdict] == 1 else plural}"
+        for verdict, (singular, plural) in _VERBS.items()
+        if counts[verdict]
+    )
+
+
+def verdict_word(claim: Claim) -> str:
+    """The verdict; for a control, whether it failed as it should."""
+    if is_control(claim):
+        return AS_EXPECTED if claim["verdict"] == "fails" else UNEXPECTED
+    return str(claim["verdict"])
+
+
+def badge(claim: Claim) -> Markdown:
     """The verdict, with whatever must be read beside it."""
-    word = claim["verdict"]
-    if claim["group"] == controls.GROUP:
-        word = AS_EXPECTED if word == "fails" else UNEXPECTED
-    return Markdown(f"**{word}** {escaped(claim['remark'])}".strip())
+    return Markdown(f"**{verdict_word(claim)}** {escaped(claim['remark'])}".strip())
 
 
-def measurement(claim: Any) -> str:
-    return sentence(claim["measured"])
+def measurement(claim: Claim) -> str:
+    """What was measured, as a sentence."""
+    return f"{capitalised(claim['measured'])}."
 
 
-def verdict_table(claims: pd.DataFrame) -> Markdown:
-    rows = [
-        [
-            Markdown(f"[{escaped(row['statement'])}](#{anchor(row['claim'])})"),
-            badge(row),
-            measurement(row),
-        ]
-        for row in claims.to_dict("records")
-    ]
+def link(claim: Claim, text: str) -> Markdown:
+    """A link to how the claim was judged."""
+    return Markdown(f"[{escaped(text)}](#{anchor(claim['claim'])})")
+
+
+def verdict_table(claims: list[Claim], all_claims: list[Claim]) -> Markdown:
+    """A row for each of `claims`. Their controls are looked for in `all_claims`."""
+    by_id = {claim["claim"]: claim for claim in all_claims}
+    rows = []
+    for claim in claims:
+        verdict = badge(claim)
+        if control := by_id.get(claim["control"]):
+            control_verdict = f"{link(control, 'Its control')} **{verdict_word(control)}**"
+            verdict = Markdown(f"{verdict}<br>{control_verdict}")
+        rows.append([link(claim, claim["statement"]), verdict, measurement(claim)])
     return table(["Claim", "Verdict", "Measured"], rows)
 
 
 def anchor(heading: str) -> str:
+    """The id that GitHub gives a heading, so that one link serves Markdown and HTML."""
     return "".join(c for c in heading.lower().replace(" ", "-") if c.isalnum() or c in "-_")
 
 
@@ -55,6 +98,7 @@ def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
 
 
 def horizon_table(tables: Tables) -> Markdown | None:
+    """The horizon from which each bound is not vacuous, or None if no bound applies."""
     rows = [
         [
             f"{algorithm_name(row['algorithm'])}, {row['bound']}",
@@ -71,6 +115,7 @@ def horizon_table(tables: Tables) -> Markdown | None:
 
 
 def settings_table(tables: Tables) -> Markdown:
+    """The problems, sizes, cells and seeds of each experiment."""
     rows = []
     for experiment in tables.study["experiments"]:
         cells = tables.cells(experiment["name"])
@@ -83,6 +128,7 @@ def settings_table(tables: Tables) -> Markdown:
 
 
 def _values(column: pd.Series) -> str:
+    """A column's distinct values in words: a range of many numbers, or else a list."""
     values = [v if isinstance(v, str) else number(v) for v in sorted(column.dropna().unique())]
     if len(values) > 2 and pd.api.types.is_numeric_dtype(column):
         return f"{values[0]} to {values[-1]}"

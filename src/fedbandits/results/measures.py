@@ -7,10 +7,13 @@ import pandas as pd
 from fedbandits.registry.keys import REWARDS
 from fedbandits.results.phrases import capitalised, noun_for, words_for
 
-_COUNTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
+# The measures of communication.
+COSTS = ("exchanges", "messages", "scalars", "bits", "bits_sent")
 
 
 class Measure(NamedTuple):
+    """A column of results, with its name in words and the direction that is better."""
+
     name: str  # its column
     label: str = ""  # the study's own words for it
     maximise: bool = False
@@ -22,19 +25,13 @@ class Measure(NamedTuple):
 
     @property
     def mean(self) -> str:
+        """Its column of means in the summary."""
         return f"{self.name}_mean"
 
     @property
     def noun(self) -> str:
         """Its name in the middle of a sentence."""
         return self.label or noun_for(self.name)
-
-    @property
-    def subject(self) -> str:
-        """Its name before a verb in the singular."""
-        if self.name in _COUNTS and not self.label:
-            return f"the number of {self.noun}"
-        return self.noun
 
     @property
     def heading(self) -> str:

@@ -41,6 +41,7 @@ WORDS = {
     "exchanges": "Exchanges with the server",
     "scalars": "Scalars sent",
     "bits_sent": "Bits sent",
+    "budget": "Budget",
     "loss": "Chance that an exchange is lost",
     "delay": "Delay (pulls)",
     "skew": "Dirichlet parameter (lower is more skewed)",
@@ -222,6 +223,12 @@ def rate_words(cell: Any) -> str:
     if pd.notna(cell.get("batches")) and "batches" not in options_of(cell):
         return option_word("batches", cell["batches"])
     return ""
+
+
+def budget_words(cells: pd.DataFrame) -> str:
+    """The budget that these cells share, such as `at most 300 messages`."""
+    first = cells.dropna(subset="budget_unit").iloc[0]
+    return f"at most {exact(first['budget'])} {first['budget_unit']}"
 
 
 def contender(cell: Any) -> str:

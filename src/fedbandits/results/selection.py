@@ -37,7 +37,14 @@ def _selects(selector: str, row: Any) -> bool:
         key, _, text = word.partition("=")
         if not _is_at_default(row, key, text):
             words.append(word)
-    return row["method"] == selector or selects(" ".join(words), row)
+    return selector in (row["method"], selector_of(row)) or selects(" ".join(words), row)
+
+
+def selector_of(cell: Any) -> str:
+    """Words that select this cell among those of its setting: `fedlinucb threshold=0.1`."""
+    if pd.isna(cell["fixed_threshold"]):
+        return str(cell["method"])
+    return f"{cell['method']} threshold={cell['fixed_threshold']:.10g}"
 
 
 def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.DataFrame:

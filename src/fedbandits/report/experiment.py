@@ -1,0 +1,101 @@
+"""What the report knows of one experiment."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fedbandits.analysis.claims import in_reading_order
+from fedbandits.analysis.findings import SettingResult, results_of
+from fedbandits.analysis.ranking import Cell
+from fedbandits.analysis.settings import has_budget, without_constraints
+from fedbandits.figures.costs import cost_column
+from fedbandits.results.measures import Measure
+from fedbandits.results.naming import for_display
+from fedbandits.results.phrases import contender, in_prose, method_name
+from fedbandits.results.series import RATES, along_rate, swept_key
+from fedbandits.results.tables import Tables
+
+Claim = dict[Any, Any]  # a row of claims.csv
+
+
+class Experiment:
+    """An experiment's description, results, claims and tuning, each worked out once."""
+
+    def __init__(self, tables: Tables, described: dict[str, Any], claims: list[Claim]) -> None:
+        """`described` is its entry in study.json, and `claims` are all of the study's."""
+        self.tables, self.described = tables, described
+        self.name: str = described["name"]
+        self.figure: str = described["figure"]
+        self.cells = tables.cells(self.name)
+        self.claims = [claim for claim in claims if claim["experiment"] == self.name]
+
+    @cached_property
+    def results(self) -> list[SettingResult]:
+        """One for each setting."""
+        return results_of(self.tables, self.described)
+
+    @cached_property
+    def comparisons(self) -> list[SettingResult]:
+        """The results of the settings in which several methods played."""
+        return [result for result in self.results if result.compares_methods]
+
+    @cached_property
+    def is_about_ranges(self) -> bool:
+        """Whether it asks how far a few methods' results move, and not which method is best."""
+        sweeps_rate = self.figure == "sweep" and swept_key(self.cells) in RATES
+        methods = {self.method(cell) for cell in self.cells.to_dict("records")}
+        asks_so = self.figure in ("growth", "trade-off") or (sweeps_rate and self.has_own_measure)
+        return not self.comparisons or (asks_so and len(methods) <= 3)
+
+    @property
+    def has_own_measure(self) -> bool:
+        return "measure" in self.described
+
+    @cached_property
+    def cost(self) -> Measure:
+        """The communication to show beside each result, in the unit of any budget."""
+        unit = self.cells["budget_unit"].dropna().iloc[0] if has_budget(self.cells) else None
+        name = cost_column(self.cells, unit)
+        return Measure(name, name.removesuffix("_sent"))
+
+    @cached_property
+    def choices(self) -> list[dict[Any, Any]]:
+        """For each tuned cell, a row of tuning.csv that has the chosen candidate."""
+        tuning = self.tables.table("tuning")
+        chosen = tuning[tuning["chosen"].eq(True) & tuning["cell"].isin(self.cells["cell"])]
+        return chosen.drop_duplicates("cell").to_dict("records")
+
+    @cached_property
+    def shown(self) -> dict[str, Cell]:
+        """The cells by their ids, with only those options that a name needs within a setting."""
+        cells = for_display(along_rate(without_constraints(self.cells)))
+        return {cell["cell"]: cell for cell in cells.to_dict("records")}
+
+    def method(self, cell: Cell) -> str:
+        """The cell's method, for a table: `FedLinUCB, personal`."""
+        return method_name(self.shown[cell["cell"]])
+
+    def method_in_prose(self, cell: Cell) -> str:
+        """The cell's method, for a sentence: `personal FedLinUCB`."""
+        return in_prose(self.shown[cell["cell"]])
+
+    def contender(self, cell: Cell) -> str:
+        """The cell's method and threshold: `personal FedLinUCB at threshold 0.3`."""
+        return contender(self.shown[cell["cell"]])
+
+
+def claims_of(tables: Tables) -> list[Claim]:
+    """The study's claims in reading order. A text that is blank, or newer than the table, is ''."""
+    claims: pd.DataFrame = in_reading_order(tables.table("claims"))
+    texts = ("remark", "details", "control", "cause")
+    return [
+        claim | {name: claim[name] if pd.notna(claim.get(name)) else "" for name in texts}
+        for claim in claims.to_dict("records")
+    ]
+
+
+def experiments_of(tables: Tables) -> list[Experiment]:
+    """The study's experiments, in the order of its file."""
+    claims = claims_of(tables)
+    return [Experiment(tables, described, claims) for described in tables.study["experiments"]]

@@ -1,0 +1,183 @@
+"""The tables in an experiment's section of the report."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from fedbandits.analysis.findings import SettingResult
+from fedbandits.analysis.ranking import Cell
+from fedbandits.analysis.savings import NEARLY_ALL
+from fedbandits.report.cautions import edges_of
+from fedbandits.report.experiment import Experiment
+from fedbandits.report.markdown import Markdown, escaped, table
+from fedbandits.results.measures import Measure
+from fedbandits.results.phrases import capitalised, exact, number, rate_words, with_interval
+from fedbandits.study.selecting import tuned_keys
+
+_SMALL = 12  # rows of a table that is shown open
+_MOST_ROWS = 120  # of a table that is folded
+
+Row = dict[str, str]  # the text under each heading
+
+
+class Folded(NamedTuple):
+    """A table that the report folds away."""
+
+    title: str
+    explanation: str
+    table: Markdown
+
+
+def main_table(experiment: Experiment) -> Markdown:
+    """A row for each method if that is short, and otherwise a row for each setting."""
+    if _lists_settings(experiment):
+        rows = [_finding_row(experiment, result) for result in experiment.comparisons]
+        return _table(rows, _SMALL, "findings.csv")
+    most = _MOST_ROWS if len(experiment.results) == 1 else _SMALL
+    return _table(_method_rows(experiment), most, "summary.csv")
+
+
+def folded_tables(experiment: Experiment) -> list[Folded]:
+    """Whichever of these the experiment has: all its methods, its tuning, and its savings."""
+    found = []
+    if _lists_settings(experiment):
+        every_method = _table(_method_rows(experiment), _MOST_ROWS, "summary.csv")
+        found.append(Folded("Every method in each setting", "", every_method))
+    if rows := _tuning_rows(experiment):
+        how = "Chosen on seeds that no reported run uses and, on data, on an early part of it."
+        tuning = _table(rows, _MOST_ROWS, "tuning.csv")
+        found.append(Folded("The values that tuning chose", how, tuning))
+    if rows := _savings_rows(experiment):
+        how = (
+            f"The cheapest threshold that keeps {NEARLY_ALL:.0%} of the method's best gain over "
+            "random play. It is picked on the runs that are reported, which flatters it a little."
+        )
+        savings = _table(rows, _MOST_ROWS, "savings.csv")
+        found.append(Folded("The fewest exchanges for each method", how, savings))
+    return found
+
+
+def _lists_settings(experiment: Experiment) -> bool:
+    """Whether the main table has a row for each setting, as a row for each method is too long."""
+    if experiment.is_about_ranges or len(experiment.results) == 1:
+        return False
+    return sum(len(_listed_cells(experiment, result)) for result in experiment.results) > _SMALL
+
+
+def _table(rows: list[Row], most: int, file: str) -> Markdown:
+    """The first rows, without empty columns. `file` is the table that has all of them."""
+    shown = rows[:most]
+    headings = dict.fromkeys(heading for row in shown for heading in row)
+    used = [heading for heading in headings if any(row.get(heading) for row in shown)]
+    text = table(used, ([row.get(heading, "") for heading in used] for row in shown))
+    if len(rows) > most:
+        return Markdown(f"{text}\n\nThese are the first {most} of {len(rows)} rows; see `{file}`.")
+    return text
+
+
+def _listed_cells(experiment: Experiment, result: SettingResult) -> list[Cell]:
+    """Each method's best cell and then those not ranked; or every cell, to show a range."""
+    cells: list[Cell] = result.setting.cells.to_dict("records")
+    if experiment.is_about_ranges:
+        cells.sort(key=lambda cell: (experiment.method(cell), -cell["exchanges_mean"]))
+    else:
+        ranked = {cell["rival"] for cell in result.ranking.rivals}
+        unranked = {cell["rival"]: cell for cell in cells if cell["rival"] not in ranked}
+        cells = [*result.ranking.rivals, *unranked.values()]
+    return [*cells, *result.setting.over_budget.to_dict("records")]
+
+
+def _method_rows(experiment: Experiment) -> list[Row]:
+    """The measure and the communication of each method in each setting. A clear best is bold."""
+    rows, cost = [], experiment.cost
+    for result in experiment.results:
+        best = result.ranking.rivals[0]["cell"] if result.ranking.is_clear else None
+        yardsticks = {cell["cell"] for cell in result.yardsticks}
+        for place, cell in enumerate(_listed_cells(experiment, result)):
+            estimate = _estimate(cell, result.measure)
+            if cell["cell"] == best and not experiment.is_about_ranges:
+                estimate = Markdown(f"**{escaped(estimate)}**")
+            names_setting = place == 0 and len(experiment.results) > 1
+            remark = " (not ranked)" if cell["cell"] in yardsticks else ""
+            rows.append(
+                {
+                    "Setting": result.setting.title if names_setting else "",
+                    "Method": experiment.method(cell) + remark,
+                    result.measure.heading: estimate,
+                    capitalised(cost.noun): number(cell[cost.mean]),
+                    "At": rate_words(experiment.shown[cell["cell"]]),
+                }
+            )
+    return rows
+
+
+def _estimate(cell: Cell, measure: Measure) -> str:
+    """The cell's mean with its 95% interval, or why it has none to show."""
+    if cell["over_budget"]:
+        return "unable to meet the budget"
+    return with_interval(*(cell[f"{measure.name}_{end}"] for end in ("mean", "low", "high")))
+
+
+def _finding_row(experiment: Experiment, result: SettingResult) -> Row:
+    """A row of findings.csv."""
+    measure, cost = result.measure, experiment.cost
+    best, runner_up = result.ranking.rivals[:2]
+
+    def of_both(column: str) -> str:
+        return f"{number(best[column])} against {number(runner_up[column])}"
+
+    return {
+        "Setting": result.setting.title,
+        "Best": capitalised(experiment.contender(best)),
+        "Runner-up": capitalised(experiment.contender(runner_up)),
+        measure.heading: of_both(measure.mean),
+        capitalised(cost.noun): of_both(cost.mean),
+        "Clear?": "yes" if result.ranking.is_clear else "no",
+        "Alone": number(result.alone_mean) if pd.notna(result.alone_mean) else "",
+    }
+
+
+def _tuning_rows(experiment: Experiment) -> list[Row]:
+    """The values that each tuned cell chose, and how sure that choice is."""
+    titles: dict[str, list[str]] = {}
+    for setting, *_ in experiment.results:
+        for cell in (*setting.cells["cell"], *setting.over_budget["cell"]):
+            titles.setdefault(cell, []).append(setting.title)
+    rows = []
+    for choice in experiment.choices:
+        cell = experiment.shown[choice["cell"]]
+        is_everywhere = len(titles[cell["cell"]]) == len(experiment.results)
+        values = [f"{key} {exact(cell[key])}" for key in tuned_keys(cell) if pd.notna(cell[key])]
+        is_clear = choice.get("is_clear")
+        rows.append(
+            {
+                "Setting": "" if is_everywhere else "; ".join(titles[cell["cell"]]),
+                "Method": experiment.method(cell),
+                "Chosen": ", ".join(values),
+                "Told from the runner-up?": {True: "yes", False: "no"}.get(is_clear, ""),  # type: ignore[arg-type]
+                "At the edge of its grid": ", ".join(edges_of(choice)),
+            }
+        )
+    return rows
+
+
+def _savings_rows(experiment: Experiment) -> list[Row]:
+    """The rows of savings.csv for the methods that had several thresholds to choose from."""
+    if experiment.cells["data"].isna().all():
+        return []
+    savings = experiment.tables.table("savings")
+    savings = savings[savings["experiment"].eq(experiment.name) & savings["scope"].eq("method")]
+    thresholds = experiment.cells.groupby("method")["fixed_threshold"].nunique()
+    return [
+        {
+            "Setting": row["problem"] if savings["problem"].nunique() > 1 else "",
+            "Method": capitalised(experiment.contender(row)),
+            "Exchanges": number(row["exchanges_mean"]),
+            "Exchanges at its best": number(row["best_exchanges"]),
+            "Gain kept, in %": with_interval(
+                *(100 * row[column] for column in ("share", "share_low", "share_high"))
+            ),
+        }
+        for row in savings.to_dict("records")
+        if thresholds[row["method"]] > 1
+    ]
