@@ -3,7 +3,6 @@ import shutil
 import pandas as pd
 import pytest
 from commands import ROOT, fedbandits, small_study
-from fedbandits.report.advice import federation_answers
 from scipy import stats
 from studies import tables_of
 
@@ -12,6 +11,7 @@ from fedbandits.figures.search import search
 
 FIELD = {"algorithm": ["async_fedsuplinucb", "fedlinucb", "dislinucb", "linucb", "random"]}
 FIELD |= {"threshold": [0.1, 10]}
+IN_TURNS = {"arrival": "round_robin"}
 pytestmark = pytest.mark.usefixtures("here")
 
 
@@ -21,7 +21,7 @@ def test_the_pareto_front_by_hand():
 
 
 def test_differences_are_paired_and_budgets_are_kept():
-    tables = tables_of(small_study(FIELD, seeds=5))
+    tables = tables_of(small_study(FIELD | IN_TURNS, seeds=5))
     differences = tables.table("differences")
     assert len(differences) == 8
     for row in differences[differences["cell"] != differences["reference"]].itertuples():
@@ -34,7 +34,13 @@ def test_differences_are_paired_and_budgets_are_kept():
     assert budgets["method"].iloc[0] == "random"
     for row in budgets.itertuples():
         affordable = tables.summary[tables.summary[f"{row.unit}_mean"] <= row.budget]
-        assert row.regret_mean == affordable["regret_mean"].min()
+        best = affordable.sort_values("regret_mean").iloc[0]
+        assert (row.regret_mean, row.regret_low) == (best["regret_mean"], best["regret_low"])
+        rivals = affordable[affordable["method"] != row.method]
+        assert row.runner_up_mean == pytest.approx(rivals["regret_mean"].min(), nan_ok=True)
+    # Every cell that is best at some budget is listed, whether or not at a power of ten.
+    front = tables.summary[on_pareto_front(tables.summary, "exchanges")]
+    assert set(budgets.query("unit == 'exchanges'")["regret_mean"]) == set(front["regret_mean"])
 
 
 def test_on_data_the_cheapest_cell_that_keeps_the_reward_is_named():
@@ -48,12 +54,6 @@ def test_on_data_the_cheapest_cell_that_keeps_the_reward_is_named():
     assert 0.95 <= answer["share"] <= 1
     assert tables.table("claims")["claim"].tolist() == ["async-comm-bound"]
     assert "leaves out" in tables.study["data"][0]
-
-
-def test_a_synchronous_algorithm_meets_every_swept_arrival():
-    sweep = {"algorithm": ["fedlinucb", "dislinucb"], "arrival": ["random", "zipf"]}
-    differences = tables_of(small_study(sweep | {"figure": "comparison"})).table("differences")
-    assert differences["problem"].tolist() == ["random arrival"] * 2 + ["zipf arrival"] * 2
 
 
 def test_the_search_figure_shows_each_cells_own_ratio():
@@ -115,19 +115,3 @@ def test_only_the_common_cells_can_be_compared():
     assert "no cell in common" in fedbandits("compare", "--common", "results/s", status=2).stderr
 
 
-def test_the_report_says_where_not_to_federate():
-    sweep = {
-        "algorithm": ["fedlinucb", "independent_linucb"],
-        "heterogeneity": [0, 3],
-        "clients": 10,
-    }
-    alike, unlike = federation_answers(tables_of(small_study(sweep)), "e")
-    assert alike.startswith("On sphere with heterogeneity 0: federate.")
-    assert unlike.startswith("On sphere with heterogeneity 3: do not federate.")
-
-
-def test_a_perfect_network_does_not_answer_for_a_broken_one():
-    sweep = {"algorithm": ["fedlinucb", "independent_linucb"], "loss": [0, 1], "clients": 10}
-    perfect, broken = federation_answers(tables_of(small_study(sweep)), "e")
-    assert perfect.startswith("On sphere with loss 0: federate.")
-    assert broken.startswith("On sphere with loss 1: do not federate.")

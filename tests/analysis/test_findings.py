@@ -1,6 +1,7 @@
-"""The sentences on what an experiment found."""
+"""Settings, findings.csv, and the report's lines on them."""
 
 import io
+import json
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -8,221 +9,326 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import ROOT, call, small_study
-from fedbandits.report.advice import federation_answers
-from fedbandits.report.experiments import finding
-from fedbandits.report.leaders import tally
-from fedbandits.report.settings import settings_of
-from matplotlib.colors import to_hex
+from commands import ROOT, small_study
+from scipy import stats
 from studies import tables_of
 
 import fedbandits as fb
-from fedbandits.analysis.ranking import UNCLEAR, WINS, Judge
-from fedbandits.figures.bounds import against_bounds
-from fedbandits.figures.comparison import comparison
-from fedbandits.figures.sweep import sweep
+from fedbandits.analysis import findings
+from fedbandits.analysis.findings import findings_table
+from fedbandits.analysis.ranking import Judge
+from fedbandits.analysis.settings import settings_of
+from fedbandits.figures.budget import budget
+from fedbandits.pipeline.freezing import freeze
+from fedbandits.report.cautions import notes_of, warnings_of
+from fedbandits.report.experiment import experiments_of
 from fedbandits.report.render import write_report
-from fedbandits.results.measures import REGRET
+from fedbandits.report.summary_line import summary_line
+from fedbandits.results.measures import REGRET, Measure
+from fedbandits.study.plan import Plan
 
-EAVESDROPPER = ROOT / "examples/eavesdropper.py"
 ALONE = "independent_linucb"
+PAIR = {"algorithm": ["fedlinucb", ALONE]}
+LIARS = """
+import fedbandits as fb
+
+class Liars(fb.Channel):
+    is_condition = True
+
+    def __init__(self, setting, liars=0):
+        super().__init__(setting)
+        self.liars = liars
+
+    def carry(self, message):
+        return message.changed(b=-message.b) if message.sender in range(self.liars) else message
+"""
+BUDGETED = {
+    "budget": {"exchanges": [10, 40]},
+    "arrival": "round_robin",
+    "sweeps": [
+        {"algorithm": ["fedlinucb", ALONE]},
+        {"algorithm": str(ROOT / "examples/gossip.py"), "tune": {"period": [4, 5]}},
+    ],
+}
 EXPERIMENTS = {
-    "unlike": {"algorithm": ["fedlinucb", ALONE], "heterogeneity": [0, 0.1, 1, 3]},
-    "privacy": {"algorithm": ["batched_linucb", ALONE], "privacy_epsilon": [10, 1, 3, "default"]},
-    "rates": {
-        "algorithm": ["batched_linucb", "fedlinucb"],
-        "batches": [16, 2, 4],
-        "threshold": [0.1, 10],
-    },
-    "both": {
+    "unlike": PAIR | {"heterogeneity": [0, 0.1, 1, 3]},
+    "rates": PAIR | {"threshold": [1 / 3, 1 / 7]},
+    "arrivals": {"algorithm": ["fedlinucb", "dislinucb", ALONE], "arrival": ["random", "zipf"]},
+    "loss": PAIR | {"loss": [0, 1]},
+    "privacy": {
         "algorithm": ["batched_linucb", ALONE],
-        "batches": [2, 4],
-        "privacy_epsilon": [1, 10, "default"],
+        "privacy_epsilon": [10, 1, "default"],
+        "arrival": "round_robin",
     },
-    "exposure": {
-        "algorithm": "fedlinucb",
-        "channel": str(EAVESDROPPER),
-        "threshold": [0.001, 100],
-        "measure": "given_away",
-        "measure_label": "the share given away",
-    },
+    "blind": {"algorithm": ["fedlinucb", ALONE, "random", "linucb"]},
+    "least": {"algorithm": ["fedlinucb", "random"], "measure": "reward", "maximise": False},
+    "liars": PAIR | {"channel": "liars.py", "parameters": {"liars": [0, 2]}},
+    "budget": BUDGETED,
+    "tuned": PAIR | {"measure": "exchanges", "tune": {"width": [0.1, 0.11]}},
 }
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    study = small_study(metrics=[f"{EAVESDROPPER}:given_away"], experiments=EXPERIMENTS, seeds=4)
-    study["defaults"] = study["defaults"] | {"horizon": 120, "arrival": "round_robin"}
+    study = small_study(experiments=EXPERIMENTS, seeds=4)
+    study["defaults"] = study["defaults"] | {"horizon": 120}
     with chdir(tmp_path_factory.mktemp("findings")):
+        Path("liars.py").write_text(LIARS)
         return tables_of(study).folder
 
 
-def with_regret(folder, regret, spread=0.01):
-    """The tables, with each run's regret set by a formula, and noise of that size."""
+def with_regret(folder, regret):
+    """The tables, with each run's regret set by a formula."""
     tables = fb.Tables(folder)
     runs, cells = tables.runs, tables.summary
-    runs["regret"] = regret(runs) + np.random.default_rng(0).normal(0, spread, len(runs))
+    runs["regret"] = regret(runs)
     cells["regret_mean"] = cells["cell"].map(runs.groupby("cell")["regret"].mean())
     return tables
 
 
-def said(tables, name):
-    (experiment,) = (each for each in tables.study["experiments"] if each["name"] == name)
-    return finding(tables, experiment).full
+def experiment(tables, name):
+    return next(each for each in experiments_of(tables) if each.name == name)
 
 
-def crossing(runs):
-    """Sharing has regret 10, 20, 110 and 310, and learning alone 110."""
-    tie = np.where(runs["seed"] % 2, 0.1, -0.1)
-    return np.where(runs["algorithm"] == ALONE, 110 + tie, 10 + 100 * runs["heterogeneity"])
+def rows_of(folder, name):
+    return fb.Tables(folder).table("findings").query("experiment == @name")
 
 
-def test_it_says_where_the_order_changes_and_where_it_cannot_tell(folder):
-    text = said(with_regret(folder, crossing, spread=0), "unlike")
-    assert text == (
-        "As heterogeneity goes from 0 to 3, FedLinUCB has the least regret at 0 and 0.1, and "
-        "LinUCB alone at 3; we cannot tell whether FedLinUCB or LinUCB alone does at 1 (110 "
-        "against 110). Regret goes from 10 to 310 for FedLinUCB, and from 110 to 110 for "
-        "LinUCB alone."
-    )
+def algorithms_by_setting(folder, name):
+    settings = settings_of(fb.Tables(folder).cells(name))
+    return {setting.title: sorted(setting.cells["algorithm"]) for setting in settings}
 
 
-def test_the_advice_to_federate_follows_the_interval(folder):
-    answers = federation_answers(with_regret(folder, crossing), "unlike")
-    advice = [answer.partition(": ")[2].partition(".")[0] for answer in answers]
-    assert advice == ["federate", "federate", "cannot tell", "do not federate"]
+def report_of(tables, target):
+    """The report of a copy of these tables, with blank figures."""
+    shutil.copytree(tables, target / "tables", dirs_exist_ok=True)
+    (target / "figures").mkdir(exist_ok=True)
+    for each in [*fb.Tables(target).study["experiments"], {"name": "bounds"}]:
+        (target / f"figures/{each['name']}.png").touch()
+    compute = {"cpu_seconds": {"a": 1}, "libraries": {}, "commits": {"study": "abc123"}}
+    (target / "compute.json").write_text(json.dumps(compute))
+    write_report(results=target, compute=target / "compute.json")
+    return (target / "REPORT.md").read_text()
 
 
-def test_a_cell_without_privacy_is_a_baseline(folder):
-    def regret(runs):
-        private = (300 / runs["privacy_epsilon"]).fillna(20)
-        return private.where(runs["algorithm"] != ALONE, 150)
-
-    assert said(with_regret(folder, regret), "privacy") == (
-        "As the privacy budget ε goes from 1 to 10, regret falls from 300 to 30 for Batched "
-        "LinUCB. It beats LinUCB alone (150) at 3 and 10, and loses to it at 1. It loses to "
-        "Batched LinUCB with no privacy (20) throughout."
-    )
-    lines = {line.get_label(): line for line in fb.figure(folder, "privacy").axes[0].lines}
-    assert list(lines) == ["Batched LinUCB", "Batched LinUCB, no privacy", "LinUCB alone"]
-    assert lines["Batched LinUCB"].get_xdata().tolist() == [1, 3, 10]
+def test_a_finding_has_the_paired_interval_widened_for_the_choice_of_threshold(folder):
+    (row,) = rows_of(folder, "rates").to_dict("records")
+    runs = fb.Tables(folder).runs_of("rates").fillna({"threshold": 0})
+    regret = runs.pivot(index="seed", columns="threshold", values="regret")
+    best = regret.mean().idxmin()
+    interval = stats.ttest_rel(regret[best], regret[0]).confidence_interval(0.975)
+    assert (row["best"], row["runner_up"]) == (f"fedlinucb threshold={best:.10g}", ALONE)
+    assert (row["difference_low"], row["difference_high"]) == pytest.approx(interval, rel=1e-4)
+    assert row["is_clear"] == (interval.high < 0)
+    assert row["alone_mean"] == pytest.approx(regret[0].mean())
+    assert row["best_exchanges"] == runs.loc[runs["threshold"] == best, "exchanges"].mean()
 
 
-def test_the_advice_to_federate_answers_for_each_privacy_budget(folder):
-    def regret(runs):
-        private = (300 / runs["privacy_epsilon"]).fillna(20)
-        return private.where(runs["algorithm"] != ALONE, 50)
-
-    (answer,) = federation_answers(with_regret(folder, regret), "privacy")
-    assert answer.startswith("On sphere, without privacy: federate.")
-    assert answer.endswith("With privacy: do not federate at ε = 1 and 3; federate at ε = 10.")
-
-
-def test_a_sweep_says_that_it_takes_the_best_rate_and_a_doubt_has_both_means(folder):
-    def regret(runs):
-        swing = np.where(runs["seed"] % 2, 20, -20) * runs["privacy_epsilon"].eq(10)
-        private = (300 / runs["privacy_epsilon"]).fillna(20) + swing + 8 / runs["batches"]
-        return private.where(runs["algorithm"] != ALONE, 150)
-
-    text = said(with_regret(folder, regret, spread=0), "both")
-    assert text.startswith("At each method's best number of batches, as the privacy budget ε")
-    assert "told from Batched LinUCB with no privacy (22) at 10 (where it has 32)" in text
+def test_a_method_is_ranked_only_in_the_settings_that_it_played(folder):
+    both = ["fedlinucb", ALONE]
+    assert algorithms_by_setting(folder, "arrivals") == {
+        "random arrival": both,
+        "round-robin arrival": ["dislinucb"],
+        "zipf arrival": both,
+    }
+    assert rows_of(folder, "arrivals")["setting"].tolist() == ["random arrival", "zipf arrival"]
+    assert algorithms_by_setting(folder, "loss") == {"loss 0": both, "loss 1": both}
+    private = dict.fromkeys(["ε = 1", "ε = 10", "no privacy"], ["batched_linucb", ALONE])  # noqa: RUF024
+    assert algorithms_by_setting(folder, "privacy") == private
 
 
-def test_a_default_can_be_named(folder):
-    def rows(**choices):
-        return pd.read_csv(io.StringIO(fb.table(folder, "privacy", format="csv", **choices)))
+def test_a_table_pairs_and_marks_only_within_a_setting(folder):
+    def table(name, reference):
+        return pd.read_csv(io.StringIO(fb.table(folder, name, reference=reference, format="csv")))
 
-    headers = rows(reference="batched_linucb privacy_epsilon=default").columns
-    assert "Regret minus Batched LinUCB, no privacy" in headers
-    kept = rows(where={"privacy_epsilon": "default"})["Method"]
-    assert [name.partition(",")[0] for name in kept] == ["Batched LinUCB", "LinUCB alone"]
-
-
-def test_a_count_of_wins_says_when_it_chose_among_variants():
-    published = fb.Tables(ROOT / "paper_results/search")
-    cells = published.cells("search")
-    cells = cells[cells["dim"].eq(64) & cells["horizon"].eq(256_000) & cells["noise"].eq(0.01)]
-    judge = Judge(published.runs_of("search"), REGRET)
-    _, note = tally(judge, settings_of(cells, None, ["ridge"]))
-    assert "the best variant of Async FedSupLinUCB in each setting" in note
-    one_variant = cells[cells["explore"].ne("guided")]
-    assert len(tally(judge, settings_of(one_variant, None, ["ridge"]))) == 1
+    arrivals = table("arrivals", ALONE).set_index("Method")
+    assert np.isnan(arrivals.loc["DisLinUCB", "Regret minus LinUCB alone"])
+    assert not arrivals.loc["DisLinUCB", "Regret is best"]
+    liars = table("liars", "fedlinucb")
+    assert liars.groupby("Problem")["Regret is best"].sum().tolist() == [1, 1]
+    for _, rows in liars.set_index("Method").groupby("Problem"):
+        difference = rows["Regret"] - rows.loc["FedLinUCB", "Regret"]
+        assert rows["Regret minus FedLinUCB"].tolist() == pytest.approx([*difference], abs=1e-4)
+    assert len(rows_of(folder, "liars")) == 2
 
 
-def test_runs_that_all_meet_their_bound_leave_a_mark(folder):
-    runs = fb.Tables(folder).distinct_runs.query("algorithm == 'batched_linucb'")
-    (median,) = against_bounds(runs.assign(exchanges=runs["exchange_bound"])).axes[0].lines
-    assert median.get_xdata().tolist() == [1]
-    assert to_hex(median.get_markeredgecolor()) != "#ffffff"
+def test_a_reference_that_names_its_loss_serves_every_loss(folder):
+    text = fb.table(folder, "loss", methods="fedlinucb", reference="fedlinucb loss=0", format="csv")
+    table = pd.read_csv(io.StringIO(text))
+    price = table["Regret"] - table["Regret"][0]
+    assert table["Regret minus FedLinUCB, loss 0"].tolist() == pytest.approx([*price], abs=1e-4)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_usual_tables_fit_a_column(folder, tmp_path):
-    tables = [fb.table(folder, name, format="latex") for name in ("unlike", "both", "rates")]
-    tables.append(fb.table(ROOT / "paper_results/field", "comparison", format="latex"))
-    head = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
-    body = "".join(f"\\noindent\n{table}\n" for table in tables)
-    (tmp_path / "t.tex").write_text(f"{head}\n{body}\\end{{document}}\n")
-    log = call(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path).stdout
-    assert "Overfull \\hbox" not in log
+def test_every_reference_that_a_refusal_suggests_is_accepted(folder):
+    with pytest.raises(fb.InputError, match="name one of") as refusal:
+        fb.table(folder, "rates", reference="fedlinucb")
+    names = str(refusal.value).partition("name one of: ")[2].split("; ")
+    assert len(names) == 2
+    assert all("minus FedLinUCB" in fb.table(folder, "rates", reference=name) for name in names)
 
 
-def test_batches_are_a_schedules_threshold(folder):
+def test_random_play_is_a_method_and_central_learning_is_a_yardstick(folder):
+    regrets = {"linucb": 1, "random": 187, ALONE: 359, "fedlinucb": 400}
+    tables = with_regret(folder, lambda runs: runs["algorithm"].map(regrets) + runs["seed"])
+    (row,) = findings_table(tables, ["blind"]).to_dict("records")
+    assert (row["best"], row["runner_up"], row["is_clear"]) == ("random", ALONE, True)
+    assert summary_line(experiment(tables, "blind")).endswith("Central learning is not ranked.")
+
+
+def test_the_least_reward_is_best_if_the_study_says_so(folder):
+    assert rows_of(folder, "least")["best"].item() == "random"
+    line = summary_line(experiment(fb.Tables(folder), "least"))
+    assert line.startswith("Least reward: random play")
+
+
+def test_the_line_says_where_the_order_changes_and_where_it_cannot_tell(folder):
+    def crossing(runs):
+        tie = np.where(runs["seed"] % 2, 0.1, -0.1)
+        return np.where(runs["algorithm"] == ALONE, 110 + tie, 10 + 100 * runs["heterogeneity"])
+
+    line = summary_line(experiment(with_regret(folder, crossing), "unlike"))
+    assert line.startswith("Least regret: FedLinUCB for heterogeneity 0 and 0.1 (")
+    assert line.endswith("LinUCB alone for heterogeneity 3; no clear best for heterogeneity 1.")
+
+
+def test_a_cell_over_its_budget_is_listed_and_never_ranked_or_drawn(folder):
+    tables = with_regret(folder, lambda runs: np.where(runs["algorithm"] == "Gossip", 1.0, 9))
+    assert tables.cells("budget").query("over_budget")["budget"].tolist() == [10]
+    found = findings_table(tables, ["budget"]).set_index("setting")
+    assert found["best"].str.startswith("Gossip").to_dict() == {
+        "at most 10 exchanges": False,
+        "at most 40 exchanges": True,
+    }
+    assert "and not ranked: Gossip" in warnings_of(experiment(tables, "budget"))[0]
+    assert "Gossip, unable to meet the budget | unknown" in fb.table(folder, "budget")
+
+    with pytest.warns(UserWarning, match="unable to meet the budget: Gossip at 10"):
+        (panel,) = fb.figure(folder, "budget", x="budget").axes
+    drawn = {line.get_label(): list(line.get_xdata()) for line in panel.lines}
+    assert drawn == {"FedLinUCB": [10, 40], "LinUCB alone": [10, 40], "Gossip": [40]}
+    assert panel.get_xlabel() == "Budget (exchanges)"
+    cells = fb.Tables(folder).cells("budget")
+    lines = {line.get_label(): line for line in budget(cells).axes[0].lines}
+    gossip = cells.query("algorithm == 'Gossip' and budget == 40")
+    points = gossip[["exchanges_mean", "regret_mean"]].to_numpy().tolist()
+    assert lines["Gossip"].get_xydata().tolist() == points
+
+
+def test_the_plan_accepts_a_figure_against_the_budget(here):
+    figures = {"f": {"experiment": "e", "x": "budget", "where": {"budget": [10, 40]}}}
+    assert freeze(Plan(small_study(BUDGETED, figures=figures))).paper_files()
+
+
+def test_the_report_says_what_tuning_did_and_did_not_do(folder):
     tables = fb.Tables(folder)
-    cells = tables.cells("rates")
-    lines = {line.get_label(): line for line in comparison(cells).axes[0].lines}
-    batched = cells.dropna(subset="batches").sort_values("batches", ascending=False)
-    assert lines["Batched LinUCB"].get_xdata().tolist() == batched["exchanges_mean"].tolist()
-    assert said(tables, "rates").startswith("At each method's best threshold or number of batches")
+    tuned, untuned = experiment(tables, "tuned"), experiment(tables, "rates")
+    mismatch, edge = warnings_of(tuned)
+    assert mismatch.startswith("The measure is exchanges, but tuning optimised regret.")
+    assert "edge of its grid" in edge
+    (note,) = notes_of(tuned)
+    assert "could not be told from the runner-up" in note
+    assert warnings_of(untuned) == []
+    assert "untuned default widths" in notes_of(untuned)[0]
 
 
-def test_an_experiment_can_be_about_a_metric(folder):
-    tables = fb.Tables(folder)
-    cells = tables.cells("exposure").sort_values("threshold")
-    assert "goes from 0.001 to 100, the share given away falls from" in said(tables, "exposure")
-    panel = sweep(cells, measure=tables.measure_of("exposure")).axes[0]
-    assert panel.get_ylabel() == "The share given away"
-    assert panel.lines[0].get_ydata().tolist() == cells["given_away_mean"].tolist()
-
-
-def test_a_metric_keeps_its_words_in_other_experiments(folder):
-    assert "| The share given away |" in fb.table(folder, "rates", measures="given_away")
-
-
-def test_a_study_that_replicates_nothing_has_no_section_on_it(folder):
-    results = Path(folder).parent
-    (results / "figures").mkdir()
-    for name in (*EXPERIMENTS, "bounds"):
-        (results / f"figures/{name}.png").touch()
-    write_report(results=results, compute=results / "compute.json")
-    report = (results / "REPORT.md").read_text()
-    assert "replicate" not in report
-    assert "<details><summary>No run broke a bound" in report
+@pytest.mark.slow
+def test_a_report_has_a_row_for_each_experiment_and_judges_each_once(folder, tmp_path, monkeypatch):
+    judged = []
+    monkeypatch.setattr(findings, "Judge", lambda runs: judged.append(1) or Judge(runs))
+    report = report_of(folder, tmp_path)
+    assert len(judged) == len(EXPERIMENTS)
     first_screen = report[: report.index("![")]
-    assert all(f"(#experiment-{name})" in first_screen for name in EXPERIMENTS)
-    assert not {"=", "_"} & set(first_screen)  # no label leaks
+    assert all(f"| [{name}](#experiment-{name}) |" in first_screen for name in EXPERIMENTS)
+    assert "abc123" in report
+    page = (tmp_path / "report.html").read_text()
+    contents = page[page.index("<nav") : page.index("</nav>")]
+    assert all(f'href="#experiment-{name}"' in contents for name in EXPERIMENTS)
 
 
-def outcomes(advantage, trials=120):
-    """Of a method with four thresholds, against a rival with one."""
-    cells = pd.DataFrame({"cell": list("abcde"), "exchanges_mean": 1})
-    runs = cells.merge(pd.DataFrame({"seed": range(6)}), how="cross")
-    rng = np.random.default_rng(0)
-    for _ in range(trials):
-        runs["regret"] = rng.normal(size=len(runs)) + advantage * runs["cell"].eq("e")
-        cells["regret_mean"] = runs.groupby("cell")["regret"].mean().to_numpy()
-        yield Judge(runs, REGRET).outcome(cells[:4], cells[4:])
+def test_one_seed_is_never_clear_and_a_study_without_claims_has_no_verdicts(here):
+    tables = tables_of(small_study({"algorithm": ["fedlinucb", "random"]}, seeds=1))
+    assert not tables.table("findings")["is_clear"].item()
+    (tables.folder / "findings.csv").unlink()  # as in the tables of older releases
+    report = report_of(tables.folder, here / "copy")
+    assert "No method is clearly best, as one seed gives no interval." in report
+    assert "## Verdicts" not in report
+
+
+def test_claims_lead_with_their_controls_and_failures_with_their_causes(here):
+    tables = tables_of(small_study())
+    common = {"experiment": "e", "criterion": "c", "measured": "the exponent is 0.77"}
+    claims = [
+        {"claim": "rate", "statement": "A root.", "group": "G", "control": "c", "cause": "Layers."},
+        {"claim": "c", "statement": "Chance learns.", "group": "Controls, which should fail"},
+    ]
+    table = pd.DataFrame([claim | common | {"verdict": "fails"} for claim in claims])
+    table.to_csv(tables.folder / "claims.csv", index=False)
+    top, _, rest = report_of(tables.folder, here / "copy").partition("## Results")
+    assert "- **fails** [A root.](#rate) Layers." in top
+    assert "The exponent is 0.77." in top
+    assert "Chance learns" not in top
+    assert "[Its control](#c) **fails, as it should**" in rest
 
 
 def test_equal_methods_seldom_have_a_winner_though_the_best_threshold_is_picked():
-    assert np.mean([each != UNCLEAR for each in outcomes(0)]) <= 0.05
-    assert set(outcomes(10, trials=5)) == {WINS}
+    cells = pd.DataFrame({"cell": list("abcdefg"), "method": list("xxxyyyz"), "algorithm": "m"})
+    cells = cells.assign(exchanges_mean=1, seeds=6, data=np.nan)
+    runs = cells.merge(pd.DataFrame({"seed": range(6)}), how="cross")[["cell", "seed"]]
+    rng = np.random.default_rng(0)
+
+    def is_clear(advantage):
+        regret = rng.normal(size=(7, 6)) - advantage * np.eye(7)[0][:, None]
+        records = cells.assign(regret_mean=regret.mean(axis=1)).to_dict("records")
+        return Judge(runs.assign(regret=regret.ravel())).ranking(records, REGRET).is_clear
+
+    assert np.mean([is_clear(0) for _ in range(200)]) <= 0.05
+    assert all(is_clear(10) for _ in range(5))
 
 
-def test_a_trade_off_over_many_settings_says_how_far_the_threshold_moves_regret(here):
-    sweep = {"algorithm": ["fedlinucb", "async_linucb"], "threshold": [1, 4], "figure": "trade-off"}
-    settings = {"horizon": 60, "dim": [2, 3, 4], "arrival": ["random", "round_robin", "uniform"]}
-    study = small_study(sweep | settings, seeds=2)
-    tables = with_regret(tables_of(study).folder, lambda runs: 10 * runs["threshold"], spread=0)
-    assert "and its regret by a factor of 4." in said(tables, "e")
+def ranking_on_events(rng, signal):
+    """Two thresholds of FedLinUCB against learning alone, on a table of 500 events."""
+    contexts = rng.normal(size=(500, 3, 2))
+    rewards = rng.normal(size=(500, 3)) + signal * contexts[:, :, 0]
+    clients = rng.integers(50 if signal else 4, size=500)
+    cells, runs = [], []
+    methods = [("fedlinucb", {"threshold": 0.1}), ("fedlinucb", {"threshold": 10}), (ALONE, {})]
+    problems = [fb.Problem.from_arrays(contexts, rewards, clients, seed=seed) for seed in range(2)]
+    for place, (method, options) in enumerate(methods):
+        played = [fb.simulate(problem, method, noise_scale=1, **options) for problem in problems]
+        for seed, run in enumerate(played):
+            sums = {f"fold_{name}": " ".join(map(str, row)) for name, row in run.fold_sums.items()}
+            runs.append({"cell": str(place), "seed": seed} | sums)
+        means = {"reward_mean": np.mean([run.totals["reward"] for run in played])}
+        names = {"cell": str(place), "method": method, "algorithm": method}
+        cells.append(names | means | {"exchanges_mean": 0})
+    return Judge(pd.DataFrame(runs)).ranking(cells, Measure("reward"))
+
+
+@pytest.mark.slow
+def test_of_200_tables_of_pure_noise_at_most_8_percent_have_a_winner():
+    rng = np.random.default_rng(0)
+    rankings = [ranking_on_events(rng, signal=0) for _ in range(200)]
+    print("NOISE", np.mean([r.is_clear for r in rankings]), np.mean([r.difference.low > 0 for r in rankings]))
+    assert np.mean([ranking.is_clear for ranking in rankings]) <= 0.08
+    # The paired test holds its level by itself, without the demand to beat random play.
+    assert np.mean([ranking.difference.low > 0 for ranking in rankings]) <= 0.08
+
+
+def test_a_real_effect_on_a_table_is_found():
+    rng = np.random.default_rng(0)
+    rankings = [ranking_on_events(rng, signal=1) for _ in range(20)]
+    print("REAL", np.mean([r.is_clear for r in rankings]))
+    found = [each.is_clear and each.rivals[0]["method"] == "fedlinucb" for each in rankings]
+    assert np.mean(found) >= 0.8
+
+
+def test_data_without_folds_has_no_clear_winner_though_its_seeds_agree(here):
+    datasets = {"sites": {"table": str(ROOT / "examples/events.csv")}}
+    methods = {"data": "sites", "algorithm": ["fedlinucb", "random"]}
+    tables = tables_of(small_study(methods, datasets=datasets, defaults={"noise_scale": 0.1}))
+    assert tables.table("findings")["is_clear"].item()
+    runs = tables.table("runs")
+    older = runs.drop(columns=runs.filter(like="fold_").columns)
+    older.to_csv(tables.folder / "runs.csv", index=False)
+    assert not findings_table(fb.Tables(tables.folder))["is_clear"].item()
+    assert "rows is not known" in report_of(tables.folder, here / "copy")

@@ -15,6 +15,7 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.figures.axes import REACHES_ZERO
+from fedbandits.pipeline.freezing import freeze
 from fedbandits.report.latex import as_latex
 from fedbandits.study.plan import Plan
 
@@ -194,13 +195,13 @@ def test_a_character_that_pdflatex_lacks_is_named():
 )
 def test_a_figure_that_cannot_be_drawn_is_refused_by_the_plan(here, figure, message):
     with pytest.raises(fb.InputError, match=re.escape(message)):
-        Plan(study(figures={"f": {"experiment": "e"} | figure}))
+        freeze(Plan(study(figures={"f": {"experiment": "e"} | figure})))
 
 
 def test_too_many_panels_and_bad_measures_are_refused_by_the_plan(here):
     crowded = [{"dim": [2, 3, 4, 5, 6, 7, 8], "threshold": [1, 2]}]
     with pytest.raises(fb.InputError, match="7 problems, which differ in dim"):
-        Plan(study(crowded, figures={"f": {"experiment": "e"}}))
+        freeze(Plan(study(crowded, figures={"f": {"experiment": "e"}})))
     with pytest.raises(fb.InputError, match="must take one argument"):
         Plan(study(metrics=["p.py:nothing"]))
     with pytest.raises(fb.InputError, match=r"experiments\.e\.measure: unknown measure 'regert'"):

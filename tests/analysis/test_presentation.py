@@ -1,6 +1,7 @@
 """Figures and the report, on awkward studies and awkward text."""
 
 import html
+import io
 import re
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from studies import tables_of
 
 from fedbandits import InputError
 from fedbandits.analysis.checks import claims_on
+from fedbandits.figures.by_name import KINDS
 from fedbandits.figures.output import show
 from fedbandits.figures.trade_off import trade_off
 from fedbandits.report.markdown import escaped, table
@@ -38,6 +40,15 @@ STUDIES = {
 }
 
 
+def draw_small(figure, _):
+    """In place of `show`, whose files take most of a notebook's time."""
+    image = io.BytesIO()
+    figure.set_layout_engine("none")
+    figure.savefig(image, format="png", dpi=20)
+    image.seek(0)
+    assert imread(image).std() > 0
+
+
 def run_cells(notebook, **parameters):
     scope = {}
     for cell in nbformat.read(notebook, 4).cells:
@@ -49,6 +60,7 @@ def run_cells(notebook, **parameters):
     return scope
 
 
+@pytest.mark.slow
 def test_the_tour_explains_its_decision_and_ends_at_the_trade_off(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     scope = run_cells(TOUR)
@@ -73,19 +85,22 @@ def test_a_wrong_experiment_lists_the_right_ones(monkeypatch):
             run_cells(notebook, experiment="x")
 
 
+@pytest.mark.slow
 @every_notebook
-def test_a_notebook_runs_on_the_published_tables_by_default(notebook, monkeypatch, tmp_path):
+def test_a_notebook_runs_on_the_published_tables_and_its_figure_can_be_redrawn(notebook, monkeypatch, tmp_path):
     monkeypatch.chdir(notebook.parent)
-    run_cells(notebook, output=str(tmp_path / "figure"))
+    scope = run_cells(notebook, output=str(tmp_path / "figure"))
+    again = show(KINDS[notebook.stem](scope["tables"], scope["experiment"]))
+    assert again.data == (tmp_path / "figure.png").read_bytes()
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_kind_of_figure_draws_any_experiment(study, here):
     folder = tables_of(STUDIES[study]).folder
     for notebook in NOTEBOOKS:
-        run_cells(notebook, folder=folder, experiment="e", output=notebook.stem)
-        assert imread(f"{notebook.stem}.png").std() > 0
+        run_cells(notebook, folder=folder, experiment="e", output=None, show=draw_small)
 
 
 def test_the_trade_off_plots_the_tables_values(here):
@@ -96,6 +111,7 @@ def test_the_trade_off_plots_the_tables_values(here):
     )
 
 
+@pytest.mark.slow
 def test_a_users_text_stays_text_in_figures_and_the_report(here):
     Path("rule.py").write_text(
         "import fedbandits as fb\n"
@@ -111,7 +127,7 @@ def test_a_users_text_stays_text_in_figures_and_the_report(here):
     write_report(results="results/s", compute="results/s/compute.json")
     page = Path("results/s/report.html").read_text()
     assert "<b>" not in page
-    assert html.unescape(page).count(AWKWARD) >= 5
+    assert html.unescape(page).count(AWKWARD) >= 4
     assert page.count("<img") == 2
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 

@@ -73,9 +73,9 @@ def budgets_table(tables: Tables) -> pd.DataFrame:
                     continue
                 ranking = judge.ranking(affordable, REGRET, by="rival")
                 best, *others = ranking.rivals
-                runner_up = [None, None]
+                runner_up: list[Any] = [None, None]
                 if others:
-                    runner_up = [selector_of(others[0]), others[0]["regret_mean"]]  # type: ignore[list-item]
+                    runner_up = [selector_of(others[0]), others[0]["regret_mean"]]
                 rows.append(
                     [
                         *(experiment["name"], title, cost, budget),

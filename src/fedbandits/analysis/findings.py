@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.ranking import Cell, Judge, Ranking
-from fedbandits.analysis.settings import Setting, settings_of
+from fedbandits.analysis.settings import settings_of
 from fedbandits.results.csv_files import rounded
 from fedbandits.results.measures import Measure
 from fedbandits.results.selection import selector_of
@@ -29,7 +29,8 @@ COLUMNS = [
 class SettingResult(NamedTuple):
     """How the methods did in one setting."""
 
-    setting: Setting
+    title: str
+    cells: list[Cell]  # the setting's, with any that are over the budget
     measure: Measure
     ranking: Ranking
     yardsticks: list[Cell]  # central learners, which are shown and not ranked
@@ -50,13 +51,14 @@ def results_of(tables: Tables, experiment: dict[str, Any]) -> list[SettingResult
     name = experiment["name"]
     cells, judge = with_rivals(tables.cells(name)), Judge(tables.runs_of(name))
     chosen_measure = tables.measure_of(name)
+    by_id = {cell["cell"]: cell for cell in cells.to_dict("records")}
     results = []
     for setting in settings_of(cells, alike_in(experiment)):
-        rows = setting.cells.to_dict("records")
+        rows = [by_id[cell] for cell in (*setting.cells["cell"], *setting.over_budget["cell"])]
         measure = chosen_measure or _default_measure(rows)
-        ranked, yardsticks = _split_off_yardsticks(rows)
+        ranked, yardsticks = _split_off_yardsticks([row for row in rows if not row["over_budget"]])
         ranking = judge.ranking(ranked, measure, by="rival")
-        results.append(SettingResult(setting, measure, ranking, yardsticks))
+        results.append(SettingResult(setting.title, rows, measure, ranking, yardsticks))
     return results
 
 
@@ -103,7 +105,7 @@ def _row(result: SettingResult) -> list[Any]:
     ranking, mean = result.ranking, result.measure.mean
     best, runner_up = ranking.rivals[:2]
     return [
-        result.setting.title,
+        result.title,
         *(selector_of(best), best[mean], selector_of(runner_up), runner_up[mean]),
         *(rounded(ranking.difference.low), rounded(ranking.difference.high), ranking.is_clear),
         *(cell[f"{cost}_mean"] for cost in _COSTS.values() for cell in (best, runner_up)),

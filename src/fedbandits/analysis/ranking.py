@@ -107,7 +107,7 @@ class Judge:
         return Ranking(list(rivals.values()), lead_over(others[0]), doubt)
 
     def _why_no_test(self, best: Cell, measure: Measure, among: int) -> str | None:
-        """Why no difference from this cell, the best `among` so many, could show that it is best."""
+        """Why no difference could show that this cell, first `among` so many, is the best."""
         if not self.has_folds(best["cell"], measure.name):
             if pd.notna(best["data"]) and measure.name not in COSTS:
                 return "the chance of the data's rows is not known for this measure"

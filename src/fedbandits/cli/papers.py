@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -26,6 +26,7 @@ _FORMATS = {".tex": "latex", ".csv": "csv"}
 
 
 def _experiment(results: Path, given: str | None) -> str:
+    """The experiment that was given, or else the study's only one."""
     from fedbandits.results.tables import Tables
 
     names = list(Tables(results).summary["experiment"].unique())
@@ -37,7 +38,7 @@ def _experiment(results: Path, given: str | None) -> str:
 def figure(
     results: Results,
     experiment: Experiment = None,
-    x: Annotated[str | None, Option("--x", help="A key, a parameter, a measure, or pull.")] = None,
+    x: Annotated[str | None, Option("--x", help="A key, a parameter, a measure or pull.")] = None,
     y: Annotated[
         str | None,
         Option(
@@ -48,48 +49,61 @@ def figure(
     ] = None,
     methods: Methods = None,
     where: Where = None,
-    size: Annotated[str, Option(help="column (3.25 inches) or page (6.75).")] = "column",
-    caption: Annotated[bool, Option(help="Write the setting under it.")] = False,
+    size: Annotated[
+        str | None, Option(help="column (3.25 inches, the default) or page (6.75).")
+    ] = None,
+    caption: Annotated[bool | None, Option(help="Write the setting under it.")] = None,
     xlabel: Annotated[str | None, Option(help="The words under the x axis.")] = None,
     ylabel: Annotated[str | None, Option(help="The words beside the y axis.")] = None,
     xscale: Annotated[str | None, Option(help="linear or log.")] = None,
     yscale: Annotated[str | None, Option(help="linear or log.")] = None,
     colour: Annotated[list[str] | None, Option(help="Such as 'fedlinucb: red'. Repeat it.")] = None,
-    math: Math = False,
+    math: Annotated[bool | None, Option(help="Take $...$ in labels as mathematics.")] = None,
     output: Annotated[Path | None, Option(help="A .pdf, .svg or .png file.")] = None,
+    name: Annotated[
+        str | None,
+        Option(help="Redraw this one of the study's `figures`, or else this experiment's own."),
+    ] = None,
+    style: Annotated[Path | None, Option(help="A .mplstyle file of fonts and sizes.")] = None,
 ) -> None:
-    """Draw a figure for a paper from a finished study."""
+    """Draw a figure for a paper from a finished study, or redraw one of the study's by name."""
+    from fedbandits.figures.by_name import redraw
+    from fedbandits.figures.output import save
     from fedbandits.figures.paper import figure as draw
 
-    name = _experiment(results, experiment)
-    chosen = by_method("--method", methods)
-    colours = by_method("--colour", colour)
-    kept = every_value("--where", where)
-    is_unnamed = output is None
-    output = output or Path(f"{name}.pdf")
-    manifest = Manifest("results")
-    if is_unnamed and not manifest.made(output):
-        for notice in keep_copies([output], "results"):
-            print(notice, file=sys.stderr)
-    draw(
-        results,
-        name,
-        x=x,
-        y=y,
-        methods=chosen,
-        where=kept,
-        size=size,
-        caption=caption,
-        output=output,
-        xlabel=xlabel,
-        ylabel=ylabel,
-        xscale=xscale,
-        yscale=yscale,
-        colours=colours,
-        math=math,
-    )
-    if is_unnamed:
+    flags: dict[str, Any] = {
+        "x": x,
+        "y": y,
+        "methods": by_method("--method", methods) or None,
+        "where": every_value("--where", where) or None,
+        "size": size,
+        "caption": caption,
+        "xlabel": xlabel,
+        "ylabel": ylabel,
+        "xscale": xscale,
+        "yscale": yscale,
+        "colours": by_method("--colour", colour) or None,
+        "math": math,
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
+    if name is None:
+        name = _experiment(results, experiment)
+        drawn = draw(results, name, style=style, **given)
+    elif experiment is None:
+        drawn = redraw(results, name, style, **given)
+    else:
+        raise InputError("--name: give it or --experiment, and not both")
+
+    if output is None:
+        # The user did not choose this path, so a file of theirs that lies there is kept.
+        output, manifest = Path(f"{name}.pdf"), Manifest("results")
+        if not manifest.made(output):
+            for notice in keep_copies([output], "results"):
+                print(notice, file=sys.stderr)
+        save(drawn, output)
         manifest.record([output])
+    else:
+        save(drawn, output)
     print(f"Wrote {output}")
 
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from fedbandits.analysis.checks import against_bound
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
+from fedbandits.figures.style import font_size
 from fedbandits.results.phrases import number
 
 _WORDS = {
@@ -41,7 +42,7 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         share = 100 * own["says_anything"].mean()
         useful.barh(place, 100, 0.6, color="#EEEEEE")
         useful.barh(place, share, 0.6, color=colour)
-        useful.text(102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=8)
+        useful.text(102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=font_size(8))
     broken: dict[str, Any] = {"color": "#FBDCC8", "linewidth": 0}
     obeyed.axvspan(1, 3, **broken)
     obeyed.text(

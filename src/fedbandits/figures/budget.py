@@ -9,12 +9,12 @@ from fedbandits.analysis.settings import has_budget, within_budget
 from fedbandits.figures.axes import band, scale, spans_decades
 from fedbandits.figures.canvas import finish, first_few, styled, wrapped_grid
 from fedbandits.figures.costs import cost_column
-from fedbandits.figures.palette import Palette
+from fedbandits.figures.palette import Palette, Style
 from fedbandits.results.measures import Measure, usual_measure
 from fedbandits.results.options import unnamed
 from fedbandits.results.phrases import WORDS, rate_words
 
-_BUDGET_LINE = {"color": "#777777", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
+_BUDGET_LINE: Style = {"color": "#777777", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 
 
 @styled
@@ -63,8 +63,6 @@ def budget(cells: pd.DataFrame, measure: Measure | None = None) -> Figure:
         caption = f"{measure.heading} against the communication used. Dotted lines are the budgets."
     else:
         caption = f"{measure.heading} of each method, best first, and the communication it used."
-    if left_out := len(cells) - len(shown):
-        note += f" Left out as unable to meet the budget: {left_out} of {len(cells)} cells."
     return finish(figure, cells, caption + note)
 
 
@@ -88,7 +86,7 @@ def _draw_lines(
     scale(panel, "x", WORDS[cost], log=True, ticks=limits, also=limits)
     scale(panel, "y", measure.heading, log=spans_decades(cells[measure.mean], 3))
     for limit in limits:
-        panel.axvline(limit, **_BUDGET_LINE)  # type: ignore[arg-type]
+        panel.axvline(limit, **_BUDGET_LINE)
 
 
 def _draw_rows(
@@ -99,7 +97,7 @@ def _draw_rows(
     palette: Palette,
     names_rows: bool,
 ) -> None:
-    """A row for each cell, with its interval and its use. Without `names_rows`, a legend names it."""
+    """A row for each cell, with its interval and use. Without `names_rows`, a legend names it."""
     rows = [(cell, look) for line, look in palette.lines(cells) for cell in line.to_dict("records")]
     rows.sort(key=lambda row: row[0][measure.mean], reverse=measure.more_is_better)
     uses = []

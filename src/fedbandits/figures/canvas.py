@@ -7,15 +7,17 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
-from matplotlib import rc_context, style
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
+from fedbandits.figures.style import STYLE, drawing_style, font_size, user_parameters
+from fedbandits.study.selecting import TUNED
 from fedbandits.results.naming import shared_options
-from fedbandits.results.phrases import budget_words, option_words, shared_setting
+from fedbandits.results.phrases import budget_words, listed, option_words, shared_setting
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")
@@ -30,40 +32,31 @@ PUBLISHED: dict[str, Any] = {
     "linestyle": "none",
     "clip_on": False,
 }
-STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#E6E6E6",
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4.5,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "legend.handlelength": 2.6,
-    "pdf.fonttype": 42,
-    "ps.fonttype": 42,
-    "svg.hashsalt": "fedbandits",
-    "text.parse_math": False,  # names come from users, and `$` must stay text
-}
 
 
 class Canvas(Figure):
     """A figure that is saved in the style it was drawn in, and so never with Type 3 fonts."""
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.user_parameters = user_parameters()
+
     def savefig(self, fname: Any, **options: Any) -> None:
         # Several pages embed their fonts when they are closed, under their owner's settings.
-        with rc_context({} if isinstance(fname, PdfPages) else STYLE):
+        with rc_context({} if isinstance(fname, PdfPages) else STYLE | self.user_parameters):
             super().savefig(fname, **options)
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Make a function draw its figure in the project's style, with any of the user's on top."""
+
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
-        with style.context(["default", STYLE]):
-            return draw(*args, **kwargs)
+        with drawing_style():
+            figure = draw(*args, **kwargs)
+        if size := user_parameters().get("figure.figsize"):
+            figure.set_size_inches(size)
+        return figure
 
     return in_style
 
@@ -76,10 +69,12 @@ def grid(rows: int, columns: int, height: float = 2.7) -> tuple[Figure, Any]:
 
 
 def column_count(panels: int) -> int:
+    """How many of so many panels stand side by side."""
     return 2 if panels == 4 else min(panels, 3)
 
 
 def wrapped_grid(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels in rows of up to three, and those panels in reading order."""
     columns = column_count(count)
     figure, panels = grid(math.ceil(count / columns), columns, height)
     for spare in panels.flat[count:]:
@@ -89,18 +84,30 @@ def wrapped_grid(count: int, height: float = 3.4) -> tuple[Figure, list[Axes]]:
 
 def first_few(panels: Iterable[Panel]) -> tuple[list[Panel], str]:
     """The first `MOST_PANELS` panels, and a sentence for the caption if there are more."""
-    listed = list(panels)
-    note = f" Only the first {MOST_PANELS} of {len(listed)} problems are drawn."
-    return listed[:MOST_PANELS], note if len(listed) > MOST_PANELS else ""
+    every = list(panels)
+    note = f" Only the first {MOST_PANELS} of {len(every)} problems are drawn."
+    return every[:MOST_PANELS], note if len(every) > MOST_PANELS else ""
+
+
+def characters_across(figure: Figure) -> int:
+    """About how many characters of a legend fit across the figure."""
+    width = user_parameters().get("figure.figsize", figure.get_size_inches())[0]
+    return int(width * 15 * STYLE["font.size"] / font_size(STYLE["font.size"]))
 
 
 def setting_of(cells: pd.DataFrame) -> str:
+    """Sentences for a caption: what all the cells share, and how many seeds they have."""
     seeds = int(cells["seeds"].min())
     over = f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed."
-    words = [shared_setting(cells), *option_words(shared_options(cells))]
+    options = shared_options(cells)
+    tuned = [key.replace("_", " ") for key, value in options.items() if value == TUNED]
+    fixed = {key: value for key, value in options.items() if value != TUNED}
+    words = [shared_setting(cells), *option_words(fixed), f"tuned {listed(tuned)}" if tuned else ""]
     if cells.dropna(subset="budget_unit")["budget"].nunique() == 1:
         words.append(budget_words(cells))
     shared = ", ".join(filter(None, words))
+    if left_out := cells.loc[cells["over_budget"], "cell"].nunique():
+        over += f" Not drawn, as unable to meet the budget: {left_out} of the cells."
     return f"Setting: {shared}. {over}" if shared else over
 
 
@@ -121,7 +128,7 @@ def finish(
         entries |= {
             label: h for h, label in zip(handles, labels, strict=True) if label not in entries
         }
-    characters = int(figure.get_figwidth() * 15)
+    characters = characters_across(figure)
     columns = {heading: labels for heading, labels in (headings or {}).items() if labels}
     width = sum(max(map(len, [heading, *labels])) + 9 for heading, labels in columns.items())
     if len(columns) > 1 and width <= characters:
@@ -135,7 +142,7 @@ def finish(
     caption = " ".join(caption.split())
     caption = caption.replace(" = ", "\xa0=\xa0")  # no line break inside `T = 40,000`
     figure.supxlabel(
-        textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=8, color="#444444"
+        textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=font_size(8), color="#444444"
     )
     return figure
 
@@ -143,6 +150,7 @@ def finish(
 def _add_legend(
     figure: Figure, entries: list[tuple[str, Any]], rows: int, **options: Any
 ) -> Legend:
+    """Add a legend of so many rows above the panels. Each entry is a label and its artist."""
     figure.set_figheight(figure.get_figheight() + 0.18 * (rows - 1))
     labels, handles = zip(*entries, strict=True)
     columns = math.ceil(len(entries) / rows)
@@ -152,12 +160,12 @@ def _add_legend(
 def _add_headed_legend(
     figure: Figure, entries: Mapping[str, Any], columns: Mapping[str, list[str]]
 ) -> None:
-    """Entries that are under no heading join the last column."""
-    listed = [[heading, *labels] for heading, labels in columns.items()]
-    listed[-1] += [label for label in entries if not any(label in column for column in listed)]
-    rows = max(map(len, listed))
-    padded = [label for column in listed for label in [*column, *[""] * (rows - len(column))]]
+    """Add a legend with a bold heading over each column. Other entries join the last column."""
+    texts = [[heading, *labels] for heading, labels in columns.items()]
+    texts[-1] += [label for label in entries if not any(label in column for column in texts)]
+    rows = max(map(len, texts))
+    padded = [label for column in texts for label in [*column, *[""] * (rows - len(column))]]
     blank = Line2D([], [], linestyle="none")
     shown = [(label, entries.get(label, blank)) for label in padded]
-    for heading in _add_legend(figure, shown, rows, fontsize=9.5).texts[::rows]:
+    for heading in _add_legend(figure, shown, rows, fontsize=font_size(9.5)).texts[::rows]:
         heading.set_fontweight("bold")

@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fedbandits.analysis.comparisons import comparison_groups, on_pareto_front
+from fedbandits.analysis.settings import within_budget
 from fedbandits.figures.axes import band, scale
 from fedbandits.figures.canvas import Canvas, finish, first_few, styled
 from fedbandits.figures.costs import cost_column, direction, draw_rates, saves_bits
 from fedbandits.figures.palette import PROMINENT, Palette
+from fedbandits.figures.style import font_size
 from fedbandits.results.options import is_variant, options_of
 from fedbandits.results.phrases import WORDS
 from fedbandits.results.series import along_rate
@@ -34,7 +36,7 @@ def comparison(cells: pd.DataFrame, cost: str | None = None) -> Figure:
     bits if some are saved.
     """
     cells = along_rate(cells)
-    problems, note = first_few(comparison_groups(cells))
+    problems, note = first_few(list(comparison_groups(cells)) or [("", cells)])
     costs = [cost_column(cells, cost)]
     if cost is None and len(problems) == 1:
         costs = ["exchanges", "bits_sent" if saves_bits(cells) else "scalars"]
@@ -97,6 +99,9 @@ def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
 
 def _shade_under_front(panel: Axes, cells: pd.DataFrame, cost: str) -> None:
     """The region under the Pareto front."""
+    cells = within_budget(cells)
+    if cells.empty:
+        return
     front = cells[on_pareto_front(cells, cost)].sort_values(f"{cost}_mean")
     (left, right), (bottom, top) = panel.get_xlim(), panel.get_ylim()
     x = [*front[f"{cost}_mean"].clip(left, right), right]
@@ -118,7 +123,7 @@ def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled
     heights = _spread([height for height, _, _ in names], [1 + n.count("\n") for _, n, _ in names])
     for height, (_, name, colour) in zip(heights, names, strict=True):
         panel.text(
-            1.02, height, name, color=colour, fontsize=8.5, va="center", transform=panel.transAxes
+            1.02, height, name, color=colour, fontsize=font_size(8.5), va="center", transform=panel.transAxes
         )
 
 

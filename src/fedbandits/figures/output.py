@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from fedbandits.errors import InputError, unknown
-from fedbandits.figures.canvas import STYLE
+from fedbandits.figures.style import STYLE
 from fedbandits.files import write_whole
 
 _DOTS_PER_INCH = 160
@@ -21,6 +21,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 
 def _rendered(figure: Figure, form: str, **options: Any) -> io.BytesIO:
+    """The figure as a file of this form (pdf, svg or png), with no date or version in it."""
     content = io.BytesIO()
     with style.context(["default", STYLE]):
         figure.savefig(content, format=form, metadata=_METADATA[form], **options)
@@ -28,7 +29,7 @@ def _rendered(figure: Figure, form: str, **options: Any) -> io.BytesIO:
 
 
 def save(figure: Figure, path: str | Path) -> None:
-    """For print. A PDF has its fonts embedded as TrueType."""
+    """Write the figure for print, as the path ends. A PDF has its fonts embedded as TrueType."""
     if (form := Path(path).suffix.lower().removeprefix(".")) not in _METADATA:
         raise InputError(f"{path}: {unknown('kind of file', form, _METADATA)}")
     write_whole(path, _rendered(figure, form, dpi=300).getvalue())

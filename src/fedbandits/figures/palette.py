@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb
 
+from fedbandits.analysis.settings import within_budget
 from fedbandits.declarations.key import Look
 from fedbandits.registry.catalog import ALGORITHMS, ARRIVALS
 from fedbandits.registry.keys import KEYS
@@ -70,8 +71,11 @@ class Palette:
         }
 
     def lines(self, cells: pd.DataFrame) -> list[tuple[pd.DataFrame, Style]]:
-        """The cells of each line, with its style, in a fixed order."""
-        lines = self._lines(_with_picks(cells))
+        """The cells of each line, with its style, in a fixed order.
+
+        Cells that could not meet their budget are left out, so that no figure draws them.
+        """
+        lines = self._lines(_with_picks(within_budget(cells)))
         return [(line, dict(self.styles[self._identity(line.iloc[0])])) for line in lines]
 
     def is_users(self, cell: Any) -> bool:

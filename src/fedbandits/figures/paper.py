@@ -2,23 +2,26 @@
 
 import math
 import textwrap
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib import style, ticker
+from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fedbandits.analysis.settings import has_budget
 from fedbandits.errors import InputError, unknown
 from fedbandits.figures.axes import REACHES_ZERO, band, scale, spans_decades
-from fedbandits.figures.canvas import STYLE, Canvas, column_count, setting_of
+from fedbandits.figures.canvas import Canvas, column_count, setting_of
 from fedbandits.figures.layout import Layout, layout
 from fedbandits.figures.mathematics import check_mathematics, wrapped
 from fedbandits.figures.output import save
 from fedbandits.figures.palette import Palette
+from fedbandits.figures.style import drawing_style, font_size, user_parameters, user_style
 from fedbandits.figures.sweep import draw_against, line_keys
 from fedbandits.results.measures import Measure
 from fedbandits.results.options import PART_KEYS
@@ -43,6 +46,8 @@ _SMALL: dict[Any, Any] = {
 
 
 class Appearance(NamedTuple):
+    """The arguments of `figure` that change how it looks, and not what it shows."""
+
     size: str
     xlabel: str | None
     ylabel: str | None
@@ -51,6 +56,7 @@ class Appearance(NamedTuple):
     math: bool
 
     def check(self, plan: Layout) -> None:
+        """Raise `InputError` for a choice that this layout cannot be drawn with."""
         if self.size not in INCHES:
             raise InputError(f"size: {unknown('size', self.size, INCHES)}")
         for name, given in (("xscale", self.xscale), ("yscale", self.yscale)):
@@ -81,15 +87,58 @@ def figure(
     yscale: str | None = None,
     colours: Mapping[str, str] | None = None,
     math: bool = False,
+    style: str | Path | None = None,
 ) -> Figure:
-    """Draw a measure `y` against `x`: a key, a parameter, another measure, or `pull`.
+    """Draw a figure for a paper from a finished study.
 
-    `methods` lists them in order, or maps each to its label. `colours` are by method or by label.
-    With `math`, `$...$` in a label is mathematics. `output` is a .pdf, .svg or .png.
+    Parameters
+    ----------
+    results : str or Path
+        The study's results, such as `results/mine`.
+    experiment : str
+        The experiment's name.
+    x : str, optional
+        A key, a parameter, a measure, `budget`, or `pull` for curves over time. By default, what
+        the experiment sweeps.
+    y : str, optional
+        A measure or a metric. By default the experiment's measure, or else regret.
+    methods : str, list of str or dict, optional
+        The methods in order, such as `"fedlinucb width=0.3"`, or a dict from each to its label.
+        By default, all.
+    where : dict, optional
+        Keeps the cells that have each key's value, or one of a list of values.
+    size : {"column", "page"}
+        3.25 or 6.75 inches wide.
+    caption : bool
+        Whether to write the setting under the figure.
+    output : str or Path, optional
+        A .pdf, .svg or .png file to write.
+    xlabel, ylabel : str, optional
+        The words on the axes.
+    xscale, yscale : {"linear", "log"}, optional
+        By default, whichever suits the values.
+    colours : dict, optional
+        From a method, or its label, to a colour that Matplotlib knows.
+    math : bool
+        Whether `$...$` in a label is mathematics.
+    style : str or Path, optional
+        A `.mplstyle` file with your own fonts and sizes.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        With a panel for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> drawn = fb.figure("paper_results", "he-et-al", x="pull", methods=["fedlinucb"])
+    >>> drawn.axes[0].get_ylabel()
+    'Regret'
     """
     tables = Tables(results)
-    own = tables.measure_of(experiment)
-    y = y or (own.name if own else None)
+    main_measure = tables.measure_of(experiment)
+    y = y or (main_measure.name if main_measure else None)
     cells = tables.cells(experiment)
     plan = layout(cells, tables.measures, x, y, methods or (), where or {}, colours or {})
     appearance = Appearance(size, xlabel, ylabel, xscale, yscale, math)
@@ -97,16 +146,28 @@ def figure(
     if plan.x == "pull":
         plan = plan._replace(cells=_curves(tables, experiment, plan.cells))
     measure = tables.measure(plan.y, experiment)
-    with style.context(["default", STYLE, _SMALL]):
+    _warn_of_cells_over_budget(plan.cells)
+    with user_style(style), drawing_style(_SMALL):
         drawn = _draw(plan, measure, appearance)
         if caption:
             _add_caption(drawn, setting_of(plan.cells))
+        if inches := user_parameters().get("figure.figsize"):
+            drawn.set_size_inches(inches)
     if output is not None:
         save(drawn, output)
     return drawn
 
 
+def _warn_of_cells_over_budget(cells: pd.DataFrame) -> None:
+    """A figure may have no caption in which to say that these are left out."""
+    over = cells[cells["over_budget"]].drop_duplicates("cell").to_dict("records")
+    if over:
+        names = [f"{algorithm_name(cell['algorithm'])} at {exact(cell['budget'])}" for cell in over]
+        warnings.warn(f"not drawn, as unable to meet the budget: {', '.join(names)}", stacklevel=3)
+
+
 def _curves(tables: Tables, experiment: str, cells: pd.DataFrame) -> pd.DataFrame:
+    """The curves over time of these cells, with the user's order, labels and colours."""
     curves = tables.curves(experiment).merge(cells[["cell", "pick", "given_label", "given_colour"]])
     if set(curves["cell"]) != set(cells["cell"]):
         raise InputError(
@@ -115,7 +176,14 @@ def _curves(tables: Tables, experiment: str, cells: pd.DataFrame) -> pd.DataFram
     return curves
 
 
+def _x_heading(plan: Layout) -> str:
+    if plan.x == "budget" and has_budget(plan.cells):
+        return f"Budget ({plan.cells['budget_unit'].dropna().iloc[0]})"
+    return words_for(plan.x)
+
+
 def _x_column(plan: Layout) -> str:
+    """The column to draw along `x`: a key's own, or a measure's mean."""
     return plan.x if plan.along == plan.x else f"{plan.x}_mean"
 
 
@@ -129,21 +197,23 @@ def _categories(plan: Layout) -> list[Any]:
 
 
 def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
+    """The panels and the legend."""
     count = len(plan.panels)
     is_column = appearance.size == "column"
     columns = 1 if is_column else column_count(count)
     rows = math.ceil(count / columns)
     height = 2.1 if is_column or columns > 1 else 2.9
-    drawn = Canvas(figsize=(INCHES[appearance.size], rows * height), layout="constrained")
+    width = user_parameters().get("figure.figsize", [INCHES[appearance.size]])[0]
+    drawn = Canvas(figsize=(width, rows * height), layout="constrained")
     palette = Palette(plan.cells, line_keys(plan.along))
     for place, (title, cells) in enumerate(plan.panels):
         panel = drawn.add_subplot(rows, columns, place + 1)
-        own = plan.cells[plan.cells["cell"].isin(cells)]
+        shown = plan.cells[plan.cells["cell"].isin(cells)]
         if categories := _categories(plan):
-            _draw_categories(panel, own, plan, categories, palette)
+            _draw_categories(panel, shown, plan, categories, palette)
         else:
-            _draw_numbers(panel, own, plan, palette, appearance.xscale)
-        ends = own.groupby("cell")[measure.mean].last()
+            _draw_numbers(panel, shown, plan, palette, appearance.xscale)
+        ends = shown.groupby("cell")[measure.mean].last()
         is_log = appearance.yscale == "log" if appearance.yscale else spans_decades(ends, 10)
         scale(panel, "y", measure.heading, log=is_log, insist=appearance.yscale == "log")
         for axis, label in ((panel.xaxis, appearance.xlabel), (panel.yaxis, appearance.ylabel)):
@@ -157,6 +227,7 @@ def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
 def _draw_numbers(
     panel: Axes, cells: pd.DataFrame, plan: Layout, palette: Palette, xscale: str | None
 ) -> None:
+    """Draw one panel's lines along a numeric `x`, and scale that axis."""
     x = _x_column(plan)
     values = (cells if cells[x].notna().any() else plan.cells)[x].dropna()
     if x == "pull":
@@ -166,7 +237,7 @@ def _draw_numbers(
         draw_against(panel, cells, x, plan.y, palette, values)
     is_log = xscale == "log" if xscale else x != "pull" and spans_decades(values, 7)
     ticks = values if x == plan.x != "pull" else None
-    scale(panel, "x", words_for(plan.x), log=is_log, ticks=ticks, insist=xscale == "log")
+    scale(panel, "x", _x_heading(plan), log=is_log, ticks=ticks, insist=xscale == "log")
     if x == "pull" and not is_log:
         panel.xaxis.set_major_locator(ticker.MaxNLocator(5))
 
@@ -174,6 +245,7 @@ def _draw_numbers(
 def _draw_categories(
     panel: Axes, cells: pd.DataFrame, plan: Layout, categories: list[Any], palette: Palette
 ) -> None:
+    """Draw one panel's points above named categories, whose names slant if they are long."""
     places = {each: place for place, each in enumerate(categories)}
     cells = cells.assign(x_place=cells[plan.x].map(places)).sort_values("x_place")
     span = pd.Series([-0.3, len(categories) - 0.7])
@@ -188,7 +260,7 @@ def _draw_categories(
 
 
 def _fitted(drawn: Figure, make: Callable[[int], Artist], choices: range) -> None:
-    """Add the first of `make`'s artists that is not too wide, and make room for it."""
+    """Call `make` with each choice until its artist fits the width; then make room for it."""
     for choice in choices:
         artist = make(choice)
         box = artist.get_window_extent()
@@ -200,7 +272,7 @@ def _fitted(drawn: Figure, make: Callable[[int], Artist], choices: range) -> Non
 
 
 def _add_legend(drawn: Figure, with_math: set[str]) -> None:
-    """`with_math` are the user's labels in which `$...$` is mathematics."""
+    """Add one legend for all panels. In the labels `with_math`, `$...$` is mathematics."""
     entries: dict[str, Artist] = {
         str(line.get_label()): line for panel in drawn.axes for line in panel.lines
     }
@@ -216,16 +288,19 @@ def _add_legend(drawn: Figure, with_math: set[str]) -> None:
         width = widest + 4 * min(choice, 0)
         columns = min(max(choice, 1), len(entries))
         blanks = ["-"] * len(entries)  # Matplotlib would leave out a label that starts with `_`
-        made = drawn.legend(entries.values(), blanks, loc="outside upper center", ncols=columns)
-        for text, label, is_math in zip(made.texts, entries, has_math, strict=True):
+        added = drawn.legend(entries.values(), blanks, loc="outside upper center", ncols=columns)
+        for text, label, is_math in zip(added.texts, entries, has_math, strict=True):
             text.set(text=wrapped(label, width, is_math), parse_math=is_math)
-        return made
+        return added
 
     _fitted(drawn, legend, range(5, -8, -1))
 
 
 def _add_caption(drawn: Figure, text: str) -> None:
+    """Write the text under the panels, in lines as long as fit."""
+    size = font_size(7, usual=_SMALL["font.size"])
+
     def caption(characters: int) -> Artist:
-        return drawn.supxlabel(textwrap.fill(text, characters), fontsize=7, color="#444444")
+        return drawn.supxlabel(textwrap.fill(text, characters), fontsize=size, color="#444444")
 
     _fitted(drawn, caption, range(int(drawn.get_figwidth() * 20), 15, -4))

@@ -43,7 +43,8 @@ def _overview(experiments: list[Experiment]) -> Markdown:
         if claims:
             first, *others = claims
             more = f" (Other claims: {verdicts.tally(others)}.)" if others else ""
-            statement = escaped(first["statement"] + more)
+            measured = "" if first["verdict"] == "holds" else f" {verdicts.measurement(first)}"
+            statement = escaped(first["statement"] + measured + more)
             found: str = Markdown(f"**{first['verdict']}** {statement}")
         else:
             found = summary_line(experiment)
@@ -88,6 +89,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         runs=tables.distinct_runs,
         cpu_minutes=sum(compute["cpu_seconds"].values()) / 60,
         processors=", ".join(sorted(compute["cpu_seconds"])),
+        commits=compute.get("commits", {}),
         simulated_with=", ".join(simulated),
         analysed_with=", ".join(f"{name} {version(name)}" for name in _LIBRARIES),
     )

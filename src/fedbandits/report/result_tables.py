@@ -17,6 +17,8 @@ from fedbandits.study.selecting import tuned_keys
 _SMALL = 12  # rows of a table that is shown open
 _MOST_ROWS = 120  # of a table that is folded
 
+_YES_OR_NO: dict[object, str] = {True: "yes", False: "no"}
+
 Row = dict[str, str]  # the text under each heading
 
 
@@ -77,14 +79,14 @@ def _table(rows: list[Row], most: int, file: str) -> Markdown:
 
 def _listed_cells(experiment: Experiment, result: SettingResult) -> list[Cell]:
     """Each method's best cell and then those not ranked; or every cell, to show a range."""
-    cells: list[Cell] = result.setting.cells.to_dict("records")
+    cells = [cell for cell in result.cells if not cell["over_budget"]]
     if experiment.is_about_ranges:
         cells.sort(key=lambda cell: (experiment.method(cell), -cell["exchanges_mean"]))
     else:
         ranked = {cell["rival"] for cell in result.ranking.rivals}
         unranked = {cell["rival"]: cell for cell in cells if cell["rival"] not in ranked}
         cells = [*result.ranking.rivals, *unranked.values()]
-    return [*cells, *result.setting.over_budget.to_dict("records")]
+    return [*cells, *(cell for cell in result.cells if cell["over_budget"])]
 
 
 def _method_rows(experiment: Experiment) -> list[Row]:
@@ -101,7 +103,7 @@ def _method_rows(experiment: Experiment) -> list[Row]:
             remark = " (not ranked)" if cell["cell"] in yardsticks else ""
             rows.append(
                 {
-                    "Setting": result.setting.title if names_setting else "",
+                    "Setting": result.title if names_setting else "",
                     "Method": experiment.method(cell) + remark,
                     result.measure.heading: estimate,
                     capitalised(cost.noun): number(cell[cost.mean]),
@@ -127,12 +129,12 @@ def _finding_row(experiment: Experiment, result: SettingResult) -> Row:
         return f"{number(best[column])} against {number(runner_up[column])}"
 
     return {
-        "Setting": result.setting.title,
+        "Setting": result.title,
         "Best": capitalised(experiment.contender(best)),
         "Runner-up": capitalised(experiment.contender(runner_up)),
         measure.heading: of_both(measure.mean),
         capitalised(cost.noun): of_both(cost.mean),
-        "Clear?": "yes" if result.ranking.is_clear else "no",
+        "Clear?": _YES_OR_NO[result.ranking.is_clear],
         "Alone": number(result.alone_mean) if pd.notna(result.alone_mean) else "",
     }
 
@@ -140,21 +142,20 @@ def _finding_row(experiment: Experiment, result: SettingResult) -> Row:
 def _tuning_rows(experiment: Experiment) -> list[Row]:
     """The values that each tuned cell chose, and how sure that choice is."""
     titles: dict[str, list[str]] = {}
-    for setting, *_ in experiment.results:
-        for cell in (*setting.cells["cell"], *setting.over_budget["cell"]):
-            titles.setdefault(cell, []).append(setting.title)
+    for result in experiment.results:
+        for cell in result.cells:
+            titles.setdefault(cell["cell"], []).append(result.title)
     rows = []
     for choice in experiment.choices:
         cell = experiment.shown[choice["cell"]]
         is_everywhere = len(titles[cell["cell"]]) == len(experiment.results)
         values = [f"{key} {exact(cell[key])}" for key in tuned_keys(cell) if pd.notna(cell[key])]
-        is_clear = choice.get("is_clear")
         rows.append(
             {
                 "Setting": "" if is_everywhere else "; ".join(titles[cell["cell"]]),
                 "Method": experiment.method(cell),
                 "Chosen": ", ".join(values),
-                "Told from the runner-up?": {True: "yes", False: "no"}.get(is_clear, ""),  # type: ignore[arg-type]
+                "Told from the runner-up?": _YES_OR_NO.get(choice.get("is_clear"), ""),
                 "At the edge of its grid": ", ".join(edges_of(choice)),
             }
         )

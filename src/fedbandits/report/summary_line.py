@@ -1,5 +1,6 @@
 """The one short line on what an experiment found."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -11,10 +12,11 @@ from fedbandits.analysis.settings import has_budget, within_budget
 from fedbandits.report.experiment import Experiment
 from fedbandits.results.grouping import audited
 from fedbandits.results.measures import Measure
-from fedbandits.results.phrases import capitalised, number
+from fedbandits.results.phrases import capitalised, listed, number
 from fedbandits.results.subjects import ALONE
 
 _MOST_SETTINGS = 6  # that are named; more are counted
+_NUMBER = re.compile(r"(\b\d[\d,.]*(?:e[-+]\d+)?)")
 _MOST_METHODS = 3  # whose ranges are given apart
 
 
@@ -54,7 +56,7 @@ def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
         return f"{name(cell)} ({number(cell[measure.mean])}{spent})"
 
     best, runner_up = ranking.rivals[:2]
-    where = f" with {result.setting.title}" if len(experiment.results) > 1 else ""
+    where = f" for {result.title}" if len(experiment.results) > 1 else ""
     line = f"{capitalised(_best_of(measure))}{where}: {with_results(best)}, "
     if ranking.is_clear:
         line += f"clearly ahead of {with_results(runner_up)}."
@@ -68,26 +70,35 @@ def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
 
 def _across_settings(experiment: Experiment, results: list[SettingResult]) -> str:
     """Each method that is clearly best somewhere, with those settings or their number."""
-    titles = _without_shared_words([result.setting.title for result in results])
+    titles = _without_shared_words([result.title for result in results])
     names_settings = len(results) <= _MOST_SETTINGS and not any(", " in title for title in titles)
-    wins: dict[str, list[str]] = defaultdict(list)
+    wins: dict[str, list[int]] = defaultdict(list)  # by method, the places of its settings
     unclear = []
-    for result, title in zip(results, titles, strict=True):
+    for place, result in enumerate(results):
         if result.ranking.is_clear:
-            wins[experiment.method_in_prose(result.ranking.rivals[0])].append(title)
+            wins[experiment.method_in_prose(result.ranking.rivals[0])].append(place)
         else:
-            unclear.append(title)
+            unclear.append(place)
     measures = " or ".join(dict.fromkeys(_best_of(result.measure) for result in results))
     if not wins:
         doubts = {result.ranking.doubt for result in results}
         reason = "" if len(doubts) > 1 or WITHIN_CHANCE in doubts else f", as {doubts.pop()}"
         return f"No method clearly has the {measures} in any of {len(results)} settings{reason}."
-    outcomes = [*wins.items(), *([("no clear best", unclear)] if unclear else [])]
-    if names_settings:
-        named = [f"{who} ({_listed_values(where)})" for who, where in outcomes]
-        return f"{capitalised(measures)}: {'; '.join(named)}."
-    counted = [f"{who} in {len(where)}" for who, where in outcomes]
-    return f"{capitalised(measures)}, of {len(results)} settings: {'; '.join(counted)}."
+
+    def where(places: list[int]) -> str:
+        if len(places) == len(results):
+            return f"in all {len(results)} settings"
+        if names_settings:
+            return f"for {_listed_settings(titles, places)}"
+        return f"in {len(places)} of {len(results)} settings"
+
+    outcomes = []
+    for method, places in wins.items():
+        spent = _span(results[place].ranking.rivals[0][experiment.cost.mean] for place in places)
+        communication = "" if spent == "0" else f" ({spent} {experiment.cost.noun})"
+        outcomes.append(f"{method} {where(places)}{communication}")
+    outcomes += [f"no clear best {where(unclear)}"] if unclear else []
+    return f"{capitalised(measures)}: {'; '.join(outcomes)}."
 
 
 def _without_shared_words(titles: list[str]) -> list[str]:
@@ -100,12 +111,16 @@ def _without_shared_words(titles: list[str]) -> list[str]:
     ]
 
 
-def _listed_values(titles: list[str]) -> str:
-    """Such as `loss 0, 0.3` for `loss 0` and `loss 0.3`."""
-    key = titles[0].rpartition(" ")[0] + " "
-    if all(title.rpartition(" ")[0] + " " == key for title in titles):
-        return ", ".join([titles[0], *(title.removeprefix(key) for title in titles[1:])])
-    return ", ".join(titles)
+def _listed_settings(titles: list[str], places: list[int]) -> str:
+    """The titles at these places. Those that differ in one number merge: `loss 0 to 0.6`."""
+    chosen = [titles[place] for place in places]
+    pieces = [_NUMBER.split(title) for title in chosen]  # the words before, the number, and after
+    if any(len(each) != 3 or each[::2] != pieces[0][::2] for each in pieces):
+        return listed(chosen)
+    before, after = pieces[0][::2]
+    values = [value for _, value, _ in pieces]
+    is_stretch = len(places) > 2 and places[-1] - places[0] == len(places) - 1
+    return before + (f"{values[0]} to {values[-1]}" if is_stretch else listed(values)) + after
 
 
 def _ranges(experiment: Experiment) -> str:

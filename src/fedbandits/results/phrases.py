@@ -220,7 +220,7 @@ def rate_words(cell: Any) -> str:
     """What sets how often a cell communicates, unless its name has that already."""
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"
-    if pd.notna(cell.get("batches")) and "batches" not in options_of(cell):
+    if pd.notna(cell.get("batches")) and options_of(cell).get("batches", TUNED) == TUNED:
         return option_word("batches", cell["batches"])
     return ""
 

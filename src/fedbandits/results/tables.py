@@ -93,7 +93,11 @@ class Tables:
     @cached_property
     def study(self) -> dict[str, Any]:
         """The study's name, experiments and data, from study.json."""
-        return dict(json.loads((self.folder / "study.json").read_text(encoding="utf-8")))
+        path = self.folder / "study.json"
+        try:
+            return dict(json.loads(path.read_text(encoding="utf-8")))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
 
     @property
     def _options(self) -> dict[str, Any]:
