@@ -65,7 +65,7 @@ def test_the_command_keeps_the_text_of_an_svg(results, style, tmp_path):
     ("name", "changes", "message"),
     [
         ("mian", {}, "Did you mean 'main'?"),
-        ("e", {"x": "pull"}, "x: the figure e is of the kind trade-off"),
+        ("e", {"x": "pull"}, "x: the figure e is of the kind comparison"),
         ("e", {"style": "absent.mplstyle"}, "style: cannot read absent.mplstyle"),
     ],
 )

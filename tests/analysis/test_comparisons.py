@@ -113,5 +113,3 @@ def test_only_the_common_cells_can_be_compared():
         in fedbandits("compare", "--common", "results/s", "results/t").stdout
     )
     assert "no cell in common" in fedbandits("compare", "--common", "results/s", status=2).stderr
-
-

@@ -87,7 +87,9 @@ def test_a_wrong_experiment_lists_the_right_ones(monkeypatch):
 
 @pytest.mark.slow
 @every_notebook
-def test_a_notebook_runs_on_the_published_tables_and_its_figure_can_be_redrawn(notebook, monkeypatch, tmp_path):
+def test_a_notebook_runs_on_the_published_tables_and_its_figure_can_be_redrawn(
+    notebook, monkeypatch, tmp_path
+):
     monkeypatch.chdir(notebook.parent)
     scope = run_cells(notebook, output=str(tmp_path / "figure"))
     again = show(KINDS[notebook.stem](scope["tables"], scope["experiment"]))

@@ -3,9 +3,7 @@
 import io
 import shutil
 from contextlib import chdir
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, call, small_study
@@ -102,5 +100,3 @@ def test_an_experiment_can_be_about_a_metric(folder):
 
 def test_a_metric_keeps_its_words_in_other_experiments(folder):
     assert "| The share given away |" in fb.table(folder, "rates", measures="given_away")
-
-

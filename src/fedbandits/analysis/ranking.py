@@ -9,7 +9,7 @@ from fedbandits.deferred import Floats
 from fedbandits.registry.keys import REWARDS
 from fedbandits.results.measures import COSTS, Measure
 from fedbandits.results.subjects import BLIND
-from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, folds_of, samples
+from fedbandits.stats.folds import FOLD_COLUMNS, FOLDED_MEASURES, FoldSums, folds_of, samples
 from fedbandits.stats.intervals import LEVEL, Estimate, jackknife
 
 Cell = dict[Any, Any]  # a row of the summary
@@ -47,7 +47,8 @@ class Judge:
 
     def _sample(self, cell: str, measure: str) -> _Sample:
         if (cell, measure) not in self._samples:
-            rows, folds = self._rows[cell], {}
+            rows = self._rows[cell]
+            folds: FoldSums = {}
             if measure in FOLDED_MEASURES and "fold_pulls" in self._runs:
                 folds = folds_of(self._runs.filter(FOLD_COLUMNS).iloc[rows].to_dict("records"))
             if folds:

@@ -42,7 +42,9 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         share = 100 * own["says_anything"].mean()
         useful.barh(place, 100, 0.6, color="#EEEEEE")
         useful.barh(place, share, 0.6, color=colour)
-        useful.text(102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=font_size(8))
+        useful.text(
+            102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=font_size(8)
+        )
     broken: dict[str, Any] = {"color": "#FBDCC8", "linewidth": 0}
     obeyed.axvspan(1, 3, **broken)
     obeyed.text(

@@ -104,8 +104,9 @@ def _draw_rows(
     for place, (cell, look) in enumerate(rows):
         mean, low, high = (cell[f"{measure.name}_{end}"] for end in ("mean", "low", "high"))
         panel.hlines(place, low, high, color=look["color"])
-        point = look | {"linestyle": "none", "markersize": 7}
-        panel.plot(mean, place, **point | ({"label": "_"} if names_rows else {}))
+        label = None if names_rows else look["label"]
+        point: Style = look | {"linestyle": "none", "markersize": 7, "label": label}
+        panel.plot(mean, place, **point)
         if cell[f"{cost}_mean"] == 0:
             panel.axvline(mean, color=look["color"], linewidth=0.8, linestyle=(0, (4, 1.5)))
         use = f"{cell[f'{cost}_mean']:,.0f} {cost.removesuffix('_sent')}"

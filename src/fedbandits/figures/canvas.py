@@ -15,9 +15,9 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from fedbandits.figures.style import STYLE, drawing_style, font_size, user_parameters
-from fedbandits.study.selecting import TUNED
 from fedbandits.results.naming import shared_options
 from fedbandits.results.phrases import budget_words, listed, option_words, shared_setting
+from fedbandits.study.selecting import TUNED
 
 Arguments = ParamSpec("Arguments")
 Panel = TypeVar("Panel")
@@ -142,7 +142,9 @@ def finish(
     caption = " ".join(caption.split())
     caption = caption.replace(" = ", "\xa0=\xa0")  # no line break inside `T = 40,000`
     figure.supxlabel(
-        textwrap.fill(caption, characters + 10, break_on_hyphens=False), fontsize=font_size(8), color="#444444"
+        textwrap.fill(caption, characters + 10, break_on_hyphens=False),
+        fontsize=font_size(8),
+        color="#444444",
     )
     return figure
 

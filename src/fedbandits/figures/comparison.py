@@ -123,7 +123,13 @@ def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled
     heights = _spread([height for height, _, _ in names], [1 + n.count("\n") for _, n, _ in names])
     for height, (_, name, colour) in zip(heights, names, strict=True):
         panel.text(
-            1.02, height, name, color=colour, fontsize=font_size(8.5), va="center", transform=panel.transAxes
+            1.02,
+            height,
+            name,
+            color=colour,
+            fontsize=font_size(8.5),
+            va="center",
+            transform=panel.transAxes,
         )
 
 
