@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import small_study
-from fedbandits.report.advice import scope_of_intervals
 from studies import tables_of
 from typer.testing import CliRunner
 
