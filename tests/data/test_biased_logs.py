@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import small_study
-from fedbandits.report.experiments import finding
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.data.table import read_log
+from fedbandits.report.experiment import experiments_of
+from fedbandits.report.summary_line import summary_line
 
 ROWS = 2000
 
@@ -68,6 +69,7 @@ def test_at_most_one_sound_log_in_a_hundred_is_warned_of(logger):
     assert np.mean([bool(warnings_of(log_of(seed, logger))) for seed in range(200)]) <= 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("logger", "is_biased"), [(never_c_below_half, True), (knowing, False)])
 def test_the_report_ranks_nothing_on_a_biased_log(here, logger, is_biased):
     log_of(0, logger).to_csv("log.csv", index=False)
@@ -75,8 +77,8 @@ def test_the_report_ranks_nothing_on_a_biased_log(here, logger, is_biased):
     datasets = {"log": {"table": "log.csv", "logged": True}}
     defaults = {"noise_scale": 0.5, "width": 0.3}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults=defaults))
-    answer = finding(tables, tables.study["experiments"][0]).full
-    assert ("cannot tell" in answer, "biased" in answer) == (is_biased, is_biased)
+    answer = summary_line(experiments_of(tables)[0])
+    assert ("No method is clearly best" in answer, "biased" in answer) == (is_biased, is_biased)
     assert ("**" in fb.table(tables.folder, "e", measures=["reward_per_pull"])) != is_biased
 
 

@@ -36,6 +36,7 @@ def test_python_the_command_line_and_a_study_agree(here, flags):
     study = small_study(experiment, seeds=1, datasets=datasets, defaults={"noise_scale": 0.5})
     tables = tables_of(study)
     (in_study,) = tables.runs.to_dict("records")
+    assert isinstance(in_study["fold_pulls"], str)
 
     command = f"run --algorithm linucb --data t.csv --noise-scale 0.5 --json {flags}"
     printed = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)

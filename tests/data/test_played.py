@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, small_study
-from fedbandits.report.experiments import finding
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_digits
@@ -14,6 +13,8 @@ from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.registry import catalog
+from fedbandits.report.experiment import experiments_of
+from fedbandits.report.summary_line import summary_line
 
 CASES = Path(__file__).parents[1] / "fixtures/tables"
 THOMPSON = str(ROOT / "examples/thompson.py")
@@ -137,12 +138,15 @@ def test_a_small_skew_gives_each_client_few_classes():
     assert commonest[0] > 0.8 > 0.25 > commonest[1]
 
 
-@pytest.mark.parametrize(("rows", "words"), [(3000, "earns the most"), (150, "cannot tell")])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "words"), [(3000, "clearly ahead"), (150, "No method is clearly best")]
+)
 def test_a_log_is_ranked_only_if_enough_of_it_counts(here, rows, words):
     logged(rows, [1 / 3] * 3).to_csv("log.csv", index=False)
     experiment = {"data": "log", "algorithm": ["fedlinucb", "independent_linucb"], "threshold": 1}
     datasets = {"log": {"table": "log.csv", "logged": True, "clients": 30}}
     tables = tables_of(small_study(experiment, datasets=datasets, defaults={"noise_scale": 0.1}))
-    answer = finding(tables, tables.study["experiments"][0]).full
+    answer = summary_line(experiments_of(tables)[0])
     assert words in answer
     assert tables.summary["regret_mean"].isna().all()
