@@ -1,10 +1,11 @@
-"""What every algorithm, part and environment must do, built in or not."""
+"""`fedbandits check`: what every algorithm, trigger, channel and environment must do."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from fedbandits.deferred import Floats, Ints
 from fedbandits.errors import InputError, PluginError
 from fedbandits.federation.channel import Channel
 from fedbandits.federation.message import Message
@@ -20,25 +21,29 @@ from fedbandits.simulation.simulate import simulate
 from fedbandits.simulation.stepping import FallingCountError
 
 _COUNTS = ("exchanges", "messages", "scalars", "bits")
-# Clients, dimension and arms.
+# The sizes of the test problems, as (clients, dim, arms). Most checks use only the first.
 _SHAPES = ((3, 4, 5), (1, 1, 1), (2, 3, 7), (2, 7, 3))
 _COUNTS_RISE = "counts never fall"
 _ROUNDS = 60
-_OF_NETWORK = {"loss", "delay", "channel"}
+_NETWORK_KEYS = {"loss", "delay", "channel"}
 
-Outcome = tuple[str, str | None]  # a check, and its fault if it failed
+Outcome = tuple[str, str | None]  # a check's title, and its fault or None if it passed
+_Case = TypeVar("_Case")
 
 
-class Environment(NamedTuple):
+class _EnvironmentCase(NamedTuple):
+    """An environment, with the parameters that it is checked under."""
+
     reference: str | type
     parameters: Mapping[str, Any]
 
 
 class _NonconformanceError(Exception):
-    pass
+    """A check has failed, for the reason in the message."""
 
 
-def _require(condition: Any, fault: str) -> None:
+def _require(condition: object, fault: str) -> None:
+    """Fail the current check with this fault, unless the condition holds."""
     if not condition:
         raise _NonconformanceError(fault)
 
@@ -53,7 +58,7 @@ class Subject(NamedTuple):
     def spec(self) -> AlgorithmSpec:
         return algorithm_spec(self.algorithm, self.options)
 
-    def arrays(self, clients: int, dim: int, arms: int) -> tuple[Any, Any, Any]:
+    def arrays(self, clients: int, dim: int, arms: int) -> tuple[Floats, Floats, Ints]:
         """The contexts, rewards and clients of a problem that the algorithm can play."""
         shape = clients * _ROUNDS, arms
         sizes = {"horizon": shape[0], "clients": clients, "dim": dim, "arms": arms}
@@ -66,7 +71,8 @@ class Subject(NamedTuple):
             rewards += means[0] - means
         return contexts, rewards, block.clients
 
-    def pulls(self, contexts: Any, rewards: Any, clients: Any, **network: Any) -> Columns:
+    def pulls(self, contexts: Floats, rewards: Floats, clients: Ints, **network: Any) -> Columns:
+        """Play these arrays, under any `loss`, `delay` or `channel`, and record every pull."""
         levels = np.full(len(clients), 0.1)
         problem = Problem.from_arrays(contexts, rewards, clients, noise_levels=levels)
         options = {"noise_scale": 0.1, **self.options, **network}
@@ -76,6 +82,7 @@ class Subject(NamedTuple):
 
 
 def _require_same(first: Columns, second: Columns, advice: str) -> None:
+    """Fail the check, with this advice, unless two runs have the same arms and counts."""
     for name in ("arm", *_COUNTS):
         differing = np.flatnonzero(first[name] != second[name])
         if differing.size:
@@ -83,11 +90,13 @@ def _require_same(first: Columns, second: Columns, advice: str) -> None:
 
 
 def _repeatable(subject: Subject) -> None:
+    """Check that two runs on one problem with one seed are the same."""
     first, second = (subject.pulls(*subject.arrays(*_SHAPES[0])) for _ in range(2))
     _require_same(first, second, "draw only from setting.rng, and keep no state on the class")
 
 
 def _valid_arms(subject: Subject) -> None:
+    """Check that only offered arms are pulled, at several sizes, and when all contexts are 0."""
     for clients, dim, arms in _SHAPES:
         contexts, rewards, who = subject.arrays(clients, dim, arms)
         if not subject.spec.needs_fixed_arms:
@@ -97,12 +106,14 @@ def _valid_arms(subject: Subject) -> None:
 
 
 def _rising_counts(subject: Subject) -> None:
+    """Check that no count of communication falls from one pull to the next."""
     pulls = subject.pulls(*subject.arrays(*_SHAPES[0]))
     for name in _COUNTS:
         _require((np.diff(pulls[name], prepend=0) >= 0).all(), f"the count of {name} fell")
 
 
 def _blind_to_unpulled(subject: Subject) -> None:
+    """Check that a run stays the same when the rewards of the arms it did not pull are changed."""
     contexts, rewards, clients = subject.arrays(*_SHAPES[0])
     first = subject.pulls(contexts, rewards, clients)
     was_pulled = np.arange(rewards.shape[1]) == first["arm"][:, None]
@@ -118,10 +129,13 @@ def _survives_the_network(subject: Subject) -> None:
 
 
 def _shares_only_messages(subject: Subject) -> None:
-    """Each party comes from a federation of its own, as it would in a process of its own."""
+    """Check that the parties take the simulator's decisions when they share no object.
+
+    Each comes from a separate call of `federate`, as it would in a separate process.
+    """
     clients, dim, arms = _SHAPES[0]
     contexts, rewards, who = subject.arrays(clients, dim, arms)
-    network_keys = _OF_NETWORK - subject.spec.algorithm.parameters.keys()
+    network_keys = _NETWORK_KEYS - subject.spec.algorithm.parameters.keys()
     if subject.spec.channel:
         network_keys |= subject.spec.channel.parameters.keys()
     options = {key: value for key, value in subject.options.items() if key not in network_keys}
@@ -142,11 +156,11 @@ def _shares_only_messages(subject: Subject) -> None:
             network.end_round()
 
 
-def _draws(made: Environment, seed: int, clients: int, dim: int, arms: int) -> Any:
-    """An environment's contexts, means and rewards under random play, to which it may react."""
-    arms = getattr(catalog.ENVIRONMENTS.get(str(made.reference)), "arms", None) or arms
+def _draws(case: _EnvironmentCase, seed: int, clients: int, dim: int, arms: int) -> Floats:
+    """Play an environment at random. Returns a row for each arm offered: context, mean, reward."""
+    arms = getattr(catalog.ENVIRONMENTS.get(str(case.reference)), "arms", None) or arms
     sizes = clients * _ROUNDS, clients, dim, arms
-    problem = Problem.generate(made.reference, "random", *sizes, 0.1, seed, **made.parameters)
+    problem = Problem.generate(case.reference, "random", *sizes, 0.1, seed, **case.parameters)
     rng = np.random.default_rng(seed)
     draws = []
     for block, _, observe in problem.batches():
@@ -157,24 +171,30 @@ def _draws(made: Environment, seed: int, clients: int, dim: int, arms: int) -> A
     return np.concatenate(draws)
 
 
-def _repeatable_problem(environment: Environment) -> None:
+def _repeatable_problem(environment: _EnvironmentCase) -> None:
+    """Check that one seed gives the same problem twice."""
     first, second = (_draws(environment, 0, *_SHAPES[0]) for _ in range(2))
     _require(np.array_equal(first, second), "draw only from setting.rng and from theta's rng")
 
 
-def _within_unit_ball(environment: Environment) -> None:
+def _within_unit_ball(environment: _EnvironmentCase) -> None:
+    """Check that contexts have norms of at most 1, and that linear means lie in [-1, 1]."""
     is_linear = not defines(catalog.find("environment", environment.reference).cls, "pull_means")
     for shape in _SHAPES:
         draws = _draws(environment, 1, *shape)
-        _require(np.linalg.norm(draws[:, :-2], axis=1).max() <= 1 + 1e-9, "a norm is above 1")
+        contexts, means = draws[:, :-2], draws[:, -2]
+        _require(np.linalg.norm(contexts, axis=1).max() <= 1 + 1e-9, "a norm is above 1")
         if is_linear:
-            _require(np.abs(draws[:, -2]).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
+            _require(np.abs(means).max() <= 1 + 1e-9, "a mean is outside [-1, 1]")
 
 
 def _outcomes(
-    checks: Mapping[str, Callable[[Any], None]], subjects: list[Any]
+    checks: Mapping[str, Callable[[_Case], None]], subjects: list[_Case]
 ) -> Iterator[Outcome]:
-    """An exception ends the suite, since each later check would only repeat it."""
+    """Run each check on every subject, and yield its outcome.
+
+    An exception in the user's code ends the suite, since each later check would only repeat it.
+    """
     for name, check in checks.items():
         try:
             for subject in subjects:
@@ -191,56 +211,66 @@ def _outcomes(
             yield name, None
 
 
-_OF_PLAY = {
+_PLAY_CHECKS = {
     "the same seed gives the same run": _repeatable,
     "arms are valid, on problems of many shapes": _valid_arms,
     _COUNTS_RISE: _rising_counts,
     "unpulled rewards do not matter": _blind_to_unpulled,
 }
-_OF_PARTIES = {
+_PARTY_CHECKS = {
     "it runs under loss and delay": _survives_the_network,
     "the parties share nothing but messages": _shares_only_messages,
 }
-_OF_ENVIRONMENTS = {
+_ENVIRONMENT_CHECKS = {
     "the same seed gives the same problem": _repeatable_problem,
     "shapes are right and norms are at most 1": _within_unit_ball,
 }
 
 
 def check_algorithm(algorithm: str | type, /, **options: Any) -> Iterator[Outcome]:
+    """Check an algorithm or a rule under these options, and yield each check's outcome."""
     subject = Subject(algorithm, options)
-    checks = _OF_PLAY | _OF_PARTIES if subject.spec.is_federated else _OF_PLAY
+    checks = _PLAY_CHECKS | _PARTY_CHECKS if subject.spec.is_federated else _PLAY_CHECKS
     return _outcomes(checks, [subject])
 
 
 def check_part(kind: str, part: str | type, /, **options: Any) -> Iterator[Outcome]:
-    """A trigger or a channel, in the `algorithm` given, or else in each built-in that takes one."""
+    """Check a trigger or a channel, as `kind` says, and yield each check's outcome.
+
+    It runs in the `algorithm` among the options, or else in each built-in that can take it.
+    """
     names = [options.pop("algorithm")] if "algorithm" in options else catalog.PAIRS
     takers = [name for name in names if kind in algorithm_spec(name, options).replaceable]
     if not takers:
         raise InputError(f"{', '.join(names)} can take no {kind} with these options")
-    return _outcomes(_OF_PLAY, [Subject(name, {**options, kind: part}) for name in takers])
+    return _outcomes(_PLAY_CHECKS, [Subject(name, {**options, kind: part}) for name in takers])
 
 
 def check_environment(environment: str | type, /, **parameters: Any) -> Iterator[Outcome]:
-    return _outcomes(_OF_ENVIRONMENTS, [Environment(environment, parameters)])
+    """Check an environment under these parameters, and yield each check's outcome."""
+    return _outcomes(_ENVIRONMENT_CHECKS, [_EnvironmentCase(environment, parameters)])
 
 
 def matrices_sent_whole(algorithm: str | type, /, **options: Any) -> list[str]:
     """A note on each array that an algorithm sends whole, though it is always symmetric."""
-    is_symmetric: dict[tuple[str, str], bool] = {}
+    is_symmetric: dict[tuple[str, str], bool] = {}  # by the message's kind and the array's name
 
     class Eavesdropper(Channel):
         def carry(self, message: Message) -> Message:
             for name in message.arrays.keys() - {*message.symmetric}:
-                could_be_halved = np.size(message[name]) > 1 and not asymmetry(message[name])
+                array = message[name]
+                could_be_halved = not asymmetry(array) and array.shape[-1] > 1
                 key = message.kind, name
                 is_symmetric[key] = is_symmetric.get(key, True) and could_be_halved
             return message
 
     subject = Subject(algorithm, options)
-    if subject.spec.is_federated and "channel" not in {*subject.spec.parameters, *options}:
-        subject.pulls(*subject.arrays(*_SHAPES[0]), channel=Eavesdropper)
+    if not subject.spec.is_federated or "channel" in {*subject.spec.parameters, *options}:
+        return []
+    arrays = subject.arrays(*_SHAPES[0])
+    subject.pulls(*arrays, channel=Eavesdropper)
+    if "loss" not in subject.spec.parameters:  # `on_lost` may resend a matrix without its mark
+        subject.pulls(*arrays, channel=Eavesdropper, loss=0.4)
     return [
         f"{name} in each {kind} is symmetric, and is counted whole; send fb.symmetric({name}) to "
         "be charged for half, as the built-in protocols are"

@@ -6,23 +6,71 @@ from unicodedata import normalize
 
 
 class FedbanditsError(Exception):
-    """A failure whose message says all that a user needs."""
+    """The base class of this package's errors. The message says all that a user needs.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> try:
+    ...     fb.Problem.generate("sphear")
+    ... except fb.FedbanditsError as error:
+    ...     print(error)
+    unknown environment 'sphear'. Did you mean 'sphere'? ...
+    """
 
 
 class InputError(FedbanditsError, ValueError):
-    """Bad input. The message names the place and the cause."""
+    """Bad input. The message names the place and the cause. It is a `ValueError` too.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> fb.Ridge(3, ridge=0)
+    Traceback (most recent call last):
+    fedbandits.errors.InputError: Ridge: ridge should be a number above 0, not 0
+    """
 
 
 class MessageError(InputError):
-    """A damaged, repeated or foreign message. It was refused, and changed nothing."""
+    """A message was damaged, repeated, or meant for another party. It changed nothing.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> fb.Message.from_bytes(b"FBM2 and no more")
+    Traceback (most recent call last):
+    fedbandits.errors.MessageError: the message is damaged or cut short
+    """
 
 
 class PluginError(FedbanditsError):
-    """A user's algorithm or environment raised an exception, or broke its contract."""
+    """A class of yours raised an exception, or returned something that it may not.
+
+    The original exception is this one's `__cause__`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> class OutOfRange(fb.ChoiceRule):
+    ...     def choose(self, contexts, statistics):
+    ...         return len(contexts)
+    >>> fb.simulate(fb.Problem.generate(horizon=10, arms=3), OutOfRange)
+    Traceback (most recent call last):
+    fedbandits.errors.PluginError: at pull 0: ...choose() must return 0 to 2...
+    """
 
 
 class BrokenBoundError(FedbanditsError):
-    """A run broke an inequality that is proved for it, so the code has a bug."""
+    """A study's run broke an inequality that is proved for it, so the code has a bug.
+
+    Examples
+    --------
+    It is not the fault of your input, so a handler of `InputError` lets it through.
+
+    >>> import fedbandits as fb
+    >>> issubclass(fb.BrokenBoundError, fb.InputError)
+    False
+    """
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
@@ -35,7 +83,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
 
 
 def one_line(error: BaseException) -> str:
-    """A failure that is not ours, for the terminal."""
+    """Describe an exception from outside this package in one line, for the terminal."""
     if isinstance(error, MemoryError):
         return f"not enough memory ({str(error) or 'none is left'}); lower clients, dim or cores"
     return str(error) if isinstance(error, OSError) else f"{error!r:.2000}"

@@ -81,7 +81,7 @@ def test_given_its_uploads_it_takes_the_literal_decisions_and_the_rest_is_noise(
     )
     expected = literal.play((reading, Private), clipped, 800, 4, d, 6, threshold=0, noise_scale=1)
     np.testing.assert_array_equal(run.pulls[["arm", "layer"]], expected[:, :2])
-    assert {upload.pulls for upload in uploads} == {(5,) * len(uploads[0].layers)}
+    assert {upload.pulls for upload in uploads} == {(1,) * len(uploads[0].layers)}
     in_A, above = np.array(in_A), np.triu_indices(d, 1)
     np.testing.assert_allclose(in_A, in_A.transpose(0, 2, 1), atol=1e-12)
     for noise in (in_b, np.diagonal(in_A, axis1=1, axis2=2), sqrt(2) * in_A[:, *above]):
@@ -181,6 +181,22 @@ def test_no_copy_of_a_client_releases_a_pull_again(way):
         twin.learn(1.0, decision="late")
     assert abs(one_upload(copy.deepcopy(server), twin).b[0, 0]) < 0.1
     assert one_upload(server, client).b[0, 0] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("is_lost_once", [False, True])
+def test_nothing_but_the_noisy_sums_tells_a_learnt_pull_from_a_forgotten_one(is_lost_once):
+    def upload_after(clicks):
+        server, client = alone_with_a_server(1)
+        for is_click in clicks:
+            client.choose([[1, 0]])
+            client.learn(1.0) if is_click else client.forget()
+        upload = one_upload(server, client)
+        if is_lost_once:
+            server.receive(*client.undelivered(upload))
+            upload = one_upload(server, client)
+        return upload.changed(A=0 * upload.A + 0, b=0 * upload.b + 0).to_bytes()
+
+    assert len({upload_after(clicks) for clicks in ([], [0], [1], [1, 0, 1])}) == 1
 
 
 def test_it_warns_when_most_rewards_are_clipped():

@@ -6,6 +6,7 @@ import pytest
 from commands import ROOT
 
 from fedbandits.analysis.agreement import DIFFERENT, compare
+from fedbandits.errors import InputError
 from fedbandits.results.phrases import with_interval
 from fedbandits.results.tables import Tables
 from fedbandits.stats import intervals
@@ -38,6 +39,21 @@ def test_coverage(name, seeds):
 
 def test_what_no_seed_changes_has_no_interval():
     assert with_interval(*intervals.mean_interval([-0.173] * 5)) == "-0.173"
+
+
+@pytest.mark.parametrize("level", [95, -0.5, float("nan"), "0.95", None])
+@pytest.mark.parametrize("samples", [[1], [1, 2, 3]])
+def test_a_level_that_is_no_share_is_refused(samples, level):
+    with pytest.raises(InputError, match="level: should be a share"):
+        intervals.mean_interval(samples, level)
+    with pytest.raises(InputError, match="level: should be a share"):
+        intervals.jackknife(np.c_[samples, samples], intervals.ratio, level)
+
+
+@pytest.mark.parametrize("samples", [3, [[1, 2], [3, 4]], ["a"], [[1], [1, 2]], {"a": 1}])
+def test_samples_that_are_no_list_of_numbers_are_refused(samples):
+    with pytest.raises(InputError, match="samples: should"):
+        intervals.mean_interval(samples)
 
 
 def summary_of(runs):

@@ -40,8 +40,9 @@ def test_fedlinucb_as_a_user_writes_it_takes_the_built_ins_decisions(environment
     options = {"threshold": 0.1, "delay": delay, "record_pulls": True}
     own = fb.simulate(problem, OWN, bonus=0.7, **options).pulls
     built_in = fb.simulate(problem, "fedlinucb", beta=0.7, **options).pulls
-    pd.testing.assert_frame_equal(own[["arm", "messages"]], built_in[["arm", "messages"]])
-    assert (own["scalars"] == own["messages"] * (36 + 6)).all()
+    columns = ["arm", "messages", "scalars", "bits"]
+    pd.testing.assert_frame_equal(own[columns], built_in[columns])
+    assert (own["scalars"] == own["messages"] * (21 + 6)).all()
 
 
 @pytest.mark.parametrize("example", [OWN, GOSSIP, FORGETTING])

@@ -8,9 +8,36 @@ from fedbandits.interfaces import Setting
 
 
 class Channel(ABC):
-    """Stands between the parties, and sees every message that is counted."""
+    """The base class of a channel, which changes or drops messages in a simulated network.
 
-    # True for an attack or a fault: it is then part of the problem, and no choice of the method's.
+    One object sees every counted message, in the order of sending.
+
+    Parameters
+    ----------
+    setting : Setting
+        The problem's sizes, and a random generator.
+
+    Attributes
+    ----------
+    is_condition : bool
+        Set it to True on the class for an attack or a fault. The channel is then part of the
+        problem, as `loss` is, and methods are compared at each value of its parameters. An
+        algorithm with no network accepts such a channel, and plays as it would without it.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> import numpy as np
+    >>> class SinglePrecision(fb.Channel):
+    ...     def carry(self, message):
+    ...         rounded = {name: np.float32(value) for name, value in message.arrays.items()}
+    ...         return message.changed(**rounded, bits=32 * message.scalars)
+    >>> problem = fb.Problem.generate(horizon=20, dim=3)
+    >>> totals = fb.simulate(problem, "fedlinucb", channel=SinglePrecision).totals
+    >>> totals["bits"] / totals["scalars"]
+    32.0
+    """
+
     is_condition: ClassVar[bool] = False
 
     def __init__(self, setting: Setting) -> None:
@@ -18,4 +45,16 @@ class Channel(ABC):
 
     @abstractmethod
     def carry(self, message: Message) -> Message | None:
-        """Return `message`, or `message.changed(**arrays, bits=...)`, or None to drop it."""
+        """Decide what arrives in place of a message.
+
+        Parameters
+        ----------
+        message : Message
+            A copy of the message that was sent, whose arrays you may write to.
+
+        Returns
+        -------
+        Message or None
+            `message` itself, or `message.changed(...)` with arrays of the same shapes, or None to
+            drop it. A dropped message is still counted.
+        """

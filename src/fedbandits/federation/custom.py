@@ -5,35 +5,76 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError, MessageError
 from fedbandits.federation import custom_state
 from fedbandits.federation.learner import Decision, Learner
 from fedbandits.federation.mailbox import Mailbox, name_of
-from fedbandits.federation.message import Message, numeric_copy, usual_bits
+from fedbandits.federation.message import Message, plain_copies, require_symmetry
 from fedbandits.federation.party import Party
-from fedbandits.federation.symmetric import Symmetric, asymmetry
-from fedbandits.interfaces import Setting
+from fedbandits.federation.symmetric import Symmetric
+from fedbandits.interfaces import SCALAR_BITS, Setting
 from fedbandits.plugins import Guard
-from fedbandits.plugins.guard import checked_index
+from fedbandits.plugins.guard import Plugin, checked_index
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 _HOOKS = ("start", "round_end", "lost")  # `on_start` and the like, so no kind may have these names
-_NOT_THE_USERS = (
+# The attributes that the library sets on a user's party. All others are the user's state.
+_LIBRARY_ATTRIBUTES = (
     *("setting", "algorithm", "_mailbox", "_guard"),
     *("_outbox", "_has_started", "_shape", "_open"),
 )
 
 
 class FederatedAlgorithm:
-    """Names its `client` and `server` classes. The arguments of `__init__` are its parameters."""
+    """The base class of an algorithm with a client and a server of your own.
+
+    Its messages are counted for you, and it runs under `loss`, `delay`, channels and `federate`.
+    The keyword arguments of your `__init__` are its parameters, which a party reads from
+    `self.algorithm`. Set the attributes below on the class.
+
+    Parameters
+    ----------
+    setting : Setting
+        The problem's sizes, and a random generator.
+
+    Attributes
+    ----------
+    client : subclass of Client
+    server : subclass of Server, or None
+        None, the default, for peers with no server.
+    protocol : str or None
+        "synchronous" asks for clients that take turns, in whole rounds.
+    needs_fixed_arms : bool
+        Whether it needs the same arms at every pull, which are then `setting.fixed_contexts`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> class Site(fb.Client):
+    ...     def select(self, contexts):
+    ...         return self.algorithm.arm
+    ...     def update(self, arm, context, reward):
+    ...         self.send("report", reward=reward)
+    >>> class Hub(fb.Server):
+    ...     def on_report(self, message):
+    ...         pass
+    >>> class Reporting(fb.FederatedAlgorithm):
+    ...     client, server = Site, Hub
+    ...     def __init__(self, setting, arm=0):
+    ...         super().__init__(setting)
+    ...         self.arm = arm
+    >>> fb.simulate(fb.Problem.generate(horizon=10), Reporting, arm=1).totals["messages"]
+    10
+    """
 
     client: ClassVar[type[Client]]
-    server: ClassVar[type[Server] | None] = None  # None for peers with no server
-    # "synchronous" asks for clients that take turns, in whole rounds.
+    server: ClassVar[type[Server] | None] = None
     protocol: ClassVar[str | None] = None
-    # Whether it needs the same arms at every pull, which are then `setting.fixed_contexts`.
     needs_fixed_arms: ClassVar[bool] = False
 
     def __init__(self, setting: Setting) -> None:
@@ -51,6 +92,7 @@ class _CustomParty(Party):
 
     @classmethod
     def _new(cls, algorithm: FederatedAlgorithm, setting: Setting, mailbox: Mailbox) -> Self:
+        """Make a party. The library's attributes are set first, so its `__init__` can use them."""
         party = object.__new__(cls)
         party.setting = setting
         party.algorithm = algorithm
@@ -62,16 +104,39 @@ class _CustomParty(Party):
         return party
 
     def on_start(self) -> None:
-        """Set up the party's state. This hook may send messages."""
+        """Define this to set up the party's state before the first pull. It may send."""
 
     def on_round_end(self) -> None:
-        """Runs after each round, for the clients in order and then the server. It may send."""
+        """Define this to act after each round, under `protocol = "synchronous"`. It may send.
+
+        It runs for the clients in order, and then for the server.
+        """
 
     def on_lost(self, message: Message) -> None:
-        """A message that this party sent was lost. Anything sent here waits for the next pull."""
+        """Define this to react when a message that this party sent is lost.
 
-    def send(self, kind: str, to: int | None = None, **arrays: Any) -> None:
-        """Send copies of these numbers and arrays to the client `to`, or else to the server."""
+        In a simulation, anything that it sends waits for the next pull.
+
+        Parameters
+        ----------
+        message : Message
+            The lost message, as it was sent. Its arrays are plain, so mark a symmetric one with
+            `fb.symmetric` again if you resend it.
+        """
+
+    def send(self, kind: str, to: int | None = None, **arrays: ArrayLike | Symmetric) -> None:
+        """Send a message. Only `update` and the `on_` methods may call this.
+
+        Parameters
+        ----------
+        kind : str
+            The recipient handles the message in its method `on_<kind>`.
+        to : int, optional
+            The client to send it to. By default, it goes to the server.
+        **arrays : numbers or arrays of numbers
+            They are copied, and each number counts as one scalar. A matrix that is wrapped in
+            `fb.symmetric` counts as its upper triangle.
+        """
         if self._outbox is None:
             raise InputError("send: only update() and the on_ methods may send, and select() not")
         if "bits" in arrays:
@@ -81,14 +146,14 @@ class _CustomParty(Party):
         recipient = self._recipient_type(to)
         if not hasattr(recipient, f"on_{kind}"):
             raise InputError(f"send: {recipient.__name__} has no method on_{kind}(message)")
-        halved = tuple(name for name, value in arrays.items() if isinstance(value, Symmetric))
-        arrays |= {name: arrays[name].matrices for name in halved}
-        copies = {name: numeric_copy(name, value) for name, value in arrays.items()}
-        message = self._mailbox.write(kind, None if to is None else int(to), copies, None, halved)
-        message.bits = usual_bits(message)
+        symmetric = tuple(name for name, value in arrays.items() if isinstance(value, Symmetric))
+        peer = None if to is None else int(to)
+        message = self._mailbox.write(kind, peer, plain_copies(arrays), symmetric=symmetric)
+        message.bits = SCALAR_BITS * message.scalars
         self._outbox.append(message)
 
-    def _recipient_type(self, to: Any) -> type:
+    def _recipient_type(self, to: object) -> type:
+        """The class of the party that `send(to=to)` addresses. Refuses one that is not there."""
         algorithm: type[FederatedAlgorithm] = type(self.algorithm)
         clients = self.setting.clients
         if to is None:
@@ -99,7 +164,7 @@ class _CustomParty(Party):
             raise InputError(f"send: to should be a client from 0 to {clients - 1}, not {to!r:.60}")
         return algorithm.client
 
-    def _run(self, hook: Callable[..., Any], *arguments: Any) -> list[Message]:
+    def _run(self, hook: Callable[..., object], *arguments: object) -> list[Message]:
         """Call one of the user's hooks, and return the messages that it sent."""
         outbox: list[Message] = []
         self._outbox = outbox
@@ -120,6 +185,7 @@ class _CustomParty(Party):
         return messages
 
     def _refuse_hidden_methods(self) -> None:
+        """Refuse an attribute, such as `self.forget = 0.9`, that hides a method of the library."""
         base = Server if self.index is None else Client
         for name in vars(self):
             if callable(getattr(base, name, None)):
@@ -128,9 +194,9 @@ class _CustomParty(Party):
                     "give it another name"
                 )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> object:
         custom_state.refuse_views(self)
-        return vars(self)
+        return super().__getstate__()
 
     def _require_started(self, call: str) -> None:
         if not self._has_started and type(self).on_start is not _CustomParty.on_start:
@@ -142,10 +208,12 @@ class _CustomParty(Party):
     def _check(self, message: Message) -> None:
         if message.kind in _HOOKS or not hasattr(self, f"on_{message.kind}"):
             raise MessageError(f"{name_of(self.index)} takes no {message.kind}")
-        for name in message.symmetric:
-            if fault := asymmetry(message[name]):
-                raise MessageError(f"{name} {fault}")
+        require_symmetry(message)
         message.check_bits()
+
+    def _receive(self, message: Message) -> list[Message]:
+        """The user's hook gets a copy, since it may keep the arrays or write to them."""
+        return self._dispatch_received(message.changed())
 
     def _dispatch_received(self, message: Message) -> list[Message]:
         return self._run(getattr(self, f"on_{message.kind}"), message)
@@ -157,11 +225,12 @@ class _CustomParty(Party):
         return self._run(self.on_lost, message)
 
     def _state(self) -> dict[str, Any]:
-        own = custom_state.users_state(self, self.setting, _NOT_THE_USERS)
-        return {"own": own, "has_started": self._has_started}
+        attributes = custom_state.users_state(self, self.setting, _LIBRARY_ATTRIBUTES)
+        return {"own": attributes, "has_started": self._has_started}
 
     def _load(self, state: dict[str, Any]) -> None:
-        self._guard(custom_state.load_users_state, self, self.setting, state["own"], _NOT_THE_USERS)
+        plugin = Plugin(self, self.setting, self._guard)
+        custom_state.load_users_states([plugin], [state["own"]], _LIBRARY_ATTRIBUTES)
         self._has_started = state["has_started"]
 
     def _plugins(self) -> list[type]:
@@ -169,11 +238,78 @@ class _CustomParty(Party):
 
 
 class Server(_CustomParty):
-    """The server of a `FederatedAlgorithm`. Its `index` is None."""
+    """The base class of the server of a `FederatedAlgorithm`.
+
+    Set up its state in `on_start`, and define `on_<kind>(message)` for each kind of message that
+    it receives. Those methods may call `send`.
+
+    Attributes
+    ----------
+    setting : Setting
+        The problem's sizes, and the server's random generator.
+    algorithm : FederatedAlgorithm
+        Read the algorithm's parameters from it, and keep no state there.
+    index : None
+        The server has no number.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> class Hub(fb.Server):
+    ...     def on_start(self):
+    ...         self.total = 0.0
+    ...     def on_report(self, message):
+    ...         self.total += message["reward"]
+    >>> class Site(fb.Client):
+    ...     def select(self, contexts):
+    ...         return 0
+    ...     def update(self, arm, context, reward):
+    ...         self.send("report", reward=reward)
+    >>> class Reporting(fb.FederatedAlgorithm):
+    ...     client, server = Site, Hub
+    >>> sizes = {"horizon": 9, "clients": 2, "dim": 2, "arms": 2}
+    >>> server, clients = fb.federate(Reporting, **sizes, noise_scale=0.1)
+    >>> server.start()
+    []
+    >>> server.receive(*clients[0].learn(0.5, context=[1, 0]))
+    []
+    >>> server.total
+    0.5
+    """
 
 
 class Client(_CustomParty, Learner, ABC):
-    """A client of a `FederatedAlgorithm`."""
+    """The base class of a client of a `FederatedAlgorithm`.
+
+    Define `select` and `update`, set up its state in `on_start`, and define `on_<kind>(message)`
+    for each kind of message that it receives. All of those but `select` may call `send`.
+
+    Attributes
+    ----------
+    setting : Setting
+        The problem's sizes, and this client's random generator.
+    algorithm : FederatedAlgorithm
+        Read the algorithm's parameters from it, and keep no state there.
+    index : int
+        The client's number, from 0.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> import numpy as np
+    >>> class Site(fb.Client):
+    ...     def on_start(self):
+    ...         self.model = fb.Ridge(self.setting.dim)
+    ...     def select(self, contexts):
+    ...         return int(np.argmax(contexts @ self.model.theta + self.model.norms(contexts)))
+    ...     def update(self, arm, context, reward):
+    ...         self.model.add(context, reward)
+    >>> class Alone(fb.FederatedAlgorithm):
+    ...     client = Site
+    >>> run = fb.simulate(fb.Problem.generate(horizon=200, clients=2, dim=3), Alone)
+    >>> run.totals["regret"] < run.random_regret
+    True
+    """
 
     @classmethod
     def _new(cls, algorithm: FederatedAlgorithm, setting: Setting, mailbox: Mailbox) -> Self:
@@ -184,13 +320,34 @@ class Client(_CustomParty, Learner, ABC):
 
     @abstractmethod
     def select(self, contexts: Floats) -> int:
-        """The row of `contexts`, of shape (arms, dim), to pull."""
+        """Define this to choose the arm to pull. It may not send.
+
+        Parameters
+        ----------
+        contexts : array of shape (arms, dim)
+            A row for each arm on offer.
+
+        Returns
+        -------
+        int
+            The row to pull.
+        """
 
     @abstractmethod
     def update(self, arm: int | None, context: Floats, reward: float) -> None:
-        """Learn from a pull, whose `arm` is None if it was made elsewhere. It may send."""
+        """Define this to learn from a pull. It may send.
 
-    def _checked_contexts(self, given: Any) -> Floats:
+        Parameters
+        ----------
+        arm : int or None
+            The row that was pulled, or None for a pull made elsewhere: `learn(context=...)`.
+        context : array of shape (dim,)
+            That arm's context.
+        reward : float
+            What it paid.
+        """
+
+    def _checked_contexts(self, given: ArrayLike) -> Floats:
         contexts = super()._checked_contexts(given)
         fixed = self.setting.fixed_contexts
         if fixed is not None and not np.array_equal(contexts, fixed):

@@ -3,35 +3,63 @@
 from __future__ import annotations
 
 import warnings
+from itertools import islice
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fedbandits.declarations.rule import Screening
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError
 from fedbandits.federation.message import Message
 from fedbandits.federation.party import Party
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 MAX_OPEN_DECISIONS = 100_000
+KEPT_SCREENINGS = 100  # older open decisions drop their screenings, which can be large
 MAX_REWARD = 1e100  # far from where sums of rewards, or their squares, would overflow
 
 DecisionId = str | int | None
 
 
 class Decision(NamedTuple):
+    """A pull that awaits its reward."""
+
     arm: int | None  # None for a pull that was made elsewhere
     context: Floats
     layer: int
+    screening: Screening | None = None  # for `layers_of_decision`; `state_dict` leaves it out
 
 
 class Learner(Party):
+    """A party that pulls arms: the base of built-in clients and of users' clients."""
+
     _shape: tuple[int, int]  # the most arms on offer, and the dimension
     # Decisions that await a reward; one without an id is under None.
     _open: dict[DecisionId, Decision]
 
-    def choose(self, contexts: Any, *, decision: DecisionId = None) -> int:
-        """The row of `contexts`, of shape (arms, dim), to pull.
+    def choose(self, contexts: ArrayLike, *, decision: DecisionId = None) -> int:
+        """Choose an arm. The decision stays open until `learn` or `forget` closes it.
 
-        With an id as `decision`, its reward may come late and in any order.
+        Parameters
+        ----------
+        contexts : array-like of shape (arms, dim)
+            A row for each arm on offer, of norm at most 1.
+        decision : str or int, optional
+            An id for this decision, so that its reward may come late and in any order.
+
+        Returns
+        -------
+        int
+            The row to pull.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> server, clients = fb.federate("fedlinucb", horizon=9, clients=2, dim=2, arms=2, beta=1)
+        >>> clients[0].choose([[0.6, 0], [0, 0.8]], decision="visit-17")
+        1
         """
         self._require_started("choose")
         name = _checked_id(decision)
@@ -50,7 +78,11 @@ class Learner(Party):
                 stacklevel=2,
             )
         arm, layer = self._select(contexts)
-        self._open[name] = Decision(arm, contexts[arm].copy(), layer)
+        screening = self._screening_of_last_selection(layer)
+        self._open[name] = Decision(arm, contexts[arm].copy(), layer, screening)
+        if len(self._open) > KEPT_SCREENINGS:
+            aged = next(islice(reversed(self._open), KEPT_SCREENINGS, None))
+            self._open[aged] = self._open[aged]._replace(screening=None)
         return arm
 
     def learn(
@@ -60,11 +92,36 @@ class Learner(Party):
         pull: int | None = None,
         *,
         decision: DecisionId = None,
-        context: Any = None,
+        context: ArrayLike | None = None,
     ) -> list[Message]:
-        """Learn the reward of a decision, or of a `context` that was pulled elsewhere.
+        """Learn the reward of an open decision, or of a context that was pulled elsewhere.
 
-        Returns the messages to carry. A trigger sees `pull` in place of the client's own count.
+        Parameters
+        ----------
+        reward : float
+            What the arm paid.
+        noise_level : float, optional
+            The standard deviation of this reward's noise. Variance weights need it.
+        pull : int, optional
+            The pull's number among all the clients' pulls, for a `Trigger`. By default, a trigger
+            sees this client's own count.
+        decision : str or int, optional
+            The id that was given to `choose`. By default, it is the open decision without an id.
+        context : array-like of shape (dim,), optional
+            In place of a decision, the context of a pull that this client did not choose.
+
+        Returns
+        -------
+        list of Message
+            The messages to carry.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> server, clients = fb.federate("fedlinucb", horizon=9, clients=2, dim=2, arms=2, beta=1)
+        >>> arm = clients[0].choose([[0.6, 0], [0, 0.8]], decision="visit-17")
+        >>> [message.kind for message in clients[0].learn(0.7, decision="visit-17")]
+        ['upload']
         """
         self._require_started("learn")
         reward = _checked_number("the reward", reward, least=-MAX_REWARD)
@@ -84,14 +141,28 @@ class Learner(Party):
             _require_unit_ball("context", x[None])
             return self._update(Decision(None, x, self._layer_of(x)), reward, noise_level, pull)
         # Close the decision first, so that a second try after a user's error cannot count it twice.
-        made = self._open.pop(self._open_id("learn", decision))
-        return self._update(made, reward, noise_level, pull)
+        closed = self._open.pop(self._open_id("learn", decision))
+        return self._update(closed, reward, noise_level, pull)
 
     def forget(self, decision: DecisionId = None) -> None:
-        """Close a decision whose reward will never come."""
+        """Close a decision whose reward will never come.
+
+        Parameters
+        ----------
+        decision : str or int, optional
+            The id that was given to `choose`. By default, it is the open decision without an id.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> server, clients = fb.federate("fedlinucb", horizon=9, clients=2, dim=2, arms=2, beta=1)
+        >>> arm = clients[0].choose([[0.6, 0], [0, 0.8]], decision="visit-17")
+        >>> clients[0].forget("visit-17")
+        """
         del self._open[self._open_id("forget", decision)]
 
     def _open_id(self, call: str, decision: DecisionId) -> DecisionId:
+        """Return the id if that decision is open, and otherwise refuse the method named `call`."""
         name = _checked_id(decision)
         if name in self._open:
             return name
@@ -100,11 +171,11 @@ class Learner(Party):
         hint = ", or say which of the open decisions with decision=" if self._open else ""
         raise InputError(f"{call}: choose an arm first{hint}")
 
-    def _checked_contexts(self, given: Any) -> Floats:
+    def _checked_contexts(self, given: ArrayLike) -> Floats:
         return checked_contexts("contexts", given, *self._shape)
 
     def _saved_decisions(self) -> dict[str, Any]:
-        """The contexts go in one array, since many decisions may be open."""
+        """The open decisions, for saving. Their contexts go in one array, as there may be many."""
         return {
             "ids": [(name, each.arm, each.layer) for name, each in self._open.items()],
             "contexts": np.array([each.context for each in self._open.values()]),
@@ -118,7 +189,12 @@ class Learner(Party):
         """The arm to pull, and the layer that the pull belongs to."""
         raise NotImplementedError
 
+    def _screening_of_last_selection(self, layer: int) -> Screening | None:
+        """How a layered rule narrowed down the arms in the last `_select`, if it can tell."""
+        return None
+
     def _layer_of(self, context: Floats) -> int:
+        """The layer that a pull of this context joins, when it was made elsewhere."""
         return 0
 
     def _check_pull(self, noise_level: float | None) -> None:
@@ -127,10 +203,12 @@ class Learner(Party):
     def _update(
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
     ) -> list[Message]:
+        """Learn from a pull whose arguments have been checked, and return the messages to send."""
         raise NotImplementedError
 
 
-def checked_contexts(name: str, given: Any, arms: int, dim: int) -> Floats:
+def checked_contexts(name: str, given: ArrayLike, arms: int, dim: int) -> Floats:
+    """Copy the argument `name`, which must be 1 to `arms` rows of `dim` numbers, of norm <= 1."""
     contexts = _as_array(name, given)
     if contexts.shape[1:] != (dim,) or not 1 <= len(contexts) <= arms:
         raise InputError(
@@ -141,7 +219,8 @@ def checked_contexts(name: str, given: Any, arms: int, dim: int) -> Floats:
     return contexts
 
 
-def _checked_id(decision: Any) -> DecisionId:
+def _checked_id(decision: object) -> DecisionId:
+    """A decision's id as a plain `str` or `int`, so that it can be saved; None stays None."""
     if decision is None:
         return None
     if isinstance(decision, str):
@@ -152,6 +231,7 @@ def _checked_id(decision: Any) -> DecisionId:
 
 
 def _checked_number(name: str, value: Any, least: float) -> float:
+    """An argument of `learn` as a float from `least` to `MAX_REWARD`. A text is refused."""
     try:
         number = float("nan" if isinstance(value, str | bytes) else value)
     except (TypeError, ValueError, OverflowError):
@@ -164,7 +244,8 @@ def _checked_number(name: str, value: Any, least: float) -> float:
     return number
 
 
-def _as_array(name: str, given: Any) -> Floats:
+def _as_array(name: str, given: ArrayLike) -> Floats:
+    """Copy the argument `name` as an array of floats, or say why it is not one."""
     if hasattr(given, "toarray"):
         raise InputError(f"{name}: should be dense; pass {name}.toarray()")
     try:
@@ -176,6 +257,7 @@ def _as_array(name: str, given: Any) -> Floats:
 
 
 def _require_unit_ball(name: str, rows: Floats) -> None:
+    """Refuse a row that is not finite, or whose norm is above 1 by more than rounding."""
     with np.errstate(over="ignore"):
         largest = np.linalg.norm(rows, axis=1).max()
     if not largest <= 1.001:

@@ -1,4 +1,4 @@
-"""Number a party's messages, and refuse any that are foreign, repeated or from before a rejoin."""
+"""Number a party's messages, and refuse any that are misdirected, repeated or out of date."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ def name_of(party: Peer) -> str:
 
 
 class Mailbox(HasRenamedAttributes):
+    """One party's record of the messages that it has exchanged with each peer."""
+
     def __init__(self, federation: int, index: Peer, clients: int) -> None:
         self.federation = federation
         self.index = index
@@ -54,6 +56,7 @@ class Mailbox(HasRenamedAttributes):
         )
 
     def check_federation(self, message: Message) -> None:
+        """Refuse anything but a message of this party's federation."""
         if not isinstance(message, Message):
             raise MessageError(f"expected a Message, not {type(message).__name__}")
         if message.federation != self.federation:
@@ -62,12 +65,14 @@ class Mailbox(HasRenamedAttributes):
             )
 
     def check_incoming(self, message: Message) -> None:
+        """Refuse a message unless it is for this party, from a peer, current, and not yet seen."""
         sender = message.sender
         if message.to != self.index:
             raise MessageError(
                 f"the message is for {name_of(message.to)}, not {name_of(self.index)}"
             )
-        if sender not in range(self.clients) and (sender is not None or self.index is None):
+        is_server_to_client = sender is None and self.index is not None
+        if sender not in range(self.clients) and not is_server_to_client:
             raise MessageError(f"the message is from {name_of(sender)}, which cannot write here")
         incarnation = self.incarnations.get(sender, 0)
         if message.incarnation < incarnation:
@@ -76,7 +81,8 @@ class Mailbox(HasRenamedAttributes):
             raise MessageError(
                 f"this {message.kind} is for a later incarnation of this client: rejoin()"
             )
-        if message.incarnation == incarnation and _has(self.settled_from, sender, message.number):
+        is_settled = ranges.contains(self.settled_from.get(sender, []), message.number)
+        if message.incarnation == incarnation and is_settled:
             raise MessageError(
                 f"this {message.kind} has been received already, or was reported lost; if a party "
                 "has restarted from an older state, a built-in client can rejoin()"
@@ -89,14 +95,16 @@ class Mailbox(HasRenamedAttributes):
             raise MessageError(
                 f"{name_of(self.index)} has not sent this {message.kind} since it last joined"
             )
-        if _has(self.settled_to, message.to, message.number):
+        if ranges.contains(self.settled_to.get(message.to, []), message.number):
             raise MessageError(f"this {message.kind} has arrived, or was reported lost already")
 
     def settle_incoming(self, message: Message) -> None:
+        """Record that a message to this party arrived or was lost, so that a repeat is refused."""
         settled = self.settled_from.setdefault(message.sender, [])
         ranges.add(settled, message.number, message.number + 1)
 
     def settle_outgoing(self, to: Peer, number: int) -> None:
+        """Record that this party's message with this number arrived at `to`, or was lost."""
         ranges.add(self.settled_to.setdefault(to, []), number, number + 1)
 
     def start_incarnation(self, peer: Peer, incarnation: int) -> None:
@@ -105,7 +113,3 @@ class Mailbox(HasRenamedAttributes):
         self.sent.pop(peer, None)
         self.settled_from.pop(peer, None)
         self.settled_to.pop(peer, None)
-
-
-def _has(settled: dict[Peer, ranges.Ranges], peer: Peer, number: int) -> bool:
-    return ranges.overlaps(settled.get(peer, []), number, number + 1)

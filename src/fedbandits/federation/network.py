@@ -29,7 +29,11 @@ class Transmission(NamedTuple):
 
 
 class Network:
-    """Messages go first in, first out. Signals always arrive at once, and are not counted."""
+    """Drives the parties through a run's pulls, and carries and counts their messages.
+
+    Messages go first in, first out. Each is lost with the chance `loss`, and one to a client is
+    held for `delay` pulls. Signals always arrive at once, and are not counted.
+    """
 
     def __init__(
         self,
@@ -45,7 +49,7 @@ class Network:
         self.server = server
         self.clients = clients
         self.parties: dict[Peer, Party] = {
-            each.index: each for each in (*clients, server) if each is not None
+            party.index: party for party in (*clients, server) if party is not None
         }
         self.channel = channel
         self.rng = rng
@@ -61,8 +65,11 @@ class Network:
         self.held_back: list[Message] = []  # sent after a loss, and waiting for the next pull
         # Every client may write to every other, and each message may get an answer.
         self.most_messages = _MESSAGES_AT_ONE_PULL + 2 * len(clients) ** 2
+        # Only these parties do anything at the end of a round.
         self.round_listeners = [
-            each for each in self.parties.values() if type(each)._end_round is not Party._end_round
+            party
+            for party in self.parties.values()
+            if type(party)._end_round is not Party._end_round
         ]
 
     def start(self) -> None:
@@ -70,6 +77,7 @@ class Network:
         self._route([message for party in self.parties.values() for message in party._start()])
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
+        """Deliver the messages that are due, and then ask a client for its arm and layer."""
         if self.held_back:
             held_back = self.held_back
             self.held_back = []
@@ -86,6 +94,7 @@ class Network:
         return arm, layer
 
     def learn(self, client: int, reward: float, noise_level: float | None) -> None:
+        """Give a client the reward of the last `choose`, and carry whatever it sends."""
         self.pull += 1
         if self.has_rounds:
             self.pulled_by.append(client)
@@ -93,6 +102,7 @@ class Network:
             self._route(messages)
 
     def end_round(self) -> None:
+        """Tell the parties that a round has ended, if the protocol has rounds."""
         if self.has_rounds:
             pulled_by = self.pulled_by
             self.pulled_by = []
@@ -106,16 +116,16 @@ class Network:
         return taken
 
     def _route(self, messages: Iterable[Message]) -> None:
+        """Deliver, delay or lose each message, and then each answer, until none is left."""
         waiting = list(messages)
         for sent in waiting:  # answers join the list as it is walked
             recipient = self.parties[sent.to]
             arrived = sent if sent.is_signal else self._carried(sent, recipient)
             if arrived is None:
-                answers = self.parties[sent.sender]._handle_outgoing_loss(
-                    sent
-                ) + recipient._handle_incoming_loss(sent)
-                waiting += [each for each in answers if each.is_signal]
-                self.held_back += [each for each in answers if not each.is_signal]
+                answers = self.parties[sent.sender]._handle_outgoing_loss(sent)
+                answers += recipient._handle_incoming_loss(sent)
+                waiting += [answer for answer in answers if answer.is_signal]
+                self.held_back += [answer for answer in answers if not answer.is_signal]
             elif self.delay and sent.to is not None and not sent.is_signal:
                 self.on_the_way.append((self.pull + self.delay + 1, arrived))
                 recipient._expect(arrived)
@@ -127,6 +137,7 @@ class Network:
             raise _endless([*self.held_back, *(message for _, message in self.on_the_way)])
 
     def _carried(self, sent: Message, recipient: Party) -> Message | None:
+        """Count a message, and return it as it will arrive, or None if it is dropped or lost."""
         arrived = self._through_channel(sent, recipient) if self.channel else sent
         scalars = sent.bits // SCALAR_BITS
         self.ledger.messages += 1
@@ -136,15 +147,16 @@ class Network:
         is_lost = self.loss and recipient._can_be_lost(sent) and self.rng.random() < self.loss
         if self.record:
             carried = sent if arrived is None else arrived
-            snapshot = carried.changed(**carried.arrays)  # its recipient may write to the arrays
+            snapshot = carried.changed()  # its recipient may write to the arrays
             self._transmissions.append(Transmission(snapshot, arrived is not None and not is_lost))
         return None if is_lost else arrived
 
     def _through_channel(self, sent: Message, recipient: Party) -> Message | None:
+        """Pass a message through the user's channel, and check what comes out."""
         assert self.channel is not None
         guard = Guard.of(type(self.channel))
         # The channel gets copies, since a lost message goes back to its sender as it was.
-        arrived = guard(self.channel.carry, sent.changed(**sent.arrays))
+        arrived = guard(self.channel.carry, sent.changed())
         if arrived is None:
             return None
         try:
@@ -168,6 +180,7 @@ class Network:
 
 
 def _endless(messages: list[Message]) -> PluginError:
+    """The error for parties that answer each other for ever. It names the latest kinds sent."""
     kinds = Counter(message.kind for message in messages[len(messages) // 2 :])
     return PluginError(
         f"the parties' messages never end: there are {len(messages):,} at once, of the kinds "

@@ -9,19 +9,39 @@ Ranges = list[tuple[int, int]]
 MAX_RANGES = 1024
 
 
-def overlaps(spans: Ranges, start: int, stop: int) -> bool:
-    place = bisect_left(spans, start + 1, key=itemgetter(1))
-    return start < stop and place < len(spans) and spans[place][0] < stop
+def contains(ranges: Ranges, number: int) -> bool:
+    return overlaps(ranges, number, number + 1)
 
 
-def add(spans: Ranges, start: int, stop: int) -> None:
+def overlaps(ranges: Ranges, start: int, stop: int) -> bool:
+    """Whether the set holds any number in `range(start, stop)`."""
+    place = bisect_left(ranges, start + 1, key=itemgetter(1))  # the first that ends after `start`
+    return start < stop and place < len(ranges) and ranges[place][0] < stop
+
+
+def add(ranges: Ranges, start: int, stop: int) -> None:
+    """Add `range(start, stop)` to the set in place, merging it with any ranges that it touches."""
     if start >= stop:
         return
-    place = bisect_left(spans, start, key=itemgetter(1))
-    while place < len(spans) and spans[place][0] <= stop:
-        first, last = spans.pop(place)
-        start = min(start, first)
-        stop = max(stop, last)
-    spans.insert(place, (start, stop))
-    if len(spans) > MAX_RANGES:
-        spans[:2] = [(spans[0][0], spans[1][1])]
+    place = bisect_left(ranges, start, key=itemgetter(1))
+    while place < len(ranges) and ranges[place][0] <= stop:
+        touched_start, touched_stop = ranges.pop(place)
+        start = min(start, touched_start)
+        stop = max(stop, touched_stop)
+    ranges.insert(place, (start, stop))
+    if len(ranges) > MAX_RANGES:
+        ranges[:2] = [(ranges[0][0], ranges[1][1])]
+
+
+def count_common(first: Ranges, second: Ranges) -> int:
+    """How many numbers are in both sets."""
+    return sum(
+        max(0, min(stop, other_stop) - max(start, other_start))
+        for start, stop in first
+        for other_start, other_stop in second
+    )
+
+
+def count(ranges: Ranges) -> int:
+    """How many numbers are in the set."""
+    return sum(stop - start for start, stop in ranges)

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import MessageError
-from fedbandits.federation.message import numeric_copy
+from fedbandits.federation.arrays import numeric_copy
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_ROUNDING = 1e-9  # as a share of the largest entry; an inverse is seldom exactly symmetric
-
 
 @dataclass(frozen=True)
 class Symmetric:
-    """An array that `symmetric` has marked."""
+    """A read-only copy of symmetric matrices, which `send` counts by their upper triangles."""
 
     matrices: Floats
 
@@ -62,7 +60,9 @@ def symmetric(A: ArrayLike) -> Symmetric:
         raise MessageError(f"symmetric: the matrix {fault}")
     # Only the upper triangle travels as bytes, and a simulation must deliver the same numbers.
     is_upper = np.triu(np.ones(matrices.shape[-2:], bool))
-    return Symmetric(np.where(is_upper, matrices, matrices.swapaxes(-1, -2)))
+    mirrored = np.where(is_upper, matrices, matrices.swapaxes(-1, -2))
+    mirrored.flags.writeable = False
+    return Symmetric(mirrored)
 
 
 def asymmetry(matrices: Floats) -> str | None:
@@ -74,6 +74,8 @@ def asymmetry(matrices: Floats) -> str | None:
         return "should be finite"
     values = matrices * 1.0  # truth values cannot be subtracted, and unsigned integers wrap
     gaps = np.abs(values - values.swapaxes(-1, -2)).max(axis=(-1, -2))
-    if (gaps > _ROUNDING * np.abs(values).max(axis=(-1, -2))).any():
+    # A computed inverse is seldom exactly symmetric, so only half of the digits must agree.
+    rounding = np.sqrt(np.finfo(values.dtype).eps)
+    if (gaps > rounding * np.abs(values).max(axis=(-1, -2))).any():
         return f"is not symmetric: it differs from its transpose by {gaps.max():.3g}"
     return None

@@ -7,7 +7,7 @@ from fedbandits.federation.custom import Client, FederatedAlgorithm, Server
 
 # A user's party must define the hook on the right, and not override the method on the left:
 # the simulator would skip the override, while a party from `fb.federate` would run it.
-_INSTEAD = {
+_HOOK_FOR_METHOD = {
     "choose": "select",
     "learn": "update",
     "receive": "on_<kind>",
@@ -21,6 +21,7 @@ _WITHOUT_A_MESSAGE = ("on_start", "on_round_end")
 
 
 def check_classes(algorithm: type[FederatedAlgorithm]) -> None:
+    """Raise `InputError` if the algorithm's protocol, client or server is wrongly declared."""
     name = algorithm.__name__
     if algorithm.protocol not in (None, "asynchronous", "synchronous"):
         raise InputError(
@@ -34,10 +35,11 @@ def check_classes(algorithm: type[FederatedAlgorithm]) -> None:
 def _check_party(
     algorithm: type[FederatedAlgorithm], role: str, base: type[Client | Server]
 ) -> None:
+    """Check the class that the algorithm names as its `role`, which is "client" or "server"."""
     party = getattr(algorithm, role, None)
     if not (isinstance(party, type) and issubclass(party, base)):
         raise InputError(f"{algorithm.__name__}: {role} should be a subclass of fb.{base.__name__}")
-    for method, hook in _INSTEAD.items():
+    for method, hook in _HOOK_FOR_METHOD.items():
         if hasattr(base, method) and getattr(party, method) is not getattr(base, method):
             raise InputError(f"{party.__name__}: {method}() is the library's; define {hook}()")
     if issubclass(party, Client) and party.forget is not Client.forget:
@@ -60,7 +62,7 @@ def _check_party(
 
 
 def _check_hooks(party: type) -> None:
-    """A misspelt hook would never be called."""
+    """Refuse an `on_` method that takes no message: it is a misspelt hook, and would never run."""
     for name, method in inspect.getmembers(party, inspect.isfunction):
         is_for_messages = name.startswith("on_") and name not in _WITHOUT_A_MESSAGE
         if is_for_messages and not inspect.signature(method).parameters.keys() - {"self"}:

@@ -25,6 +25,8 @@ _Count = Annotated[int, Field(ge=0)]
 
 
 class _Head(NamedTuple):
+    """The JSON head of format 2: a message's fields, with each array's dtype and shape."""
+
     federation: _Count
     number: _Count
     kind: str
@@ -42,6 +44,7 @@ _HEAD = TypeAdapter(_Head)
 
 
 def encode(fields: dict[str, Any]) -> bytes:
+    """The bytes, in format 2, of the message that has these fields."""
     layouts = {}
     numbers = []
     for name, value in fields["arrays"].items():
@@ -58,7 +61,7 @@ def encode(fields: dict[str, Any]) -> bytes:
 
 
 def decode(data: bytes) -> dict[str, Any]:
-    """The arguments of a `Message`."""
+    """Check bytes in either format, and return the arguments of the `Message` that they hold."""
     if not isinstance(data, bytes | bytearray | memoryview):
         raise MessageError(f"expected the bytes of a message, not {type(data).__name__}")
     body = bytes(data)[: -_WORD.size]
@@ -74,14 +77,15 @@ def decode(data: bytes) -> dict[str, Any]:
 
 
 def _format_2(body: bytes) -> dict[str, Any]:
+    """The arguments of a `Message`, from bytes in format 2 without their checksum."""
     (length,) = _WORD.unpack_from(body, 4)
     head = _HEAD.validate_json(body[8 : 8 + length], strict=True)
     offset = 8 + length
     arrays = {}
     for name, (dtype, shape) in head.arrays.items():
         is_half = name in head.symmetric
-        sent = (*shape[:-2], shape[-1] * (shape[-1] + 1) // 2) if is_half else shape
-        numbers = np.frombuffer(body, dtype, math.prod(sent), offset).reshape(sent)
+        sent_shape = (*shape[:-2], shape[-1] * (shape[-1] + 1) // 2) if is_half else shape
+        numbers = np.frombuffer(body, dtype, math.prod(sent_shape), offset).reshape(sent_shape)
         offset += numbers.nbytes
         array = _from_upper(numbers, shape[-1]) if is_half else numbers.copy()
         arrays[name] = array if shape else array.item()
@@ -91,6 +95,11 @@ def _format_2(body: bytes) -> dict[str, Any]:
 
 
 def _format_1(body: bytes) -> dict[str, Any]:
+    """The arguments of a `Message`, from bytes in format 1 without their checksum.
+
+    After the head come the layers, their counts of pulls, and each layer's upper triangle of `A`
+    with its `b`. A signal has a dimension of 0, and only the layers.
+    """
     _, federation, number, kind, sender, to, bits, count, dim = _HEAD_1.unpack_from(body)
     listed = np.frombuffer(body, "<i8", 2 * count if dim else count, _HEAD_1.size)
     fields = {
@@ -119,6 +128,7 @@ def _upper(name: str, matrices: Floats) -> Floats:
 
 
 def _from_upper(triangles: Floats, dim: int) -> Floats:
+    """The symmetric matrices whose upper triangles lie along the last axis of `triangles`."""
     matrices = np.empty((*triangles.shape[:-1], dim, dim), triangles.dtype)
     rows, columns = np.triu_indices(dim)
     matrices[..., rows, columns] = triangles

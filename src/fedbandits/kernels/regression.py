@@ -1,10 +1,11 @@
 """A ridge regression at compiled speed, for users' own code."""
 
 import math
+from functools import cached_property
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fedbandits.deferred import Floats
 from fedbandits.errors import InputError
@@ -15,12 +16,49 @@ from fedbandits.kernels.pool import REFRESH_EVERY
 
 _LARGEST = 1e100  # the squares of such numbers can still be added up
 _NOT_FINITE = f"should be finite, and at most {_LARGEST:g} in size"
+# Rounding errors grow by about the condition, `max of A[i, i] * inverse[i, i]`, which does not
+# depend on the features' units. At this limit, float64 still gives `theta` two or three digits.
+_MAX_CONDITION = 1e13
+# Rank-one updates keep the errors of the inverse that they began from. `A` is inverted afresh
+# before those grow by this much.
+_MAX_ERROR_GROWTH = 1e8
 
 
 class Ridge:
-    """`A = ridge I + sum of x x^T` and `b = sum of reward x`. It gives copies of its arrays."""
+    """An online ridge regression: `A = ridge I + sum of x x^T`, and `b = sum of reward x`.
 
-    dim: int
+    Its arrays come as copies. A call that is refused raises `InputError`, and changes nothing. That
+    includes one which would leave `A` too near to singular for float64, as features of about
+    `3e6 sqrt(ridge)` and more can.
+
+    Parameters
+    ----------
+    dim : int
+        The length of a context `x`.
+    ridge : float, default 1.0
+        The regularisation, above 0.
+
+    Attributes
+    ----------
+    gram, inverse : arrays of shape (dim, dim)
+        `A` and `A^-1`.
+    b, theta : arrays of shape (dim,)
+        `b`, and the estimate `A^-1 b`.
+    logdet : float
+        `ln det A`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> model = fb.Ridge(2)
+    >>> model.add([1, 0], reward=1.0)
+    >>> model.merge([[2, 0], [0, 0]], [2, 0])  # two more such pulls
+    >>> model.theta
+    array([0.75, 0.  ])
+    >>> model.norms([[1, 0], [0, 1]])
+    array([0.5, 1. ])
+    """
+
     ridge: float
     _held: Floats  # as in matrices.py: A above b, and then A^-1 above theta
     _scratch: Floats
@@ -32,20 +70,33 @@ class Ridge:
             raise InputError(f"Ridge: dim should be a whole number from 1 to 10,000, not {dim!r}")
         if not isinstance(ridge, Real) or not 0 < ridge < math.inf:
             raise InputError(f"Ridge: ridge should be a number above 0, not {ridge!r}")
-        self.dim = int(dim)
+        self._held = aligned_zeros(2, int(dim) + 1, padded(int(dim)))
         self.ridge = float(ridge)
         self.reset(self.ridge * np.eye(self.dim), np.zeros(self.dim))
 
     @property
+    def dim(self) -> int:
+        """The length of a context. It cannot change, as the compiled code checks no bounds."""
+        return int(self._held.shape[1]) - 1
+
+    @dim.setter
+    def dim(self, dim: int) -> None:
+        if hasattr(self, "_held") and dim != self.dim:  # a subclass may store the same again
+            raise InputError(f"Ridge: dim is {self.dim} and cannot change; make a new Ridge")
+
+    @property
     def gram(self) -> Floats:
+        """`A`."""
         return self._held[0, :-1, : self.dim].copy()
 
     @property
     def b(self) -> Floats:
+        """The sum of `reward x`."""
         return self._held[0, -1, : self.dim].copy()
 
     @property
     def inverse(self) -> Floats:
+        """`A^-1`."""
         return self._held[1, :-1, : self.dim].copy()
 
     @property
@@ -55,10 +106,21 @@ class Ridge:
 
     @property
     def logdet(self) -> float:
+        """`ln det A`."""
         return self._logdet
 
-    def add(self, x: Any, reward: float, weight: float = 1.0) -> None:
-        """`A += weight x x^T` and `b += weight reward x`. A weight of -1 takes a pull out again."""
+    def add(self, x: ArrayLike, reward: float, weight: float = 1.0) -> None:
+        """Add a pull: `A += weight x x^T` and `b += weight reward x`.
+
+        Parameters
+        ----------
+        x : array-like of shape (dim,)
+            The context that was pulled.
+        reward : float
+            What it paid.
+        weight : float, default 1.0
+            A weight of -1 takes a pull out again.
+        """
         x = _array("add: x", x, (self.dim,))
         try:
             is_finite = abs(reward) <= _LARGEST and abs(weight) <= _LARGEST
@@ -68,36 +130,51 @@ class Ridge:
             is_finite = False
         if not is_finite:
             raise InputError(f"Ridge.add: the reward and the weight are numbers, and {_NOT_FINITE}")
-        if weight < 0:
-            self.merge(weight * np.outer(x, x), weight * reward * x)
+        if weight >= 0 and self._tried_rank_one_update(x, reward, weight):
             return
-        if weight != 1:
-            x = math.sqrt(weight) * x
-            reward *= math.sqrt(weight)
-        rise = _add(self._held, self._scratch, x, reward)
-        if math.isnan(rise):
+        if not np.abs(x).max() <= _LARGEST:
             raise InputError(f"Ridge.add: x {_NOT_FINITE}")
-        self._logdet += rise
-        self._updates += 1
-        if self._updates >= REFRESH_EVERY:
-            self._logdet = _invert(self._held, self._scratch, 1e-300)
-            self._updates = 0
+        self._add_sums_and_invert("add", weight * np.outer(x, x), weight * reward * x)
 
-    def merge(self, A: Any, b: Any) -> None:
-        """Add sums that hold no ridge, such as another party's `dA` and `db`."""
+    def merge(self, A: ArrayLike, b: ArrayLike) -> None:
+        """Add sums that hold no ridge, such as another party's `dA` and `db`.
+
+        Parameters
+        ----------
+        A : array-like of shape (dim, dim)
+            A sum of `x x^T`.
+        b : array-like of shape (dim,)
+            The sum of `reward x` over the same pulls.
+        """
         A = _array("merge: A", A, (self.dim, self.dim))
         b = _array("merge: b", b, (self.dim,))
-        self._dispatch_received(
-            "merge", self._held[0, :-1, : self.dim] + A, self._held[0, -1, : self.dim] + b
-        )
+        self._add_sums_and_invert("merge", A, b)
 
-    def reset(self, A: Any, b: Any) -> None:
-        """Replace `A` and `b`. The given `A` must include the ridge."""
+    def reset(self, A: ArrayLike, b: ArrayLike) -> None:
+        """Replace `A` and `b`, as with a download from a server.
+
+        Parameters
+        ----------
+        A : array-like of shape (dim, dim)
+            A symmetric, positive definite matrix, which must include the ridge.
+        b : array-like of shape (dim,)
+        """
         A = _array("reset: A", A, (self.dim, self.dim))
-        self._dispatch_received("reset", A, _array("reset: b", b, (self.dim,)))
+        b = _array("reset: b", b, (self.dim,))
+        self._set_sums_and_invert("reset", A, b, A.diagonal())
 
-    def norms(self, contexts: Any) -> Floats:
-        """`sqrt(x . A^-1 x)` for each row `x`."""
+    def norms(self, contexts: ArrayLike) -> Floats:
+        """Measure how uncertain the estimate is along each context, as UCB's widths do.
+
+        Parameters
+        ----------
+        contexts : array-like of shape (arms, dim)
+
+        Returns
+        -------
+        array of shape (arms,)
+            `sqrt(x . A^-1 x)` for each row `x`.
+        """
         contexts = _array("norms: contexts", contexts, None)
         if contexts.shape[1:] != (self.dim,):
             raise InputError(
@@ -112,24 +189,67 @@ class Ridge:
     def __copy__(self) -> "Ridge":
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _held=self._held.copy())
+        twin._diagonal_limits = self._diagonal_limits.copy()
         return twin
 
-    def _dispatch_received(self, call: str, A: Floats, b: Floats) -> None:
-        """New arrays replace the old ones only once they are known to be sound."""
+    @cached_property
+    def _diagonal_limits(self) -> Floats:
+        """How far each `A[i, i]` may rise by rank-one updates, before `A` is inverted afresh.
+
+        It is computed on first use, since a `Ridge` that an earlier release stored has none.
+        """
+        limits = np.empty(self.dim)
+        _fill_limits(self._held, limits)
+        return limits
+
+    def _tried_rank_one_update(self, x: Floats, reward: float, weight: float) -> bool:
+        """Add a pull the quick way. Returns False, with nothing changed, if that is not safe."""
+        if weight != 1:
+            x = math.sqrt(weight) * x
+            reward *= math.sqrt(weight)
+        rise = _add(self._held, self._scratch, self._diagonal_limits, x, reward)
+        if math.isnan(rise):
+            return False
+        self._logdet += rise
+        self._updates += 1
+        if self._updates >= REFRESH_EVERY:
+            self._logdet = _invert(self._held, self._scratch, 1e-300)
+            _fill_limits(self._held, self._diagonal_limits)
+            self._updates = 0
+        return True
+
+    def _add_sums_and_invert(self, call: str, dA: Floats, db: Floats) -> None:
+        """Add to `A` and `b`, for the public method named `call`."""
+        old_A = self.gram
+        A = old_A + dA
+        # A subtraction leaves the rounding errors of the larger numbers that it began with.
+        self._set_sums_and_invert(call, A, self.b + db, np.maximum(A.diagonal(), old_A.diagonal()))
+
+    def _set_sums_and_invert(self, call: str, A: Floats, b: Floats, sizes: Floats) -> None:
+        """Replace `A` and `b` if they are sound, or else refuse the public method named `call`.
+
+        `sizes` has the largest value that each `A[i, i]` was computed from.
+        """
         held = aligned_zeros(2, self.dim + 1, padded(self.dim))
         scratch = np.zeros(padded(self.dim))
         if not _fill(held, A, b):
             raise InputError(f"Ridge.{call}: A should be symmetric, and A and b finite")
         logdet = _invert(held, scratch, 0.0)
-        if not math.isfinite(logdet):
-            raise InputError(f"Ridge.{call}: this would leave A not positive definite")
+        if not (math.isfinite(logdet) and _is_accurate(held, np.array(sizes))):
+            raise InputError(
+                f"Ridge.{call}: this would leave A not positive definite, or too near to singular "
+                "for float64; if the features are large beside the ridge, scale them down or "
+                "raise the ridge"
+            )
         self._held = held
         self._scratch = scratch
         self._logdet = logdet
+        _fill_limits(held, self._diagonal_limits)
         self._updates = 0
 
 
-def _array(name: str, given: Any, shape: tuple[int, ...] | None) -> Floats:
+def _array(name: str, given: ArrayLike, shape: tuple[int, ...] | None) -> Floats:
+    """The argument `name` as a contiguous array of floats, which must have `shape` if given."""
     try:
         array = np.ascontiguousarray(given, np.float64)
     except (TypeError, ValueError):
@@ -141,6 +261,7 @@ def _array(name: str, given: Any, shape: tuple[int, ...] | None) -> Floats:
 
 @inlined
 def _is_moderate(x: Floats) -> bool:
+    """Whether every entry is finite, and at most `_LARGEST` in size."""
     is_moderate = True
     for i in range(len(x)):
         is_moderate &= abs(x[i]) <= _LARGEST
@@ -148,22 +269,49 @@ def _is_moderate(x: Floats) -> bool:
 
 
 @at_every_pull
-def _add(held: Floats, scratch: Floats, x: Floats, reward: float) -> float:
-    """Returns the rise in `logdet A`, or NaN if `x` is refused."""
-    if not _is_moderate(x):
+def _add(held: Floats, scratch: Floats, limits: Floats, x: Floats, reward: float) -> float:
+    """Add a pull by a rank-one update, and return the rise in `logdet A`.
+
+    Returns NaN, with nothing changed, if `x` is not finite or some `A[i, i]` would pass its limit.
+    """
+    is_safe = _is_moderate(x)
+    for i in range(len(x)):
+        is_safe &= held[0, i, i] + x[i] * x[i] <= limits[i]
+    if not is_safe:
         return math.nan
     matrices.add_to_gram(held[0], held[0], x, reward)
     return matrices.add_to_inverse(held[1], held[1], x, reward, scratch)
 
 
 @at_every_pull
+def _fill_limits(held: Floats, limits: Floats) -> None:
+    """Set the most that each `A[i, i]` may reach while rank-one updates stay accurate."""
+    for i in range(len(limits)):
+        # If `A` is ill-conditioned already, inverting it again gains little until it has grown.
+        limit = max(_MAX_ERROR_GROWTH / held[1, i, i], 10 * held[0, i, i])
+        limits[i] = min(limit, _MAX_CONDITION / held[1, i, i])
+
+
+@at_every_pull
+def _is_accurate(held: Floats, sizes: Floats) -> bool:
+    """Whether `theta` is finite, and each `sizes[i] * inverse[i, i]` is within the limit."""
+    d = len(sizes)
+    is_accurate = True
+    for i in range(d):
+        is_accurate &= 0 < sizes[i] * held[1, i, i] <= _MAX_CONDITION
+        is_accurate &= math.isfinite(held[1, d, i])
+    return is_accurate
+
+
+@at_every_pull
 def _invert(held: Floats, scratch: Floats, floor: float) -> float:
+    """Compute `A^-1` and `theta` afresh, with no pivot below `floor`, and return `logdet A`."""
     return matrices.invert(held[0], held[1], floor, scratch)
 
 
 @at_every_pull
 def _fill(held: Floats, A: Floats, b: Floats) -> bool:
-    """Returns whether `A` is symmetric but for rounding, and both are finite."""
+    """Copy `A` and `b` into `held`. Returns whether both are finite and `A` is nearly symmetric."""
     d = len(b)
     is_sound = True
     for i in range(d):
@@ -177,6 +325,7 @@ def _fill(held: Floats, A: Floats, b: Floats) -> bool:
 
 @at_every_pull
 def _norms(held: Floats, scratch: Floats, contexts: Floats, norms: Floats) -> bool:
+    """Fill `norms` with each row's `sqrt(x . A^-1 x)`. Returns False if a row is not moderate."""
     for arm in range(len(contexts)):
         if not _is_moderate(contexts[arm]):
             return False

@@ -26,7 +26,7 @@ FOLDED_MEASURES = ("pulls", "reward", "regret", "reward_per_pull", "gain")
 
 
 def folds_of(runs: Iterable[Mapping[Any, Any]]) -> FoldSums:
-    """The sums in one cell's rows of runs.csv, where each is a text of numbers."""
+    """Parse the sums by fold from one cell's rows of runs.csv, which hold them as text."""
     runs = list(runs)
     return {
         name: np.array([run[column].split() for run in runs], np.float64)
@@ -36,7 +36,7 @@ def folds_of(runs: Iterable[Mapping[Any, Any]]) -> FoldSums:
 
 
 def has_folds(runs: pd.DataFrame) -> bool:
-    """Whether all of these runs are on data, and kept their sums, as older ones may not have."""
+    """Whether all of these runs have sums by fold. Generated problems and older runs have none."""
     return "fold_pulls" in runs and bool(runs["fold_pulls"].notna().all())
 
 
@@ -56,7 +56,8 @@ def without_each_fold(folds: FoldSums, measure: str) -> Floats:
     rest = {name: totals[name] - sums for name, sums in folds.items()}
     # Scale the sums up to the whole. How many pulls a log gives is itself a matter of chance.
     count = folds["pulls"].shape[-1]
-    scale = count / (count - 1) if is_log(folds) else totals["pulls"] / np.maximum(rest["pulls"], 1)
+    by_share_of_pulls = totals["pulls"] / np.maximum(rest["pulls"], 1)
+    scale = count / (count - 1) if is_log(folds) else by_share_of_pulls
     scaled = {name: sums * scale for name, sums in rest.items()}
     return np.asarray(_measure(scaled, measure).mean(axis=0))
 
@@ -77,7 +78,10 @@ def _measure(sums: FoldSums, measure: str) -> Floats:
 
 
 def samples(cells: Sequence[FoldSums], measure: str) -> tuple[Floats, Floats]:
-    """The measure by seed, and without each fold. Both have a column for each cell."""
+    """The two arrays that `jackknife` needs for a measure, each with a column for each cell.
+
+    The first has the measure in each seed, and the second its mean with each fold left out.
+    """
     seeds = np.column_stack([measured(folds, measure) for folds in cells])
     return seeds, np.column_stack([without_each_fold(folds, measure) for folds in cells])
 
@@ -131,7 +135,7 @@ def replay_interval(runs: Sequence[Run], minus: Sequence[Run] | None = None) -> 
         folds = [run.folds._asdict() for run in side if run.folds is not None]
         if not side or len(folds) < len(side):
             raise InputError("replay_interval takes runs on a log; for others, use mean_interval")
-        cells.append({name: np.array([each[name] for each in folds]) for name in folds[0]})
+        cells.append({name: np.array([sums[name] for sums in folds]) for name in folds[0]})
     if not np.array_equal(cells[0]["rows"], cells[-1]["rows"]):
         raise InputError("minus: should be runs on the same log, with the same seeds in order")
     return fold_interval(cells, "reward_per_pull")

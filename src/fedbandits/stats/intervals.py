@@ -1,28 +1,43 @@
 """95% intervals over seeds. Each uses Student's quantile, and so keeps its level with few seeds."""
 
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
+
+from fedbandits.deferred import Floats
+from fedbandits.errors import InputError
 
 LEVEL = 0.95
 
 
 class Estimate(NamedTuple):
-    """The ends are NaN where one seed gives no interval."""
+    """A value, with the ends of its confidence interval. The ends are NaN if there is one seed."""
 
     value: float
     low: float
     high: float
 
 
+def _require_level(level: float) -> None:
+    if not (isinstance(level, Real) and 0 <= level <= 1):
+        raise InputError(f"level: should be a share from 0 to 1, such as 0.95, not {level!r:.60}")
+
+
 def quantile(seeds: Any, level: float = LEVEL) -> Any:
+    """By Student's t, how many standard errors an interval from this many seeds has on each side.
+
+    `seeds` is a number or an array, and so is the result.
+    """
     return special.stdtrit(seeds - 1, (1 + level) / 2)
 
 
-def mean_band(samples: Any, level: float = LEVEL) -> tuple[Any, Any, Any]:
-    """The mean over the first axis, with Student's interval."""
+def mean_band(samples: ArrayLike, level: float = LEVEL) -> tuple[Any, Any, Any]:
+    """The mean over the first axis, and the low and high ends of Student's interval for it."""
+    _require_level(level)
     samples = np.asarray(samples, np.float64)
     mean, count = samples.mean(axis=0), len(samples)
     if count < 2:
@@ -31,12 +46,39 @@ def mean_band(samples: Any, level: float = LEVEL) -> tuple[Any, Any, Any]:
     return mean, mean - half, mean + half
 
 
-def mean_interval(samples: Any, level: float = LEVEL) -> Estimate:
-    return Estimate(*map(float, mean_band(samples, level)))
+def mean_interval(samples: ArrayLike, level: float = LEVEL) -> Estimate:
+    """The mean of independent samples, with Student's confidence interval.
+
+    Parameters
+    ----------
+    samples : array-like of shape (n,)
+        One number from each run, such as its regret. To compare two algorithms on the same seeds,
+        give the differences.
+    level : float, default 0.95
+        The chance that the interval covers the true mean, from 0 to 1.
+
+    Returns
+    -------
+    Estimate
+        A named tuple of `value`, `low` and `high`. With one sample, the ends are NaN.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> [round(number, 2) for number in fb.mean_interval([9, 10, 11])]
+    [10.0, 7.52, 12.48]
+    """
+    try:
+        values = np.asarray(samples, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"samples: should be a list of numbers, not {samples!r:.60}") from None
+    if values.ndim == 0 or values.size != len(values):
+        raise InputError(f"samples: should have one number a run, but the shape is {values.shape}")
+    return Estimate(*map(float, mean_band(values.ravel(), level)))
 
 
-def jackknife_variance(without_one: Any) -> Any:
-    """The variance of a statistic, from its values with each part of the sample left out."""
+def jackknife_variance(without_one: Floats) -> Any:
+    """The variance of a statistic, from its values with each seed or fold left out in turn."""
     return (len(without_one) - 1) * np.var(without_one, axis=0)
 
 
@@ -47,19 +89,45 @@ def half_width(errors: Sequence[tuple[Any, int]], level: float = LEVEL) -> Any:
     """
     total = sum(variance for variance, _ in errors)
     with np.errstate(all="ignore"):
-        freedom = 1 / sum(np.divide(each, total) ** 2 / (count - 1) for each, count in errors)
+        terms = (np.divide(variance, total) ** 2 / (count - 1) for variance, count in errors)
+        freedom = 1 / sum(terms)
     return np.where(total == 0, 0.0, quantile(freedom + 1, level) * np.sqrt(total))
 
 
 def jackknife(
-    by_seed: Any, statistic: Callable[[Any], Any], level: float = LEVEL, without_fold: Any = None
+    by_seed: ArrayLike,
+    statistic: Callable[[Floats], Any],
+    level: float = LEVEL,
+    without_fold: Floats | None = None,
 ) -> Estimate:
     """An interval for a statistic of the columns' means, from leaving out one seed at a time.
 
-    `by_seed` has a row a seed, and whole rows are left out, which keeps the pairing.
-    `statistic` reduces the last axis. On a log, `without_fold` has the columns' means with each
-    fold of its rows left out, and the interval then includes the log's sampling error.
+    Parameters
+    ----------
+    by_seed : array-like of shape (seeds, columns)
+        Whole rows are left out, which keeps the columns paired.
+    statistic : callable
+        Takes an array whose last axis has the columns' means, and reduces that axis.
+    level : float, default 0.95
+        The chance that the interval covers the true value, from 0 to 1.
+    without_fold : array of shape (folds, columns), optional
+        On data, the columns' means with each fold of its rows left out. The interval then includes
+        the chance of the rows themselves.
+
+    Returns
+    -------
+    Estimate
+        A named tuple of `value`, `low` and `high`.
+
+    Examples
+    --------
+    >>> from fedbandits.stats.intervals import jackknife
+    >>> regrets = [[12, 10], [25, 22], [34, 30]]
+    >>> difference = jackknife(regrets, lambda means: means[..., 0] - means[..., 1])
+    >>> [round(number, 2) for number in difference]
+    [3.0, 0.52, 5.48]
     """
+    _require_level(level)
     by_seed = np.asarray(by_seed, np.float64)
     count = len(by_seed)
     with np.errstate(all="ignore"):
@@ -75,9 +143,15 @@ def jackknife(
 
 
 def ratio_interval(
-    by_seed: Any, ratio: Callable[[Any], Any], level: float = LEVEL, without_fold: Any = None
+    by_seed: ArrayLike,
+    ratio: Callable[[Floats], Any],
+    level: float = LEVEL,
+    without_fold: Floats | None = None,
 ) -> Estimate:
-    """A ratio's errors are more even in its logarithm, if it has one."""
+    """`jackknife` for a ratio of means. It works on the logarithm if the ratio is positive.
+
+    A ratio's errors are skewed, and those of its logarithm much less so.
+    """
     logarithm = jackknife(by_seed, lambda means: np.log(ratio(means)), level, without_fold)
     if np.isfinite(logarithm).all():
         with np.errstate(over="ignore"):
@@ -85,8 +159,8 @@ def ratio_interval(
     return jackknife(by_seed, ratio, level, without_fold)
 
 
-def spread_interval(by_seed: Any) -> Estimate:
-    """The largest of the columns' means over the smallest.
+def spread_interval(by_seed: ArrayLike) -> Estimate:
+    """An interval for the largest of the columns' means divided by the smallest.
 
     Which those are is itself uncertain, so every pair gets an interval, by Bonferroni's rule.
     """
@@ -94,28 +168,32 @@ def spread_interval(by_seed: Any) -> Estimate:
     count = by_seed.shape[1]
     level = 1 - (1 - LEVEL) / (count * (count - 1) / 2)
     pairs = [[i, j] for i in range(count) for j in range(count) if i != j]
-    value, low, high = np.max([ratio_interval(by_seed[:, p], ratio, level) for p in pairs], axis=0)
+    ratios = [ratio_interval(by_seed[:, pair], ratio, level) for pair in pairs]
+    value, low, high = np.max(ratios, axis=0)
     return Estimate(float(value), float(np.maximum(low, 1)), float(high))
 
 
 def proportion(successes: int, trials: int, level: float = LEVEL) -> Estimate:
-    """With Clopper and Pearson's exact interval."""
-    tail, failures = (1 - level) / 2, trials - successes
+    """The share of trials that succeeded, with Clopper and Pearson's exact interval."""
+    tail = (1 - level) / 2
+    failures = trials - successes
     low = special.betaincinv(successes, failures + 1, tail) if successes else 0.0
     high = special.betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
     return Estimate(successes / trials, float(low), float(high))
 
 
-def ratio(means: Any) -> Any:
-    """The first of two means over the second."""
+def ratio(means: Floats) -> Floats:
+    """The first of two means divided by the second. They lie along the last axis."""
     return means[..., 0] / means[..., 1]
 
 
-def slope(x: Any, y: Any) -> Any:
+def slope(x: ArrayLike, y: Any) -> Any:
     """The least-squares slope of `y`'s last axis on `x`."""
-    centred = np.asarray(x, np.float64) - np.mean(x)
+    x = np.asarray(x, np.float64)
+    centred = x - x.mean()
     return (y * centred).sum(axis=-1) / (centred**2).sum()
 
 
-def exponent(x: Any, y: Any) -> Any:
+def exponent(x: ArrayLike, y: ArrayLike) -> Any:
+    """The power `p` for which `y = c x^p` fits best on log axes, along `y`'s last axis."""
     return slope(np.log(np.asarray(x, np.float64)), np.log(y))

@@ -11,19 +11,21 @@ from typing import Any, ClassVar
 
 from fedbandits.compat import with_current_names
 from fedbandits.declarations.protocol import Protocol
-from fedbandits.declarations.rule import Chooser
+from fedbandits.declarations.rule import Chooser, Screening
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import MessageError
 from fedbandits.federation import custom_state, ranges
 from fedbandits.federation.gram.party import REJOIN, UPLOAD, GramParty, ranges_in
 from fedbandits.federation.learner import Decision, Learner
 from fedbandits.federation.message import Message
-from fedbandits.interfaces import TriggerState
+from fedbandits.interfaces import Trigger, TriggerState
 from fedbandits.kernels import local_statistics, workspace
 from fedbandits.plugins.guard import Plugin
 
 
 class GramClient(GramParty, Learner):
+    """A built-in client. Each layer has synced statistics `A`, `b` and unsent ones `dA`, `db`."""
+
     is_lazy: ClassVar[bool] = False  # whether it decides from A, and not from A + dA
     awaits_answers: ClassVar[bool] = True  # whether a download answers each upload
 
@@ -46,6 +48,7 @@ class GramClient(GramParty, Learner):
         self.reset_session()
 
     def reset_session(self) -> None:
+        """Set the bookkeeping to that of a client which has just joined. The statistics stay."""
         layers = self.protocol.layers
         self._open = {}
         self.round = 1
@@ -69,6 +72,16 @@ class GramClient(GramParty, Learner):
 
         Its shape is (dim,), or (layers, dim) under a rule with several layers. A lazy client's
         estimate, and so a private one's, leaves out the pulls since its last download.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> settings = {"horizon": 9, "clients": 2, "dim": 2, "arms": 2, "beta": 1}
+        >>> server, clients = fb.federate("independent_linucb", **settings)
+        >>> clients[0].learn(1.0, context=[1, 0])
+        []
+        >>> clients[0].theta
+        array([0.5, 0. ])
         """
         estimates = np.array([self.estimate(s) for s in range(self.protocol.layers)])
         return estimates if len(estimates) > 1 else estimates[0]
@@ -82,12 +95,29 @@ class GramClient(GramParty, Learner):
     def chosen(self) -> tuple[Floats, int] | None:
         """The context and the layer of the open decision that has no id, if there is one."""
         decision = self._open.get(None)
-        return decision and (decision.context, decision.layer)
+        return decision and (decision.context.copy(), decision.layer)
 
     def rejoin(self) -> list[Message]:
-        """Get back in step after a restart. Returns the messages to carry.
+        """Get back in step with the server, after a restart from an older state or from none.
 
         Unsent pulls and open decisions are dropped: they may have been sent before the restart.
+
+        Returns
+        -------
+        list of Message
+            The messages to carry. The server answers with its statistics.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> settings = {"horizon": 9, "clients": 2, "dim": 2, "arms": 2, "beta": 1}
+        >>> server, clients = fb.federate("fedlinucb", **settings)
+        >>> _ = server.receive(*clients[0].learn(1.0, context=[1, 0]))
+        >>> restarted = fb.federate("fedlinucb", **settings)[1][0]
+        >>> restarted.receive(*server.receive(*restarted.rejoin()))
+        []
+        >>> restarted.theta
+        array([0.5, 0. ])
         """
         if not self.protocol.communicates:
             return []
@@ -102,6 +132,9 @@ class GramClient(GramParty, Learner):
     def _select(self, contexts: Floats) -> tuple[int, int]:
         return self.chooser.choose(self.view, contexts)
 
+    def _screening_of_last_selection(self, layer: int) -> Screening | None:
+        return self.chooser.screening(layer)
+
     def _layer_of(self, context: Floats) -> int:
         return self._select(context[None])[1]
 
@@ -112,9 +145,12 @@ class GramClient(GramParty, Learner):
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
     ) -> list[Message]:
         """Algorithm 2, line 17: add the pull. Then test whether to communicate."""
-        x, root = self.chooser.weigh(self.view, decision.layer, decision.context, noise_level)
+        # Scaling both `x` and the reward by the root of a weight gives the pull that weight.
+        x, root_weight = self.chooser.weigh(
+            self.view, decision.layer, decision.context, noise_level
+        )
         s = max(decision.layer, 0)
-        gain = self.add_pull(s, x, root * reward)
+        gain = self.add_pull(s, x, root_weight * reward)
         is_due = self.is_due(s, gain) if self.trigger is None else self._fires(s, gain, pull)
         messages = self.after_pull(s, is_due and not self.awaited)
         self.pulls += 1
@@ -123,6 +159,7 @@ class GramClient(GramParty, Learner):
         return messages
 
     def _fires(self, layer: int, gain: float, pull: int | None) -> bool:
+        """Ask the user's trigger whether to communicate after a pull in this layer."""
         assert self.trigger is not None
         state = TriggerState(
             client=self.index or 0,
@@ -133,7 +170,7 @@ class GramClient(GramParty, Learner):
             round=self.round,
             rounds_since_sync=self.round - self.last_sync[layer],
         )
-        return bool(self.trigger.guard(_asked, self.trigger.instance, state))
+        return bool(self.trigger.guard(_checked_fires, self.trigger.instance, state))
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
         """Add a pull to `dA` and `db`, and return the layer's `logdet(A + dA) - logdet(A)`."""
@@ -144,6 +181,7 @@ class GramClient(GramParty, Learner):
         return False
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
+        """The messages to send after a pull. `is_triggered` says whether to communicate now."""
         return []
 
     def upload(self, layers: Sequence[int]) -> Message:
@@ -161,7 +199,10 @@ class GramClient(GramParty, Learner):
         return self.send(UPLOAD, None, stacked, layers=(*layers,), pulls=pulls, spans=(*numbers,))
 
     def number_unsent(self, layer: int, count: int) -> list[int]:
-        """Number a layer's unsent pulls, as flat (layer, start, stop) triples of `ranges_in`."""
+        """Number a layer's `count` unsent pulls, as (layer, start, stop) triples in one flat list.
+
+        Pulls from lost uploads keep the numbers that they had, and the rest get new ones.
+        """
         flat = []
         for start, stop in self.returned.pop(layer, ()):
             flat += [layer, start, stop]
@@ -180,9 +221,11 @@ class GramClient(GramParty, Learner):
                 self.sent_before_newest[s] = self._mailbox.sent.get(None, 0)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
+        """Replace a layer's `A` and `b` with the server's, and keep its unsent pulls."""
         self.statistics.adopt(layer, A, b)
 
     def _receive(self, message: Message) -> list[Message]:
+        """Note that the uploads which this message answers have arrived, and then handle it."""
         for number in message.header.get("answers", ()):
             self._mailbox.settle_outgoing(None, number)
         return self._dispatch_received(message)
@@ -210,7 +253,9 @@ class GramClient(GramParty, Learner):
         return []
 
     def keep_for_next_upload(self, lost: Message) -> None:
+        """Put a lost upload's pulls back into `dA` and `db`."""
         for place, s in enumerate(lost.layers):
+            # An eager client moved these pulls into its `A`, unless a download has replaced that.
             is_in_A = not self.is_lazy and lost.number >= self.sent_before_newest[s]
             if pulls := lost.pulls[place]:
                 self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
@@ -221,6 +266,7 @@ class GramClient(GramParty, Learner):
         return []
 
     def _stop_waiting(self) -> None:
+        """Give up on one awaited download, since it or the message that it answers was lost."""
         if self.awaits_answers:
             self.awaited = max(self.awaited - 1, 0)
 
@@ -238,24 +284,29 @@ class GramClient(GramParty, Learner):
             "own": self.attributes_except("chooser", "trigger", "statistics", "_open"),
             "statistics": self.statistics.__getstate__(),
             "decisions": self._saved_decisions(),
-            "plugins": [custom_state.users_state(p.instance, p.setting) for p in self._instances()],
+            "plugins": [
+                custom_state.users_state(plugin.instance, plugin.setting)
+                for plugin in self._plugin_objects()
+            ],
         }
 
     def _load(self, state: dict[str, Any]) -> None:
-        for plugin, saved in zip(self._instances(), state["plugins"], strict=True):
-            plugin.guard(custom_state.load_users_state, plugin.instance, plugin.setting, saved)
+        # The user's objects go first, since only they can fail.
+        custom_state.load_users_states(self._plugin_objects(), state["plugins"])
         vars(self).update(with_current_names(self, state["own"]))
         self.statistics.__setstate__(state["statistics"])
         self._load_decisions(state["decisions"])
 
-    def _instances(self) -> list[Plugin]:
-        return [each for each in (self.chooser.plugin, self.trigger) if each is not None]
+    def _plugin_objects(self) -> list[Plugin]:
+        """The client's rule and trigger, where those are objects in Python with a state."""
+        return [plugin for plugin in (self.chooser.plugin, self.trigger) if plugin is not None]
 
     def _plugins(self) -> list[type]:
-        return [type(each.instance) for each in self._instances()]
+        return [type(plugin.instance) for plugin in self._plugin_objects()]
 
 
-def _asked(trigger: Any, state: TriggerState) -> Any:
+def _checked_fires(trigger: Trigger, state: TriggerState) -> bool:
+    """Call a user's `fires`, and refuse an answer that is neither true nor false."""
     fires = trigger.fires(state)
     if fires not in (True, False):
         raise ValueError(f"fires() must return True or False, not {fires!r}")

@@ -28,9 +28,11 @@ class GramParty(Party):
 
     @property
     def federation(self) -> int:
+        """The digest of the federation's settings and name, which its messages carry."""
         return self._mailbox.federation
 
     def signal(self, kind: str, to: Peer = None, **header: tuple[int, ...]) -> Message:
+        """Write a message that has only a header, and is not counted."""
         return self._mailbox.write(kind, to, {}, header, is_signal=True)
 
     def send(self, kind: str, to: Peer, stacked: Floats, **header: tuple[int, ...]) -> Message:
@@ -38,7 +40,8 @@ class GramParty(Party):
         d = self.protocol.size.dim
         arrays = {"A": stacked[:, :d], "b": stacked[:, d]}
         message = self._mailbox.write(kind, to, arrays, header, ("A",))
-        message.bits = SCALAR_BITS * len(stacked) * (d * (d + 1) // 2 + d)
+        scalars_per_layer = d * (d + 1) // 2 + d
+        message.bits = SCALAR_BITS * len(stacked) * scalars_per_layer
         return message
 
     def _dispatch_received(self, message: Message) -> list[Message]:
@@ -52,8 +55,10 @@ class GramParty(Party):
         self.check_form(message)
 
     def check_form(self, message: Message) -> None:
+        """Refuse a message whose layers, statistics or counts no built-in party could send."""
         layers = message.layers
-        if len(set(layers) & set(range(self.protocol.layers))) < len(layers):
+        distinct_valid_layers = set(layers) & set(range(self.protocol.layers))
+        if len(distinct_valid_layers) < len(layers):
             raise MessageError(f"the message names the layers {layers}")
         if message.kind not in (UPLOAD, DOWNLOAD):
             return
@@ -82,15 +87,20 @@ class GramParty(Party):
             ) from None
 
     def attributes_except(self, *names: str) -> dict[str, Any]:
+        """The attributes to save, without these names, the protocol and the mailbox."""
         skipped = {"protocol", "_mailbox", *names}
         return {name: value for name, value in vars(self).items() if name not in skipped}
 
 
 def ranges_in(upload: Message) -> Iterator[tuple[int, int, int]]:
-    """The pulls that an upload holds, as (layer, start, stop) in the client's numbering."""
+    """The pulls that an upload holds, as (layer, start, stop) in the client's numbering.
+
+    The header has those triples one after another, under the name `spans`.
+    """
     flat = upload.header.get("spans", ())
     return zip(flat[::3], flat[1::3], flat[2::3], strict=True)
 
 
 def _rounding(A: Floats) -> float:
+    """The largest error in an entry of `A` that is put down to rounding."""
     return float(1e-11 * np.abs(A).max(initial=0))

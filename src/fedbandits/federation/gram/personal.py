@@ -28,7 +28,7 @@ PERSONAL = Key(
     "protocol",
 )
 SPREADS = (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)  # 0 pools everything, and 1 learns alone
-_TIE = 1e-6
+_TIE = 1e-6  # spreads whose evidence is this close are tied, and the smallest wins
 
 
 class WithPersonal(Protocol):
@@ -38,6 +38,7 @@ class WithPersonal(Protocol):
 
     @classmethod
     def check_rule(cls, values: Values, is_built_in: bool) -> None:
+        """Refuse `personal` on data whose noise level was not given."""
         if values.get("personal") and values.get("noise_scale", 0) is None:
             raise InputError(
                 "noise_scale: personal needs it, to tell noise from a difference between clients; "
@@ -59,6 +60,7 @@ class WithPersonal(Protocol):
 
 
 def _noise_variance(size: Size, values: Values) -> float:
+    """The variance of a reward as the client sees it, after any scaling, and never quite 0."""
     if values.get("weights") == "variance":
         return 1.0
     sigma = float(values.get("noise_scale", 0)) / size.reward_unit
@@ -85,6 +87,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return self.posterior.view
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
+        """Bring each layer's prior up to date, and then choose from the posterior."""
         if self.needs_spread or self.needs_prior:
             for layer in self.needs_spread | self.needs_prior:
                 self.spreads[layer], L, m = self._updated_prior(layer)
@@ -105,8 +108,10 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return np.linalg.solve(L + local[:-1], L @ m + local[-1])
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
+        """Add a pull to the posterior too, and choose the spread again when the pulls double."""
         self.posterior.add(layer, x, reward)
-        if self.posterior.unsent[layer].bit_count() == 1:
+        pulls = self.posterior.unsent[layer]
+        if pulls.bit_count() == 1:  # a power of 2
             self.needs_spread.add(layer)
         return super().add_pull(layer, x, reward)
 
@@ -130,6 +135,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         estimate = axes @ (self.others[layer, -1] @ axes / eigenvalues)
 
         def prior(spread: float) -> tuple[Floats, Floats]:
+            """The precision `L` and the mean `m` of the prior at this spread."""
             trust = 1 - spread**2
             precisions = 1 / (trust / eigenvalues + spread**2 / ridge)
             return (axes * precisions) @ axes.T, sqrt(trust) * estimate
@@ -142,18 +148,18 @@ class PersonalClient(HasRenamedAttributes, GramClient):
 
     def _evidence(self, layer: int, L: Floats, m: Floats) -> float:
         """Twice the log-likelihood of the client's own rewards under a prior, less a constant."""
-        own = self.posterior.unsent_sums(layer)
-        A = L + own[:-1]
-        b = L @ m + own[-1]
+        local = self.posterior.unsent_sums(layer)
+        A = L + local[:-1]
+        b = L @ m + local[-1]
         fit = b @ np.linalg.solve(A, b) - m @ L @ m
         variance = _noise_variance(self.protocol.size, self.protocol.values)
         return float(fit / variance - np.linalg.slogdet(A)[1] + np.linalg.slogdet(L)[1])
 
     def rejoin(self) -> list[Message]:
-        """Also remove the unsent pulls from `G` and `g`, since a download may hold them."""
+        """Rejoin, and drop the unsent pulls from the posterior too: a download may hold them."""
         for layer, pulls in enumerate(self.statistics.unsent):
-            lost = -self.statistics.unsent_sums(layer)
-            self.posterior.take_back(layer, -pulls, lost[:-1], lost[-1], is_in_A=False)
+            negated = -self.statistics.unsent_sums(layer)  # `take_back` adds what it is given
+            self.posterior.take_back(layer, -pulls, negated[:-1], negated[-1], is_in_A=False)
         return super().rejoin()
 
     def _state(self) -> dict[str, Any]:
@@ -162,5 +168,6 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return state
 
     def _load(self, state: dict[str, Any]) -> None:
-        self.posterior.__setstate__(state["own"].pop("posterior"))
+        posterior = state["own"].pop("posterior")
         super()._load(state)
+        self.posterior.__setstate__(posterior)

@@ -12,6 +12,7 @@ from fedbandits.declarations.key import Key, Size, Values, real
 from fedbandits.declarations.protocol import Protocol, pooled_estimate
 from fedbandits.deferred import Floats, np
 from fedbandits.errors import InputError, MessageError
+from fedbandits.federation import ranges
 from fedbandits.federation.gram.client import GramClient
 from fedbandits.federation.gram.party import UPLOAD, ranges_in
 from fedbandits.federation.gram.server import GramServer
@@ -23,6 +24,7 @@ _SCOPE = "it needs the protocol batched, since a trigger gives data away by its 
 
 
 def _needs_epsilon(_: Size, values: Values) -> str | None:
+    """Why `privacy_delta` does not apply to these values, or None if it does."""
     return "it goes with privacy_epsilon" if values["privacy_epsilon"] is None else None
 
 
@@ -49,6 +51,7 @@ PRIVACY_KEYS = (
 
 
 def refuse_leaky_rule(values: Values, is_built_in: bool) -> None:
+    """Refuse a rule under which the noise would not give the privacy guarantee."""
     if not is_built_in:
         raise InputError(
             "privacy_epsilon: it needs a built-in rule, since your own could remember a context "
@@ -63,11 +66,15 @@ def refuse_leaky_rule(values: Values, is_built_in: bool) -> None:
 
 @cache
 def noise_scale(epsilon: float, delta: float) -> float:
-    """`tau`: the least noise that gives the guarantee (Balle and Wang 2018)."""
+    """`tau`: the least standard deviation of noise that is (epsilon, delta)-private.
+
+    It solves the exact condition for the Gaussian mechanism (Balle and Wang 2018).
+    """
     from scipy.optimize import brentq  # slow to import, and only private runs need it
     from scipy.special import log_ndtr, ndtr
 
     def excess_delta(mu: float) -> float:
+        """The delta that noise of scale `SENSITIVITY / mu` gives, minus the delta wanted."""
         tail = exp(epsilon + log_ndtr(-mu / 2 - epsilon / mu))
         return float(ndtr(mu / 2 - epsilon / mu) - tail - delta)
 
@@ -75,24 +82,30 @@ def noise_scale(epsilon: float, delta: float) -> float:
 
 
 def _tau(protocol: Protocol) -> float:
+    """The standard deviation of the noise on an upload, under this protocol's privacy keys."""
     return noise_scale(protocol.values["privacy_epsilon"], protocol.values["privacy_delta"])
 
 
 class PrivateClient(GramClient):
-    """A client that adds noise to each pull once. Its spans number draws of noise, not pulls."""
+    """A client that releases each pull once, in an upload with noise.
+
+    Where another client's header counts and numbers pulls, this one's has draws of noise. How many
+    pulls were learnt is secret too: a caller may `learn` on a click, and `forget` otherwise.
+    """
 
     def reset_session(self) -> None:
         super().reset_session()
         self._forget_lost()
 
     def _forget_lost(self) -> None:
+        """Clear the lost uploads and the count of clipped rewards, which each upload uses up."""
         d = self.protocol.size.dim
         self.lost_sums = np.zeros((self.protocol.layers, d + 1, d))  # with their noise
-        self.lost_pulls = 0
         self.lost_draws = 0
         self.clipped_rewards = 0  # since the last upload
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
+        """Add a pull, with `x` cut to norm 1 and the reward to [-1, 1], as the noise assumes."""
         squared_norm = x.dot(x)
         if squared_norm > 1:
             x = x / sqrt(squared_norm)
@@ -101,10 +114,9 @@ class PrivateClient(GramClient):
         return super().add_pull(layer, x, min(max(reward, -1.0), 1.0))
 
     def upload(self, layers: Sequence[int]) -> Message:
-        """Send every layer with the same count, so that no count reveals the pulls' layers."""
+        """Send every layer with noise, whichever were asked for, so that none stands out."""
         layers = range(self.protocol.layers)
         self._warn_if_mostly_clipped()
-        pulls = sum(self.statistics.unsent) + self.lost_pulls
         draws = 1 + self.lost_draws
         sums = self.statistics.hand_over(layers)
         noisy = sums + self._noise() + self.lost_sums
@@ -115,7 +127,7 @@ class PrivateClient(GramClient):
             None,
             noisy,
             layers=(*layers,),
-            pulls=(pulls,) * len(layers),
+            pulls=(draws,) * len(layers),
             spans=tuple(number for s in layers for number in self.number_unsent(s, draws)),
             draws=(draws,),
         )
@@ -141,7 +153,6 @@ class PrivateClient(GramClient):
         """Resend a lost upload with the same noise, since a second draw would reveal more."""
         self.lost_sums[:, :-1] += lost.A
         self.lost_sums[:, -1] += lost.b
-        self.lost_pulls += lost.pulls[0]
         self.lost_draws += lost.header["draws"][0]
 
     def _load(self, state: dict[str, Any]) -> None:
@@ -155,14 +166,15 @@ class PrivateClient(GramClient):
 
     def _discard_unreleased(self) -> None:
         """Drop unsent pulls and open decisions, since the original client may still send them."""
-        if count := sum(self.statistics.unsent) + len(self._open):
+        count = sum(self.statistics.unsent) + len(self._open)
+        self.statistics.discard_unsent()
+        self._open = {}
+        if count:
             warnings.warn(
                 f"a restored or copied private client drops its unsent pulls and open decisions "
                 f"({count:,} in all), so that none is released twice; save it just after a Sync",
                 stacklevel=4,
             )
-        self.statistics.discard_unsent()
-        self._open = {}
 
 
 class PrivateServer(GramServer):
@@ -170,10 +182,11 @@ class PrivateServer(GramServer):
 
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
-        self.draws = 0
+        self.draws = 0  # how many draws of noise the sums hold
 
     @property
     def theta(self) -> Floats:
+        """The ridge estimate from the noisy sums, with the extra ridge that downloads have."""
         sent = self.statistics_to_send(range(self.protocol.layers))
         return pooled_estimate(sent, self.protocol.ridge)
 
@@ -194,6 +207,7 @@ class PrivateServer(GramServer):
         return stacked
 
     def is_sent_on(self, upload: Message) -> bool:
+        """Never: the noisy sums need not be positive definite, as downloads are repaired first."""
         return False
 
     def _check(self, message: Message) -> None:
@@ -203,8 +217,9 @@ class PrivateServer(GramServer):
             if draws < 1 or message.header.get("draws") != (draws,):
                 raise MessageError("the upload's count of its draws of noise is damaged")
 
-    def _count(self, upload: Message) -> None:
+    def _record_upload(self, upload: Message) -> None:
+        """If an upload repeats the last one, take that one's draws of noise off the count too."""
         if self._repeated_layers(upload):
             repeated, _, _ = self.last_upload[upload.sender, 0]
-            self.draws -= sum(stop - start for start, stop in repeated)
-        super()._count(upload)
+            self.draws -= ranges.count(repeated)
+        super()._record_upload(upload)

@@ -14,11 +14,14 @@ class RoundClient(GramClient):
     """A client that answers a request with an upload, or with a `pass` if it has none to give."""
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
+        """Follow a lost upload with a `pass`, so that the server does not wait for it."""
         super()._handle_outgoing_loss(message)
         return [self.signal("pass", layers=message.layers)] if message.kind == UPLOAD else []
 
 
 class RoundServer(GramServer):
+    """A server that sends no download until every client that it asked has answered."""
+
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation)
         self.unanswered: set[tuple[Peer, int]] = set()  # each is a client and a layer
@@ -30,27 +33,36 @@ class RoundServer(GramServer):
         return self.on_pass(upload)
 
     def on_pass(self, answer: Message) -> list[Message]:
+        """Note a client's answer. If it was the last one awaited, send the downloads."""
         self.unanswered -= {(answer.sender, s) for s in answer.layers}
         return [] if self.unanswered else self.owed_downloads()
 
     def owed_downloads(self) -> list[Message]:
+        """Write a download in answer to each upload that has not had one yet."""
         uploaded = self.uploaded
         self.uploaded = []
         return [self.download(client, layers, (number,)) for client, layers, number in uploaded]
 
     def is_sent_on(self, upload: Message) -> bool:
-        """Only a whole Sync's sum is sent on, so a partial sum may hold a channel's masks."""
+        """Whether this upload completes its layers' sums, which then go to the clients.
+
+        A partial sum need not be positive definite: a channel may add masks that cancel at the end.
+        """
         return not any(
             client != upload.sender and s in upload.layers for client, s in self.unanswered
         )
 
     def forget_incarnation(self, client: Peer) -> None:
         super().forget_incarnation(client)
-        self.unanswered = {each for each in self.unanswered if each[0] != client}
-        self.uploaded = [each for each in self.uploaded if each[0] != client]
+        self.unanswered = {(asked, s) for asked, s in self.unanswered if asked != client}
+        self.uploaded = [
+            (sender, layers, number) for sender, layers, number in self.uploaded if sender != client
+        ]
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
-        if self.unanswered:  # the sum is incomplete, so the download waits for this Sync's end
-            self.uploaded.append((rejoin.sender, (*range(self.protocol.layers),), rejoin.number))
+        """Send every layer to a client that has restarted, once any Sync under way has ended."""
+        if self.unanswered:
+            every_layer = tuple(range(self.protocol.layers))
+            self.uploaded.append((rejoin.sender, every_layer, rejoin.number))
             return []
         return [*self.owed_downloads(), *super().on_rejoin(rejoin)]

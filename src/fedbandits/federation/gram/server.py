@@ -16,6 +16,8 @@ from fedbandits.interfaces import SCALAR_BITS, Ledger
 
 
 class GramServer(GramParty):
+    """A built-in server. It sums the uploads in each layer, and counts no pull twice."""
+
     def __init__(self, protocol: Protocol, federation: int) -> None:
         super().__init__(protocol, federation, None)
         d = protocol.size.dim
@@ -23,20 +25,33 @@ class GramServer(GramParty):
         self.statistics = np.tile(protocol.ridge * np.eye(d + 1, d), (protocol.layers, 1, 1))
         self.pulls = [0] * protocol.layers
         self.ledger = Ledger()  # the uploads that it took, and the downloads that it sent
-        # By client and layer: the numbers of the pulls counted so far, and the last upload.
+        # By client and layer: the numbers of the pulls counted so far.
         self.counted: dict[tuple[Peer, int], ranges.Ranges] = {}
+        # By client and layer: the last upload's pull numbers, its count, and its dA above db.
         self.last_upload: dict[tuple[Peer, int], tuple[ranges.Ranges, int, Floats]] = {}
 
     @property
     def A(self) -> Floats:
-        return self.statistics[:, :-1]
+        """A copy of each layer's `A`, with the ridge: shape (layers, dim, dim)."""
+        return self.statistics[:, :-1].copy()
 
     @property
     def b(self) -> Floats:
-        return self.statistics[:, -1]
+        """A copy of each layer's `b`: shape (layers, dim)."""
+        return self.statistics[:, -1].copy()
 
     @property
     def theta(self) -> Floats:
+        """The ridge estimate from the uploads to all the layers together: shape (dim,).
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> server, clients = fb.federate("fedlinucb", horizon=9, clients=2, dim=2, arms=2, beta=1)
+        >>> _ = server.receive(*clients[0].learn(1.0, context=[1, 0]))
+        >>> server.theta
+        array([0.5, 0. ])
+        """
         return pooled_estimate(self.statistics, self.protocol.ridge)
 
     def aggregate(self, upload: Message) -> None:
@@ -64,9 +79,11 @@ class GramServer(GramParty):
         return message
 
     def statistics_to_send(self, layers: Sequence[int]) -> Floats:
+        """A copy of these layers' statistics for a download, each with `A` above `b`."""
         return self.statistics.take(layers, axis=0)
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
+        """Send every layer to a client that has restarted."""
         return [self.download(rejoin.sender, range(self.protocol.layers))]
 
     def is_sent_on(self, upload: Message) -> bool:
@@ -74,13 +91,15 @@ class GramServer(GramParty):
         return True
 
     def _check_effect(self, message: Message) -> None:
+        """Refuse an upload that repeats pulls, or would leave `A` not positive definite."""
         if message.kind != UPLOAD:
             return
         repeated = self._repeated_layers(message)
         if self.is_sent_on(message):
             A = self.A[list(message.layers)] + message.A
             for s in repeated:
-                A[message.layers.index(s)] -= self.last_upload[message.sender, s][2][:-1]
+                _, _, replaced_sums = self.last_upload[message.sender, s]
+                A[message.layers.index(s)] -= replaced_sums[:-1]
             self.require_positive_definite(A, message)
 
     def _repeated_layers(self, upload: Message) -> list[int]:
@@ -93,11 +112,16 @@ class GramServer(GramParty):
         repeated = []
         for s, numbers in _numbers_by_layer(upload).items():
             counted = self.counted.get((upload.sender, s), [])
-            twice = _size_of_overlap(counted, numbers)
-            if not twice:
+            repeats = ranges.count_common(counted, numbers)
+            if not repeats:
                 continue
-            last = self.last_upload[upload.sender, s][0]
-            if not twice == _size_of_overlap(last, numbers) == _size_of_overlap(last, last):
+            last_numbers, _, _ = self.last_upload[upload.sender, s]
+            # The repeated pulls must be all of the last upload's, and no others.
+            if (
+                not repeats
+                == ranges.count_common(last_numbers, numbers)
+                == ranges.count(last_numbers)
+            ):
                 raise MessageError(
                     "this upload holds pulls that the server has counted already; if it is not "
                     "merely late, its client should rejoin()"
@@ -118,10 +142,11 @@ class GramServer(GramParty):
 
     def _receive(self, message: Message) -> list[Message]:
         if message.kind == UPLOAD:
-            self._count(message)
+            self._record_upload(message)
         return self._dispatch_received(message)
 
-    def _count(self, upload: Message) -> None:
+    def _record_upload(self, upload: Message) -> None:
+        """Record which pulls an upload holds. If it repeats the last one, take that one out."""
         for s in self._repeated_layers(upload):
             _, pulls, stacked = self.last_upload[upload.sender, s]
             self.statistics[s] -= stacked
@@ -141,12 +166,9 @@ class GramServer(GramParty):
 
 
 def _numbers_by_layer(upload: Message) -> dict[int, ranges.Ranges]:
+    """For each layer of an upload, the numbers that its client gave to the pulls in it."""
     numbers: dict[int, ranges.Ranges] = {}
     for s, start, stop in ranges_in(upload):
         if s in upload.layers:
             ranges.add(numbers.setdefault(s, []), start, stop)
     return numbers
-
-
-def _size_of_overlap(first: ranges.Ranges, second: ranges.Ranges) -> int:
-    return sum(max(0, min(b, d) - max(a, c)) for a, b in first for c, d in second)
