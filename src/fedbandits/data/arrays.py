@@ -37,6 +37,7 @@ def check_arrays(
     check_size("contexts", horizon * arms, dim)
 
     def floats(name: str, values: ArrayLike, *shape: int) -> NDArray[np.float64]:
+        """The values as contiguous float64 of this shape, converted and copied in one step."""
         return _shaped(name, values, shape).astype(np.float64, order="C", copy=copy)
 
     contexts = floats("contexts", contexts, horizon, arms, dim)

@@ -162,6 +162,7 @@ def _recording_reads(reader: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(reader)
     def recorded(*arguments: Any, **named: Any) -> Any:
+        """Record each path among the arguments, and then read."""
         # The source comes first or, in a method, second.
         for source in [*arguments[:2], named.get("source"), named.get("input_file")]:
             for target in source if isinstance(source, list) else [source]:
@@ -177,6 +178,7 @@ def _recording_absence(test: Callable[..., bool]) -> Callable[..., bool]:
 
     @wraps(test)
     def recorded(path: Any, **named: Any) -> bool:
+        """Run the test, and record a file that is absent if the user's own code asked."""
         is_found = test(path, **named)
         if caller is not None and not is_found:
             asking_file = sys._getframe(1).f_code.co_filename

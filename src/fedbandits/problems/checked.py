@@ -40,6 +40,7 @@ class CheckedEnvironment(Environment):
         fixed = self.fixed_contexts()
 
         def fault_in(contexts: Floats) -> str | None:
+            """None if the contexts are valid, and otherwise what they should have been."""
             is_as_promised = fixed is None or (contexts == fixed).all()
             return _fault_in_norms(contexts) if is_as_promised else "its fixed_contexts()"
 
@@ -57,17 +58,20 @@ class CheckedEnvironment(Environment):
         return self._checked_result("fixed_contexts", [], [shape], _fault_in_norms)
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
+        """The user's true means, which must be finite; or the linear ones, if none are defined."""
         if not defines(type(self.inner), "pull_means"):
             return means
         arguments = [pulls.copy(), clients.copy(), contexts.copy(), means]
         return self._checked_result("pull_means", arguments, [means.shape], _fault_in_numbers)
 
     def pull_noise(self, pulls: Ints, clients: Ints, levels: Floats) -> Floats:
+        """The user's noise level for each pull, which must be finite and at least 0."""
         return self._checked_result(
             "pull_noise", [pulls.copy(), clients.copy(), levels], [pulls.shape], _fault_in_levels
         )
 
     def pull_rewards(self, pulls: Ints, clients: Ints, means: Floats, noise: Floats) -> Floats:
+        """The user's reward for each arm of each pull, which must be finite."""
         arguments = [pulls.copy(), clients.copy(), means.copy(), noise]
         return self._checked_result("pull_rewards", arguments, [means.shape], _fault_in_numbers)
 

@@ -24,6 +24,7 @@ class Playback:
     to_share: float
 
     def __post_init__(self) -> None:
+        """Refuse shares that are not in order between 0 and 1."""
         are_numbers = all(isinstance(share, Real) for share in (self.from_share, self.to_share))
         if not (are_numbers and 0 <= self.from_share < self.to_share <= 1):
             raise InputError(

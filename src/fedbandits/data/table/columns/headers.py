@@ -58,6 +58,7 @@ class Assignment:
         ]
 
     def without_features(self, headers: list[str]) -> "Assignment":
+        """The same table, with the features that have these headers no longer used."""
         uses = {
             position: use
             for position, use in self.uses.items()
