@@ -256,6 +256,8 @@ def matrices_sent_whole(algorithm: str | type, /, **options: Any) -> list[str]:
     is_symmetric: dict[tuple[str, str], bool] = {}  # by the message's kind and the array's name
 
     class Eavesdropper(Channel):
+        """Notes whether each unmarked array has been symmetric in every message so far."""
+
         def carry(self, message: Message) -> Message:
             for name in message.arrays.keys() - {*message.symmetric}:
                 array = message[name]

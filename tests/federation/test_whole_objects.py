@@ -193,7 +193,7 @@ def test_a_refused_exchange_counts_nothing(down):
 
 
 def test_a_users_methods_may_have_any_short_private_name_that_the_releases_left_free():
-    names = "_screening _estimate _theta _record _send _take _lose _copy _attributes _restore"
+    names = "_screening _estimate _theta _record _send _copy _attributes _restore"
     methods = {name: lambda self: 1 / 0 for name in names.split()}
     state, new = saved_and_fresh(methods | sending("note", x=1))
     new.load_state_dict(state)

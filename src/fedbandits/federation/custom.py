@@ -175,6 +175,7 @@ class _CustomParty(Party):
         return outbox
 
     def _start(self) -> list[Message]:
+        """Run the user's `on_start`, which may happen only once, and return what it sent."""
         if self._has_started:
             raise InputError(
                 f"start: {name_of(self.index)} has started, or loaded a state, already"
@@ -199,6 +200,7 @@ class _CustomParty(Party):
         return super().__getstate__()
 
     def _require_started(self, call: str) -> None:
+        """Refuse the method named `call` if the user defined `on_start` and it has not run."""
         if not self._has_started and type(self).on_start is not _CustomParty.on_start:
             raise InputError(
                 f"{call}: {name_of(self.index)} has not started; call start() on every party "
@@ -206,6 +208,7 @@ class _CustomParty(Party):
             )
 
     def _check(self, message: Message) -> None:
+        """Refuse a message that has no handler here, or whose symmetry or size is spoilt."""
         if message.kind in _HOOKS or not hasattr(self, f"on_{message.kind}"):
             raise MessageError(f"{name_of(self.index)} takes no {message.kind}")
         require_symmetry(message)
@@ -216,6 +219,7 @@ class _CustomParty(Party):
         return self._dispatch_received(message.changed())
 
     def _dispatch_received(self, message: Message) -> list[Message]:
+        """Run the user's `on_<kind>` for this message, and return what it sent."""
         return self._run(getattr(self, f"on_{message.kind}"), message)
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
@@ -225,10 +229,12 @@ class _CustomParty(Party):
         return self._run(self.on_lost, message)
 
     def _state(self) -> dict[str, Any]:
+        """The user's attributes, under the stored name `own`, and whether the party has started."""
         attributes = custom_state.users_state(self, self.setting, _LIBRARY_ATTRIBUTES)
         return {"own": attributes, "has_started": self._has_started}
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore the user's attributes from what `_state` returned."""
         plugin = Plugin(self, self.setting, self._guard)
         custom_state.load_users_states([plugin], [state["own"]], _LIBRARY_ATTRIBUTES)
         self._has_started = state["has_started"]
@@ -313,6 +319,7 @@ class Client(_CustomParty, Learner, ABC):
 
     @classmethod
     def _new(cls, algorithm: FederatedAlgorithm, setting: Setting, mailbox: Mailbox) -> Self:
+        """Make a client, which has no open decision yet."""
         client = super()._new(algorithm, setting, mailbox)
         client._shape = setting.arms, setting.dim
         client._open = {}
@@ -348,6 +355,7 @@ class Client(_CustomParty, Learner, ABC):
         """
 
     def _checked_contexts(self, given: ArrayLike) -> Floats:
+        """Check the contexts, and that they are the fixed ones if the algorithm needs those."""
         contexts = super()._checked_contexts(given)
         fixed = self.setting.fixed_contexts
         if fixed is not None and not np.array_equal(contexts, fixed):
@@ -355,6 +363,7 @@ class Client(_CustomParty, Learner, ABC):
         return contexts
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
+        """Ask the user's `select` for an arm. The layer is always 0."""
         # `select` gets a copy of the contexts, since a view would expose later pulls.
         chosen = self._guard(self.select, contexts.copy())
         return checked_index(self._guard, chosen, len(contexts), "select() must return"), 0
@@ -362,11 +371,14 @@ class Client(_CustomParty, Learner, ABC):
     def _update(
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
     ) -> list[Message]:
+        """Run the user's `update` on a copy of the context, and return what it sent."""
         return self._run(self.update, decision.arm, decision.context.copy(), reward)
 
     def _state(self) -> dict[str, Any]:
+        """The party's state, with the decisions that await a reward."""
         return super()._state() | {"decisions": self._saved_decisions()}
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore the party's state, and the decisions that await a reward."""
         super()._load(state)
         self._load_decisions(state["decisions"])

@@ -182,6 +182,7 @@ class Learner(Party):
         }
 
     def _load_decisions(self, saved: dict[str, Any]) -> None:
+        """Replace the open decisions with those that `_saved_decisions` returned."""
         pairs = zip(saved["ids"], saved["contexts"], strict=True)
         self._open = {name: Decision(arm, x, layer) for (name, arm, layer), x in pairs}
 

@@ -13,6 +13,7 @@ Peer = int | None  # a client, or None for the server
 
 
 def name_of(party: Peer) -> str:
+    """What an error calls a party: "the server", or such as "client 3"."""
     return "the server" if party is None else f"client {party}"
 
 

@@ -273,6 +273,7 @@ def _is_built_in(message: Message) -> bool:
 
 
 def _encoded(message: Message) -> bytes:
+    """The message as bytes, with no check that its symmetric arrays are still symmetric."""
     from fedbandits.federation import wire  # it loads NumPy and pydantic
 
     message.check_bits()

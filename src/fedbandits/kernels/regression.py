@@ -70,39 +70,41 @@ class Ridge:
             raise InputError(f"Ridge: dim should be a whole number from 1 to 10,000, not {dim!r}")
         if not isinstance(ridge, Real) or not 0 < ridge < math.inf:
             raise InputError(f"Ridge: ridge should be a number above 0, not {ridge!r}")
-        self._held = aligned_zeros(2, int(dim) + 1, padded(int(dim)))
+        self._fixed_dim = int(dim)
+        self._diagonal_limits = np.empty(self._fixed_dim)
         self.ridge = float(ridge)
-        self.reset(self.ridge * np.eye(self.dim), np.zeros(self.dim))
+        self.reset(self.ridge * np.eye(self._fixed_dim), np.zeros(self._fixed_dim))
 
     @property
     def dim(self) -> int:
         """The length of a context. It cannot change, as the compiled code checks no bounds."""
-        return int(self._held.shape[1]) - 1
+        return self._fixed_dim
 
     @dim.setter
     def dim(self, dim: int) -> None:
-        if hasattr(self, "_held") and dim != self.dim:  # a subclass may store the same again
-            raise InputError(f"Ridge: dim is {self.dim} and cannot change; make a new Ridge")
+        """Refuse a new value. A subclass may store the same one again."""
+        if hasattr(self, "_held") and dim != self._fixed_dim:
+            raise InputError(f"Ridge: dim is {self._fixed_dim} and cannot change; make a new Ridge")
 
     @property
     def gram(self) -> Floats:
         """`A`."""
-        return self._held[0, :-1, : self.dim].copy()
+        return self._held[0, :-1, : self._fixed_dim].copy()
 
     @property
     def b(self) -> Floats:
         """The sum of `reward x`."""
-        return self._held[0, -1, : self.dim].copy()
+        return self._held[0, -1, : self._fixed_dim].copy()
 
     @property
     def inverse(self) -> Floats:
         """`A^-1`."""
-        return self._held[1, :-1, : self.dim].copy()
+        return self._held[1, :-1, : self._fixed_dim].copy()
 
     @property
     def theta(self) -> Floats:
         """`A^-1 b`."""
-        return self._held[1, -1, : self.dim].copy()
+        return self._held[1, -1, : self._fixed_dim].copy()
 
     @property
     def logdet(self) -> float:
@@ -121,7 +123,7 @@ class Ridge:
         weight : float, default 1.0
             A weight of -1 takes a pull out again.
         """
-        x = _array("add: x", x, (self.dim,))
+        x = _array("add: x", x, (self._fixed_dim,))
         try:
             is_finite = abs(reward) <= _LARGEST and abs(weight) <= _LARGEST
             reward = float(reward)
@@ -146,8 +148,8 @@ class Ridge:
         b : array-like of shape (dim,)
             The sum of `reward x` over the same pulls.
         """
-        A = _array("merge: A", A, (self.dim, self.dim))
-        b = _array("merge: b", b, (self.dim,))
+        A = _array("merge: A", A, (self._fixed_dim, self._fixed_dim))
+        b = _array("merge: b", b, (self._fixed_dim,))
         self._add_sums_and_invert("merge", A, b)
 
     def reset(self, A: ArrayLike, b: ArrayLike) -> None:
@@ -159,9 +161,9 @@ class Ridge:
             A symmetric, positive definite matrix, which must include the ridge.
         b : array-like of shape (dim,)
         """
-        A = _array("reset: A", A, (self.dim, self.dim))
-        b = _array("reset: b", b, (self.dim,))
-        self._set_sums_and_invert("reset", A, b, A.diagonal())
+        A = _array("reset: A", A, (self._fixed_dim, self._fixed_dim))
+        b = _array("reset: b", b, (self._fixed_dim,))
+        self._set_sums_and_invert("reset", A, b, A.diagonal().copy())
 
     def norms(self, contexts: ArrayLike) -> Floats:
         """Measure how uncertain the estimate is along each context, as UCB's widths do.
@@ -176,7 +178,7 @@ class Ridge:
             `sqrt(x . A^-1 x)` for each row `x`.
         """
         contexts = _array("norms: contexts", contexts, None)
-        if contexts.shape[1:] != (self.dim,):
+        if contexts.shape[1:] != (self._fixed_dim,):
             raise InputError(
                 f"Ridge.norms: contexts should have rows of {self.dim} numbers, but the shape is "
                 f"{contexts.shape}"
@@ -193,12 +195,17 @@ class Ridge:
         return twin
 
     @cached_property
+    def _fixed_dim(self) -> int:
+        """`dim`. A `Ridge` that an earlier release stored finds it from its arrays' shape."""
+        return int(self._held.shape[1]) - 1
+
+    @cached_property
     def _diagonal_limits(self) -> Floats:
         """How far each `A[i, i]` may rise by rank-one updates, before `A` is inverted afresh.
 
-        It is computed on first use, since a `Ridge` that an earlier release stored has none.
+        A `Ridge` that an earlier release stored has no limits, and computes them here.
         """
-        limits = np.empty(self.dim)
+        limits = np.empty(self._fixed_dim)
         _fill_limits(self._held, limits)
         return limits
 
@@ -220,22 +227,23 @@ class Ridge:
 
     def _add_sums_and_invert(self, call: str, dA: Floats, db: Floats) -> None:
         """Add to `A` and `b`, for the public method named `call`."""
-        old_A = self.gram
-        A = old_A + dA
+        old = self._held[0, :, : self._fixed_dim]
+        A = old[:-1] + dA
         # A subtraction leaves the rounding errors of the larger numbers that it began with.
-        self._set_sums_and_invert(call, A, self.b + db, np.maximum(A.diagonal(), old_A.diagonal()))
+        sizes = np.maximum(A.diagonal(), old.diagonal())
+        self._set_sums_and_invert(call, A, old[-1] + db, sizes)
 
     def _set_sums_and_invert(self, call: str, A: Floats, b: Floats, sizes: Floats) -> None:
         """Replace `A` and `b` if they are sound, or else refuse the public method named `call`.
 
         `sizes` has the largest value that each `A[i, i]` was computed from.
         """
-        held = aligned_zeros(2, self.dim + 1, padded(self.dim))
-        scratch = np.zeros(padded(self.dim))
+        held = aligned_zeros(2, self._fixed_dim + 1, padded(self._fixed_dim))
+        scratch = np.zeros(padded(self._fixed_dim))
         if not _fill(held, A, b):
             raise InputError(f"Ridge.{call}: A should be symmetric, and A and b finite")
         logdet = _invert(held, scratch, 0.0)
-        if not (math.isfinite(logdet) and _is_accurate(held, np.array(sizes))):
+        if not (math.isfinite(logdet) and _is_accurate(held, sizes)):
             raise InputError(
                 f"Ridge.{call}: this would leave A not positive definite, or too near to singular "
                 "for float64; if the features are large beside the ridge, scale them down or "

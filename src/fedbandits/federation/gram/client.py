@@ -130,12 +130,14 @@ class GramClient(GramParty, Learner):
         return [self.signal(REJOIN)]
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
+        """Ask the rule for an arm, and for the layer that its pull joins."""
         return self.chooser.choose(self.view, contexts)
 
     def _screening_of_last_selection(self, layer: int) -> Screening | None:
         return self.chooser.screening(layer)
 
     def _layer_of(self, context: Floats) -> int:
+        """The layer that the rule would put this context in, if it were the only arm on offer."""
         return self._select(context[None])[1]
 
     def _check_pull(self, noise_level: float | None) -> None:
@@ -231,11 +233,13 @@ class GramClient(GramParty, Learner):
         return self._dispatch_received(message)
 
     def _check(self, message: Message) -> None:
+        """Also refuse a download whose `A` is not positive definite."""
         super()._check(message)
         if message.arrays:
             self.require_positive_definite(message.A, message)
 
     def _check_lost(self, message: Message) -> None:
+        """Refuse a lost upload whose pulls this client never sent, or has taken back already."""
         self.check_form(message)
         for s, start, stop in ranges_in(message):
             is_unsent = ranges.overlaps(self.returned.get(s, []), start, stop)
@@ -261,6 +265,7 @@ class GramClient(GramParty, Learner):
                 self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
 
     def _handle_incoming_loss(self, message: Message) -> list[Message]:
+        """Stop waiting for a download that was lost."""
         if not message.is_signal:
             self._stop_waiting()
         return []
@@ -280,6 +285,7 @@ class GramClient(GramParty, Learner):
             self.awaited += 1
 
     def _state(self) -> dict[str, Any]:
+        """All that is saved of the client. Its plain attributes go under the stored name `own`."""
         return {
             "own": self.attributes_except("chooser", "trigger", "statistics", "_open"),
             "statistics": self.statistics.__getstate__(),
@@ -291,6 +297,7 @@ class GramClient(GramParty, Learner):
         }
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore what `_state` returned, in this release or an earlier one."""
         # The user's objects go first, since only they can fail.
         custom_state.load_users_states(self._plugin_objects(), state["plugins"])
         vars(self).update(with_current_names(self, state["own"]))

@@ -45,10 +45,12 @@ class GramParty(Party):
         return message
 
     def _dispatch_received(self, message: Message) -> list[Message]:
+        """Pass a message to the method `on_<kind>`, and return its answers, if it has any."""
         answers: list[Message] | None = getattr(self, f"on_{message.kind}")(message)
         return answers or []
 
     def _check(self, message: Message) -> None:
+        """Refuse a message between two clients, of a kind not handled here, or of a wrong form."""
         is_between_clients = None not in (message.sender, message.to)
         if is_between_clients or not hasattr(self, f"on_{message.kind}"):
             raise MessageError(f"{name_of(self.index)} takes no {message.kind} under this protocol")

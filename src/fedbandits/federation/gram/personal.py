@@ -47,13 +47,16 @@ class WithPersonal(Protocol):
 
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
+        """Whether clients decide from plain sums of pulls, which personal ones do not."""
         return not values.get("personal")
 
     @classmethod
     def is_compiled(cls, values: Values) -> bool:
+        """Whether the compiled loop can play these values. It has no personal clients."""
         return not values.get("personal")
 
     def classes(self) -> tuple[Any, Any]:
+        """The classes of the server and of the clients, which are personal if that key is set."""
         if self.values.get("personal"):
             return self.server_type, self.personal_client_type
         return super().classes()
@@ -84,6 +87,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
 
     @property
     def view(self) -> workspace.StatisticsView:
+        """The posterior, which this client decides from in place of the pooled statistics."""
         return self.posterior.view
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
@@ -163,11 +167,13 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return super().rejoin()
 
     def _state(self) -> dict[str, Any]:
+        """The client's state, with its posterior as plain arrays."""
         state = super()._state()
         state["own"]["posterior"] = self.posterior.__getstate__()
         return state
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore the client's state, with its posterior."""
         posterior = state["own"].pop("posterior")
         super()._load(state)
         self.posterior.__setstate__(posterior)

@@ -156,6 +156,7 @@ class PrivateClient(GramClient):
         self.lost_draws += lost.header["draws"][0]
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore a state, without the pulls that the client which saved it may still release."""
         super()._load(state)
         self._discard_unreleased()
 
@@ -191,6 +192,7 @@ class PrivateServer(GramServer):
         return pooled_estimate(sent, self.protocol.ridge)
 
     def aggregate(self, upload: Message) -> None:
+        """Add an upload to the sums, and count the draws of noise in it."""
         super().aggregate(upload)
         self.draws += upload.header["draws"][0]
 
@@ -211,6 +213,7 @@ class PrivateServer(GramServer):
         return False
 
     def _check(self, message: Message) -> None:
+        """Also refuse an upload whose count of draws disagrees with their numbers in its header."""
         super()._check(message)
         if message.kind == UPLOAD:
             draws = sum(stop - start for s, start, stop in ranges_in(message) if s == 0)

@@ -28,6 +28,7 @@ class RoundServer(GramServer):
         self.uploaded: list[tuple[Peer, tuple[int, ...], int]] = []  # sender, layers and number
 
     def on_upload(self, upload: Message) -> list[Message]:
+        """Add an upload to the sums. Its download waits until every client has answered."""
         self.aggregate(upload)
         self.uploaded.append((upload.sender, upload.layers, upload.number))
         return self.on_pass(upload)
@@ -53,6 +54,7 @@ class RoundServer(GramServer):
         )
 
     def forget_incarnation(self, client: Peer) -> None:
+        """A client has rejoined, so neither await its answer nor answer its earlier uploads."""
         super().forget_incarnation(client)
         self.unanswered = {(asked, s) for asked, s in self.unanswered if asked != client}
         self.uploaded = [

@@ -130,6 +130,7 @@ class GramServer(GramParty):
         return repeated
 
     def _register_incarnation(self, message: Message) -> None:
+        """If this is a client's first message since it rejoined, forget its earlier numbering."""
         if message.incarnation > self._mailbox.incarnations.get(message.sender, 0):
             super()._register_incarnation(message)
             self.forget_incarnation(message.sender)
@@ -141,6 +142,7 @@ class GramServer(GramParty):
             self.last_upload.pop((client, s), None)
 
     def _receive(self, message: Message) -> list[Message]:
+        """Record which pulls an upload holds, so that none counts twice, and then handle it."""
         if message.kind == UPLOAD:
             self._record_upload(message)
         return self._dispatch_received(message)
