@@ -265,7 +265,7 @@ def test_claims_lead_with_their_controls_and_failures_with_their_causes(here):
     table.to_csv(tables.folder / "claims.csv", index=False)
     top, _, rest = report_of(tables.folder, here / "copy").partition("## Results")
     assert "- **fails** [A root.](#rate) Layers." in top
-    assert "The exponent is 0.77." in top
+    assert "Measured: the exponent is 0.77." in top
     assert "Chance learns" not in top
     assert "[Its control](#c) **fails, as it should**" in rest
 
@@ -329,4 +329,4 @@ def test_data_without_folds_has_no_clear_winner_though_its_seeds_agree(here):
     older = runs.drop(columns=runs.filter(like="fold_").columns)
     older.to_csv(tables.folder / "runs.csv", index=False)
     assert not findings_table(fb.Tables(tables.folder))["is_clear"].item()
-    assert "rows is not known" in report_of(tables.folder, here / "copy")
+    assert "no interval for the chance of the data" in report_of(tables.folder, here / "copy")

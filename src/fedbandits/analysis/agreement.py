@@ -38,14 +38,18 @@ Row = dict[Any, Any]
 
 @dataclass(frozen=True)
 class Comparison:
+    """How two studies' results compare, cell by cell."""
+
     cells: list[tuple[str, str, str]]  # cell, outcome, and what differs
 
     @property
     def outcome(self) -> str:
+        """The worst of the cells' outcomes."""
         found = {outcome for _, outcome, _ in self.cells}
         return next(each for each in _WORST_FIRST if each in found)
 
     def describe(self, most: int = 20) -> str:
+        """The outcome and its counts, then a line for each of the `most` worst cells."""
         outcomes = [outcome for _, outcome, _ in self.cells]
         listed = [each for each in EXIT_STATUS if each != UNKNOWN or each in outcomes]
         counts = ", ".join(f"{outcomes.count(each)} {each}" for each in listed)
@@ -58,7 +62,7 @@ class Comparison:
 
 
 def summary_in(folder: Path) -> pd.DataFrame:
-    """`folder` is a study's results, its tables, or a published copy."""
+    """Read and check the summary of a study's results, its tables, or a published copy."""
     candidates = (folder, folder / "summary.csv", folder / "tables" / "summary.csv")
     path = next((each for each in candidates if each.is_file()), None)
     if path is None:
@@ -83,7 +87,10 @@ def summary_in(folder: Path) -> pd.DataFrame:
 
 
 def _is_required(summary: pd.DataFrame, name: str) -> Any:
-    """One seed has no interval, a metric may be undefined, and a log has no regret."""
+    """Whether this column must have a number: one truth value, or one for each row.
+
+    One seed has no interval, a metric may be undefined, and a log has no regret.
+    """
     if name == "regret_mean" and "reward_per_pull_mean" in summary:
         return summary["reward_per_pull_mean"].isna()
     return name == "seeds" or (name in _ALWAYS and name.endswith("_mean"))
@@ -92,14 +99,20 @@ def _is_required(summary: pd.DataFrame, name: str) -> Any:
 def compare(
     first: Path, second: Path, names: tuple[str, str] | None = None, common: bool = False
 ) -> Comparison:
-    """Cells are matched by their parameters, as one data set can come under two names."""
-    (left, measured), (right, also) = _by_parameters(first), _by_parameters(second)
-    shared, measures = left.keys() & right.keys(), [name for name in measured if name in also]
+    """Compare two folders' summaries. Cells are matched by their parameters, and not their ids.
+
+    `names` are what to call the two in messages. With `common`, cells and metrics that only one
+    has are left out.
+    """
+    left, left_measures = _by_parameters(first)
+    right, right_measures = _by_parameters(second)
+    shared = left.keys() & right.keys()
+    measures = [name for name in left_measures if name in right_measures]
     if common and not shared:
         raise InputError(f"{first} and {second} have no cell in common")
     # Among so many comparisons, some would be apart by chance: Bonferroni's rule allows for that.
     level = 1 - (1 - LEVEL) / max(len(shared) * len(measures), 1)
-    one_sided = set() if common else {*measured} ^ {*also}
+    one_sided = set() if common else {*left_measures} ^ {*right_measures}
     one_sided -= {*MEASURES, *LOG_MEASURES, "bits_sent"}
     cells = []
     for key, row in (right | left).items():
@@ -109,7 +122,8 @@ def compare(
                 outcome, detail = UNKNOWN, f"only one side has the metric {min(one_sided)}"
             cells.append((row["cell"], outcome, detail))
         elif not common:
-            owner = (names or (first, second))[key in right]
+            first_name, second_name = names or (first, second)
+            owner = second_name if key in right else first_name
             cells.append((row["cell"], DIFFERENT, f"only in {owner}"))
     return Comparison(cells)
 
@@ -123,6 +137,7 @@ def cells_lost(old: Path, new: Path) -> int:
 
 
 def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
+    """A folder's rows of the summary by their parameters, and the names of its measures."""
     summary = summary_in(folder)
     measures = measures_in(summary)
     results = {f"{name}_{end}" for name in measures for end in _ENDS}
@@ -137,7 +152,10 @@ def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
 
 
 def _identifying(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
-    """A key at its legacy value is the same as one that a table does not have yet."""
+    """The row's keys and values among `names`, without those that an older table would lack.
+
+    Those are blanks, legacy values, and an algorithm's usual rule or protocol.
+    """
     replaced = recovered_options(row) if "method" in row else row
     for name in names:
         value = row[name]
@@ -149,6 +167,7 @@ def _identifying(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> tuple[str, str]:
+    """One cell's outcome on the two sides, and words on what differs. Tests are at `level`."""
     # Intervals on data are wider with folds, which the tables of older releases lack.
     is_alike = pd.isna(left.get("folds_of_rows")) == pd.isna(right.get("folds_of_rows"))
     ends = _ENDS if is_alike else ("mean",)
@@ -195,7 +214,11 @@ def _has_interval(row: Row, name: str) -> bool:
 
 
 def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: float) -> float:
-    """By Welch's test. It is never less than the two 95% intervals, or the tables' rounding."""
+    """The largest difference in a measure's means that chance explains, by Welch's test.
+
+    It is never less than the two 95% intervals, or the tables' rounding. If neither side has any
+    spread, it is `tie_share` of the mean.
+    """
     size = abs(left[f"{name}_mean"])
     seeds, halves = np.array([left["seeds"], right["seeds"]], float), _halves(left, right, name)
     seeds, halves = seeds[halves > 0], halves[halves > 0]
@@ -208,10 +231,10 @@ def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: 
 
 
 def _share_for_ties(left: Row, right: Row, measures: list[str], level: float) -> float:
-    """The room as a share of the mean, where each side's seeds all give one value.
+    """The share by which a mean may move, if on each side all the seeds give one value.
 
-    A count that takes few values can tie so by chance. Unless the seeds are too many for that,
-    by the permutation test, it may move as much as the cell's widest intervals.
+    A count that takes few values can tie so by chance, and may then move as much as the cell's
+    widest intervals. If the permutation test finds the seeds too many for that, the share is 0.
     """
     if 2 / math.comb(int(left["seeds"] + right["seeds"]), int(left["seeds"])) < 1 - level:
         return 0.0
@@ -221,4 +244,5 @@ def _share_for_ties(left: Row, right: Row, measures: list[str], level: float) ->
 
 
 def _halves(left: Row, right: Row, name: str) -> Any:
+    """Half the width of a measure's interval on each side, or 0 where there is none."""
     return np.nan_to_num([(row[f"{name}_high"] - row[f"{name}_low"]) / 2 for row in (left, right)])

@@ -18,7 +18,10 @@ def comparison_groups(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]
 
 
 def reference_of(group: pd.DataFrame, algorithm: str) -> pd.Series:
-    """That algorithm's plainest cell with the lowest threshold, or else the first cell."""
+    """The cell to compare the others with: that algorithm's, with the fewest options.
+
+    A tie goes to the lowest threshold. Without that algorithm, the same rule picks among all.
+    """
     ranked = group.assign(
         other_algorithm=group["algorithm"] != algorithm,
         option_count=option_counts(group),
@@ -27,7 +30,7 @@ def reference_of(group: pd.DataFrame, algorithm: str) -> pd.Series:
 
 
 def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:
-    """Whether no other cell has at most the mean cost and regret, with less of one."""
+    """For each cell, whether no other is as good in mean cost and regret, and better in one."""
     costs = cells[f"{cost}_mean"].to_numpy()
     regrets = cells["regret_mean"].to_numpy()
     no_worse = (costs[:, None] >= costs) & (regrets[:, None] >= regrets)

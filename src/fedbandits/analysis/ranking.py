@@ -111,7 +111,7 @@ class Judge:
         """Why no difference could show that this cell, first `among` so many, is the best."""
         if not self.has_folds(best["cell"], measure.name):
             if pd.notna(best["data"]) and measure.name not in COSTS:
-                return "the chance of the data's rows is not known for this measure"
+                return "these results have no interval for the chance of the data's rows"
             return "one seed gives no interval" if best["seeds"] < 2 else None
         wants_reward = measure.more_is_better == (measure.name in REWARDS)
         is_learner = best["algorithm"] not in BLIND
@@ -134,8 +134,7 @@ def _interval(sample: _Sample, level: float) -> Estimate:
 def why_unranked(cells: list[Cell]) -> str | None:
     """Why nothing can be ranked on the log that these cells replay, or None if it can."""
     reasons = {
-        "biased_log": "the log contradicts its propensities, or the floor on them is too high, so "
-        "its replay is biased",
+        "biased_log": "the log's replay is biased (see the warning on its data)",
         "too_few_rows": "too few of the log's rewards count to tell the algorithms apart",
     }
     for column, reason in reasons.items():

@@ -15,6 +15,8 @@ _SHADED: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
 
 
 class _Band(NamedTuple):
+    """An interval that was drawn, kept so that a log axis can redraw it."""
+
     drawn: Collection
     x: Any
     low: Any
@@ -26,6 +28,7 @@ _BANDS: WeakKeyDictionary[Axes, list[_Band]] = WeakKeyDictionary()
 
 
 def spans_decades(values: Any, factor: float = 30) -> bool:
+    """Whether a log axis suits: no value is negative, and the positive ones span this factor."""
     values = np.asarray(values, float)
     positive = values[values > 0]
     return bool(
@@ -34,7 +37,10 @@ def spans_decades(values: Any, factor: float = 30) -> bool:
 
 
 def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) -> None:
-    """A measure's mean against `x`, in its 95% interval. The legend says if values are missing."""
+    """Draw a measure's mean against `x`, with its 95% interval. `look` is passed to `plot`.
+
+    The legend says if values are missing.
+    """
     x = np.asarray(x, float)
     mean, low, high = (cells[f"{measure}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
     drawn: Collection
@@ -50,7 +56,7 @@ def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) ->
 
 
 def _redraw_bands_that_reach_zero(panel: Axes) -> None:
-    """On a log axis such a band would be a block down to the edge, so it becomes dotted bars."""
+    """Replace each band that reaches 0 by dotted bars, as a log axis would show it as a block."""
     bottom = panel.get_ylim()[0]
     has_bars = False
     for drawn, x, low, high, colour in _BANDS.pop(panel, []):
@@ -71,6 +77,7 @@ def _redraw_bands_that_reach_zero(panel: Axes) -> None:
 
 
 def short_number(value: float, _: Any = None) -> str:
+    """A tick's label, such as `40k`. Matplotlib also passes the tick's place."""
     for unit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= unit:
             return f"{value / unit:.4g}{suffix}"
@@ -86,9 +93,10 @@ def scale(
     also: Any = (),
     insist: bool = False,
 ) -> None:
-    """Label an axis once its lines are drawn. A log axis keeps a place for 0 if one is drawn.
+    """Label and scale the axis `which` (x or y), once the panel's lines are drawn.
 
-    Values within a factor of 3 get a linear axis even with `log`, unless `insist` is set.
+    With `log`, values within a factor of 3 still get a linear axis unless `insist` is set, and a
+    0 keeps a place. `ticks` are used if they are few. The axis also has room for the values `also`.
     """
     axis = getattr(panel, f"{which}axis")
     axis.set_label_text(label)
@@ -118,6 +126,7 @@ def _well_apart(axis: Any, ticks: list[float]) -> list[float]:
 
 
 def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> None:
+    """Give an axis a log scale that fits the values, with a linear stretch if any is 0 or less."""
     axis = getattr(panel, f"{which}axis")
     set_scale = getattr(panel, f"set_{which}scale")
     set_limits = getattr(panel, f"set_{which}lim")
@@ -129,8 +138,8 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
         set_scale("symlog", linthresh=10.0**start, linscale=0.6)
         set_limits(min(-0.35 * 10.0**start, values.min() * margin), most * margin * 1.1)
         powers = range(start, math.floor(math.log10(most)) + 1)
-        marks = [10.0**power for power in powers[:: 1 + len(powers) // 8]]
-        axis.set_ticks([*(-mark for mark in marks if -mark >= values.min()), 0, *marks])
+        ticks = [10.0**power for power in powers[:: 1 + len(powers) // 8]]
+        axis.set_ticks([*(-tick for tick in ticks if -tick >= values.min()), 0, *ticks])
     elif most / least > 3 or insist:
         set_scale("log")
         lowest, highest = _with_bands(panel, least, most) if which == "y" else (least, most)
@@ -139,7 +148,7 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
 
 
 def _with_bands(panel: Axes, least: float, most: float) -> tuple[float, float]:
-    """The range of the means, widened for their intervals by a factor of at most 2."""
+    """The range of the means, widened for the panel's intervals by at most a factor of 2."""
     edges = [edge for each in _BANDS.get(panel, []) for edge in (each.low, each.high)]
     ends = np.concatenate([[least, most], *edges])
     ends = ends[ends > 0].clip(least / 2, most * 2)
@@ -147,7 +156,7 @@ def _with_bands(panel: Axes, least: float, most: float) -> tuple[float, float]:
 
 
 def _log_ticks(ratio: float) -> ticker.Locator:
-    """For an axis whose largest value is so many times its least."""
+    """The ticks for a log axis whose largest value is `ratio` times its least."""
     if ratio <= 3:
         return ticker.MaxNLocator(5)
     steps = (1, 2, 5) if ratio < 40 else (1, 3) if ratio < 500 else (1,)

@@ -22,28 +22,47 @@ _LEAST = 1e-4
 
 @styled
 def against_bounds(runs: pd.DataFrame) -> Figure:
-    """A row for each bound and algorithm. `runs` is `Tables.distinct_runs`."""
+    """Draw how much of each explicit bound the runs used, and how often it is not vacuous.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Each run once, from `Tables.distinct_runs`.
+
+    Returns
+    -------
+    Figure
+        With a row for each bound and algorithm.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = against_bounds(tables.runs_of("arrivals"))
+    >>> figure.axes[0].get_xlabel()
+    'Measured, as a share of the bound'
+    """
     runs = runs.assign(method=runs["algorithm"], method_options="{}")
     palette = Palette(runs, ())
     rows = [
-        (f"{words}: {look['label']}", own, look["color"])
+        (f"{words}: {look['label']}", bounded, look["color"])
         for bound, words in _WORDS.items()
-        for own, look in palette.lines(against_bound(runs, bound))
+        for bounded, look in palette.lines(against_bound(runs, bound))
     ]
     figure, ((obeyed, useful),) = grid(1, 2, height=0.3 + 0.3 * len(rows))
-    for place, (_, own, colour) in enumerate(rows):
+    for place, (_, bounded, colour) in enumerate(rows):
         least, low, middle, high, most = (
-            own["used"].clip(lower=_LEAST).quantile([0, 0.25, 0.5, 0.75, 1])
+            bounded["used"].clip(lower=_LEAST).quantile([0, 0.25, 0.5, 0.75, 1])
         )
         obeyed.hlines(place, least, most, colour, linewidth=1.2)
         obeyed.hlines(place, low, high, colour, linewidth=7)
         # The median has an outline, as the bars have no length where all runs are alike.
         obeyed.plot(middle, place, "o", color=colour, markerfacecolor="white", markersize=6)
-        share = 100 * own["says_anything"].mean()
+        share = 100 * bounded["says_anything"].mean()
         useful.barh(place, 100, 0.6, color="#EEEEEE")
         useful.barh(place, share, 0.6, color=colour)
         useful.text(
-            102, place, f"{number(share, 2)}% of {len(own):,}", va="center", fontsize=font_size(8)
+            102, place, f"{number(share, 2)}% of {len(bounded):,}", va="center", fontsize=font_size(8)
         )
     broken: dict[str, Any] = {"color": "#FBDCC8", "linewidth": 0}
     obeyed.axvspan(1, 3, **broken)

@@ -9,14 +9,34 @@ from fedbandits.figures.palette import Palette
 from fedbandits.results.phrases import WORDS
 from fedbandits.results.series import client_sweeps
 
-_PANELS = {"each": "Regret per client", "regret": "Total regret", "exchanges": WORDS["exchanges"]}
+_PANELS = {"per_client": "Regret per client", "regret": "Total regret", "exchanges": WORDS["exchanges"]}
 
 
 @styled
 def against_clients(cells: pd.DataFrame) -> Figure:
-    """A row for each sweep of M: at fixed pulls per client, or at a fixed horizon."""
-    each = {f"each_{e}": cells[f"regret_{e}"] / cells["clients"] for e in ("mean", "low", "high")}
-    cells = cells.assign(**each).sort_values("clients")
+    """Draw regret and exchanges against the number of clients.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    Figure
+        With a row for each sweep: at fixed pulls per client, or at a fixed horizon.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = against_clients(tables.cells("he-et-al"))
+    >>> figure.axes[0].get_ylabel()
+    'Regret per client'
+    """
+    for end in ("mean", "low", "high"):
+        cells = cells.assign(**{f"per_client_{end}": cells[f"regret_{end}"] / cells["clients"]})
+    cells = cells.sort_values("clients")
     sweeps, note = first_few(list(client_sweeps(cells)) or [("", cells)])
     figure, panels = grid(len(sweeps), 3)
     palette = Palette(cells, ("arrival", "fixed_threshold"))

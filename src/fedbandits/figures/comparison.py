@@ -30,10 +30,28 @@ _OTHERS = "Other algorithms"
 
 @styled
 def comparison(cells: pd.DataFrame, cost: str | None = None) -> Figure:
-    """A panel for each problem and cost.
+    """Draw every method's regret against its communication, with the Pareto front.
 
-    Without `cost`, one problem gets exchanges and the data sent. Several get exchanges alone, or
-    bits if some are saved.
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    cost : {"exchanges", "messages", "scalars", "bits"}, optional
+        By default, one setting gets a panel of exchanges and one of the data sent. Several
+        get exchanges alone, or bits if some are saved.
+
+    Returns
+    -------
+    Figure
+        With a panel for each setting and cost.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = comparison(tables.cells("he-et-al"))
+    >>> figure.axes[0].get_ylabel()
+    'Regret'
     """
     cells = along_rate(cells)
     problems, note = first_few(list(comparison_groups(cells)) or [("", cells)])
@@ -66,19 +84,24 @@ def comparison(cells: pd.DataFrame, cost: str | None = None) -> Figure:
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    """A figure with so many panels, two in a row."""
     rows, columns = math.ceil(count / 2), min(count, 2)
     figure = Canvas(figsize=(_WIDTH, rows * _PANEL_HEIGHT + 1.2), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def _is_level(cells: pd.DataFrame) -> pd.Series:
-    """Learning alone, central learning and random play have no communication to trade."""
+    """For each cell, whether it is drawn as a level line, having no communication to trade.
+
+    Those are learning alone, central learning and random play, unless there is nothing else.
+    """
     is_silent = cells.groupby("method")["exchanges_mean"].transform("max") == 0
     is_level = is_silent | cells["algorithm"].isin([*CENTRAL, *BLIND])
     return is_level & (not is_level.all())
 
 
 def _heading(cell: Any, palette: Palette) -> str:
+    """The heading in the legend under which this cell's method stands."""
     if palette.is_users(cell):
         return _OWN
     if cell["algorithm"] not in FEDSUPLINUCB:
@@ -87,7 +110,7 @@ def _heading(cell: Any, palette: Palette) -> str:
 
 
 def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
-    """The user's methods are drawn thick, or if there are none the paper's algorithms."""
+    """Thicken the user's methods, or else the paper's. `headings` has each label's heading."""
     prominent = _OWN if _OWN in headings.values() else _PAPERS
     for line in panel.lines:
         heading = headings.get(str(line.get_label()))
@@ -98,7 +121,7 @@ def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
 
 
 def _shade_under_front(panel: Axes, cells: pd.DataFrame, cost: str) -> None:
-    """The region under the Pareto front."""
+    """Shade the region under the Pareto front, which no cell reaches."""
     cells = within_budget(cells)
     if cells.empty:
         return
@@ -111,7 +134,7 @@ def _shade_under_front(panel: Axes, cells: pd.DataFrame, cost: str) -> None:
 
 
 def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled: bool) -> None:
-    """Thin lines across the panel, named in its margin."""
+    """Draw each cell as a thin line across the panel; if `is_labelled`, name it in the margin."""
     names = []
     for line, look in palette.lines(cells):
         for place, regret in enumerate(line["regret_mean"]):
@@ -134,7 +157,11 @@ def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled
 
 
 def _spread(heights: list[float], lines: list[int], line_height: float = 0.06) -> list[float]:
-    """Rising heights in a panel, moved just enough that labels of so many lines do not meet."""
+    """Move labels apart, just enough that they do not overlap.
+
+    `heights` are their places in rising order, as shares of the panel. `lines` has the number of
+    lines of text in each.
+    """
     heights = list(heights)
     gaps = [line_height * (lines[n] + lines[n + 1]) / 2 for n in range(len(lines) - 1)]
     for place, gap in enumerate(gaps):

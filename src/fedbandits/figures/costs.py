@@ -16,11 +16,12 @@ _DIRECTIONS = {"threshold": "the threshold rises", "batches": "the number of bat
 
 
 def saves_bits(cells: pd.DataFrame) -> bool:
+    """Whether some cell sends other than 64 bits a scalar."""
     return not np.allclose(cells["bits_sent_mean"], SCALAR_BITS * cells["scalars_mean"], rtol=1e-5)
 
 
 def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
-    """By default exchanges, or bits if some are saved."""
+    """The measure for this unit of cost. By default exchanges, or bits if some are saved."""
     cost = cost or ("bits" if saves_bits(cells) else "exchanges")
     if cost not in COSTS:
         raise InputError(f"cost: {unknown('cost', cost, COSTS)}")
@@ -28,7 +29,7 @@ def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
 
 
 def direction(cells: pd.DataFrame) -> str:
-    """A sentence for the caption, if any line has several points."""
+    """A sentence for the caption on what changes along a line, or '' if each is one point."""
     moves = [_DIRECTIONS[rate] for rate in swept_rates(cells)]
     return f"From right to left along a line, {listed(moves, 'or')}." if moves else ""
 
@@ -41,7 +42,10 @@ def draw_rates(
     palette: Palette,
     span: pd.DataFrame | None = None,
 ) -> None:
-    """The axis of costs has room for the cells `span`, so that several panels can share one."""
+    """Draw a measure against a cost, with a line through each method's thresholds or batches.
+
+    The axis of costs also has room for the cells `span`, so that several panels can share it.
+    """
     for line, look in palette.lines(along_rate(cells)):
         if len(line) == 1:
             look |= {"linestyle": "none", "markersize": 7}

@@ -12,7 +12,26 @@ from fedbandits.stats.intervals import proportion
 
 @styled
 def coverage(runs: pd.DataFrame) -> Figure:
-    """A row for each audited cell."""
+    """Draw the share of runs in which every confidence interval held, beside the promised share.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        The experiment's runs, from `Tables.runs_of`.
+
+    Returns
+    -------
+    Figure
+        With a row for each audited cell.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = coverage(tables.runs_of("coverage"))
+    >>> figure.axes[0].get_xlabel()
+    'Share of runs in which every interval held'
+    """
     differing = varying(runs, PROBLEM)
     palette = Palette(runs, ("arrival", "fixed_threshold"))
     rows = [

@@ -20,6 +20,8 @@ MOST_PANELS = 6
 
 
 class Layout(NamedTuple):
+    """What a figure for a paper shows."""
+
     cells: pd.DataFrame  # each method as one series, in order along it
     x: str
     y: str
@@ -36,7 +38,11 @@ def layout(
     where: Mapping[str, Any],
     colours: Mapping[str, str],
 ) -> Layout:
-    """`cells` are an experiment's rows of the summary. No result in them is read."""
+    """Choose the cells, axes and panels, given the arguments of `figure`.
+
+    `cells` are an experiment's rows of the summary. Only whether a result is blank matters, so the
+    plan can call this before any run.
+    """
     cells = _coloured(picked(restricted(cells, where), methods), colours)
     x = x or _usual_x(cells)
     y = y or usual_measure(cells)
@@ -61,10 +67,12 @@ def layout(
 
 
 def _usual_x(cells: pd.DataFrame) -> str:
+    """Exchanges if thresholds are swept; otherwise the swept key, or else the pulls so far."""
     return "exchanges" if series.swept_rates(cells) else series.swept_key(cells, "pull")
 
 
 def _check_axes(cells: pd.DataFrame, measures: Sequence[str], x: str, y: str) -> None:
+    """Raise `InputError` unless the cells have values for both axes."""
     measured = [name for name in measures if cells[f"{name}_mean"].notna().any()]
     columns = cells.columns[list(cells).index("algorithm") : list(cells).index("task")]
     keys = [key for key in columns if cells[key].notna().any()]
@@ -78,7 +86,7 @@ def _check_axes(cells: pd.DataFrame, measures: Sequence[str], x: str, y: str) ->
 
 
 def _coloured(cells: pd.DataFrame, colours: Mapping[str, str]) -> pd.DataFrame:
-    """With the column `given_colour`. A colour is given for a label, or else for a method."""
+    """The cells with the column `given_colour`. `colours` are by label, or else by method."""
     if not isinstance(colours, Mapping):
         raise InputError("colours: give each method's, as in {'fedlinucb': 'red'}")
     cells = cells.assign(given_colour="")

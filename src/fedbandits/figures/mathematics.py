@@ -16,6 +16,7 @@ def pieces(text: str) -> list[str]:
 
 
 def check_mathematics(place: str, text: str) -> None:
+    """Raise `InputError`, naming `place`, unless Matplotlib can read the text's formulas."""
     if re.search(r"(?<!\\)\$", "".join(pieces(text)[::2])):
         raise InputError(
             rf"{place}: {text!r} has a $ with no partner; write \$ for the sign itself"
@@ -28,7 +29,7 @@ def check_mathematics(place: str, text: str) -> None:
 
 
 def wrapped(text: str, width: int, math: bool) -> str:
-    """A formula is never broken across lines."""
+    """The text in lines of at most `width` characters. With `math`, no formula is broken."""
     if not (math and _FORMULA.search(text)):
         return textwrap.fill(text, width)
     joined = _FORMULA.sub(lambda formula: formula[0].replace(" ", "\0"), text)

@@ -36,7 +36,26 @@ def save(figure: Figure, path: str | Path) -> None:
 
 
 def show(figure: Figure, output: str | None = None) -> Any:
-    """The figure as an image for a notebook. With `output`, also written to `output`.pdf/.png."""
+    """Show a figure in a notebook, and save it if asked.
+
+    Parameters
+    ----------
+    figure : Figure
+        Any figure.
+    output : str, optional
+        A path without a suffix. The figure is written there as .pdf and as .png.
+
+    Returns
+    -------
+    IPython.display.Image
+        What the notebook displays.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> show(Figure(figsize=(1, 1))).format
+    'png'
+    """
     from IPython import display
 
     raw = _rendered(figure, "png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})

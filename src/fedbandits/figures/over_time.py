@@ -16,17 +16,18 @@ _KEYS = ("arrival", "fixed_threshold")
 
 
 def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palette) -> None:
+    """Draw each method's measure over time in one panel, with any published value."""
     lines = palette.lines(curves)
     for place, (curve, look) in enumerate(lines):
         # Staggered markers keep lines that coincide apart.
         step = max(1, len(curve) // 5)
         every = (step * (place + 1) // (len(lines) + 1), step)
         band(panel, curve["pull"], curve, measure, markevery=every, **look)
-    for each, rows in matches(curves):
+    for published, rows in matches(curves):
         # Their logs count messages, of which an exchange has two.
-        ours, factor = ("exchanges", 0.5) if each.measure == "messages" else (each.measure, 1)
+        ours, factor = ("exchanges", 0.5) if published.measure == "messages" else (published.measure, 1)
         if ours == measure:
-            panel.plot(rows["pull"].max(), each.mean * factor, **PUBLISHED)
+            panel.plot(rows["pull"].max(), published.mean * factor, **PUBLISHED)
     finals = [curve[f"{measure}_mean"].iloc[-1] for curve, _ in lines]
     scale(panel, "x", WORDS["pull"])
     scale(panel, "y", WORDS[measure], log=spans_decades(finals))
@@ -34,7 +35,26 @@ def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palet
 
 @styled
 def over_time(curves: pd.DataFrame) -> Figure:
-    """`curves` is `Tables.curves(experiment)`."""
+    """Draw regret, exchanges and scalars as the runs go on.
+
+    Parameters
+    ----------
+    curves : DataFrame
+        An experiment's curves, from `Tables.curves`.
+
+    Returns
+    -------
+    Figure
+        With a row for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = over_time(tables.curves("he-et-al"))
+    >>> figure.axes[0].get_ylabel()
+    'Regret'
+    """
     problems, note = first_few(problems_of(curves))
     figure, panels = grid(len(problems), 3, height=3)
     palette = Palette(curves, _KEYS)
@@ -47,7 +67,28 @@ def over_time(curves: pd.DataFrame) -> Figure:
 
 @styled
 def constants(curves: pd.DataFrame, runs: pd.DataFrame) -> Figure:
-    """Regret over time, beside the share of the pulls that each layer took."""
+    """Draw regret over time, beside the share of the pulls that each layer took.
+
+    Parameters
+    ----------
+    curves : DataFrame
+        An experiment's curves, from `Tables.curves`.
+    runs : DataFrame
+        The experiment's runs, from `Tables.runs_of`.
+
+    Returns
+    -------
+    Figure
+        With a row for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = constants(tables.curves("constants"), tables.runs_of("constants"))
+    >>> figure.axes[0].get_ylabel()
+    'Regret'
+    """
     problems, note = first_few(problems_of(curves))
     figure, panels = grid(len(problems), 2, height=3.2)
     palette = Palette(curves, _KEYS)

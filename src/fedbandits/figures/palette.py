@@ -49,21 +49,22 @@ class Palette:
         self.names = method_names(cells)
         self.places = dict(zip(cells["method"], method_places(cells), strict=True))
         self.differing = _keys_that_differ(cells, keys)
-        swept = [method for method, own in self.differing.items() if "arrival" in own]
+        swept = [method for method, named in self.differing.items() if "arrival" in named]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
         self.owners = _owners(cells)
-        self.marks = {
+        # The colour and marker of each owner.
+        self.symbols = {
             name: (vars(each)["colour"], getattr(each, "marker", "o"))
             for name, each in ALGORITHMS.items()
             if "colour" in vars(each)
         }
-        self.marks |= _users_marks(sorted(set(self.owners.values()) - set(self.marks)))
+        self.symbols |= _users_symbols(sorted(set(self.owners.values()) - set(self.symbols)))
 
         families: dict[_Family, dict[Any, Any]] = {}
         for line in self._lines(cells):
             first = line.iloc[0]
             families.setdefault(self._family(first), {}).setdefault(self._identity(first), first)
-        self.used = [self.marks[family.owner][0] for family in families]
+        self.used = [self.symbols[family.owner][0] for family in families]
         self.styles = {
             identity: self._style(first, variant, len(family))
             for family in families.values()
@@ -79,25 +80,30 @@ class Palette:
         return [(line, dict(self.styles[self._identity(line.iloc[0])])) for line in lines]
 
     def is_users(self, cell: Any) -> bool:
+        """Whether the cell's method has a class of the user's."""
         return self.owners[cell["method"]] not in ALGORITHMS
 
     def _identity(self, cell: Any) -> tuple[str, ...]:
+        """The values that tell this cell's line from every other."""
         return tuple(str(cell[key]) for key in ("pick", "method", *self.differing[cell["method"]]))
 
     def _lines(self, cells: pd.DataFrame) -> list[pd.DataFrame]:
+        """The cells of each line, in the legend's order."""
         ranked = cells.assign(_place=cells["method"].map(self.places))
         ranked = ranked.sort_values(["pick", "_place", *self.keys[2:]], kind="stable")
         return list(groups(ranked, self.keys))
 
     def _family(self, cell: Any) -> _Family:
+        """The family of lines that this cell's belongs to."""
         options = options_of(cell).items()
         looks = [KEYS[key].looks[value] for key, value in options if has_look(key, value)]
         arrival = cell["arrival"] if "arrival" in self.differing[cell["method"]] else ""
         return _Family(self.owners[cell["method"]], next(filter(None, looks), None), arrival)
 
     def _style(self, cell: Any, variant: int, variants: int) -> Style:
+        """The style of a cell's line, which is number `variant` of the `variants` in its family."""
         owner, look, arrival = self._family(cell)
-        colour, marker = self.marks[owner]
+        colour, marker = self.symbols[owner]
         dashes = _DASHES[variant % len(_DASHES)]
         fill = _FILLS[variant % len(_FILLS)]
         if look:
@@ -131,20 +137,24 @@ class Palette:
 
 
 def _with_picks(cells: pd.DataFrame) -> pd.DataFrame:
+    """The cells with the columns of `selection.picked`, as if all were picked at once."""
     return cells if "given_label" in cells else cells.assign(pick=0, given_label="")
 
 
 def _keys_that_differ(cells: pd.DataFrame, keys: tuple[str, ...]) -> dict[str, list[str]]:
     """For each method, the keys of which it has several values on one task."""
     differing: dict[str, list[str]] = {method: [] for method in cells["method"].unique()}
-    for own in groups(cells, ["pick", "method", "task"]):
-        known = differing[own["method"].iloc[0]]
-        known += [key for key in varying(own, keys) if key not in known]
+    for rows in groups(cells, ["pick", "method", "task"]):
+        known = differing[rows["method"].iloc[0]]
+        known += [key for key in varying(rows, keys) if key not in known]
     return differing
 
 
 def _owners(cells: pd.DataFrame) -> dict[str, str]:
-    """A user's class gives a method its own colour, unless several algorithms always have it."""
+    """For each method, the name whose colour it takes: its algorithm, with any user's classes.
+
+    A class that several algorithms always have, such as a shared channel, is left out.
+    """
     methods = cells.drop_duplicates("method").to_dict("records")
     extended = [row for row in methods if users_parts(row)]
     plain = {row["algorithm"] for row in methods if not users_parts(row)}
@@ -169,15 +179,16 @@ def _shade(colour: str, variant: int) -> str:
 
 
 def _distance(first: str, second: str) -> float:
+    """The distance between two colours in RGB."""
     return math.dist(to_rgb(first), to_rgb(second))
 
 
-def _users_marks(names: list[str]) -> dict[str, tuple[str, str]]:
+def _users_symbols(names: list[str]) -> dict[str, tuple[str, str]]:
     """A colour and marker for each name, by its hash, so that they stay from figure to figure."""
-    marks: dict[str, tuple[str, str]] = {}
+    symbols: dict[str, tuple[str, str]] = {}
     more = zip(itertools.cycle(_SPARE), itertools.cycle(_MARKERS))
     for name in names:
         start = zlib.crc32(name.encode()) % len(_USERS)
         order = itertools.chain(_USERS[start:], _USERS[:start], itertools.islice(more, 1))
-        marks[name] = next((each for each in order if each not in marks.values()), _USERS[start])
-    return marks
+        symbols[name] = next((each for each in order if each not in symbols.values()), _USERS[start])
+    return symbols

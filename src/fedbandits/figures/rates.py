@@ -20,13 +20,37 @@ _GUIDE: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": (0, (
 
 
 def swept_size(cells: pd.DataFrame) -> str:
-    """At fixed pulls per client the horizon varies too, but only because the clients do."""
+    """Find which size an experiment sweeps.
+
+    At fixed pulls per client the horizon varies too, but it is the clients that are swept.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    str
+        `horizon`, `dim`, `clients` or `noise`; `horizon` if none varies.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> swept_size(tables.cells("regret-dimension"))
+    'dim'
+    """
     fixed_rounds = (cells["horizon"] / cells["clients"]).nunique() == 1
     order = ("clients", "dim") if fixed_rounds else ("horizon", "dim", "clients")
     return (varying(cells, (*order, "noise")) or ["horizon"])[0]
 
 
 def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each group of cells that differ only in the size `along`, the horizon and the gap, titled.
+
+    The cells of a group also agree in the columns `also`.
+    """
     others = [*(key for key in PROBLEM if key not in (along, "horizon", "gap")), *also]
     for sweep in groups(cells.sort_values([*others, along, "gap"]), others):
         yield describe(sweep.iloc[0], varying(cells, others)), sweep
@@ -34,7 +58,26 @@ def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, 
 
 @styled
 def worst_case(cells: pd.DataFrame) -> Figure:
-    """The largest mean regret over a ladder of gaps, and the ladder at the largest size."""
+    """Draw the largest mean regret over the gaps against a size, and regret against the gap.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    Figure
+        With a row for each sweep. Its second panel is at the largest size.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = worst_case(tables.cells("regret-dimension"))
+    >>> figure.axes[0].get_ylabel()
+    'Largest regret over the gaps'
+    """
     along = swept_size(cells)
     sweeps, note = first_few(_sweeps(cells, along))
     figure, panels = grid(len(sweeps), 2, height=3.4)
@@ -65,7 +108,28 @@ def worst_case(cells: pd.DataFrame) -> Figure:
 
 @styled
 def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
-    """Exchanges and regret beside their bounds. A bound above the dotted line is vacuous."""
+    """Draw exchanges and regret against a size, beside their bounds and the trivial ones.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    runs : DataFrame
+        The experiment's runs, from `Tables.runs_of`.
+
+    Returns
+    -------
+    Figure
+        With a row for each sweep.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = growth(tables.cells("arrivals"), tables.runs_of("arrivals"))
+    >>> figure.axes[0].get_ylabel()
+    'Exchanges with the server'
+    """
     limits = runs.reindex(columns=["cell", "exchange_bound", "regret_bound"]).groupby("cell").mean()
     cells = cells.join(limits, on="cell")
     along = swept_size(cells)
@@ -86,6 +150,7 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
 def _draw_growth(
     panel: Axes, sweep: pd.DataFrame, along: str, columns: tuple[str, str, str], palette: Palette
 ) -> None:
+    """Draw one panel. `columns` name the measure, its bound, and the trivial bound."""
     measure, bound, trivial = columns
     for line, look in palette.lines(sweep):
         band(panel, line[along], line, measure, **look)

@@ -16,14 +16,33 @@ from fedbandits.results.phrases import (
 
 @styled
 def search(cells: pd.DataFrame) -> Figure:
-    """A panel a contender, a row a setting, and a column a horizon."""
+    """Draw each method's regret as a multiple of its rival's, over a grid of settings.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    Figure
+        With a panel for each method, a row for each setting, and a column for each horizon.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = search(tables.cells("he-et-al"))
+    >>> figure.axes[0].get_xlabel()
+    'Horizon T (pulls)'
+    """
     ratios = regret_ratios(cells)
     settings, horizons = ratios["setting"].unique(), sorted(ratios["horizon"].unique())
     contenders, note = first_few(ratios.groupby("contender"))
     figure, (panels,) = grid(1, len(contenders), height=0.8 + 0.22 * len(settings))
     figure.set_figwidth(max(9.6, 3.4 + 1.9 * len(contenders)))
-    for panel, (name, own) in zip(panels, contenders, strict=True):
-        ratio = own.pivot(index="setting", columns="horizon", values="ratio")
+    for panel, (name, rows) in zip(panels, contenders, strict=True):
+        ratio = rows.pivot(index="setting", columns="horizon", values="ratio")
         ratio = ratio.reindex(index=settings, columns=horizons)
         sns.heatmap(
             np.log10(ratio.clip(lower=1e-9)),

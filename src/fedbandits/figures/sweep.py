@@ -27,7 +27,10 @@ def line_keys(along: str) -> tuple[str, ...]:
 def draw_against(
     panel: Axes, cells: pd.DataFrame, x: str, y: str, palette: Palette, span: pd.Series
 ) -> None:
-    """A method without a value of `x` is a level line, as wide as the values `span`."""
+    """Draw the measure `y` against the column `x`, with a line for each method.
+
+    A method without a value of `x` is a level line, as wide as the values `span`.
+    """
     for line, look in palette.lines(cells):
         if line[x].isna().all() and span.notna().any():
             if span.nunique() > 1:
@@ -42,14 +45,38 @@ def draw_against(
 
 @styled
 def sweep(cells: pd.DataFrame, along: str | None = None, measure: Measure | None = None) -> Figure:
-    """A row a problem. `along` is by default the key that the experiment sweeps."""
+    """Draw a measure and the exchanges against one key.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    along : str, optional
+        The key. By default, the one that the experiment sweeps.
+    measure : Measure, optional
+        From `Tables.measure_of`. By default, regret.
+
+    Returns
+    -------
+    Figure
+        With a row for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = sweep(tables.cells("cw-oful"))
+    >>> figure.axes[0].get_xlabel()
+    'Pulls with flipped rewards'
+    """
     along = along or swept_key(cells)
     published = [(each, rows.iloc[0]) for each, rows in matches(cells)]
     cells = series.along(cells, along).sort_values(along)
     keys = series.problem_keys(cells, along)
     problems, note = first_few(problems_of(cells, keys))
-    talks = cells.loc[cells["exchanges_mean"] > 0, "exchanges_mean"].nunique() > 1
-    others = [Measure("exchanges")] if talks and (measure and measure.name) != "exchanges" else []
+    exchanges_vary = cells.loc[cells["exchanges_mean"] > 0, "exchanges_mean"].nunique() > 1
+    is_about_exchanges = measure is not None and measure.name == "exchanges"
+    others = [Measure("exchanges")] if exchanges_vary and not is_about_exchanges else []
     figure, panels = grid(len(problems), 1 + len(others), height=3.2)
     palette = Palette(cells, line_keys(along))
     for row, (title, problem) in zip(panels, problems, strict=True):

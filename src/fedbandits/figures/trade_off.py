@@ -24,9 +24,29 @@ __all__ = ["comparison", "reward", "trade_off"]  # released notebooks import all
 def trade_off(
     cells: pd.DataFrame, cost: str | None = None, measure: Measure | None = None
 ) -> Figure:
-    """A panel a problem, and a line for each method and arrival.
+    """Draw a measure against communication, as each method's threshold moves.
 
-    `cost` is exchanges, messages, scalars or bits; by default bits only if some are saved.
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    cost : {"exchanges", "messages", "scalars", "bits"}, optional
+        By default exchanges, or bits if some method sends fewer than 64 a scalar.
+    measure : Measure, optional
+        From `Tables.measure_of`. By default, regret.
+
+    Returns
+    -------
+    Figure
+        With a panel for each problem, and a line for each method and arrival.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = trade_off(tables.cells("he-et-al"), cost="scalars")
+    >>> figure.axes[0].get_xlabel()
+    'Scalars sent'
     """
     cost = cost_column(cells, cost)
     measure = measure or REGRET
@@ -45,8 +65,8 @@ def trade_off(
         scale(panel, "y", measure.heading, log=is_log)
         panel.set_title(title if len(problems) > 1 else "")
     ranges = [
-        f"from {number(own.min())} to {number(own.max())} for {algorithm_name(str(name))}"
-        for name, own in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
+        f"from {number(thresholds.min())} to {number(thresholds.max())} for {algorithm_name(str(name))}"
+        for name, thresholds in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
     ]
     along = (
         f"{direction(cells)} Thresholds are {'; '.join(ranges)}." if ranges else direction(cells)
@@ -56,25 +76,29 @@ def trade_off(
 
 @styled
 def reward(cells: pd.DataFrame) -> Figure:
-    """Reward relative to random play: as a multiple if that is positive, else as a gain."""
-    if "reward_per_pull_mean" in cells:  # in a log, as if all had as many pulls
-        evened = {
-            e: cells[f"reward_per_pull_{e}"] * cells["horizon"] for e in ("mean", "low", "high")
-        }
-        cells = cells.assign(
-            **{f"reward_{e}": v.fillna(cells[f"reward_{e}"]) for e, v in evened.items()}
-        )
-    chance, ends = cells["random_reward_mean"], ("mean", "low", "high")
-    # A multiple of a reward near 0 would mean nothing.
-    if (chance > 0.01 * cells["reward_mean"].abs().max()).all():
-        label, level = "Reward, as a multiple of random play's", 1
-        relative = {f"relative_{end}": cells[f"reward_{end}"] / chance for end in ends}
-    else:
-        label, level = "Reward per event above random play's", 0
-        relative = {
-            f"relative_{e}": (cells[f"reward_{e}"] - chance) / cells["horizon"] for e in ends
-        }
-    cells = along_rate(cells.assign(**relative))
+    """Draw reward against exchanges, relative to random play.
+
+    It is a multiple of random play's reward if that is clearly positive, and otherwise a gain.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    Figure
+        With a panel for each setting.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> figure = reward(fb.Tables("paper_results/movielens").cells("personal"))
+    >>> figure.axes[0].get_ylabel()
+    "Reward, as a multiple of random play's"
+    """
+    cells, label, level = _relative_to_random_play(cells)
+    cells = along_rate(cells)
     problems, note = first_few(comparison_groups(cells))
     figure, panels = wrapped_grid(len(problems))
     palette = Palette(cells, ())
@@ -87,3 +111,22 @@ def reward(cells: pd.DataFrame) -> Figure:
     if reason := why_unranked(cells.to_dict("records")):
         note += f" These differences mean nothing: {reason}."
     return finish(figure, cells, f"Reward against communication. {direction(cells)}{note}")
+
+
+def _relative_to_random_play(cells: pd.DataFrame) -> tuple[pd.DataFrame, str, int]:
+    """The cells with the measure `relative`, its name for an axis, and random play's value."""
+    rewards = {end: cells[f"reward_{end}"] for end in ("mean", "low", "high")}
+    if "reward_per_pull_mean" in cells:  # on a log, as if all had as many pulls
+        rewards = {
+            end: (cells[f"reward_per_pull_{end}"] * cells["horizon"]).fillna(total)
+            for end, total in rewards.items()
+        }
+    chance = cells["random_reward_mean"]
+    # A multiple of a reward near 0 would mean nothing.
+    if (chance > 0.01 * rewards["mean"].abs().max()).all():
+        multiples = {f"relative_{end}": total / chance for end, total in rewards.items()}
+        return cells.assign(**multiples), "Reward, as a multiple of random play's", 1
+    gains = {
+        f"relative_{end}": (total - chance) / cells["horizon"] for end, total in rewards.items()
+    }
+    return cells.assign(**gains), "Reward per event above random play's", 0

@@ -1,15 +1,17 @@
 """What the report knows of one experiment."""
 
+from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from fedbandits.analysis.claims import in_reading_order
 from fedbandits.analysis.findings import SettingResult, results_of
 from fedbandits.analysis.ranking import Cell
-from fedbandits.analysis.settings import has_budget, without_constraints
+from fedbandits.analysis.settings import has_budget, within_budget, without_constraints
 from fedbandits.figures.costs import cost_column
+from fedbandits.results.grouping import CONTENDER, PROBLEM
 from fedbandits.results.measures import Measure
 from fedbandits.results.naming import for_display
 from fedbandits.results.phrases import contender, in_prose, method_name
@@ -17,6 +19,14 @@ from fedbandits.results.series import RATES, along_rate, swept_key
 from fedbandits.results.tables import Tables
 
 Claim = dict[Any, Any]  # a row of claims.csv
+
+
+class Range(NamedTuple):
+    """One method's means of the measure and of the communication, over its cells."""
+
+    method: str
+    results: list[float]
+    costs: list[float]
 
 
 class Experiment:
@@ -45,12 +55,37 @@ class Experiment:
         """Whether it asks how far a few methods' results move, and not which method is best."""
         sweeps_rate = self.figure == "sweep" and swept_key(self.cells) in RATES
         methods = {self.method(cell) for cell in self.cells.to_dict("records")}
-        asks_so = self.figure in ("growth", "trade-off") or (sweeps_rate and self.has_own_measure)
-        return not self.comparisons or (asks_so and len(methods) <= 3)
+        asks_so = self.figure in ("growth", "trade-off") or (sweeps_rate and "measure" in self.described)
+        return self.is_worst_case or not self.comparisons or (asks_so and len(methods) <= 3)
+
+    @cached_property
+    def is_worst_case(self) -> bool:
+        """Whether it sweeps the gap to find the one that hurts each method most."""
+        return self.figure == "worst-case" and self.cells["fixed_gap"].nunique() > 1
+
+    @cached_property
+    def ranges(self) -> list[Range]:
+        """How far each method's results move over its cells, or over its worst cases."""
+        cells, measure = within_budget(self.cells), self.results[0].measure
+        if self.is_worst_case:
+            keys = [key for key in (*PROBLEM, *CONTENDER) if key != "gap"]
+            cells = cells.sort_values("regret_mean").drop_duplicates(keys, keep="last").sort_index()
+        by_method: dict[str, list[Cell]] = defaultdict(list)
+        for cell in cells.to_dict("records"):
+            by_method[self.method_in_prose(cell)].append(cell)
+        return [
+            Range(
+                method,
+                results=[cell[measure.mean] for cell in played],
+                costs=[cell[self.cost.mean] for cell in played],
+            )
+            for method, played in by_method.items()
+        ]
 
     @property
-    def has_own_measure(self) -> bool:
-        return "measure" in self.described
+    def range_heading(self) -> str:
+        """The name of the measure in `ranges`."""
+        return "Worst-case regret" if self.is_worst_case else self.results[0].measure.heading
 
     @cached_property
     def cost(self) -> Measure:

@@ -13,14 +13,17 @@ from fedbandits.results.phrases import has_interval, in_digits
 
 
 def _text_headers(grid: Grid) -> list[str]:
+    """The headers of the columns before the numbers."""
     return ["Problem", "Method"] if grid.has_problems else ["Method"]
 
 
 def _texts(grid: Grid, row: Row) -> list[str]:
+    """A row's cells before its numbers."""
     return [row.problem, row.name.text] if grid.has_problems else [row.name.text]
 
 
 def _markdown_text(text: str) -> str:
+    """The text for a table's cell. The mathematics of a `Formula` is kept, and the rest escaped."""
     if not isinstance(text, Formula):
         return text
     parts = [
@@ -31,10 +34,12 @@ def _markdown_text(text: str) -> str:
 
 
 def _escaped_with_spaces(text: str) -> str:
+    """The text escaped word by word, which keeps the spaces at its ends."""
     return " ".join(map(markdown.escaped, text.split(" ")))
 
 
 def _markdown_number(number: Number) -> str:
+    """Such as `**12** (10 to 14)`."""
     if math.isnan(number.estimate.value):
         return "unknown"
     value, *ends = in_digits(*number.estimate)
@@ -51,6 +56,7 @@ def as_markdown(grid: Grid) -> str:
 
 
 def csv(grid: Grid) -> str:
+    """The table as CSV, with four columns a measure: its mean, both ends, and whether it is best."""
     ends = ("", " low", " high", " is best")
     columns = [*_text_headers(grid), *(f"{name}{end}" for name in grid.measures for end in ends)]
     rows = []

@@ -10,11 +10,15 @@ class Formula(str):
 
 
 class Number(NamedTuple):
+    """One estimate in a table."""
+
     estimate: Estimate
     is_best: bool = False
 
 
 class Name(NamedTuple):
+    """What a row is called."""
+
     method: str
     details: list[str]  # such as `width 0.3`
 
@@ -25,16 +29,20 @@ class Name(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One cell of an experiment. `problem` is the title of its setting."""
+
     problem: str
     name: Name
     numbers: list[Number]
 
 
 class Grid(NamedTuple):
+    """A whole table."""
+
     measures: list[str]  # the headers of the columns of numbers
     rows: list[Row]
 
     @property
     def has_problems(self) -> bool:
-        """Whether there are several, so that they must be named."""
+        """Whether the rows are of several settings, which must then be named."""
         return len({row.problem for row in self.rows}) > 1

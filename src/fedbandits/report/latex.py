@@ -49,7 +49,7 @@ _SCRIPTS = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
 
 
 def as_latex(text: str, math: bool = False) -> str:
-    """With `math`, what stands between `$` signs is passed on as mathematics."""
+    """The text for LaTeX. With `math`, what stands between `$` signs stays mathematics."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     if not math:
         return _plain(text)
@@ -60,16 +60,18 @@ def as_latex(text: str, math: bool = False) -> str:
 
 
 def _plain(text: str) -> str:
-    """An empty group keeps two dashes or quotes from becoming one."""
+    """The text with each character escaped, and no two dashes or quotes joined into one."""
     return re.sub(r"([-'])(?=\1)", r"\1{}", "".join(map(_character, text)))
 
 
 def _formula(text: str) -> str:
+    """A formula as written, with `%`, `&`, `#` and characters beyond ASCII made safe."""
     text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)
     return "".join(each if each.isascii() else rf"\mbox{{{_character(each)}}}" for each in text)
 
 
 def _character(character: str) -> str:
+    """LaTeX that prints one character. One that pdflatex lacks becomes its code, with a warning."""
     if " " <= character <= "~" or character in _KNOWN:
         return _TEXT.get(character, character)
     if character in _MATH:

@@ -12,6 +12,7 @@ _SHORT_HEADERS = {words_for("exchanges"): "Exchanges"}
 
 
 def latex(grid: Grid) -> str:
+    """The table as a `tabular`. A detail that every row shares is said once, under it."""
     headers = ["Method", *(_SHORT_HEADERS.get(each, each) for each in grid.measures)]
     has_math = any(isinstance(row.name.method, Formula) for row in grid.rows)
     packages = "booktabs,amsmath,amssymb" if has_math else "booktabs"
@@ -37,7 +38,7 @@ def latex(grid: Grid) -> str:
 
 
 def _method_lines(rows: list[Row], columns: int) -> Iterator[str]:
-    """Several rows of one method stand indented under its name."""
+    """The lines of one method. If it has several rows, they stand indented under its name."""
     if len(rows) == 1:
         yield _line([_text(rows[0].name.text), *map(_number, rows[0].numbers)])
         return
@@ -52,11 +53,13 @@ def _method_lines(rows: list[Row], columns: int) -> Iterator[str]:
 
 
 def _shared_details(rows: Sequence[Row]) -> list[str]:
+    """The details that all of several rows' names have. One row shares none."""
     first, *others = (row.name.details for row in rows)
     return [each for each in first if others and all(each in other for other in others)]
 
 
 def _without(row: Row, said: list[str]) -> Row:
+    """The row with a name that leaves out the details `said`."""
     details = [each for each in row.name.details if each not in said]
     return row._replace(name=Name(row.name.method, details))
 
@@ -66,6 +69,7 @@ def _line(cells: list[str]) -> str:
 
 
 def _across(text: str, columns: int) -> str:
+    """A line whose one cell spans all the columns."""
     return _line([rf"\multicolumn{{{columns}}}{{@{{}}l@{{}}}}{{{text}}}"])
 
 
@@ -74,7 +78,7 @@ def _text(text: str) -> str:
 
 
 def _number(cell: Number) -> str:
-    """The interval of a mean, or of a paired difference, is symmetric."""
+    """The mean, plus or minus half of its interval, which is symmetric."""
     mean, low, high = cell.estimate
     if math.isnan(mean):
         return "unknown"
@@ -84,6 +88,7 @@ def _number(cell: Number) -> str:
 
 
 def _in_math(text: str) -> str:
+    """A printed number, such as `1,200` or `3e-05`, for LaTeX's mathematics mode."""
     text = text.replace(",", "{,}")
     mantissa, _, power = text.partition("e")
     return rf"{mantissa} \times 10^{{{int(power)}}}" if power[-1:].isdigit() else text

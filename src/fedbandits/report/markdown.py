@@ -25,6 +25,7 @@ def escaped(value: Any) -> str:
 
 
 def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Markdown:
+    """A Markdown table, with every cell escaped."""
     lines = [[escaped(cell) for cell in row] for row in (header, *rows)]
     lines.insert(1, ["---"] * len(lines[0]))
     return Markdown("\n".join(f"| {' | '.join(cells)} |" for cells in lines))

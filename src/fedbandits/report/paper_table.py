@@ -160,6 +160,7 @@ def _measures(
 
 
 def _estimate(cell: Any, measure: Measure) -> Estimate:
+    """The cell's mean of the measure, with its 95% interval."""
     return Estimate(*(float(cell[f"{measure.name}_{end}"]) for end in ("mean", "low", "high")))
 
 
@@ -223,7 +224,7 @@ def _only_cell(found: pd.DataFrame, selector: str) -> Cell:
 
 
 def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> Name:
-    """Its method's name, and what tells it from other rows with that name."""
+    """The cell's method, with its threshold if another of `rivals` has the same name."""
     same = rivals[rivals["shown_name"] == cell["shown_name"]]
     method, *details = cell["name_words"]
     details += filter(None, [describe(cell, varying(same, ["threshold"]))])

@@ -26,7 +26,11 @@ _LIBRARIES = ("fedbandits", "scipy", "pandas", "matplotlib", "snakemake")
 
 
 def write_report(*, results: str, compute: str, others: Mapping[str, str] | None = None) -> None:
-    """`others` are the titles of the other published studies, by their folders."""
+    """Write REPORT.md and report.html in the folder `results`, from its tables and figures.
+
+    `compute` is the path of compute.json. `others` has the titles of the other published studies,
+    by their folders.
+    """
     folder = Path(results)
     tables = Tables(folder)
     markdown = _markdown(tables, json.loads(Path(compute).read_bytes()), others or {})
@@ -43,8 +47,8 @@ def _overview(experiments: list[Experiment]) -> Markdown:
         if claims:
             first, *others = claims
             more = f" (Other claims: {verdicts.tally(others)}.)" if others else ""
-            measured = "" if first["verdict"] == "holds" else f" {verdicts.measurement(first)}"
-            statement = escaped(first["statement"] + measured + more)
+            measured = "" if first["verdict"] == "holds" else f" Measured: {first['measured']}."
+            statement = escaped(first["statement"] + measured + verdicts.remark(first) + more)
             found: str = Markdown(f"**{first['verdict']}** {statement}")
         else:
             found = summary_line(experiment)

@@ -11,7 +11,7 @@ from fedbandits.report.cautions import edges_of
 from fedbandits.report.experiment import Experiment
 from fedbandits.report.markdown import Markdown, escaped, table
 from fedbandits.results.measures import Measure
-from fedbandits.results.phrases import capitalised, exact, number, rate_words, with_interval
+from fedbandits.results.phrases import capitalised, exact, number, rate_words, span, with_interval
 from fedbandits.study.selecting import tuned_keys
 
 _SMALL = 12  # rows of a table that is shown open
@@ -31,18 +31,19 @@ class Folded(NamedTuple):
 
 
 def main_table(experiment: Experiment) -> Markdown:
-    """A row for each method if that is short, and otherwise a row for each setting."""
-    if _lists_settings(experiment):
-        rows = [_finding_row(experiment, result) for result in experiment.comparisons]
-        return _table(rows, _SMALL, "findings.csv")
-    most = _MOST_ROWS if len(experiment.results) == 1 else _SMALL
-    return _table(_method_rows(experiment), most, "summary.csv")
+    """A row for each method in each setting. If that is long, a row for each setting or method."""
+    if not _is_long(experiment):
+        return _table(_method_rows(experiment), _MOST_ROWS, "summary.csv")
+    if experiment.is_about_ranges:
+        return _table(_range_rows(experiment), _SMALL, "summary.csv")
+    rows = [_finding_row(experiment, result) for result in experiment.comparisons]
+    return _table(rows, _SMALL, "findings.csv")
 
 
 def folded_tables(experiment: Experiment) -> list[Folded]:
     """Whichever of these the experiment has: all its methods, its tuning, and its savings."""
     found = []
-    if _lists_settings(experiment):
+    if _is_long(experiment) and len(experiment.results) <= _SMALL:
         every_method = _table(_method_rows(experiment), _MOST_ROWS, "summary.csv")
         found.append(Folded("Every method in each setting", "", every_method))
     if rows := _tuning_rows(experiment):
@@ -59,11 +60,23 @@ def folded_tables(experiment: Experiment) -> list[Folded]:
     return found
 
 
-def _lists_settings(experiment: Experiment) -> bool:
-    """Whether the main table has a row for each setting, as a row for each method is too long."""
-    if experiment.is_about_ranges or len(experiment.results) == 1:
+def _is_long(experiment: Experiment) -> bool:
+    """Whether `_method_rows` are too many to show open. One setting's ranking is never cut."""
+    if len(experiment.results) == 1 and not experiment.is_about_ranges:
         return False
     return sum(len(_listed_cells(experiment, result)) for result in experiment.results) > _SMALL
+
+
+def _range_rows(experiment: Experiment) -> list[Row]:
+    """The range of each method's measure and communication."""
+    return [
+        {
+            "Method": capitalised(method),
+            experiment.range_heading: span(results),
+            capitalised(experiment.cost.noun): span(costs),
+        }
+        for method, results, costs in experiment.ranges
+    ]
 
 
 def _table(rows: list[Row], most: int, file: str) -> Markdown:

@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
 import pandas as pd
 
 from fedbandits.analysis.findings import SettingResult
 from fedbandits.analysis.ranking import WITHIN_CHANCE, Cell
-from fedbandits.analysis.settings import has_budget, within_budget
-from fedbandits.report.experiment import Experiment
+from fedbandits.analysis.settings import has_budget
+from fedbandits.report.experiment import Experiment, Range
 from fedbandits.results.grouping import audited
 from fedbandits.results.measures import Measure
-from fedbandits.results.phrases import capitalised, listed, number
+from fedbandits.results.phrases import capitalised, listed, number, span
 from fedbandits.results.subjects import ALONE
 
 _MOST_SETTINGS = 6  # that are named; more are counted
@@ -25,7 +24,7 @@ def summary_line(experiment: Experiment) -> str:
     runs = audited(experiment.tables.runs_of(experiment.name))
     if experiment.figure == "coverage" and len(runs):
         held = runs["confidence_held"].eq(True).groupby(runs["cell"]).mean()
-        return f"Every confidence interval held in {_span(100 * held)}% of a cell's runs."
+        return f"Every confidence interval held in {span(100 * held)}% of a cell's runs."
     if experiment.is_about_ranges:
         return _ranges(experiment)
     comparisons = experiment.comparisons
@@ -72,31 +71,31 @@ def _across_settings(experiment: Experiment, results: list[SettingResult]) -> st
     """Each method that is clearly best somewhere, with those settings or their number."""
     titles = _without_shared_words([result.title for result in results])
     names_settings = len(results) <= _MOST_SETTINGS and not any(", " in title for title in titles)
+    unclear = [place for place, result in enumerate(results) if not result.ranking.is_clear]
+    is_never_clear = len(unclear) == len(results)
     wins: dict[str, list[int]] = defaultdict(list)  # by method, the places of its settings
-    unclear = []
     for place, result in enumerate(results):
-        if result.ranking.is_clear:
+        if result.ranking.is_clear or is_never_clear:
             wins[experiment.method_in_prose(result.ranking.rivals[0])].append(place)
-        else:
-            unclear.append(place)
-    measures = " or ".join(dict.fromkeys(_best_of(result.measure) for result in results))
-    if not wins:
-        doubts = {result.ranking.doubt for result in results}
-        reason = "" if len(doubts) > 1 or WITHIN_CHANCE in doubts else f", as {doubts.pop()}"
-        return f"No method clearly has the {measures} in any of {len(results)} settings{reason}."
 
     def where(places: list[int]) -> str:
         if len(places) == len(results):
-            return f"in all {len(results)} settings"
+            return "in both settings" if len(places) == 2 else f"in all {len(places)} settings"
         if names_settings:
             return f"for {_listed_settings(titles, places)}"
         return f"in {len(places)} of {len(results)} settings"
 
     outcomes = []
     for method, places in wins.items():
-        spent = _span(results[place].ranking.rivals[0][experiment.cost.mean] for place in places)
+        spent = span(results[place].ranking.rivals[0][experiment.cost.mean] for place in places)
         communication = "" if spent == "0" else f" ({spent} {experiment.cost.noun})"
         outcomes.append(f"{method} {where(places)}{communication}")
+    measures = " or ".join(dict.fromkeys(_best_of(result.measure) for result in results))
+    if is_never_clear:
+        doubts = {result.ranking.doubt for result in results}
+        reason = "" if len(doubts) > 1 or WITHIN_CHANCE in doubts else f", as {doubts.pop()}"
+        means = f"{capitalised(measures)} on average: {'; '.join(outcomes)}."
+        return f"No method is clearly best in any setting{reason}. {means}"
     outcomes += [f"no clear best {where(unclear)}"] if unclear else []
     return f"{capitalised(measures)}: {'; '.join(outcomes)}."
 
@@ -125,23 +124,15 @@ def _listed_settings(titles: list[str], places: list[int]) -> str:
 
 def _ranges(experiment: Experiment) -> str:
     """The range of the measure and of the communication, for each method if there are few."""
-    cells = within_budget(experiment.cells)
-    if cells.empty:
+    ranges = experiment.ranges
+    if not ranges:
         return "No method could meet the budget."
-    measure, cost = experiment.results[0].measure, experiment.cost
-    names = [experiment.method_in_prose(cell) for cell in cells.to_dict("records")]
-    if len(set(names)) > _MOST_METHODS:
-        names = [f"{len(set(names))} methods"] * len(names)
-    ranges = [
-        f"{_span(rows[measure.mean])} for {name}, with {_span(rows[cost.mean])} {cost.noun}"
-        for name, rows in cells.groupby(pd.Series(names, cells.index), sort=False)
+    if len(ranges) > _MOST_METHODS:
+        results = [mean for each in ranges for mean in each.results]
+        costs = [mean for each in ranges for mean in each.costs]
+        ranges = [Range(f"{len(ranges)} methods", results, costs)]
+    phrases = [
+        f"{span(results)} for {method}, with {span(costs)} {experiment.cost.noun}"
+        for method, results, costs in ranges
     ]
-    return f"{measure.heading}: {'; '.join(ranges)}."
-
-
-def _span(values: Iterable[float]) -> str:
-    """Such as `3 to 40`, or `3` if the least and the most read the same."""
-    known = sorted(value for value in values if pd.notna(value))
-    if not known:
-        return "unknown"
-    return " to ".join(dict.fromkeys([number(known[0]), number(known[-1])]))
+    return f"{experiment.range_heading}: {'; '.join(phrases)}."

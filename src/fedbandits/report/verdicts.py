@@ -57,6 +57,11 @@ def badge(claim: Claim) -> Markdown:
     return Markdown(f"**{verdict_word(claim)}** {escaped(claim['remark'])}".strip())
 
 
+def remark(claim: Claim) -> str:
+    """Whatever must be read beside the verdict, in brackets after a space."""
+    return f" ({capitalised(claim['remark'])}.)" if claim["remark"] else ""
+
+
 def measurement(claim: Claim) -> str:
     """What was measured, as a sentence."""
     return f"{capitalised(claim['measured'])}."

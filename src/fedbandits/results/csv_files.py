@@ -14,7 +14,7 @@ _FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 
 def as_csv(table: pd.DataFrame, header: bool = True) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """The table as CSV. Text that a spreadsheet would run gets a leading apostrophe."""
     table = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_inert)
@@ -22,21 +22,27 @@ def as_csv(table: pd.DataFrame, header: bool = True) -> str:
 
 
 def _inert(value: Any) -> Any:
+    """The value, after an apostrophe if a spreadsheet would take it for a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def _as_written(value: Any) -> Any:
+    """The value without the apostrophe that `_inert` added."""
     return value.removeprefix("'") if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def rounded(value: Any, digits: int = 7) -> Any:
-    """To significant digits, which hides the last bits that processors may differ in."""
+    """A float to so many significant digits, which hides differences between processors.
+
+    Whole numbers and other values are returned as they are.
+    """
     if not isinstance(value, float) or value.is_integer():
         return value
     return float(f"{value:.{digits}g}")
 
 
 def read_csv(path: Path) -> pd.DataFrame:
+    """Read a table that `as_csv` wrote. Only an empty field is missing, so `NA` stays text."""
     try:
         table = pd.read_csv(
             path,

@@ -1,7 +1,6 @@
 """Split a table's rows into problems, series and paired seeds."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -13,8 +12,28 @@ PROBLEM = ("task", "horizon", "clients", "dim", "arms", "noise", "gap")
 CONTENDER = ("method", "arrival", "fixed_threshold")
 
 
-def groups(table: pd.DataFrame, keys: Any) -> Iterator[pd.DataFrame]:
-    """The groups in order of first appearance, keeping those whose key is empty."""
+def groups(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[pd.DataFrame]:
+    """Split a table by some columns, in order of first appearance, and keep blank keys.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Any table.
+    keys : sequence of str
+        The columns. With none, the whole table is the one group.
+
+    Returns
+    -------
+    iterator of DataFrame
+        The rows of each group.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"threshold": [1, None, 1]})
+    >>> [len(group) for group in groups(table, ["threshold"])]
+    [2, 1]
+    """
     if not list(keys):
         yield from [table] if len(table) else []
         return
@@ -34,11 +53,12 @@ def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.Data
 
 
 def audited(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs whose confidence intervals were checked against the true model."""
     return runs.dropna(subset="confidence_held") if "confidence_held" in runs else runs.iloc[:0]
 
 
 def on_confidence_event(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs that the regret bounds speak of."""
+    """The audited runs in which every confidence interval held, as the regret bounds assume."""
     runs = audited(runs)
     if "bounds_claimed" in runs:
         runs = runs[runs["bounds_claimed"].ne(False)]

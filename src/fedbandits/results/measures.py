@@ -43,5 +43,5 @@ REGRET = Measure("regret")
 
 
 def usual_measure(cells: pd.DataFrame) -> str:
-    """Regret, or reward a pull on a log, where regret is unknown."""
+    """The measure to draw by default: regret, or on a log, where that is unknown, reward a pull."""
     return "regret" if cells["regret_mean"].notna().any() else "reward_per_pull"

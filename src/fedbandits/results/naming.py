@@ -25,7 +25,10 @@ _DETAILS = ("noise_scale", "batches", "privacy_delta")
 
 
 def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
-    """Options that need saying only once, as every method that takes them has the same."""
+    """The options that a caption can give once, as every method that takes them agrees.
+
+    Only details qualify, such as `noise_scale` or a tuned key, and a channel that all rivals use.
+    """
     methods = cells.drop_duplicates("method").to_dict("records")
     named = {key: value for row in methods for key, value in options_of(row).items()}
     has_rivals = cells["algorithm"].nunique() > 1
@@ -58,10 +61,16 @@ def for_display(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _family(row: Any, column: str) -> list[Any]:
+    """The name of a row's method or task (as `column` says), with its rule, channel and the like."""
     return [name_of(row, column), *map(options_of(row, column).get, PART_KEYS)]
 
 
-def _with_defaults(row: Any, siblings: list[Any], own: pd.DataFrame, column: str) -> dict[str, Any]:
+def _with_defaults(row: Any, siblings: list[Any], cells: pd.DataFrame, column: str) -> dict[str, Any]:
+    """The options to show for a row's method or task (as `column` says).
+
+    They are its own, and its value of each key that one of its `siblings` sets. `cells` are all the
+    rows with its label.
+    """
     options = options_of(row, column)
     shown = {key: value for key, value in options.items() if is_variant(key, value)}
     keys = {
@@ -71,7 +80,7 @@ def _with_defaults(row: Any, siblings: list[Any], own: pd.DataFrame, column: str
         if value is not None and not is_variant(key, value)
     }
     for key in sorted({*keys, *options} - shown.keys()):
-        values = own[key].dropna().drop_duplicates().tolist()
+        values = cells[key].dropna().drop_duplicates().tolist()
         if key in options:
             shown[key] = options[key]
         elif values:
@@ -82,16 +91,20 @@ def _with_defaults(row: Any, siblings: list[Any], own: pd.DataFrame, column: str
 
 
 def _as_set(key: str, value: Any) -> Any:
-    """A column that holds both numbers and words, as `ridge` can, is read as text."""
+    """The value as the study gave it. Numbers in a column that also has words are read as text."""
     return as_number(value) if key in KEYS and isinstance(value, str) else value
 
 
 def method_names(cells: pd.DataFrame) -> dict[tuple[int, str], str]:
+    """As `method_words`, with each method's words joined by commas."""
     return {key: ", ".join(words) for key, words in method_words(cells).items()}
 
 
 def method_words(cells: pd.DataFrame) -> dict[tuple[int, str], list[str]]:
-    """By pick and method. A label that a user gave is followed by what tells its methods apart."""
+    """The words of each method's name, by its `pick` and `method`.
+
+    A label that the user gave is followed by the options that tell its methods apart.
+    """
     rows = for_display(cells).drop_duplicates(["pick", "method"]).to_dict("records")
     names = {}
     for row in rows:
@@ -120,14 +133,14 @@ def users_parts(row: Any) -> tuple[str, ...]:
 
 
 def method_places(cells: pd.DataFrame) -> pd.Series:
-    """Each row's method's place: built-in algorithms in their order, with their values rising."""
+    """For each row, its method's rank in a legend: built-in algorithms first, values rising."""
     firsts = for_display(cells).drop_duplicates("method").to_dict("records")
     firsts.sort(key=lambda row: (_RANKS.get(row["algorithm"], len(_RANKS)), in_value_order(row)))
     return cells["method"].map({row["method"]: place for place, row in enumerate(firsts)})
 
 
 def in_problem_order(cells: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Sorted by these columns. The main task comes first, and skew 3 before skew 100."""
+    """The cells sorted by these columns. The main task is first, and skew 3 before skew 100."""
     firsts = for_display(cells).drop_duplicates("task").to_dict("records")
     firsts.sort(key=lambda row: (name_of(row, "task") != MAIN_TASK, in_value_order(row, "task")))
     places = {row["task"]: place for place, row in enumerate(firsts)}

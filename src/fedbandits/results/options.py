@@ -21,6 +21,7 @@ _decoded = cache(json.loads)
 
 
 def options_of(row: Any, column: str = "method") -> dict[str, Any]:
+    """The options in which a row's method, or with `column` its task, departs from the defaults."""
     return dict(_decoded(row[f"{column}_options"]))
 
 
@@ -41,33 +42,40 @@ def is_variant(key: str, value: Any) -> bool:
     return key in PART_KEYS or has_look(key, value) or (key in KEYS and value is True)
 
 
-def _word(key: str, value: Any, is_own: bool) -> str:
-    if not is_own and has_look(key, value):
+def _word(key: str, value: Any, is_plugins: bool) -> str:
+    """One option as a label spells it: `guided` or `width=0.3`. A plugin's always has its key."""
+    if not is_plugins and has_look(key, value):
         return str(value)
     return "regrouped" if key == "regroup" else f"{key}={rounded(value, 10)}".removesuffix(".0")
 
 
-def label(name: str, options: Mapping[str, Any], own: Collection[str] = ()) -> str:
-    """Such as `async_fedsuplinucb guided ridge=noise`. `own` are plugins' parameters."""
-    words = [_word(key, value, key in own) for key, value in options.items()]
+def label(name: str, options: Mapping[str, Any], of_plugins: Collection[str] = ()) -> str:
+    """Such as `async_fedsuplinucb guided ridge=noise`. `of_plugins` are plugins' parameters."""
+    words = [_word(key, value, key in of_plugins) for key, value in options.items()]
     return " ".join([name, *sorted(words, key=lambda word: "=" in word or word == "regrouped")])
 
 
 def recovered_options(row: Any, column: str = "method") -> dict[str, Any]:
-    """For a table that came without its options: the columns whose values its label spells."""
+    """The options of a row's method or task, for a table that came without study.json.
+
+    They are the columns whose values the row's label spells, in the label's order.
+    """
     text, found = f"{row[column]} ", []
     for key, value in row.items() if " " in row[column] else ():
         if key == column or pd.isna(value):
             continue
         for each in (value, TUNED):
-            for word in {_word(key, each, is_own=False), _word(key, each, is_own=True)}:
+            for word in {_word(key, each, is_plugins=False), _word(key, each, is_plugins=True)}:
                 if f" {word} " in text and (each is value or key != "regroup"):
                     found.append((text.index(f" {word} "), key, each))
     return {key: value for _, key, value in sorted(found, key=lambda each: each[0])}
 
 
 def with_options(table: pd.DataFrame, stored: Mapping[str, Any]) -> pd.DataFrame:
-    """`stored` has each task's and method's options by its label, as study.json does."""
+    """The table with the columns `task_options` and `method_options`.
+
+    `stored` has each task's and method's options by its label, as study.json does.
+    """
     for column in LABELS:
         known, texts = stored.get(column, {}), {}
         for row in table.drop_duplicates(column).to_dict("records"):
@@ -79,7 +87,10 @@ def with_options(table: pd.DataFrame, stored: Mapping[str, Any]) -> pd.DataFrame
 
 
 def relabelled(table: pd.DataFrame, column: str, changed: Mapping[str, Any]) -> pd.DataFrame:
-    """`changed` has the new name and options of some of the labels."""
+    """The table with some tasks or methods (as `column` says) renamed.
+
+    `changed` maps an old label to the new name and options.
+    """
     labels = {old: label(*new) for old, new in changed.items()}
     texts = {old: json.dumps(options) for old, (_, options) in changed.items()}
     old, options = table[column], f"{column}_options"
@@ -121,7 +132,7 @@ def in_value_order(row: Any, column: str = "method") -> tuple[Any, ...]:
 
 
 def _sortable(value: Any) -> tuple[int, float, str]:
-    """Numbers, then texts, then a blank."""
+    """A key that sorts numbers first, then texts, then a blank."""
     if isinstance(value, int | float):
         return 0, value, ""
     return (2, 0, "") if value is None else (1, 0, value)

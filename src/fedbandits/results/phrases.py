@@ -88,7 +88,7 @@ DEFAULT = "default"  # the value of an option whose default moves with the probl
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Whole above 100, with separators; else to `digits` significant digits."""
+    """A result for a reader: whole with separators from 100 up, or else to so many digits."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
     if abs(value) >= 99.95:
@@ -99,7 +99,7 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def has_interval(value: float, low: float, high: float) -> bool:
-    """An estimate has no interval if there is one seed, or if no seed changes it."""
+    """Whether the interval has a width. It has none with one seed, or if no seed moves it."""
     return high - low > 1e-9 * abs(value)
 
 
@@ -112,17 +112,26 @@ def in_digits(value: float, low: float, high: float) -> list[str]:
 
 
 def with_interval(value: float, low: float, high: float) -> str:
+    """Such as `12 (10 to 14)`, or `12` if there is no interval."""
     shown, *ends = in_digits(value, low, high)
     return f"{shown} ({ends[0]} to {ends[1]})" if ends else shown
 
 
+def span(values: Iterable[float]) -> str:
+    """Such as `3 to 40`, or `3` if the least and the most read the same."""
+    known = sorted(value for value in values if pd.notna(value))
+    if not known:
+        return "unknown"
+    return " to ".join(dict.fromkeys([number(known[0]), number(known[-1])]))
+
+
 def words_for(name: str) -> str:
-    """A column, as an axis or a header."""
+    """A column's name as an axis or a header has it."""
     return WORDS.get(name) or capitalised(name.replace("_", " "))
 
 
 def noun_for(name: str) -> str:
-    """A column, in a sentence."""
+    """A column's name as a sentence has it."""
     return _NOUNS.get(name) or name.replace("_", " ")
 
 
@@ -137,22 +146,24 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
 
 
 def exact(value: Any) -> str:
-    """A value that was set, which must not be rounded into its neighbour."""
+    """A value that the study set, with enough digits to tell it from its neighbours in a sweep."""
     if isinstance(value, str | bool):
         return str(value)
     return f"{value:,.0f}" if float(value).is_integer() else f"{value:,.6g}"
 
 
 def varying(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    """Those of the columns `keys` that have several values. A blank counts as one."""
     return [key for key in keys if table[key].nunique(dropna=False) > 1]
 
 
 def describe(row: Any, keys: Iterable[str]) -> str:
-    """Such as `sphere, T = 40,000, M = 20`."""
+    """A row's values of these keys in words, such as `sphere, T = 40,000, M = 20`."""
     return ", ".join(PHRASES[key].format(_value(row, key)) for key in keys if pd.notna(row[key]))
 
 
 def _value(row: Any, key: str) -> str:
+    """A row's value of one key, in words."""
     if key == "method":
         return in_prose(row)
     if key == "task":
@@ -164,12 +175,13 @@ def _value(row: Any, key: str) -> str:
 
 
 def shared_setting(table: pd.DataFrame) -> str:
-    """What all the rows' problems have in common."""
+    """What all the rows' problems have in common, in words."""
     differing = varying(table, PROBLEM)
     return describe(table.iloc[0], [key for key in PROBLEM if key not in differing])
 
 
 def algorithm_name(algorithm: str) -> str:
+    """The name that a built-in algorithm or rule has in print. A user's keeps its own."""
     declared = ALGORITHMS.get(algorithm) or RULES.get(algorithm)
     return getattr(declared, "label", "") or algorithm
 
@@ -217,7 +229,7 @@ def in_prose(cell: Any) -> str:
 
 
 def rate_words(cell: Any) -> str:
-    """What sets how often a cell communicates, unless its name has that already."""
+    """Such as `threshold 0.1` or `8 batches`; or '' if the cell has neither, or its name says it."""
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"
     if pd.notna(cell.get("batches")) and options_of(cell).get("batches", TUNED) == TUNED:
@@ -232,5 +244,5 @@ def budget_words(cells: pd.DataFrame) -> str:
 
 
 def contender(cell: Any) -> str:
-    """A cell's method and threshold, for a sentence."""
+    """A cell's method and threshold, for a sentence: `FedLinUCB at threshold 0.1`."""
     return " at ".join(filter(None, [in_prose(cell), rate_words(cell)]))

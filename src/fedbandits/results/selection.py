@@ -19,11 +19,12 @@ def as_list(given: str | Sequence[str]) -> list[str]:
 
 
 def _variants(row: Any) -> dict[str, Any]:
+    """The options that make a row's method another one, such as `lenient`."""
     return {key: value for key, value in options_of(row).items() if is_variant(key, value)}
 
 
 def _is_at_default(row: Any, key: str, text: str) -> bool:
-    """Whether the text is `default`, and the cell leaves that option so."""
+    """Whether `text` is the word `default`, and the row leaves the option `key` at its default."""
     if text != DEFAULT or key not in row or key in (*PROBLEM, "arrival", "algorithm"):
         return False
     if key == "threshold":
@@ -32,6 +33,7 @@ def _is_at_default(row: Any, key: str, text: str) -> bool:
 
 
 def _selects(selector: str, row: Any) -> bool:
+    """Whether a selector, such as `fedlinucb width=0.3`, is true of this row."""
     words = []
     for word in selector.split():
         key, _, text = word.partition("=")
@@ -68,7 +70,10 @@ def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.Da
 
 
 def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
-    """The cells with each key's value, or one of a list, and those that do not take the key."""
+    """The cells that have the value, or one of the list, that `where` gives for each key.
+
+    A cell that does not take a key is kept.
+    """
     keys = cells.columns[: list(cells).index("seeds")]
     for key, given in where.items():
         if key not in cells:
@@ -81,6 +86,7 @@ def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _has_value(cells: pd.DataFrame, key: str, value: Any) -> pd.Series:
+    """For each cell, whether it has this value of the key. Raises `InputError` if none does."""
     rows, text = cells.to_dict("records"), str(value)
     has_it = [has_value(row, key, text) or _is_at_default(row, key, text) for row in rows]
     if not any(has_it):
@@ -91,9 +97,10 @@ def _has_value(cells: pd.DataFrame, key: str, value: Any) -> pd.Series:
 
 
 def picked(cells: pd.DataFrame, methods: Methods) -> pd.DataFrame:
-    """With the columns `pick`, the place of a row's selector, and `given_label`.
+    """The cells of these methods, in their order, with two more columns.
 
-    A cell that several selectors match goes to the one that matches the fewest.
+    `pick` is the place of the selector that took the cell, and `given_label` is the user's label
+    for it. A cell that several selectors match goes to the one that matches the fewest.
     """
     labels = methods if isinstance(methods, Mapping) else dict.fromkeys(as_list(methods), "")
     if not labels:

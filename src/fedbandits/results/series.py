@@ -23,7 +23,10 @@ TASK_NAMES = ("environment", "data")
 
 
 def along_rate(cells: pd.DataFrame) -> pd.DataFrame:
-    """Each method as one series, from the most communication to the least."""
+    """The cells from the most communication to the least, with no `batches` in their labels.
+
+    Each method is then one series, whether it sweeps a threshold or a number of batches.
+    """
     order = {"threshold": True}  # whether each is sorted rising
     if "batches" in cells and pd.api.types.is_numeric_dtype(cells["batches"]):
         is_tuned = cells["tuned_keys"].astype(str).str.contains(r"\bbatches\b")
@@ -69,14 +72,40 @@ def swept_sizes(cells: pd.DataFrame) -> dict[str, int]:
 
 
 def swept_key(cells: pd.DataFrame, otherwise: str = "horizon") -> str:
-    """The numeric option with the most values; failing that a size, and then a rate."""
+    """Find the key that an experiment sweeps.
+
+    It is the numeric option with the most values; failing that a size, and then a threshold or
+    a number of batches.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    otherwise : str
+        What to return if nothing is swept.
+
+    Returns
+    -------
+    str
+        The key.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> swept_key(tables.cells("cw-oful"))
+    'flipped'
+    """
     counts = {key: count for key, count in swept_options(cells).items() if key not in RATES}
     counts = counts or swept_sizes(cells) or dict.fromkeys(swept_rates(cells), 1)
     return max(counts, key=counts.__getitem__, default=otherwise)
 
 
 def along(cells: pd.DataFrame, key: str) -> pd.DataFrame:
-    """Each method as one series along the key. Its cells that leave the key blank stay apart."""
+    """The cells with labels that leave out the key, so that each method is one series along it.
+
+    Where a method also has cells that leave the key blank, as without privacy, those form another.
+    """
     merged = unnamed(cells, key, *_moving_with(cells, key))
     family = ["algorithm"] if key in BLANKS else list(LABELS)
     has_values = merged.groupby(family)[key].transform("count") > 0
@@ -108,7 +137,7 @@ def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
 
 
 def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
-    """The columns that tell problems apart, without the key and the sizes that it determines."""
+    """The columns that tell problems apart when `key` is swept, without those that move with it."""
     others = ["fixed_gap" if each == "gap" else each for each in PROBLEM if each != key]
     if key is None or key in RATES:
         return others

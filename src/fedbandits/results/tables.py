@@ -30,9 +30,9 @@ def with_bits(table: pd.DataFrame) -> pd.DataFrame:
     if "bits_sent" in table or "bits_sent_mean" in table:
         return table
     ends = [end for end in ENDS if f"scalars{end}" in table]
-    place = list(table).index(f"scalars{ends[-1]}") + 1 if ends else 0
-    # A parameter would come before the measures.
-    is_stored = any(f"bits{end}" in list(table)[place:] for end in ends)
+    # The measure follows the scalars. A parameter of the same name would come before them.
+    after_scalars = list(table)[list(table).index(f"scalars{ends[-1]}") + 1 if ends else 0 :]
+    is_stored = any(f"bits{end}" in after_scalars for end in ends)
     found = {
         e: table[f"bits{e}"] if is_stored else SCALAR_BITS * table[f"scalars{e}"] for e in ends
     }
@@ -42,7 +42,7 @@ def with_bits(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def measures_in(summary: pd.DataFrame) -> list[str]:
-    """With the study's own metrics. They come after `seeds`, and parameters before it."""
+    """The names of a summary's measures and metrics: those with intervals after `seeds`."""
     results = [str(name) for name in summary.columns[list(summary).index("seeds") :]]
     return [name.removesuffix("_low") for name in results if name.endswith("_low")]
 
@@ -64,17 +64,18 @@ def with_series_columns(
     )
     table = with_options(table, options or {})
     problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
-    usual = [_default_gap(*problem) for problem in problems]
-    is_chosen = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
+    default_gaps = [_default_gap(*problem) for problem in problems]
+    is_tuned = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
     table = table.assign(
         over_budget=table["over_budget"].eq(True),
-        fixed_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_chosen),
-        fixed_gap=table["gap"].where((table["gap"] / usual - 1).abs() > 1e-8),
+        fixed_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_tuned),
+        fixed_gap=table["gap"].where((table["gap"] / default_gaps - 1).abs() > 1e-8),
     )
     return table.assign(**{old: table[new] for old, new in RENAMED_COLUMNS.items()})
 
 
 def _default_gap(environment: str, *sizes: Any) -> float:
+    """The gap that a built-in environment has by default at these sizes, or NaN if it has none."""
     for key in getattr(catalog.ENVIRONMENTS.get(environment), "keys", ()):
         if key.name == "gap":
             return float(key.default_at(Size(*sizes), {}))
@@ -82,10 +83,35 @@ def _default_gap(environment: str, *sizes: Any) -> float:
 
 
 class Tables:
-    """The tables in a folder, each read on first use."""
+    """The tables of a finished study, each read on first use.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A study's results, such as `results/mine`; or its `tables`, or a published copy.
+
+    Attributes
+    ----------
+    study : dict
+        The study's name, experiments and data, from study.json.
+    summary : DataFrame
+        A row for each cell of each experiment, with each measure's mean and 95% interval.
+    runs : DataFrame
+        A row for each seed of each of those cells.
+    distinct_runs : DataFrame
+        Each run once, however many experiments list it.
+    measures : list of str
+        The names of the measures, and of the study's metrics.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> tables.measures[:3]
+    ['regret', 'reward', 'exchanges']
+    """
 
     def __init__(self, folder: str | Path) -> None:
-        """`folder` is a study's results, its tables, or a published copy."""
         inner = Path(folder, "tables")
         self.folder = inner if inner.is_dir() else Path(folder)
         self._read: dict[str, pd.DataFrame] = {}
@@ -101,16 +127,54 @@ class Tables:
 
     @property
     def _options(self) -> dict[str, Any]:
+        """The options behind each task's and method's label, if the folder has study.json."""
         return self.study.get("options", {}) if (self.folder / "study.json").exists() else {}
 
     def measure_of(self, experiment: str) -> Measure | None:
-        """The measure that the study says the experiment is about, if it names one."""
+        """Get the measure that the study says an experiment is about.
+
+        Parameters
+        ----------
+        experiment : str
+            The experiment's name.
+
+        Returns
+        -------
+        Measure or None
+            Its `name`, `label` and direction; None if the study names none.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> fb.Tables("paper_results/field").measure_of("exposure").name
+        'given_away'
+        """
         self.cells(experiment)  # refuses a wrong name
         (described,) = (each for each in self.study["experiments"] if each["name"] == experiment)
         return Measure(**described["measure"]) if "measure" in described else None
 
     def measure(self, name: str, experiment: str) -> Measure:
-        """With the label and direction that this experiment gives it, or else that any does."""
+        """Get a measure, with the label and direction that the study gives it.
+
+        Parameters
+        ----------
+        name : str
+            A measure or a metric.
+        experiment : str
+            The experiment whose words come first. Failing those, any other's are used.
+
+        Returns
+        -------
+        Measure
+            Its `name`, `label` and direction.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> tables = fb.Tables("paper_results")
+        >>> tables.measure("reward", "he-et-al").more_is_better
+        True
+        """
         others = [self.measure_of(each["name"]) for each in self.study["experiments"]]
         named = [self.measure_of(experiment), *others]
         return next((each for each in named if each and each.name == name), Measure(name))
@@ -124,17 +188,73 @@ class Tables:
         return with_series_columns(self.table("summary"), self._options)
 
     def table(self, name: str) -> pd.DataFrame:
+        """Read one of the CSV files.
+
+        Parameters
+        ----------
+        name : str
+            Its name without `.csv`, such as `claims` or `findings`.
+
+        Returns
+        -------
+        DataFrame
+            A copy, which may be changed.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> tables = fb.Tables("paper_results")
+        >>> "verdict" in tables.table("claims")
+        True
+        """
         if name not in self._read:
             self._read[name] = read_csv(self.folder / f"{name}.csv")
         return self._read[name].copy()
 
     def cells(self, experiment: str) -> pd.DataFrame:
-        """An experiment's rows of summary.csv."""
+        """Get an experiment's rows of summary.csv.
+
+        Parameters
+        ----------
+        experiment : str
+            The experiment's name.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cell.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> tables = fb.Tables("paper_results")
+        >>> sorted(tables.cells("he-et-al")["algorithm"])
+        ['async_linucb', 'fedlinucb', 'linucb']
+        """
         if experiment not in (names := self.summary["experiment"].unique()):
             raise InputError(f"{self.folder}: {unknown('experiment', experiment, names)}")
         return self.summary[self.summary["experiment"] == experiment]
 
     def runs_of(self, experiment: str) -> pd.DataFrame:
+        """Get an experiment's rows of runs.csv.
+
+        Parameters
+        ----------
+        experiment : str
+            The experiment's name.
+
+        Returns
+        -------
+        DataFrame
+            A row for each seed of each cell.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> tables = fb.Tables("paper_results")
+        >>> tables.runs_of("he-et-al")["cell"].nunique()
+        3
+        """
         self.cells(experiment)  # refuses a wrong name
         return self.runs[self.runs["experiment"] == experiment]
 
@@ -144,6 +264,7 @@ class Tables:
 
     @cached_property
     def bits_name(self) -> str:
+        """`bits`, or `bits_sent` if a plugin has a parameter named `bits`."""
         return "bits" if "bits" in self.measures and "bits" not in self.summary else "bits_sent"
 
     @property
@@ -152,7 +273,25 @@ class Tables:
         return self.runs.drop_duplicates(["cell", "seed"])
 
     def curves(self, experiment: str) -> pd.DataFrame:
-        """An experiment's rows of curves.csv, with their cells' columns."""
+        """Get an experiment's mean curves over time.
+
+        Parameters
+        ----------
+        experiment : str
+            The experiment's name.
+
+        Returns
+        -------
+        DataFrame
+            A row for each cell at each checkpoint `pull`, with the cell's columns.
+
+        Examples
+        --------
+        >>> import fedbandits as fb
+        >>> tables = fb.Tables("paper_results")
+        >>> {"pull", "regret_mean", "method"} <= set(tables.curves("he-et-al"))
+        True
+        """
         curves, keys = with_bits(self.table("curves")), ["cell", "seeds"]
         cells = self.cells(experiment).drop(columns=curves.columns.drop(keys), errors="ignore")
         return cells.merge(curves, on=keys)
