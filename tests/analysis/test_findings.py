@@ -191,6 +191,19 @@ def test_the_line_says_where_the_order_changes_and_where_it_cannot_tell(folder):
     assert line.endswith("LinUCB alone for heterogeneity 3; no clear best for heterogeneity 1.")
 
 
+def test_growth_and_worst_cases_get_their_ranges_and_no_winner():
+    published = fb.Tables(ROOT / "paper_results")
+    growth = experiment(published, "communication-growth")
+    exchanges = growth.cells.query("method == 'async_fedsuplinucb'")["exchanges_mean"]
+    assert f"with {exchanges.min():,.0f} to {exchanges.max():,.0f} exchanges" in summary_line(
+        growth
+    )
+    dimension = experiment(published, "regret-dimension")
+    ours = dimension.cells.query("method == 'async_fedsuplinucb'")
+    worst = {each.method: sorted(each.results) for each in dimension.ranges}
+    assert worst["Async FedSupLinUCB"] == sorted(ours.groupby("dim")["regret_mean"].max())
+
+
 def test_a_cell_over_its_budget_is_listed_and_never_ranked_or_drawn(folder):
     tables = with_regret(folder, lambda runs: np.where(runs["algorithm"] == "Gossip", 1.0, 9))
     assert tables.cells("budget").query("over_budget")["budget"].tolist() == [10]

@@ -134,7 +134,8 @@ def _interval(sample: _Sample, level: float) -> Estimate:
 def why_unranked(cells: list[Cell]) -> str | None:
     """Why nothing can be ranked on the log that these cells replay, or None if it can."""
     reasons = {
-        "biased_log": "the log's replay is biased (see the warning on its data)",
+        "biased_log": "the log is sorted, contradicts its propensities, or has too high a floor on "
+        "them, so its replay is biased",
         "too_few_rows": "too few of the log's rewards count to tell the algorithms apart",
     }
     for column, reason in reasons.items():

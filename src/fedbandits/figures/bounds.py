@@ -62,7 +62,11 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         useful.barh(place, 100, 0.6, color="#EEEEEE")
         useful.barh(place, share, 0.6, color=colour)
         useful.text(
-            102, place, f"{number(share, 2)}% of {len(bounded):,}", va="center", fontsize=font_size(8)
+            102,
+            place,
+            f"{number(share, 2)}% of {len(bounded):,}",
+            va="center",
+            fontsize=font_size(8),
         )
     broken: dict[str, Any] = {"color": "#FBDCC8", "linewidth": 0}
     obeyed.axvspan(1, 3, **broken)

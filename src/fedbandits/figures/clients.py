@@ -9,7 +9,11 @@ from fedbandits.figures.palette import Palette
 from fedbandits.results.phrases import WORDS
 from fedbandits.results.series import client_sweeps
 
-_PANELS = {"per_client": "Regret per client", "regret": "Total regret", "exchanges": WORDS["exchanges"]}
+_PANELS = {
+    "per_client": "Regret per client",
+    "regret": "Total regret",
+    "exchanges": WORDS["exchanges"],
+}
 
 
 @styled

@@ -190,5 +190,7 @@ def _users_symbols(names: list[str]) -> dict[str, tuple[str, str]]:
     for name in names:
         start = zlib.crc32(name.encode()) % len(_USERS)
         order = itertools.chain(_USERS[start:], _USERS[:start], itertools.islice(more, 1))
-        symbols[name] = next((each for each in order if each not in symbols.values()), _USERS[start])
+        symbols[name] = next(
+            (each for each in order if each not in symbols.values()), _USERS[start]
+        )
     return symbols

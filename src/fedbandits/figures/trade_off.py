@@ -65,8 +65,8 @@ def trade_off(
         scale(panel, "y", measure.heading, log=is_log)
         panel.set_title(title if len(problems) > 1 else "")
     ranges = [
-        f"from {number(thresholds.min())} to {number(thresholds.max())} for {algorithm_name(str(name))}"
-        for name, thresholds in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
+        f"from {number(tried.min())} to {number(tried.max())} for {algorithm_name(str(name))}"
+        for name, tried in cells.dropna(subset="threshold").groupby("algorithm")["threshold"]
     ]
     along = (
         f"{direction(cells)} Thresholds are {'; '.join(ranges)}." if ranges else direction(cells)

@@ -55,7 +55,9 @@ class Experiment:
         """Whether it asks how far a few methods' results move, and not which method is best."""
         sweeps_rate = self.figure == "sweep" and swept_key(self.cells) in RATES
         methods = {self.method(cell) for cell in self.cells.to_dict("records")}
-        asks_so = self.figure in ("growth", "trade-off") or (sweeps_rate and "measure" in self.described)
+        asks_so = self.figure in ("growth", "trade-off") or (
+            sweeps_rate and "measure" in self.described
+        )
         return self.is_worst_case or not self.comparisons or (asks_so and len(methods) <= 3)
 
     @cached_property

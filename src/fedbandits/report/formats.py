@@ -56,7 +56,7 @@ def as_markdown(grid: Grid) -> str:
 
 
 def csv(grid: Grid) -> str:
-    """The table as CSV, with four columns a measure: its mean, both ends, and whether it is best."""
+    """The table as CSV, with each measure's mean, both ends, and whether it is best."""
     ends = ("", " low", " high", " is best")
     columns = [*_text_headers(grid), *(f"{name}{end}" for name in grid.measures for end in ends)]
     rows = []

@@ -61,15 +61,17 @@ def for_display(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _family(row: Any, column: str) -> list[Any]:
-    """The name of a row's method or task (as `column` says), with its rule, channel and the like."""
+    """The name of a row's method or task (as `column` says), with any rule, channel and so on."""
     return [name_of(row, column), *map(options_of(row, column).get, PART_KEYS)]
 
 
-def _with_defaults(row: Any, siblings: list[Any], cells: pd.DataFrame, column: str) -> dict[str, Any]:
+def _with_defaults(
+    row: Any, siblings: list[Any], cells: pd.DataFrame, column: str
+) -> dict[str, Any]:
     """The options to show for a row's method or task (as `column` says).
 
-    They are its own, and its value of each key that one of its `siblings` sets. `cells` are all the
-    rows with its label.
+    They are its own, and its value of each key that one of its `siblings` sets. `cells` are all
+    the rows with its label.
     """
     options = options_of(row, column)
     shown = {key: value for key, value in options.items() if is_variant(key, value)}

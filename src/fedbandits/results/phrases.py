@@ -229,7 +229,7 @@ def in_prose(cell: Any) -> str:
 
 
 def rate_words(cell: Any) -> str:
-    """Such as `threshold 0.1` or `8 batches`; or '' if the cell has neither, or its name says it."""
+    """Such as `threshold 0.1` or `8 batches`; or '' if it has neither, or its name says so."""
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"
     if pd.notna(cell.get("batches")) and options_of(cell).get("batches", TUNED) == TUNED:
