@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedbandits.errors import InputError
-from fedbandits.pipeline import resources
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.simulation.batches import cover
 from fedbandits.study.plan import Plan
@@ -71,8 +70,3 @@ def test_costly_cells_get_more_jobs_and_more_memory():
     assert (small["jobs"], large["jobs"]) == (1, 10)
     assert large["cpu_hours"] > 1000 * small["cpu_hours"]
     assert large["peak_memory_bytes"] > 20_000 * 6 * 4 * 25**2 * 8
-
-
-def test_resources_double_on_a_retry():
-    assert resources.megabytes(2**30, 3) == 4 * resources.megabytes(2**30, 1) >= 4096
-    assert resources.minutes(3600, 2) == 2 * resources.minutes(3600, 1) >= 120

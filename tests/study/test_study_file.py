@@ -22,6 +22,7 @@ experiments:
     threshold: [0.001, 0.5]
 """
 PACKAGED = sorted([*ROOT.glob("config/*.yaml"), *ROOT.glob("examples/*.yaml")])
+PACKAGED = [path for path in PACKAGED if path.name != "config.yaml"]  # which is no whole study
 
 
 def plan_of(folder, text, encoding="utf-8"):

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import ROOT, SMALL, small_study
-from fedbandits.report.advice import edge_warnings
 from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.pipeline.freezing import freeze
+from fedbandits.report.cautions import warnings_of
+from fedbandits.report.experiment import experiments_of
 from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -42,7 +43,7 @@ def test_the_choice_is_the_best_on_seeds_that_are_not_reported():
 def test_a_choice_at_the_edge_of_its_grid_is_pointed_out(widths, warns):
     experiment = {"algorithm": "fedlinucb", "environment": "risky", "arms": 2, "noise": 0.5}
     tables = tables_of(small_study(experiment | {"tune": {"beta": widths}}, tune_seeds=9))
-    assert bool(edge_warnings(tables)) == warns
+    assert any("edge" in each for each in warnings_of(experiments_of(tables)[0])) == warns
 
 
 def test_a_tuned_method_has_one_label_whatever_was_chosen():

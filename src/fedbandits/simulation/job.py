@@ -68,7 +68,8 @@ def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]
     header = _header(cell, problems, problem, list(measured[seeds[0]]), seconds)
     save_runs(output, header, runs, measured)
     of_record = problems.record.description if problems.record else ""
-    return header.description.removeprefix(of_record).split("\n")[1:]
+    notes = header.description.removeprefix(of_record).split("\n")[1:]
+    return [*notes, *tracking.warnings()]
 
 
 def _fitted_to_budget(cell: CellArguments, measuring: Measuring, seeds: range) -> CellArguments:
@@ -140,7 +141,7 @@ def _header(
         told=size.told,
         bounds_claimed=spec.is_ideal(values.built_in) and problem.feed.keeps_bounds(),
         is_too_small=getattr(record, "has_too_few_payouts", False),
-        is_biased=getattr(record, "is_biased", False),
+        is_biased=problem.feed.is_biased,
         tuned=cell.get("tuned", []),
         metrics=metrics,
         conditions=[name for name in spec.condition_names if name in values.identifying],

@@ -16,6 +16,9 @@ from fedbandits.study.schema import DEFAULT_STUDY
 from fedbandits.study.sources import Source
 from fedbandits.study.tuning import typical, variants
 
+# These set each method beside its own bound or rate, and not beside the other methods.
+_FIGURES_OF_BOUNDS = ("worst-case", "growth", "coverage", "constants")
+
 
 class Plan:
     """A checked study, with its experiments expanded into cells.
@@ -45,7 +48,8 @@ class Plan:
             raise InputError(f"{origin}: {error}") from error.__cause__
         self.content = {**content, "folder": str(folder.absolute())}
         self.origin = origin
-        warnings = (fairness.arrival_warning(each.name, each.cells) for each in self.experiments)
+        ranking = [each for each in self.experiments if each.figure not in _FIGURES_OF_BOUNDS]
+        warnings = (fairness.arrival_warning(each.name, each.cells) for each in ranking)
         self.warnings = [warning for warning in warnings if warning]
         self.seeds: dict[str, int] = {}
         for experiment in self.experiments:

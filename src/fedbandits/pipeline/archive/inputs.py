@@ -48,11 +48,17 @@ def inputs_of(study: FrozenPlan) -> Inputs:
                     f"the runs were simulated with two versions of {library}; delete "
                     f"{study.results}/runs, {RUN_AGAIN}"
                 )
-    files = [Path(os.path.abspath(path)) for path in sorted(read) if os.path.isfile(path)]
+    files = [file for path in sorted(read) for file in _files_at(Path(os.path.abspath(path)))]
     installed = [path for path in files if not tracking.is_users(str(path))]
     code |= {file: file.read_bytes() for file in {*files} - {*code, *installed}}
     data = {name: _data_files(name, study) for name in study.data}
     return Inputs(code, data, installed, libraries)
+
+
+def _files_at(path: Path) -> list[Path]:
+    """The file itself, all the files in a folder, or none where a plugin found nothing."""
+    found = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return [file for file in found if file.is_file() and "__pycache__" not in file.parts]
 
 
 def _read_by_claims(study: FrozenPlan) -> list[str]:
