@@ -10,7 +10,7 @@ SYNC := $(UV) sync --frozen --inexact --python $(PYTHON)
 # Otherwise each of a study's processes would compile every module that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: main quick install setup test test-quick oldest newest lint lab benchmark docs reference
+.PHONY: main quick install setup test test-quick oldest newest lint lab benchmark site docs pictures reference
 
 main: install
 	.venv/bin/fedbandits reproduce $(if $(CORES),--cores $(CORES))
@@ -58,10 +58,19 @@ benchmark: $(PRIVATE_UV)
 	$(SYNC) --group benchmarks
 	.venv/bin/python benchmarks/speed.py
 
+# The manual. Open site/index.html.
+site: $(PRIVATE_UV)
+	$(SYNC) --no-dev --group site
+	.venv/bin/python docs/site/build.py
+
 # For maintainers: write the schema, and the docs' tables of keys, from the declarations.
 docs: setup
 	.venv/bin/fedbandits schema > workflow/schemas/config.schema.json
-	.venv/bin/python -m fedbandits.registry.manual
+	.venv/bin/python -m fedbandits.study.manual
+
+# For maintainers: follow the tutorial, and refresh its pictures and the output that it shows.
+pictures: install
+	.venv/bin/python docs/site/follow_tutorial.py
 
 # For maintainers: make the published results the ones that users' runs are compared with.
 reference:

@@ -1,10 +1,12 @@
 import re
+import runpy
 
 import pytest
 from commands import ROOT
 
+import fedbandits as fb
 from fedbandits.analysis.claims import CLAIMS
-from fedbandits.registry.manual import with_fresh_tables
+from fedbandits.study.manual import with_fresh_tables
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])
 PAGES += sorted(ROOT.glob("paper_results/**/REPORT.md"))
@@ -48,3 +50,15 @@ def test_a_published_page_finds_its_figures_and_the_other_pages(page):
 def test_what_is_published_is_small_enough_to_clone():
     files = [*ROOT.glob("figures/**/*.*"), *ROOT.glob("paper_results/**/*.*")]
     assert sum(file.stat().st_size for file in files) < 18e6
+
+
+@pytest.mark.slow
+def test_the_tutorial_shows_what_its_commands_print(here):
+    follow = runpy.run_path(str(ROOT / "docs/site/follow_tutorial.py"))["follow"]
+    page = (ROOT / "docs/tutorial.md").read_text()
+    assert follow(page, here) == page, "run `make pictures`"
+    # What the page says of those numbers.
+    summary = fb.Tables("results/tutorial").summary.set_index("algorithm")
+    regret = summary["regret_mean"]
+    assert regret["fedlinucb"] < regret["EpsilonGreedy"] < regret["async_fedsuplinucb"] / 2
+    assert summary["exchanges_mean"].max() <= 100
