@@ -14,7 +14,7 @@ To write your own
     `TriggerState`, when to communicate. A `Channel` changes each `Message` on its way. A
     `FederatedAlgorithm` has a `Client` and a `Server`, which may use `Ridge` and `symmetric`. An
     `Algorithm` plays all the parties, and keeps a `Ledger`. An `Environment` draws the contexts.
-    Each is given a `Setting`.
+    Each is given a `Setting`. The decorator `compiled` makes a rule fast.
 To deploy
     `federate` makes a server and its clients, whose messages you carry.
 To read a study
@@ -29,6 +29,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fedbandits.compat import serve_old_modules
+from fedbandits.declarations.compiled import compiled
 from fedbandits.errors import (
     BrokenBoundError,
     FedbanditsError,
@@ -95,6 +96,7 @@ __all__ = [
     "Trigger",
     "TriggerState",
     "claim",
+    "compiled",
     "federate",
     "figure",
     "judged",

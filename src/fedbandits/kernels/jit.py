@@ -32,10 +32,6 @@ class Kernel:
         """numba reads this attribute, and so treats a kernel as one of its own functions."""
         return self._dispatcher._numba_type_
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        """Pickle as the kernel's name, since numba's cache keys a closure by its pickled values."""
-        return str, (self.name,)
-
 
 def kernel(function: Function) -> Function:
     """Mark a function as a kernel: one that only compiled code calls."""

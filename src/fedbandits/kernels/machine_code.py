@@ -29,11 +29,13 @@ def load_or_compile(
     kernels: list[tuple[str, str]],
     arguments: tuple[Any, ...],
     options: dict[str, Any],
+    variant: str = "",
 ) -> Any:
     """Compile a function for the types of these arguments, or load it from the disk cache.
 
     `kernels` has the module and the name of each kernel that the function is a closure over, and
-    `options` are numba's. Returns numba's dispatcher, which accepts only those types.
+    `variant` stands for anything else in its closure. `options` are numba's. Returns numba's
+    dispatcher, which accepts only those types.
     """
     if numba.config.DISABLE_JIT:
         raise InputError("NUMBA_DISABLE_JIT is set, but the simulator must be compiled: unset it")
@@ -41,7 +43,7 @@ def load_or_compile(
     modules = [function.__module__, *(module for module, _ in kernels)]
     source = digest_of_modules(modules_behind(modules, with_searched=False))
     # Machine code is linked by name, so closures over different kernels need different names.
-    function.__qualname__ = f"{function.__name__}_{_short_hash([*names, source])}"
+    function.__qualname__ = f"{function.__name__}_{_short_hash([*names, source, variant])}"
     folder = cache_folder() / function.__qualname__
     dispatcher = numba.njit(function, **options)
     with locked_if_possible(folder.with_suffix(".lock")), _without_garbage_collection():
@@ -109,6 +111,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's cache of a function, in the folder that `_Locator` gives."""
 
     _impl_class = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [_Locator]})
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        """Leave the closure out of numba's key, since the folder's name stands for it."""
+        return signature, codegen.magic_tuple()
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs only a compilation next time

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from fedbandits.declarations.compiled import has_compiled_choose
 from fedbandits.declarations.component import NamedAlgorithm
 from fedbandits.declarations.key import Key, Size, Values
 from fedbandits.declarations.protocol import NETWORK, THRESHOLD, Protocol
@@ -46,6 +47,11 @@ class AlgorithmSpec:
     def is_federated(self) -> bool:
         """Whether it is a `FederatedAlgorithm`, with a client and a server of its own."""
         return issubclass(self.algorithm.cls, FederatedAlgorithm)
+
+    @property
+    def has_compiled_rule(self) -> bool:
+        """Whether its rule is a `ChoiceRule` whose `choose` has the decorator `@fb.compiled`."""
+        return self.rule is not None and has_compiled_choose(self.rule.cls)
 
     @property
     def needs_fixed_arms(self) -> bool:

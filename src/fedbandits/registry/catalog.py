@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fedbandits import plugins
+from fedbandits.declarations.compiled import has_compiled_choose
 from fedbandits.declarations.component import Arrival, Component, Condition, NamedAlgorithm
 from fedbandits.declarations.key import Key
 from fedbandits.declarations.protocol import Protocol
@@ -16,7 +17,7 @@ from fedbandits.declarations.rule import Rule
 from fedbandits.errors import InputError, unknown
 from fedbandits.federation.channel import Channel
 from fedbandits.federation.custom import FederatedAlgorithm
-from fedbandits.interfaces import Algorithm, ChoiceRule, Environment, Trigger
+from fedbandits.interfaces import Algorithm, ChoiceRule, Environment, LayeredRule, Trigger
 from fedbandits.registry import released
 
 Reference = str | Path | type
@@ -118,6 +119,7 @@ def find(kind: str, reference: Reference) -> ComponentRef:
             raise InputError(
                 f"{reference}: the class {found.__name__} has a built-in's name; rename it"
             )
+        _refuse_misplaced_decorator(found)
         return _checked_parameter_names(
             ComponentRef(found.__name__, found, str(reference), is_users=True)
         )
@@ -127,6 +129,15 @@ def find(kind: str, reference: Reference) -> ComponentRef:
         choices = [*built_in, *plugins.installed(kind)]
         raise InputError(f"{unknown(kind, reference, choices)} Or give the path of a .py file.")
     return built_in_ref(kind, str(reference))
+
+
+def _refuse_misplaced_decorator(cls: type) -> None:
+    """Raise `InputError` if the class has `@fb.compiled`, but is no plain `ChoiceRule`."""
+    is_plain_rule = issubclass(cls, ChoiceRule) and not issubclass(cls, LayeredRule)
+    if has_compiled_choose(cls) and not is_plain_rule:
+        raise InputError(
+            f"{cls.__name__}: @fb.compiled is only for an fb.ChoiceRule without layers; remove it"
+        )
 
 
 def _checked_parameter_names(component: ComponentRef) -> ComponentRef:

@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -110,6 +110,8 @@ class RunBuilder:
             return choosers.CompiledChooser(self.rule)
         if issubclass(component.cls, LayeredRule):
             return choosers.LayeredChooser(self.plugin(component), self.rule)
+        if self.spec.has_compiled_rule:
+            return choosers.UsersCompiledChooser(self.plugin(component))
         return choosers.PlainChooser(self.plugin(component))
 
     def federation(
@@ -173,6 +175,15 @@ class RunBuilder:
         if self.fixed_contexts is not None:
             terms.append(self.fixed_contexts.tolist())
         return int.from_bytes(hashlib.sha256(repr(terms).encode()).digest()[:8])
+
+
+def require_compilable(spec: AlgorithmSpec, size: Size, values: Resolved) -> None:
+    """Compile a rule that has `@fb.compiled`, or raise `InputError` with the line at fault.
+
+    An error of the rule's `__init__` is left for its run to report, as `size` may be a guess.
+    """
+    with suppress(PluginError):
+        RunBuilder(spec, size, values, seed=0).chooser()
 
 
 @contextmanager

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fedbandits.declarations.rule import MAX_CONDITION, Chooser, Rule, Screening
 from fedbandits.deferred import Floats, Ints, np
-from fedbandits.errors import InputError
+from fedbandits.errors import InputError, PluginError
 from fedbandits.interfaces import LayeredRule, Setting, Statistics
 from fedbandits.kernels import weighing, workspace
 from fedbandits.kernels.jit import at_every_pull, with_arrays
+from fedbandits.kernels.users import calling
 from fedbandits.plugins.guard import Guard, Plugin, checked_index
+
+if TYPE_CHECKING:
+    from fedbandits.kernels.users.compiling import CompiledRule
 
 
 class BlindChooser(Chooser):
@@ -90,9 +95,15 @@ def statistics_of(view: workspace.StatisticsView, layer: int) -> Statistics:
     """A copy of one layer's statistics, so that a user's rule cannot change the client's."""
     grams, inverses, places = view
     d = grams.shape[1] - 1
-    copy = np.empty((2 * d + 2, d))
-    workspace.copy_out(grams, inverses, places, layer, copy)
-    return Statistics(gram=copy[:d], inverse=copy[d + 1 : -1], b=copy[d], theta=copy[-1])
+    stacked = np.empty((2 * d + 2, d))
+    workspace.copy_out(grams, inverses, places, layer, stacked)
+    return _unstacked(stacked)
+
+
+def _unstacked(stacked: Floats) -> Statistics:
+    """The statistics in an array that has `A`, `b`, `A^-1` and the estimate one above another."""
+    d = stacked.shape[1]
+    return Statistics(stacked[:d], stacked[d + 1 : -1], stacked[d], stacked[-1])
 
 
 class PlainChooser(Chooser):
@@ -106,6 +117,61 @@ class PlainChooser(Chooser):
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         chosen = self.guard(self.rule.choose, contexts.copy(), statistics_of(view, 0))
         return checked_index(self.guard, chosen, len(contexts), "choose() must return"), 0
+
+
+class UsersCompiledChooser(PlainChooser):
+    """Asks a user's `ChoiceRule` whose `choose` is compiled, as the compiled loop does."""
+
+    _compiled: CompiledRule | None = None
+    _call: calling.Call
+
+    def __init__(self, plugin: Plugin) -> None:
+        super().__init__(plugin)
+        self.call()  # so that what cannot be compiled is refused before the first pull
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the addresses, which a copy must find for itself."""
+        return {"plugin": self.plugin, "rule": self.rule, "guard": self.guard}
+
+    def call(self) -> calling.Call:
+        """What compiled code needs to call the rule, with the attributes that it has now."""
+        if self._compiled is None or not self._compiled.is_current:
+            from fedbandits.kernels.users.compiling import CompiledRule  # slow to import
+
+            self._compiled = CompiledRule(self.rule)
+            addresses = self._compiled.function_address, self._compiled.attributes_address
+            setting = self.plugin.setting
+            self._call = calling.new_call(*addresses, setting.arms, setting.dim)
+        return self._call
+
+    def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        call = self.call()
+        try:
+            return calling.choose_one(call, *view, contexts), 0
+        except Exception as error:
+            failure = self.failure(error)
+            raise failure from failure.__cause__
+
+    def failure(self, error: Exception) -> PluginError:
+        """What to tell the user of an error in the rule's latest call.
+
+        Compiled code names no line, so a copy of the rule is asked again as plain Python.
+        """
+        _, offered, chosen = self._call.last.tolist()
+        if isinstance(error, calling.ArmOutOfRangeError):
+            demand = f"choose() must return 0 to {offered - 1}, not {chosen}"
+            return self.guard.failure(ValueError(demand))
+        contexts = self._call.contexts[:offered].copy()
+        statistics = _unstacked(self._call.statistics.copy())
+        try:
+            self.guard(lambda: copy.deepcopy(self.rule).choose(contexts, statistics))
+        except PluginError as plain:
+            if isinstance(plain.__cause__, type(error)):
+                return plain
+        return PluginError(
+            f"{self.guard.failure(error)}. It came from the compiled choose(), and a second call "
+            "as plain Python did not repeat it; remove @fb.compiled to look for it"
+        )
 
 
 class _Layers(Sequence[Statistics]):

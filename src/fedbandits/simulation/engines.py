@@ -1,13 +1,20 @@
 """The base class of engines, and the engines that play a whole block of pulls in one call."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from fedbandits.deferred import Floats
+from fedbandits.deferred import Floats, Generator, Ints
+from fedbandits.errors import FedbanditsError, PluginError
 from fedbandits.federation.channel import Channel
 from fedbandits.kernels.audit import Auditor, new_auditor
+from fedbandits.kernels.jit import with_arrays
+from fedbandits.kernels.users import calling
+from fedbandits.kernels.weighing import new_scales
+from fedbandits.kernels.workspace import new_workspace
 from fedbandits.problems.block import Block, SideInformation
 from fedbandits.simulation.builder import RunBuilder
-from fedbandits.simulation.choosers import CompiledChooser
+from fedbandits.simulation.choosers import UsersCompiledChooser
 from fedbandits.simulation.compiled_protocol import CompiledProtocol
 from fedbandits.simulation.loop import Actions, LearnerState, loop_for
 from fedbandits.simulation.run import Audit
@@ -17,6 +24,8 @@ class Engine:
     """A way to play an algorithm, one block of pulls at a time."""
 
     layers = 1
+    # If this is set, a user's choice is replaced by a random arm with the same context.
+    tie_rng: Generator | None = None
 
     def __init__(self, builder: RunBuilder) -> None:
         self.auditor: Auditor = new_auditor(builder.rule.limits() if builder.is_audited else ())
@@ -47,38 +56,78 @@ class Engine:
         return None
 
 
-class CompiledEngine(Engine):
-    """Plays a compiled rule under a compiled protocol, on a perfect network."""
+class LoopEngine(Engine):
+    """Plays in the compiled loop, which needs a compiled protocol and a perfect network."""
 
-    def __init__(self, builder: RunBuilder) -> None:
+    def __init__(
+        self, builder: RunBuilder, choose: Callable[..., object], constants: tuple[object, ...]
+    ) -> None:
+        """`choose` is the rule's kernel, and `constants` is that kernel's first argument."""
         super().__init__(builder)
-        self.chooser = CompiledChooser(builder.rule)
-        self.layers = self.chooser.layers
+        rule, size = builder.rule, builder.size
+        self.layers = rule.layers
+        self.is_weighted = rule.is_weighted
         protocol = builder.protocol(self.layers)
         self.shared = CompiledProtocol(protocol)
         self.learner = LearnerState(
-            constants=self.chooser.constants,
-            work=self.chooser.work,
-            scales=self.chooser.scales,
+            constants=constants,
+            work=new_workspace(self.layers, size.arms, size.dim),
+            scales=new_scales(rule.weight_caps, rule.least_noise_level, size.dim),
             state=self.shared.state,
             stats=self.shared.stats,
             turn=np.zeros(1, np.int64),
-            clients=builder.size.clients,
+            clients=size.clients,
         )
-        types = type(self.learner.constants), type(self.learner.state)
-        kernels = builder.rule.choose, *protocol.kernels()
-        self.loop = loop_for(*kernels, *map(id, types))
+        types = type(constants), type(self.shared.state)
+        self.loop = loop_for(choose, *protocol.kernels(), *map(id, types))
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         self.loop(self.learner, block, side_info, actions, self.auditor)
 
     @property
     def largest_weight(self) -> float | None:
-        return float(self.chooser.scales.largest[0]) if self.chooser.is_weighted else None
+        return float(self.learner.scales.largest[0]) if self.is_weighted else None
 
     @property
     def theta(self) -> Floats:
         return self.shared.theta
+
+
+class CompiledEngine(LoopEngine):
+    """Plays a built-in rule in the compiled loop."""
+
+    def __init__(self, builder: RunBuilder) -> None:
+        super().__init__(builder, builder.rule.choose, with_arrays(builder.rule.constants()))
+
+
+class UsersCompiledEngine(LoopEngine):
+    """Plays a user's compiled rule in the same loop, and says where any error of it arose."""
+
+    def __init__(self, builder: RunBuilder) -> None:
+        self.chooser = UsersCompiledChooser(builder.plugin(builder.spec.parts[0]))
+        super().__init__(builder, calling.choose, self.chooser.call())
+        self.pulls = 0  # how many pulls have counted so far
+
+    def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        call = self.learner.constants
+        if self.tie_rng is not None:
+            call = call._replace(tie_draws=self.tie_rng.random(len(block.clients)))
+        try:
+            learner = self.learner._replace(constants=call)
+            self.loop(learner, block, side_info, actions, self.auditor)
+        except FedbanditsError:  # the loop itself could not be compiled
+            raise
+        except Exception as error:
+            pull = self.pulls + _pulls_among(block, actions.arm[: call.last[calling.PULL]])
+            failure = self.chooser.failure(error)
+            raise PluginError(f"at pull {pull}: {failure}") from failure.__cause__
+        self.pulls += _pulls_among(block, actions.arm)
+
+
+def _pulls_among(block: Block, arms: Ints) -> int:
+    """How many of the block's first rows counted as pulls, given the arm chosen at each."""
+    rewards = block.rewards[block.offsets[: len(arms)] + arms]
+    return int(np.count_nonzero(~np.isnan(rewards)))
 
 
 class BlindEngine(Engine):

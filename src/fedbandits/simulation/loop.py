@@ -1,4 +1,4 @@
-"""The loop of pulls, compiled for each built-in rule under each built-in protocol."""
+"""The loop of pulls, compiled for each protocol with each built-in rule, and with users' rules."""
 
 import math
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from fedbandits.deferred import Ints
 from fedbandits.kernels.audit import Auditor, audit_pull
 from fedbandits.kernels.jit import from_python
 from fedbandits.kernels.statistics import MESSAGES, SCALARS, AllStatistics, view_of
+from fedbandits.kernels.users import calling
 from fedbandits.kernels.weighing import Scales, weigh
 from fedbandits.kernels.workspace import Workspace, offer
 from fedbandits.problems.block import IN_TURN, Block, SideInformation
@@ -34,7 +35,7 @@ class Actions(NamedTuple):
 class LearnerState(NamedTuple):
     """All that the compiled loop carries from one block to the next."""
 
-    constants: Any  # the rule's NamedTuple
+    constants: Any  # a built-in rule's NamedTuple, or the `Call` of a user's
     work: Workspace
     scales: Scales
     state: Any  # the protocol's NamedTuple
@@ -45,7 +46,7 @@ class LearnerState(NamedTuple):
 
 @cache
 def loop_for(
-    choose: Callable[..., tuple[int, int]],
+    choose: Callable[..., Any],
     owner: Callable[[int], int],
     learn: Callable[..., None],
     end_round: Callable[..., None],
@@ -55,6 +56,8 @@ def loop_for(
 
     `types` only keys the cache: it has the ids of the types of the constants and of the state.
     """
+
+    is_users_rule = choose is calling.choose
 
     @from_python
     def play(
@@ -73,8 +76,11 @@ def loop_for(
             contexts = block.contexts[first:stop]
             view = view_of(stats, owner(client))
 
-            offer(work, contexts)
-            arm, layer = choose(constants, view, work)
+            if is_users_rule:  # a constant, so numba compiles only one branch
+                arm, layer = choose(constants, stats.pool.gram, view, contexts, t), 0
+            else:
+                offer(work, contexts)
+                arm, layer = choose(constants, view, work)
 
             reward = block.rewards[first + arm]
             if not math.isnan(reward):  # in a log, only the logged arm's reward is known

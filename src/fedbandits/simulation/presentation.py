@@ -1,16 +1,12 @@
 """Reward scaling and tie-breaking, which stand between data and the learner."""
 
-from functools import partial
-
 import numpy as np
 
-from fedbandits.deferred import Floats, Generator
 from fedbandits.problems.block import Block, SideInformation
 from fedbandits.problems.problem import Problem
 from fedbandits.simulation.builder import RunBuilder
 from fedbandits.simulation.engines import Engine
 from fedbandits.simulation.loop import Actions
-from fedbandits.simulation.stepping import SteppingEngine
 
 
 class Presentation:
@@ -27,8 +23,8 @@ class Presentation:
         self.rng = builder.rng("ties")
         has_ties = problem.feed.ties_by_seed and not builder.rule.is_blind
         self.shuffles = has_ties and builder.spec.parts[0].is_declared
-        if has_ties and not self.shuffles and isinstance(engine, SteppingEngine):
-            engine.break_tie = partial(_random_identical_arm, self.rng)
+        if has_ties and not self.shuffles:
+            engine.tie_rng = self.rng
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         """Have the engine play the block. `actions` numbers the arms as the problem does."""
@@ -45,9 +41,3 @@ class Presentation:
         shuffled = block._replace(contexts=block.contexts[rows], rewards=block.rewards[rows])
         self.engine.play(shuffled, side_info, actions)
         actions.arm[:] = rows[firsts + actions.arm] - firsts
-
-
-def _random_identical_arm(rng: Generator, contexts: Floats, arm: int) -> int:
-    """Draw one of the arms whose context equals that of `arm`."""
-    identical = np.flatnonzero((contexts == contexts[arm]).all(axis=1))
-    return int(identical[int(rng.random() * len(identical))])

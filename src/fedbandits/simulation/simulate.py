@@ -10,7 +10,7 @@ from fedbandits.problems.problem import Problem
 from fedbandits.registry.algorithm_spec import AlgorithmSpec
 from fedbandits.registry.catalog import Reference
 from fedbandits.simulation.builder import RunBuilder, checked_spec
-from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine
+from fedbandits.simulation.engines import BlindEngine, CompiledEngine, Engine, UsersCompiledEngine
 from fedbandits.simulation.loop import Actions
 from fedbandits.simulation.options import SimulationOptions, documents
 from fedbandits.simulation.presentation import Presentation
@@ -154,6 +154,8 @@ def quickest_engine(builder: RunBuilder) -> Engine:
         return WholeAlgorithm(builder)
     if builder.rule.is_blind and not spec.protocol.communicates:
         return BlindEngine(builder)
+    if spec.has_compiled_rule:
+        return UsersCompiledEngine(builder)
     is_compiled = spec.rule.is_declared and not builder.rule.is_blind
     return CompiledEngine(builder) if is_compiled else UnderCompiledProtocol(builder)
 

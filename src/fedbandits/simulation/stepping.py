@@ -2,7 +2,6 @@
 
 import math
 import operator
-from collections.abc import Callable
 from functools import cache
 
 from fedbandits.declarations.rule import Chooser
@@ -13,6 +12,7 @@ from fedbandits.federation.gram.server import GramServer
 from fedbandits.federation.network import Network
 from fedbandits.interfaces import SCALAR_BITS, Ledger
 from fedbandits.kernels.audit import audit_one
+from fedbandits.kernels.users.calling import identical_arm_of
 from fedbandits.plugins.guard import checked_index
 from fedbandits.problems.block import IN_TURN, Block, SideInformation
 from fedbandits.simulation.builder import RunBuilder, before_the_first_pull
@@ -38,8 +38,6 @@ class SteppingEngine(Engine):
         self.clients = builder.size.clients
         self.pull = 0  # how many pulls have counted so far
         self.turn = 0  # how many pulls have counted in this round
-        # If set, this replaces the chosen arm by a random arm with the same context.
-        self.break_tie: Callable[[Floats, int], int] | None = None
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
         """For each pull of the block: choose an arm, learn its reward, and record the action."""
@@ -56,8 +54,8 @@ class SteppingEngine(Engine):
                     client = self.turn
                 contexts = block.contexts[first:stop]
                 arm, layer = self.choose(client, contexts)
-                if self.break_tie:
-                    arm = self.break_tie(contexts, arm)
+                if self.tie_rng is not None:
+                    arm = identical_arm_of(contexts, arm, self.tie_rng.random())
 
                 reward = block.rewards.item(first + arm)
                 if not math.isnan(reward):  # in a log, only the logged arm's reward is known

@@ -1,0 +1,190 @@
+"""Compile a user's `choose`, with bounds checks, into a function that `calling.py` can call.
+
+The rule's attributes are data and not constants, so its code serves every value of a parameter.
+"""
+
+from collections import namedtuple
+from collections.abc import Callable
+from inspect import getattr_static
+from types import CellType, FunctionType
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import types
+from numba.experimental import structref
+from numba.extending import intrinsic
+
+from fedbandits.deferred import Floats
+from fedbandits.interfaces import Setting, Statistics
+from fedbandits.kernels.machine_code import load_or_compile
+from fedbandits.kernels.users import sources
+from fedbandits.kernels.users.refusals import CheckingCompiler, NotCompilableError
+
+_PLAIN_TYPES = (bool, int, float, complex, str, type(None), np.random.Generator)
+
+
+class CompiledSetting(NamedTuple):
+    """A `Setting` in a form that numba can read."""
+
+    horizon: int
+    clients: int
+    dim: int
+    arms: int
+    rng: np.random.Generator
+    noise_scale: float
+    delta: float
+
+
+class _Code(NamedTuple):
+    """A rule's machine code, for attributes of certain names and types."""
+
+    entry: Any  # numba's dispatcher, which keeps the code alive
+    address: int
+    pack: Callable[[tuple[object, ...]], Any]  # puts the attributes' values in a box
+
+
+_CODE_BY_KEY: dict[str, _Code] = {}
+
+
+class CompiledRule:
+    """The machine code of a rule's `choose`, bound to the attributes that the rule has now."""
+
+    def __init__(self, rule: Any) -> None:
+        self.rule = rule
+        functions = sources.with_helpers(type(rule).choose)
+        names = set().union(*(sources.names_in(function.__code__) for function in functions))
+        # `getattr_static` runs no property, whose value could change between pulls.
+        found = {name: getattr_static(rule, name, ...) for name in sorted(names | {"setting"})}
+        self.attributes = {name: value for name, value in found.items() if _is_readable(value)}
+        values = tuple(map(_for_numba, self.attributes.values()))
+        code = _code_for(functions, tuple(self.attributes), values)
+        self._box = code.pack(values)  # it holds on to the arrays, and does not copy them
+        self.function_address = code.address
+        self.attributes_address = int(self._box._meminfo.data)
+
+    @property
+    def is_current(self) -> bool:
+        """False once an attribute has been assigned to, as it is when a saved state is loaded."""
+        return all(getattr(self.rule, name) is value for name, value in self.attributes.items())
+
+
+def _is_readable(value: object) -> bool:
+    """Whether compiled code can read this attribute of a rule just as Python would."""
+    if type(value) is tuple:
+        return all(_is_readable(item) and not isinstance(item, Setting) for item in value)
+    if type(value) is np.ndarray or isinstance(value, np.generic):
+        return value.dtype.kind in "biufc" and value.dtype.isnative and value.dtype != np.float16
+    if type(value) is int:
+        return -(2**63) <= value < 2**63
+    return type(value) in (*_PLAIN_TYPES, Setting)
+
+
+def _for_numba(value: object) -> object:
+    """The value itself, or for a `Setting` the same fields as a NamedTuple."""
+    if not isinstance(value, Setting):
+        return value
+    return CompiledSetting(*(getattr(value, name) for name in CompiledSetting._fields))
+
+
+@structref.register
+class _BoxType(types.StructRef):  # type: ignore[misc]
+    """numba's type for a tuple that is kept at a fixed address."""
+
+
+structref.define_boxing(_BoxType, structref.StructRefProxy)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _unboxed(typing_context: Any, address: Any, tuple_type: Any) -> Any:
+    """In compiled code, the tuple of this type that is in the box at `address`."""
+    kind = tuple_type.instance_type
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], context.get_value_type(kind).as_pointer())
+        values = builder.load(pointer)
+        context.nrt.incref(builder, kind, values)
+        return values
+
+    return kind(address, tuple_type), generate
+
+
+def _code_for(
+    functions: list[FunctionType], names: tuple[str, ...], values: tuple[object, ...]
+) -> _Code:
+    """Compile `choose`, the first of `functions`, unless this process or the disk has it."""
+    tuple_type = numba.typeof(values)
+    digest = sources.digest_of(functions)
+    key = f"{digest} {names} {tuple_type}"
+    if key not in _CODE_BY_KEY:
+        entry = _compiled_entry(_checked_copies(functions, digest), names, tuple_type, key)
+        (result,) = entry.overloads.values()
+        address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        _CODE_BY_KEY[key] = _Code(entry, address, _compiled_pack(values))
+    return _CODE_BY_KEY[key]
+
+
+def _checked_copies(functions: list[FunctionType], digest: str) -> Any:
+    """numba's dispatcher for the first function, which calls like copies of all the others.
+
+    Each copy has bounds checks, even that of a helper which the user compiled without them.
+    """
+    copies = {}
+    for function in functions:
+        cells = tuple(CellType() for _ in function.__code__.co_freevars)
+        namespace = dict(function.__globals__)
+        copy = FunctionType(
+            function.__code__, namespace, None, function.__defaults__, cells or None
+        )
+        copy.__qualname__ = f"{function.__name__}_{digest}"  # machine code is linked by name
+        copies[function] = numba.njit(copy, boundscheck=True, pipeline_class=CheckingCompiler)
+    for function, dispatcher in copies.items():
+        copy = dispatcher.py_func
+        cell_of = dict(zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True))
+        for name, value in sources.outer_values(function).items():
+            helper = sources.as_helper(value, function)
+            target = copies[helper] if helper else value
+            if name in cell_of:
+                cell_of[name].cell_contents = target
+            else:
+                copy.__globals__[name] = target
+    return copies[functions[0]]
+
+
+def _compiled_entry(choose: Any, names: tuple[str, ...], tuple_type: Any, key: str) -> Any:
+    """Compile the function that `calling.py` calls, which builds the arguments of `choose`."""
+    Self: Any = namedtuple("Self", names, rename=True)  # type: ignore[misc]
+    Self._fields = names  # a namedtuple would not take a name that starts with an underscore
+    code = choose.py_func.__code__
+    if code.co_argcount - len(choose.py_func.__defaults__ or ()) > 3 or code.co_argcount < 3:
+        reason = "choose must take self, contexts and statistics"
+        raise NotCompilableError(code.co_filename, code.co_firstlineno, reason)
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def as_arm(typing_context: Any, returned: Any) -> Any:
+        """In compiled code, a whole number as an int64. Any other type is refused."""
+        if not isinstance(returned, types.Integer | types.Boolean):
+            reason = f"choose() must always return an int, not {returned}"
+            raise NotCompilableError(code.co_filename, code.co_firstlineno, reason)
+        return types.int64(types.int64), lambda context, builder, signature, values: values[0]
+
+    def users_rule(address: int, contexts: Floats, stacked: Floats) -> Any:
+        d = contexts.shape[1]
+        statistics = Statistics(stacked[:d], stacked[d + 1 : -1], stacked[d], stacked[-1])
+        return as_arm(choose(Self(*_unboxed(address, tuple_type)), contexts, statistics))
+
+    read_only = np.zeros((2, 2))
+    read_only.flags.writeable = False
+    return load_or_compile(users_rule, [], (0, read_only, read_only), {}, variant=key)
+
+
+def _compiled_pack(example: tuple[object, ...]) -> Any:
+    """Compile a function that puts a tuple, of the same types as `example`, in a new box."""
+    box_type = _BoxType([("values", numba.typeof(example))])
+
+    def pack(values: tuple[object, ...]) -> Any:
+        box = structref.new(box_type)
+        box.values = values
+        return box
+
+    return load_or_compile(pack, [], (example,), {}, variant=str(box_type))
