@@ -14,13 +14,14 @@ To write your own
     `TriggerState`, when to communicate. A `Channel` changes each `Message` on its way. A
     `FederatedAlgorithm` has a `Client` and a `Server`, which may use `Ridge` and `symmetric`. An
     `Algorithm` plays all the parties, and keeps a `Ledger`. An `Environment` draws the contexts.
-    Each is given a `Setting`. The decorator `compiled` makes a rule fast.
+    Each is given a `Setting`. The decorator `compiled` makes a rule fast, and `depends_on`
+    declares a file that it reads.
 To deploy
     `federate` makes a server and its clients, whose messages you carry.
 To read a study
     `Tables` opens its results, and `figure` and `table` present them. `mean_interval` and
     `replay_interval` give confidence intervals. `claim` declares a claim of your own, which
-    returns a `Finding`, usually from `judged`.
+    returns a `Finding`, usually from `judged`. `rerun` plays one of its runs again.
 Errors
     `InputError`, `MessageError`, `PluginError` and `BrokenBoundError` are all `FedbanditsError`s.
 """
@@ -57,8 +58,10 @@ if TYPE_CHECKING:
     from fedbandits.federation.custom import Client, FederatedAlgorithm, Server
     from fedbandits.figures.paper import figure
     from fedbandits.kernels.regression import Ridge
+    from fedbandits.plugins.tracking import depends_on
     from fedbandits.problems.problem import Problem
     from fedbandits.report.paper_table import table
+    from fedbandits.results.rerun import rerun
     from fedbandits.results.tables import Tables
     from fedbandits.simulation.budget import within_budget
     from fedbandits.simulation.federate import federate
@@ -97,11 +100,13 @@ __all__ = [
     "TriggerState",
     "claim",
     "compiled",
+    "depends_on",
     "federate",
     "figure",
     "judged",
     "mean_interval",
     "replay_interval",
+    "rerun",
     "simulate",
     "steps",
     "symmetric",
@@ -117,6 +122,8 @@ _LAZY = {
     **dict.fromkeys(("Finding", "claim", "judged"), "analysis.claims.registry"),
     "mean_interval": "stats.intervals",
     "replay_interval": "stats.folds",
+    "depends_on": "plugins.tracking",
+    "rerun": "results.rerun",
     "Tables": "results.tables",
     "figure": "figures.paper",
     "table": "report.paper_table",

@@ -106,11 +106,10 @@ def _why_call_is_unchecked(call: Any, type_of: dict[str, Any]) -> str | None:
     """Why a call in numba's typed code would run without bounds checks, or None."""
     for variable in call.list_vars():
         kind = type_of[variable.name]
-        if isinstance(kind, types.Dispatcher):
-            if kind.dispatcher._compiler.pipeline_class is not CheckingCompiler:
-                name = kind.dispatcher.py_func.__name__
-                return (
-                    f"{name} would run without bounds checks; define or import it by name at the "
-                    "top of the file"
-                )
+        callee = kind.dispatcher if isinstance(kind, types.Dispatcher) else None
+        if callee is not None and callee._compiler.pipeline_class is not CheckingCompiler:
+            return (
+                f"{callee.py_func.__name__} would run without bounds checks; define it, or import "
+                "it by name, at the top of the file"
+            )
     return None
