@@ -14,6 +14,7 @@ class Thompson(fb.ChoiceRule):
         super().__init__(setting)
         self.spread = inflation * setting.noise_scale
 
+    @fb.compiled
     def choose(self, contexts, statistics):
         # theta ~ N(A^-1 b, spread^2 A^-1)
         root = np.linalg.cholesky(statistics.inverse)
