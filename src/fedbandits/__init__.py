@@ -71,7 +71,7 @@ if TYPE_CHECKING:
     from fedbandits.stats.folds import replay_interval
     from fedbandits.stats.intervals import mean_interval
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = [
     "Algorithm",
     "BrokenBoundError",

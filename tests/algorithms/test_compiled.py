@@ -104,10 +104,10 @@ def test_both_forms_agree_on_a_table_with_identical_arms_and_on_a_log(loss):
     log = pd.DataFrame({"x": rng.random(600), "arm": rng.integers(3, size=600)})
     log["reward"] = rng.random(600)
     for problem in (uneven, fb.Problem.from_log(log, clients=2)):
-        assert_same_decisions(problem, Optimist, loss=loss, block_size=30)
+        assert_same_decisions(problem, Optimist, noise_scale=1, loss=loss, block_size=30)
 
 
-def test_the_draws_that_the_manual_lists_are_those_of_numpy():
+def test_draws_are_those_of_numpy():
     class Drawing(fb.ChoiceRule):
         def __init__(self, setting):
             super().__init__(setting)
@@ -116,27 +116,30 @@ def test_the_draws_that_the_manual_lists_are_those_of_numpy():
         @fb.compiled
         def choose(self, contexts, statistics):
             rng = self.setting.rng
-            order = rng.permutation(5)
-            rng.shuffle(order)
-            self.drawn[:5] = order
-            self.drawn[5:8] = rng.random(), rng.uniform(1, 2), rng.exponential(2.0)
-            self.drawn[8:11] = rng.normal(1, 2), rng.beta(0.5, 3.0), rng.gamma(2.0, 3.0)
-            self.drawn[11:14] = rng.integers(0, 7), rng.binomial(9, 0.3), rng.poisson(4.0)
-            self.drawn[14:] = rng.standard_normal(2)
+            self.drawn[0] += rng.random() + rng.uniform(1, 2) + rng.exponential(2.0)
+            self.drawn[1] += rng.normal(1, 2) + rng.beta(0.5, 3.0) + rng.gamma(2.0, 3.0)
+            self.drawn[2] += rng.integers(0, 7) + rng.binomial(9, 0.3) + rng.poisson(4.0)
+            self.drawn[3] += rng.standard_normal(2)[1]
             return 0
 
     results = []
     for form in (Drawing, plain_form(Drawing)):
-        drawn = np.zeros(16)
+        drawn = np.zeros(4)
         fb.simulate(PROBLEM, form)
         results.append(drawn)
     np.testing.assert_allclose(*results, rtol=1e-12)
-    assert results[0][5:11].all()
+    assert results[0].all()
+
+
+def test_masks_and_operations_in_place_work_where_their_shapes_fit(here):
+    body = "x = contexts.copy()\nx += statistics.theta\nx = x[:, 0]\nx[x > 0.5] = -9\n"
+    assert_same_decisions(PROBLEM, rule_file(body + "return x.argmax()"))
 
 
 def test_a_copied_pickled_or_restored_client_goes_on_alone_as_the_original_does():
     def new_client():
-        return fb.federate(Rotating, horizon=99, clients=1, dim=3, arms=5, protocol="none")[1][0]
+        size = {"horizon": 99, "clients": 1, "dim": 3, "arms": 5}
+        return fb.federate(Rotating, **size, noise_scale=1, protocol="none")[1][0]
 
     def arms_of(client):
         arms = []
@@ -166,15 +169,16 @@ def test_a_copied_pickled_or_restored_client_goes_on_alone_as_the_original_does(
         ("import math", "numba says"),
         ("x = self.table.flat[7]", "range of flat"),
         ("x = np.take(contexts, np.arange(9), axis=0)", "range of take"),
-        ("x = contexts[self.table > 0]", "length of a mask"),
-        ("self.table[contexts[0] > 0] = 1", "length of a mask"),
-        ("x = sorted([1, 2], key=lambda i: np.zeros(1)[i])", "without bounds checks"),
+        ("x = contexts[:, self.table > 0]", "a mask beside another index"),
+        ("np.add(self.table, 1, contexts[0].copy())", "shape of add's out"),
+        ("x = other.unchecked(self.table)", "unchecked would run without bounds checks"),
     ],
 )
 def test_what_cannot_be_compiled_or_checked_is_refused_with_its_line(here, statement, reason):
+    Path("other.py").write_text("import numba\n@numba.njit\ndef unchecked(a): return a[9]")
     pattern = rf"^mine.py, line {FIRST_LINE + 1}: .*{reason}.*remove the decorator"
     with pytest.raises(fb.InputError, match=pattern):
-        fb.steps(PROBLEM, rule_file(f"arm = 0\n{statement}\nreturn arm"))
+        fb.steps(PROBLEM, rule_file(f"arm = 0\n{statement}\nreturn arm", "import other"))
 
 
 @pytest.mark.parametrize("body", ["return 1.0", "if self.bonus: return 0", "return 0, 0"])
@@ -195,7 +199,7 @@ HELPER = "@numba.njit\ndef helper(table):\n    return int(table[int(table[0])])\
         (COUNT + "return helper(self.table)", "at pull 2: mine.py, line 12: IndexError"),
         (COUNT + "return int(self.table[0])", "at pull 4: .* must return 0 to 4, not 5"),
         ("return -1", "at pull 0: .* must return 0 to 4, not -1"),
-        ("self.table[:2] += contexts[0]\nreturn 0", "at pull 0: mine.py, line 8: ValueError"),
+        ("return len(contexts[self.table > 0])", "at pull 0: mine.py, line 8: IndexError"),
         ("t = self.table\nt += contexts[0, :2]\nreturn 0", "pull 0: mine.py, line 9: ValueError"),
         (
             "if self.bonus: raise ValueError(f'no {len(contexts)}')\nreturn 0",

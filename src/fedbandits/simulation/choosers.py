@@ -15,7 +15,7 @@ from fedbandits.errors import InputError, PluginError
 from fedbandits.interfaces import LayeredRule, Setting, Statistics
 from fedbandits.kernels import weighing, workspace
 from fedbandits.kernels.jit import at_every_pull, with_arrays
-from fedbandits.kernels.users import calling
+from fedbandits.kernels.users import calling, sources
 from fedbandits.plugins.guard import Guard, Plugin, checked_index
 
 if TYPE_CHECKING:
@@ -109,6 +109,8 @@ def _unstacked(stacked: Floats) -> Statistics:
 class PlainChooser(Chooser):
     """Asks a user's `ChoiceRule`, on a copy of the contexts, as a view would expose later pulls."""
 
+    plugin: Plugin
+
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
         self.rule = plugin.instance
@@ -163,8 +165,10 @@ class UsersCompiledChooser(PlainChooser):
             return self.guard.failure(ValueError(demand))
         contexts = self._call.contexts[:offered].copy()
         statistics = _unstacked(self._call.statistics.copy())
+        # In this copy the helpers are plain too, even those that the user gave to numba.
+        choose = sources.linked_copy(sources.with_helpers(type(self.rule).choose), lambda f: f)
         try:
-            self.guard(lambda: copy.deepcopy(self.rule).choose(contexts, statistics))
+            self.guard(lambda: choose(copy.deepcopy(self.rule), contexts, statistics))
         except PluginError as plain:
             if isinstance(plain.__cause__, type(error)):
                 return plain

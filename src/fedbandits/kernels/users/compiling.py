@@ -5,8 +5,9 @@ The rule's attributes are data and not constants, so its code serves every value
 
 from collections import namedtuple
 from collections.abc import Callable
+from functools import partial
 from inspect import getattr_static
-from types import CellType, FunctionType
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numba
@@ -19,7 +20,8 @@ from fedbandits.deferred import Floats
 from fedbandits.interfaces import Setting, Statistics
 from fedbandits.kernels.machine_code import load_or_compile
 from fedbandits.kernels.users import sources
-from fedbandits.kernels.users.refusals import CheckingCompiler, NotCompilableError
+from fedbandits.kernels.users.checks import CheckingCompiler
+from fedbandits.kernels.users.refusals import NotCompilableError
 
 _PLAIN_TYPES = (bool, int, float, complex, str, type(None), np.random.Generator)
 
@@ -117,44 +119,25 @@ def _code_for(
     digest = sources.digest_of(functions)
     key = f"{digest} {names} {tuple_type}"
     if key not in _CODE_BY_KEY:
-        entry = _compiled_entry(_checked_copies(functions, digest), names, tuple_type, key)
+        choose = sources.linked_copy(functions, partial(_with_checks, digest=digest))
+        entry = _compiled_entry(choose, names, tuple_type, key)
         (result,) = entry.overloads.values()
         address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         _CODE_BY_KEY[key] = _Code(entry, address, _compiled_pack(values))
     return _CODE_BY_KEY[key]
 
 
-def _checked_copies(functions: list[FunctionType], digest: str) -> Any:
-    """numba's dispatcher for the first function, which calls like copies of all the others.
-
-    Each copy has bounds checks, even that of a helper which the user compiled without them.
-    """
-    copies = {}
-    for function in functions:
-        cells = tuple(CellType() for _ in function.__code__.co_freevars)
-        namespace = dict(function.__globals__)
-        copy = FunctionType(
-            function.__code__, namespace, None, function.__defaults__, cells or None
-        )
-        copy.__qualname__ = f"{function.__name__}_{digest}"  # machine code is linked by name
-        copies[function] = numba.njit(copy, boundscheck=True, pipeline_class=CheckingCompiler)
-    for function, dispatcher in copies.items():
-        copy = dispatcher.py_func
-        cell_of = dict(zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True))
-        for name, value in sources.outer_values(function).items():
-            helper = sources.as_helper(value, function)
-            target = copies[helper] if helper else value
-            if name in cell_of:
-                cell_of[name].cell_contents = target
-            else:
-                copy.__globals__[name] = target
-    return copies[functions[0]]
+def _with_checks(function: FunctionType, digest: str) -> Any:
+    """numba's dispatcher for a copy of a user's function, with bounds checks."""
+    function.__qualname__ = f"{function.__name__}_{digest}"  # machine code is linked by name
+    return numba.njit(function, boundscheck=True, pipeline_class=CheckingCompiler)
 
 
 def _compiled_entry(choose: Any, names: tuple[str, ...], tuple_type: Any, key: str) -> Any:
     """Compile the function that `calling.py` calls, which builds the arguments of `choose`."""
     Self: Any = namedtuple("Self", names, rename=True)  # type: ignore[misc]
-    Self._fields = names  # a namedtuple would not take a name that starts with an underscore
+    # A namedtuple would not take a name that starts with an underscore.
+    Self._fields = names  # type: ignore[assignment]
     code = choose.py_func.__code__
     if code.co_argcount - len(choose.py_func.__defaults__ or ()) > 3 or code.co_argcount < 3:
         reason = "choose must take self, contexts and statistics"

@@ -1,15 +1,18 @@
 """Find all that a user's function depends on: its code, its helpers and the constants it names."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from inspect import ismodule
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
+from typing import TypeVar
 
 import numpy as np
 from numba.extending import is_jitted
 
 from fedbandits.plugins.tracking import is_users
+
+Wrapped = TypeVar("Wrapped")
 
 
 def names_in(code: CodeType) -> set[str]:
@@ -47,6 +50,29 @@ def with_helpers(function: FunctionType) -> list[FunctionType]:
             if helper is not None and helper not in found:
                 found.append(helper)
     return found
+
+
+def linked_copy(functions: list[FunctionType], wrap: Callable[[FunctionType], Wrapped]) -> Wrapped:
+    """Copy a function and its helpers, `wrap` each copy, and have the copies call one another.
+
+    `functions` comes from `with_helpers`. Returns the wrapped copy of the first.
+    """
+    copies = {}
+    for function in functions:
+        code, namespace = function.__code__, dict(function.__globals__)
+        cells = tuple(CellType() for _ in code.co_freevars)
+        copies[function] = FunctionType(code, namespace, None, function.__defaults__, cells)
+    wrapped = {function: wrap(copy) for function, copy in copies.items()}
+    for function, copy in copies.items():
+        cell_of = dict(zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True))
+        for name, value in outer_values(function).items():
+            helper = as_helper(value, function)
+            target = wrapped[helper] if helper else value
+            if name in cell_of:
+                cell_of[name].cell_contents = target
+            else:
+                copy.__globals__[name] = target
+    return wrapped[functions[0]]
 
 
 def digest_of(functions: list[FunctionType]) -> str:
