@@ -21,7 +21,7 @@ WORKS = {
     "`sync_fedsuplinucb`": "fb.simulate(make(arrival='round_robin'), 'sync_fedsuplinucb')",
     "`fedlinucb`": "fb.simulate(make(), 'fedlinucb')",
     "`async_fedsuplinucb` on `hard`, `d = 32`": "fb.simulate(make('hard', dim=32, clients=4))",
-    "a user's `ChoiceRule`": "fb.simulate(make(), 'examples/thompson.py')",
+    "`examples/thompson.py`": "fb.simulate(make(), 'examples/thompson.py')",
 }
 TIMER = """
 import sys, time
