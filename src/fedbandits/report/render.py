@@ -48,8 +48,8 @@ def _overview(experiments: list[Experiment]) -> Markdown:
             first, *others = claims
             more = f" (Other claims: {verdicts.tally(others)}.)" if others else ""
             measured = "" if first["verdict"] == "holds" else f" Measured: {first['measured']}."
-            statement = escaped(first["statement"] + measured + verdicts.remark(first) + more)
-            found: str = Markdown(f"**{first['verdict']}** {statement}")
+            statement = escaped(first["statement"] + measured + more)
+            found: str = Markdown(f"{verdicts.lead_in(first)} {statement}")
         else:
             found = summary_line(experiment)
         rows.append([Markdown(f"[{escaped(experiment.name)}](#{anchor})"), found])

@@ -57,9 +57,9 @@ def badge(claim: Claim) -> Markdown:
     return Markdown(f"**{verdict_word(claim)}** {escaped(claim['remark'])}".strip())
 
 
-def remark(claim: Claim) -> str:
-    """Whatever must be read beside the verdict, in brackets after a space."""
-    return f" ({capitalised(claim['remark'])}.)" if claim["remark"] else ""
+def lead_in(claim: Claim) -> Markdown:
+    """The badge as it stands before the claim's statement, with a colon after any remark."""
+    return Markdown(f"{badge(claim)}:") if claim["remark"] else badge(claim)
 
 
 def measurement(claim: Claim) -> str:
