@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from commands import small_study
+from studies import tables_of
 
 import fedbandits as fb
 from fedbandits.data.table import read_log
@@ -52,6 +54,18 @@ def test_a_sorted_log_is_biased_until_it_is_shuffled(name):
     shuffled = fb.Problem.from_log(log, arrival="random")
     assert not shuffled.feed.is_biased
     assert "Warning" not in shuffled.description
+
+
+@pytest.mark.slow
+def test_a_study_marks_the_sorted_replay_and_not_the_shuffled_one(here):
+    sound_log().sort_values("arm").to_csv("log.csv", index=False)
+    experiment = {"data": "log", "algorithm": "linucb", "arrival": ["recorded", "random"]}
+    datasets = {"log": {"table": "log.csv", "logged": True}}
+    study = small_study(experiment, datasets=datasets, defaults={"noise_scale": 0.5})
+    runs = tables_of(study).runs
+    assert set(runs.loc[runs["biased_log"].eq(True), "arrival"]) == {"recorded"}
+    shuffled = runs[runs["arrival"] == "random"]
+    assert shuffled["pulls"].mean() == pytest.approx(ROWS / 3, rel=0.1)
 
 
 def test_unequal_propensities_do_not_hide_the_sorting():
