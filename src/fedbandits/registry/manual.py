@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from fedbandits import plugins
 from fedbandits.declarations.key import Key
 from fedbandits.errors import InputError
-from fedbandits.files import write_whole
 from fedbandits.registry import catalog
 from fedbandits.registry.algorithm_spec import algorithm_spec
 from fedbandits.registry.keys import DECLARATIONS, GENERAL, KEYS
@@ -75,8 +73,3 @@ def with_fresh_tables(page: str) -> str:
         return comment + "".join(f"| {line} |\n" for line in lines)
 
     return _MARKED_TABLE.sub(table, page)
-
-
-if __name__ == "__main__":
-    for path in [*Path("docs").glob("*.md"), Path("config/README.md")]:
-        write_whole(path, with_fresh_tables(path.read_text("utf-8")))
