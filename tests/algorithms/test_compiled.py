@@ -240,9 +240,10 @@ def test_a_change_to_a_constant_a_helper_or_a_module_is_never_served_from_the_ca
         assert set(run.pulls["arm"]) == {expected}
 
 
-def test_other_parameters_and_another_process_compile_nothing(here):
-    rule_file("return int(self.setting.rng.random() < self.bonus)")
-    fb.simulate(PROBLEM, "mine.py", bonus=0.5)
+def test_another_process_compiles_nothing_for_other_parameters_or_comments(here):
+    body = "return int(self.setting.rng.random() < (np.ones(2) * self.bonus).max())"
+    fb.simulate(PROBLEM, rule_file(body), bonus=0.5)
+    rule_file(body + "  # a comment")
     program = """
 import fedbandits as fb
 from numba.core import event

@@ -130,6 +130,9 @@ def _code_for(
 def _with_checks(function: FunctionType, digest: str) -> Any:
     """numba's dispatcher for a copy of a user's function, with bounds checks."""
     function.__qualname__ = f"{function.__name__}_{digest}"  # machine code is linked by name
+    # numba imports a function's module when it loads cached code. Another file may have the same
+    # code, and so the same cache, so the module must be one that every process has.
+    function.__module__ = function.__globals__["__name__"] = __name__
     return numba.njit(function, boundscheck=True, pipeline_class=CheckingCompiler)
 
 

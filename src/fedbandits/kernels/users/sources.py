@@ -105,7 +105,7 @@ def _described(value: object, names: set[str]) -> Iterator[str]:
     elif isinstance(value, np.ndarray | np.generic):
         yield repr((value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()))
     elif ismodule(value) or isinstance(value, type):
-        yield repr((value.__name__, getattr(value, "_fields", None)))
+        yield repr([getattr(value, name, None) for name in ("__name__", "__module__", "_fields")])
         for name in sorted(names & vars(value).keys()):
             yield name
             yield from _described(vars(value)[name], names - {name})
