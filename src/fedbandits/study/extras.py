@@ -1,4 +1,4 @@
-"""Check a study's own metrics, claims and measures, before any job starts."""
+"""Check a study's own metrics, claims, measures and compiled rules, before any job starts."""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -10,6 +10,8 @@ from fedbandits.errors import InputError, unknown
 from fedbandits.plugins.functions import find_function
 from fedbandits.registry import released
 from fedbandits.registry.keys import KEYS, LOG_MEASURES, MEASURES
+from fedbandits.study.cells import Cell
+from fedbandits.study.cost import expected_size
 from fedbandits.study.expand import ExpandedExperiment
 from fedbandits.study.schema import Study
 from fedbandits.study.sources import located_plugin
@@ -76,6 +78,15 @@ def check_measures(experiments: list[ExpandedExperiment], metrics: Iterable[str]
                 f"experiments.{experiment.name}.tune_by: only some of its problems have "
                 f"{experiment.tune_by}; give the logs an experiment of their own"
             )
+
+
+def check_compiled_rules(cells: Iterable[Cell]) -> None:
+    """Refuse a rule marked `@fb.compiled` that numba cannot compile, with the user's line."""
+    for cell in cells:
+        if cell.spec.has_compiled_rule:
+            from fedbandits.simulation.builder import require_compilable  # it loads numba
+
+            require_compilable(cell.spec, expected_size(cell), cell.resolved)
 
 
 def _require_one_argument(function: Callable[..., Any], name: str, argument: str) -> None:

@@ -43,6 +43,7 @@ class Plan:
             if any(each.budget for each in self.experiments):
                 parameters = (name for part in parts for name in part.parameters)
                 fairness.refuse_clashing_parameters([*parameters, *self.metrics])
+            extras.check_compiled_rules(self.played)
             extras.check_measures(self.experiments, self.metrics)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error.__cause__
