@@ -68,8 +68,8 @@ def depends_on(path: AnyPath) -> AnyPath:
 
     Examples
     --------
-    >>> from fedbandits.plugins import depends_on
-    >>> depends_on("weights.h5")  # as in h5py.File(depends_on("weights.h5"))
+    >>> import fedbandits as fb
+    >>> fb.depends_on("weights.h5")  # as in h5py.File(fb.depends_on("weights.h5"))
     'weights.h5'
     """
     if _FailedImports in sys.meta_path:  # which is so only in a worker that tracks
