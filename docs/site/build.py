@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from references import with_references
+from references import with_references, with_terms
 from sphinx.cmd.build import build_main
 
 from fedbandits.study.manual import with_fresh_tables
@@ -25,6 +25,8 @@ LINK_TO_CODE = re.compile(r"\]\(([^):#]+\.(?:py|yaml))\)")
 def copy_page(page: Path, source: Path) -> None:
     """Copy a page into `source`. Each file of code that it links to becomes a page there too."""
     text = with_references(with_fresh_tables(page.read_text("utf-8")))
+    if page.name == "glossary.md":
+        text = with_terms(text)
     for link in LINK_TO_CODE.findall(text):
         code = (page.parent / link).resolve()
         name = code.relative_to(ROOT).as_posix()

@@ -1,4 +1,4 @@
-"""The references of the commands and of the Python interface, as MyST Markdown."""
+"""The references of the commands and of the Python interface, and the glossary, as MyST Markdown."""
 
 import inspect
 import re
@@ -13,6 +13,17 @@ def with_references(page: str) -> str:
     """The page, with a reference in place of each mark such as `<!-- reference of commands -->`."""
     writers = {"commands": commands, "Python": python_interface}
     return re.sub(r"<!-- reference of (\w+) -->", lambda mark: writers[mark[1]](), page)
+
+
+def with_terms(glossary: str) -> str:
+    """The glossary with each table as Sphinx's own list of terms, which the search ranks first."""
+
+    def terms(table: re.Match[str]) -> str:
+        rows = re.findall(r"^\| \*\*(.+?)\*\*.*? \| (.*) \|$", table[0], re.M)
+        entries = "\n\n".join(f"{term}\n  {meaning}" for term, meaning in rows)
+        return f"```{{glossary}}\n{entries}\n```\n"
+
+    return re.sub(r"(?:^\|.*\n)+", terms, glossary, flags=re.M)
 
 
 def commands() -> str:
