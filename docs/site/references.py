@@ -1,4 +1,4 @@
-"""The references of the commands and of the Python interface, and the glossary, as MyST Markdown."""
+"""The references of the commands and the Python interface, and the glossary, as MyST Markdown."""
 
 import inspect
 import re

@@ -60,7 +60,7 @@ EVERY_OPTION = {*EVENTS.options, *LABELS.options, *LOG.options}
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The options of docs/own-data.md, checked."""
+    """The options of docs/data-reference.md, checked."""
 
     shape: Shape
     columns: Mapping[str, str | int] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """One function for each shape of table, and the choice of the reader that a source needs.
 
-A source is a DataFrame, or a text, Parquet or `.npz` file, compressed or not. docs/own-data.md
-lists the options. A result's description says what was understood, changed and left out.
+A source is a DataFrame, or a text, Parquet or `.npz` file, compressed or not. The options are in
+docs/data-reference.md. A result's description says what was understood, changed and left out.
 """
 
 import os
