@@ -29,6 +29,7 @@ def test_json_is_one_object_with_the_librarys_result():
     assert len(pd.read_csv("pulls.csv")) == 400
 
 
+@pytest.mark.slow
 def test_on_data_it_says_what_it_understood_on_standard_error():
     flags = "--algorithm", "sync_fedsuplinucb", "--data", EVENTS, "--noise-scale", 0.1, "--regroup"
     done = fedbandits("run", *flags, "--json")
@@ -36,6 +37,7 @@ def test_on_data_it_says_what_it_understood_on_standard_error():
     assert f"leaves out {1600 - json.loads(done.stdout)['pulls']:,} of" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -25,6 +25,7 @@ for name in ("SIGALRM", "SIGIO", "SIGKILL"):
 COMMAND = [sys.executable, "-c", WITHOUT_POSIX + "from fedbandits.cli import main; main()"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["fedlinucb", str(ROOT / "examples/thompson.py")])
 def test_simulating_needs_nothing_from_posix(algorithm):
     regret = f"fb.simulate(fb.Problem.generate(**{SMALL}), {algorithm!r}).totals['regret']"
@@ -33,6 +34,7 @@ def test_simulating_needs_nothing_from_posix(algorithm):
     assert float(call([sys.executable, "-c", code]).stdout) == expected
 
 
+@pytest.mark.slow
 def test_without_posix_a_study_is_planned_but_points_to_wsl(here):
     assert "simulation jobs" in call(COMMAND, "plan", "quick").stdout
     (line,) = call(COMMAND, "reproduce", "quick", status=2).stderr.splitlines()

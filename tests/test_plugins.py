@@ -84,6 +84,7 @@ PEEKING = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "fault"),
     [
@@ -136,6 +137,7 @@ def test_an_entry_point_is_listed_and_runs(here):
     assert json.loads(done.stdout)["pulls"] == 50
 
 
+@pytest.mark.slow
 def test_the_tutorials_code_runs(here):
     """A block that starts with a file's name is saved under it; the others are run."""
     (here / "examples").symlink_to(ROOT / "examples")

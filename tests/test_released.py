@@ -76,6 +76,7 @@ def test_every_released_export_is_pinned_and_keeps_its_attributes():
         assert set(attributes) <= set(dir(pkgutil.resolve_name(name)))
 
 
+@pytest.mark.slow
 def test_released_imports_work_in_a_new_process():
     places = [name.split(":") for name in LATEST["calls"]]
     lines = {f"from {module} import {name.split('.')[0]}" for module, name in places}
@@ -92,6 +93,7 @@ def test_commands_and_study_files_take_their_flags_and_keys(surface):
         assert set(keys) <= getattr(schema, name).model_fields.keys()
 
 
+@pytest.mark.slow
 def test_targets_exist(here):
     rules = snakemake("--snakefile", ROOT / "Snakefile", "--list-rules").stdout.split()
     assert {*FIRST["targets"], *LATEST["targets"]} <= set(rules)

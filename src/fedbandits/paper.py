@@ -10,8 +10,9 @@ the same decisions, far faster. Set a breakpoint here, and run:
 >>> run.totals == fb.simulate(problem, "async_fedsuplinucb", threshold=0.1).totals
 True
 
-One thing is added: `alpha` is scaled to the noise `sigma` and the ridge. With both at 1, it is the
-slides' own. docs/algorithms.md says how we read what the slides leave open.
+Two things are added: `A` starts at `ridge I`, and `alpha` is scaled to that and to the noise
+`sigma`. With both at 1, all is as on the slides, apart from guards for `d = 1`. docs/algorithms.md
+says how we read what the slides leave open.
 """
 
 from collections.abc import Sequence
@@ -70,7 +71,10 @@ class FedSupLinUCB(Algorithm):
             self.ledger.exchange(up=scalars, down=scalars)
 
     def s_lucb(self, i: int, X: Array, lazy: bool) -> tuple[int, int]:
-        """Algorithm 2, lines 3 to 15: client `i`'s arm among the rows of `X`, and its layer."""
+        """Algorithm 2, lines 3 to 15: client `i`'s arm among the rows of `X`, and its layer.
+
+        The simulator then pulls the arm (line 16), and gives its reward to `update`.
+        """
         A = self.A[i] if lazy else self.A[i] + self.dA[i]  # line 4
         b = self.b[i] if lazy else self.b[i] + self.db[i]
 
@@ -83,7 +87,8 @@ class FedSupLinUCB(Algorithm):
         arms = r[0] + w[0] >= np.max(r[0] - w[0])
         while True:  # line 7: layered screening
             wide = arms & (w[s] > self.wbar[s] * (1 + 1e-12))  # the margin is for rounding
-            if s == self.S:  # lines 8 and 9: any arm will do
+            if s == self.S:  # lines 8 and 9
+                # Any arm will do here, and we take the best by the layer that screened them.
                 return argmax(r[s - 1], arms), s
             if not wide.any():  # lines 10 and 11
                 arms = arms & (r[s] >= np.max(r[s, arms]) - 2 * self.wbar[s])
@@ -114,7 +119,7 @@ class AsyncFedSupLinUCB(FedSupLinUCB):
         self, setting: Setting, threshold: float | None = None, ridge: float | str = 1.0
     ) -> None:
         super().__init__(setting, ridge)
-        self.C = 1 / setting.clients**2 if threshold is None else threshold
+        self.C = 1 / setting.clients**2 if threshold is None else threshold  # line 1
 
     def choose(self, client: int, contexts: Array) -> int:
         arm, self.s = self.s_lucb(client, contexts, lazy=True)  # line 6
@@ -158,7 +163,8 @@ class SyncFedSupLinUCB(FedSupLinUCB):
         log_det_ratio = self.add_pull(client, self.s, context, reward)
         if (self.t - self.t_last[self.s]) * log_det_ratio > self.D:  # line 8
             self.comm_layers.add(self.s)  # line 9
-        if client == self.setting.clients - 1:  # the round is over
+        # The slides print lines 13 to 15 after the last round. We read them as ending each round.
+        if client == self.setting.clients - 1:
             for s in sorted(self.comm_layers):  # lines 13 to 15
                 self.sync([s], range(self.setting.clients))
                 self.t_last[s] = self.t

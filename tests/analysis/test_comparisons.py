@@ -82,6 +82,7 @@ def moved(by):
     return change
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [

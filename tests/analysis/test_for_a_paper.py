@@ -25,6 +25,7 @@ def tables(tmp_path_factory):
         return tables_of(small_study(sweep))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "choices",
     [
@@ -86,6 +87,7 @@ def test_a_table_has_paired_differences_and_marks_the_best(tables):
     assert float(best) == pytest.approx(regret.mean().min(), rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_command_keeps_each_value_of_a_key_and_writes_as_the_file_is_named(tables, tmp_path):
     flags = "--where", "width=0.1", "--where", "width=3", "--where", "threshold=10"
     fedbandits("table", tables.folder, *flags, "--output", tmp_path / "t.csv")

@@ -26,6 +26,7 @@ STATISTICS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [3, 5, 20])
 @pytest.mark.parametrize("name", STATISTICS)
 def test_coverage(name, seeds):
@@ -91,6 +92,7 @@ def test_a_measure_on_which_all_seeds_tie(tmp_path, seeds, spread, regret, is_di
     assert (compare(tmp_path / "first", tmp_path / "second").outcome == DIFFERENT) == is_different
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [(1, 1), (1, 10), (2, 10)])
 def test_samples_of_one_distribution_are_seldom_different(tmp_path, seeds):
     rng = np.random.default_rng(0)

@@ -91,6 +91,7 @@ def test_a_users_method_stands_out(results):
     assert mine.get_color() not in [line.get_color() for line in others]
 
 
+@pytest.mark.slow
 def test_two_methods_with_one_label_are_both_in_the_legend(results):
     figure = fb.figure(results, "e", methods={"fedlinucb": "Base", "random": "Base"})
     assert legend(figure)[:2] == ["Base (FedLinUCB)", "Base (Random play)"]

@@ -55,6 +55,7 @@ def test_a_shared_cell_is_listed_twice_and_counted_once():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sweep", "along", "count"),
     [

@@ -25,6 +25,7 @@ def assert_agrees(problem, algorithm, **options):
     np.testing.assert_allclose(server.theta, run.theta, atol=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", FEDERATED)
 @settings(max_examples=15)
 @given(case=cases.with_options())
@@ -51,6 +52,7 @@ def test_theta_is_the_ridge_regression_on_what_the_server_has():
     np.testing.assert_allclose(run.theta, np.linalg.solve(np.eye(3) + X.T @ X, X.T @ rewards[:, 0]))
 
 
+@pytest.mark.slow
 def test_the_example_with_a_process_for_each_client():
     said = call([sys.executable, ROOT / "examples/processes.py"]).stdout
     assert "Client 0 was killed" in said

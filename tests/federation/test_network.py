@@ -77,6 +77,7 @@ def unreliable(protocol, loss, delay, rng):
     return Unreliable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", TALKING[:4])
 @settings(max_examples=8)
 @given(seed=st.integers(0, 99), **networks)

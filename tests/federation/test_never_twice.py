@@ -102,6 +102,7 @@ class World:
                 self.deliver()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("restarts", [0, 1])
 @pytest.mark.parametrize(
     "algorithm", ["async_fedsuplinucb", "fedlinucb", "sync_fedsuplinucb", "async_linucb"]

@@ -183,6 +183,7 @@ def test_the_check_finds_state_that_is_shared_through_the_algorithm():
     ]
 
 
+@pytest.mark.slow
 def test_the_check_takes_options_and_names_one_error_once():
     thompson, quantiser = (ROOT / f"examples/{name}.py" for name in ("thompson", "quantiser"))
     flags = "--protocol", "push", "--trigger", ROOT / "examples/periodic.py"

@@ -20,6 +20,7 @@ def pulls(algorithm, problem=PROBLEM, **options):
     return fb.simulate(problem, algorithm, record_pulls=True, **options).pulls
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", [PERIODIC, QUANTISER, WATCHER])
 def test_an_example_conforms(example):
     kind = {PERIODIC: "trigger", QUANTISER: "channel"}.get(example)
@@ -68,6 +69,7 @@ class Layers(fb.LayeredRule):
         return self.rule.weight(statistics.gram, context, 0, noise_level)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", [{}, {"delay": 5}])
 @pytest.mark.parametrize("protocol", ["asynchronous", "synchronous", "push", "none"])
 def test_a_users_layers_and_weights_under_every_protocol(protocol, network):

@@ -56,6 +56,7 @@ def arms_with_late_rewards(make, renew):
     return arms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "options"),
     [

@@ -119,6 +119,7 @@ def test_names_that_are_not_plain_are_refused(name):
             Plan(study)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PACKAGED, ids=lambda path: path.name)
 def test_packaged_studies_load_and_fit_the_schema(path, here):
     assert freeze(Plan.from_files([path])).jobs
