@@ -24,7 +24,7 @@ myst_enable_extensions = ["deflist", "dollarmath", "html_image"]
 myst_heading_anchors = 4
 
 templates_path = [str(Path(__file__).with_name("templates"))]
-autodoc_member_order = "bysource"
+autodoc_member_order = "groupwise"
 autodoc_typehints = "signature"
 napoleon_google_docstring = False
 napoleon_use_ivar = True
@@ -75,7 +75,13 @@ def convert_backticks(app, what, name, thing, options, lines):
     lines[:] = text.split("\n")
 
 
+def skip_tuple_fields(app, what, name, thing, skip, options):
+    """A named tuple's docstring describes its fields, so leave out Python's stock text for each."""
+    return skip or str(thing.__doc__).startswith("Alias for field number")
+
+
 def setup(app):
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))
     app.add_lexer("csv", TextLexer)
     app.connect("autodoc-process-docstring", convert_backticks, priority=400)  # before napoleon
+    app.connect("autodoc-skip-member", skip_tuple_fields)
