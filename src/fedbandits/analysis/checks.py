@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.claims.statistics import worst_case_steps
+from fedbandits.analysis.claims.ladders import worst_case_steps
 from fedbandits.analysis.comparisons import comparison_groups
 from fedbandits.analysis.published import matches
 from fedbandits.results.grouping import PROBLEM, audited, groups, on_confidence_event, series

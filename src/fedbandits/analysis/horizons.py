@@ -21,7 +21,10 @@ _TRIVIAL = {"regret": ("regret_bound", "random_regret"), "exchanges": ("exchange
 
 
 def horizons_table(tables: Tables) -> pd.DataFrame:
-    """A row a bound. `measured_from` is among the horizons run; `guaranteed_from` is computed."""
+    """A row for each bound, with the horizon from which it is below the trivial bound.
+
+    `measured_from` is among the horizons that were run. `guaranteed_from` is computed for any run.
+    """
     runs = tables.runs
     runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(FEDSUPLINUCB)]
     runs = runs[runs["task"].eq(MAIN_TASK) & runs["fixed_threshold"].isna()]
@@ -30,6 +33,7 @@ def horizons_table(tables: Tables) -> pd.DataFrame:
 
 
 def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
+    """The rows for regret and for exchanges, from one algorithm's runs at several horizons."""
     first = runs.iloc[0]
     setting = describe(first, ("task", "clients", "dim", "arms", "noise"))
     random_per_pull = runs["random_regret"].sum() / runs["horizon"].sum()
@@ -37,24 +41,31 @@ def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
         last_vacuous = runs.loc[runs[bound] >= runs[trivial], "horizon"].to_numpy().max(initial=0)
         measured = runs.loc[runs["horizon"] > last_vacuous, "horizon"].min()
         per_pull = random_per_pull if name == "regret" else 1.0
-        worst = partial(_worst_case, algorithm_spec(first["algorithm"], {}), first.to_dict(), name)
+        worst = partial(_worst_case, algorithm_spec(first["algorithm"], {}), first, name)
         guaranteed = _crossing(worst, per_pull, int(first["clients"]))
         yield [setting, first["algorithm"], name, runs["horizon"].max(), measured, guaranteed]
 
 
-def _worst_case(made: AlgorithmSpec, cell: Any, name: str, horizon: int) -> Any:
-    """The bound if every layer took all T pulls, which is above its value in any run."""
-    assert made.rule
-    assert made.protocol
+def _worst_case(spec: AlgorithmSpec, cell: pd.Series, name: str, horizon: int) -> float:
+    """The bound on `name`, regret or exchanges, at this horizon if every layer took all T pulls.
+
+    That is above the bound's value in any run.
+    """
+    assert spec.rule
+    assert spec.protocol
     size = Size(horizon, int(cell["clients"]), int(cell["dim"]), int(cell["arms"]), cell["noise"])
-    values = resolve(made.keys, size, {}, {}).built_in
-    bounds = Bounds(made.rule.name, made.protocol.name, size, values)
+    values = resolve(spec.keys, size, {}, {}).built_in
+    bounds = Bounds(spec.rule.name, spec.protocol.name, size, values)
     layers = [horizon] * bounds.rule.layers
-    exchanges: Any = bounds.on_exchanges(layers)
-    return exchanges if name == "exchanges" else bounds.on_regret(layers, exchanges)
+    exchanges = bounds.on_exchanges(layers)
+    assert exchanges is not None
+    bound = exchanges if name == "exchanges" else bounds.on_regret(layers, exchanges)
+    assert bound is not None
+    return bound
 
 
 def _crossing(bound: Callable[[int], float], trivial_per_pull: float, clients: int) -> float:
+    """About the least horizon at which `bound` is below the trivial one, or NaN if none is."""
     rounds = 2.0
     while rounds < 1e18:
         horizon = int(rounds) * clients

@@ -20,7 +20,8 @@ class Published(NamedTuple):
     margin: float  # how far from it ours may be
 
 
-def _he(algorithm: str, threshold: float | None = None) -> dict[str, Any]:
+def _he_et_al_cell(algorithm: str, threshold: float | None = None) -> dict[str, Any]:
+    """The columns of the cell that plays this algorithm in He et al.'s setting."""
     setting = {"task": Cube.name, "horizon": 30_000, "clients": 15, "dim": 15, "arms": 25}
     setting |= {"noise": 0.3, "arrival": UniformDraws.name, "method": method(algorithm, beta=0.5)}
     return setting | ({"threshold": threshold} if threshold else {})
@@ -29,11 +30,11 @@ def _he(algorithm: str, threshold: float | None = None) -> dict[str, Any]:
 # He, Wang, Min and Gu: repository uclaml/FedLinUCB, folder M-15, 20 runs. The margins are their
 # standard deviations for regret, and 5% for messages.
 HE_ET_AL = (
-    Published(_he(FEDLINUCB, 1), "regret", 92.2, 10.1),
-    Published(_he(FEDLINUCB, 1), "messages", 400.4, 0.05 * 400.4),
-    Published(_he(LinUCB.name), "regret", 60.0, 9.9),
-    Published(_he(AsyncLinUCB.name, 5), "regret", 112.8, 15.4),
-    Published(_he(AsyncLinUCB.name, 5), "messages", 705, 0.05 * 705),
+    Published(_he_et_al_cell(FEDLINUCB, 1), "regret", 92.2, 10.1),
+    Published(_he_et_al_cell(FEDLINUCB, 1), "messages", 400.4, 0.05 * 400.4),
+    Published(_he_et_al_cell(LinUCB.name), "regret", 60.0, 9.9),
+    Published(_he_et_al_cell(AsyncLinUCB.name, 5), "regret", 112.8, 15.4),
+    Published(_he_et_al_cell(AsyncLinUCB.name, 5), "messages", 705, 0.05 * 705),
 )
 
 # He, Zhou, Zhang and Gu: repository uclaml/CW-OFUL, Corruption.ipynb, 100 runs. Their notebook
@@ -59,8 +60,8 @@ CW_OFUL = tuple(
 def matches(
     table: pd.DataFrame, published: tuple[Published, ...] = (*HE_ET_AL, *CW_OFUL)
 ) -> Iterator[tuple[Published, pd.DataFrame]]:
-    """Each number that the table replays, with its rows."""
-    for each in published:
-        rows = table[table[list(each.cell)].eq(pd.Series(each.cell)).all(axis=1)]
-        if len(rows):
-            yield each, rows
+    """Each published number whose setting the table has, with the rows that played it."""
+    for number in published:
+        is_match = table[list(number.cell)].eq(pd.Series(number.cell)).all(axis=1)
+        if is_match.any():
+            yield number, table[is_match]

@@ -33,7 +33,10 @@ Row = dict[str, Any]
 
 
 def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
-    """A key at its legacy value gets a column only if it is among those `shown`."""
+    """The columns that describe a cell: its problem, its algorithm and their options.
+
+    A key that is at the value it had before it existed gets a column only if it is in `shown`.
+    """
     columns = {
         **dict.fromkeys(CELL_COLUMNS),
         "cell": header.cell,
@@ -53,13 +56,18 @@ def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
     return {name: rounded(value, 10) for name, value in columns.items()}
 
 
-def _names(bits_name: str) -> list[str]:
+def _measure_names(bits_name: str) -> list[str]:
+    """The measures' columns. That of the bits is `bits_name`, as a parameter may be `bits`."""
     return [bits_name if name == "bits" else name for name in MEASURES]
 
 
 def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
+    """Each measure's curves by its column, with a row a seed and a column a checkpoint."""
     curves = {**stored.curves, "exchanges": stored.curves["messages"] / 2}
-    return {column: curves[name] for name, column in zip(MEASURES, _names(bits_name), strict=True)}
+    return {
+        column: curves[name]
+        for name, column in zip(MEASURES, _measure_names(bits_name), strict=True)
+    }
 
 
 def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
@@ -87,6 +95,7 @@ def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
 
 
 def _bounds_of(header: Header) -> Bounds | None:
+    """The bounds that apply to a cell's runs, or None if none is claimed."""
     # Nothing is proved about an algorithm that brings its own protocol.
     if header.rule is None or header.protocol is None or not header.bounds_claimed:
         return None
@@ -95,16 +104,21 @@ def _bounds_of(header: Header) -> Bounds | None:
 
 
 def _bounds_on(run: Row, bounds: Bounds) -> Row:
+    """The columns that give one run's bounds. Those on regret and pulls need an audited run."""
     layers = run["layer_pulls"]
     found = {"exchange_bound": bounds.on_exchanges(layers, run.get("largest_weight", 1.0))}
     if "certificate" in run:
         found["regret_bound"] = bounds.on_regret(layers, run["exchanges"])
+        if pulls := bounds.on_pulls(layers, run["exchanges"]):
+            tightest = max(pulls, key=lambda layer: layer.pulls / max(layer.bound, 1))
+            found["tightest_layer_pulls"], found["layer_pull_bound"] = tightest
     return {name: bound for name, bound in found.items() if bound is not None}
 
 
 def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
+    """The mean and the 95% interval of each measure and metric, over one cell's runs."""
     row: Row = {"seeds": len(runs)}
-    names = (*_names(bits_name), *_ALSO_AVERAGED, *metrics)
+    names = (*_measure_names(bits_name), *_ALSO_AVERAGED, *metrics)
     bands = mean_band([[run[name] for name in names] for run in runs])
     for name, mean, low, high in zip(names, *(band.tolist() for band in bands), strict=True):
         row[f"{name}_mean"] = rounded(mean)

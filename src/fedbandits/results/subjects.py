@@ -3,6 +3,7 @@
 from typing import Any
 
 from fedbandits.components.algorithms import async_fedsuplinucb, fedlinucb, sync_fedsuplinucb
+from fedbandits.components.algorithms.independent import Independent
 from fedbandits.components.algorithms.independent_linucb import IndependentLinUCB
 from fedbandits.components.environments.sphere import Sphere
 from fedbandits.declarations.rule import Rule
@@ -14,12 +15,15 @@ SYNC = sync_fedsuplinucb.SyncFedSupLinUCB.name
 FEDSUPLINUCB = ASYNC, SYNC
 FEDLINUCB = fedlinucb.FedLinUCB.name
 ALONE = IndependentLinUCB.name
+S_LUCB_ALONE = Independent.name
 MAIN_TASK = Sphere.name
-CENTRAL = tuple(name for name, each in catalog.PAIRS.items() if each.protocol.is_one_learner)
+# The algorithms in which one learner sees every pull.
+CENTRAL = tuple(name for name, pair in catalog.PAIRS.items() if pair.protocol.is_one_learner)
+# The algorithms that ignore the contexts and rewards: random play.
 BLIND = tuple(
     name
-    for name, each in catalog.PAIRS.items()
-    if issubclass(each.rule, Rule) and each.rule.is_blind
+    for name, pair in catalog.PAIRS.items()
+    if issubclass(pair.rule, Rule) and pair.rule.is_blind
 )
 
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from math import inf, log2
-from typing import Any
+from typing import Any, NamedTuple
 
+from fedbandits.components.protocols.asynchronous import Asynchronous
+from fedbandits.components.protocols.synchronous import Synchronous
+from fedbandits.components.rules.s_lucb import SLUCB
 from fedbandits.declarations.key import Size, Values
 from fedbandits.declarations.protocol import Layer
 from fedbandits.declarations.rule import Rule
@@ -11,12 +14,22 @@ from fedbandits.registry import catalog
 
 
 def within(value: Any, bound: Any) -> Any:
-    """Right runs do reach their limits, so rounding gets some slack."""
+    """Whether a number, or each in a column, is at most its bound, up to rounding errors."""
     return value <= bound * (1 + 1e-9) + 1e-9
 
 
+class LayerPulls(NamedTuple):
+    """How many pulls a layer took, and the most that it could have."""
+
+    pulls: float
+    bound: float
+
+
 class Bounds:
-    """Each method takes a run's pulls in each layer, and gives None if nothing is proved."""
+    """The bounds for a built-in rule under a built-in protocol, on a problem of one size.
+
+    The methods take a run's number of pulls in each layer, and give None if nothing is proved.
+    """
 
     def __init__(self, rule: str, protocol: str, size: Size, values: Values) -> None:
         declared = catalog.RULES.get(rule, Rule)
@@ -24,15 +37,31 @@ class Bounds:
         self.protocol = catalog.PROTOCOLS[protocol](size, values, self.rule.layers, self.rule.ridge)
 
     def doublings(self, pulls: float, heaviest: float = 1.0) -> float:
-        """`L`: the most times that a layer's determinant can double."""
+        """`L`: the most times that so many pulls, of weight up to `heaviest`, double `det A`."""
         d = self.rule.size.dim
         return d * log2(1 + heaviest * pulls / (d * self.rule.ridge))
 
     def on_exchanges(self, layers: Sequence[float], heaviest: float = 1.0) -> float | None:
+        """The most exchanges of a run whose largest weight was `heaviest`."""
         return self.protocol.exchange_bound([self.doublings(n, heaviest) for n in layers])
 
+    def on_pulls(self, layers: Sequence[float], exchanges: float) -> list[LayerPulls] | None:
+        """The pulls of each layer below the last, with their bound given so many exchanges.
+
+        It needs no confidence interval to hold.
+        """
+        rule, protocol = self.rule, self.protocol
+        if not isinstance(rule, SLUCB) or not isinstance(protocol, Asynchronous | Synchronous):
+            return None
+        if rule.is_weighted or not protocol.pools_exactly(protocol.values):
+            return None
+        return [
+            LayerPulls(n, protocol.pull_bound(self.doublings(n), least_norm, exchanges))
+            for n, least_norm in zip(layers[:-1], rule.least_norms(), strict=True)
+        ]
+
     def on_regret(self, layers: Sequence[float], exchanges: float) -> float | None:
-        """For a run with so many exchanges, whose confidence intervals held."""
+        """The most regret of a run with so many exchanges, if its confidence intervals held."""
         if not self.protocol.pools_exactly(self.protocol.values):
             return None
         if self.rule.is_weighted or not (limits := self.rule.limits()):
@@ -44,9 +73,9 @@ class Bounds:
                 bound += rho * n
                 continue
             layer = Layer(n, self.doublings(n), limit.per_norm, rho)
-            if (share := self.protocol.regret_bound(layer, exchanges)) is None:
+            if (layer_bound := self.protocol.regret_bound(layer, exchanges)) is None:
                 return None
-            bound += share if n else 0
+            bound += layer_bound if n else 0
         return bound
 
 
@@ -54,6 +83,8 @@ def broken_inequality(run: Mapping[str, Any]) -> str | None:
     """The first proved inequality that a row of runs.csv breaks, in words."""
     if not within(run["exchanges"], run.get("exchange_bound", inf)):
         return f"{run['exchanges']:g} exchanges are above their bound, {run['exchange_bound']:g}"
+    if not within(pulls := run.get("tightest_layer_pulls", 0), run.get("layer_pull_bound", inf)):
+        return f"a layer's {pulls:g} pulls are above their bound, {run['layer_pull_bound']:g}"
     if not run.get("confidence_held"):
         return None
     if run["best_eliminated"]:

@@ -3,6 +3,8 @@
 import pkgutil
 from collections.abc import Iterable
 from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -16,13 +18,20 @@ from fedbandits.analysis.claims import (
     reproductions,
     rivals,
 )
-from fedbandits.analysis.claims.registry import OWN_GROUP, Claim, Finding, as_finding, claims_in
+from fedbandits.analysis.claims.registry import (
+    OWN_GROUP,
+    Claim,
+    Finding,
+    as_finding,
+    claims_in,
+    controlled,
+)
 from fedbandits.errors import PluginError
 from fedbandits.results.csv_files import rounded
 from fedbandits.results.tables import Tables
 
 _IN_ORDER = (inequalities, experiments, extensions, rivals, federating, reproductions, controls)
-GROUPS = [OWN_GROUP, *(each.GROUP for each in _IN_ORDER)]
+GROUPS = [OWN_GROUP, *(module.GROUP for module in _IN_ORDER)]
 CLAIMS = [
     claim
     for module in sorted(name for _, name, _ in pkgutil.iter_modules(__path__))
@@ -31,47 +40,76 @@ CLAIMS = [
 COLUMNS = [
     *("claim", "verdict", "measured", "criterion", "statement"),
     *("estimate", "low", "high", "group", "experiment", "remark", "details"),
+    *("control", "cause"),
 ]
 
 
-def claims_table(tables: Tables, own: Iterable[str] = ()) -> pd.DataFrame:
-    """A row for each built-in claim that the study can test, and for each in the files `own`."""
-    names = set(tables.summary["experiment"])
-    found = []
-    for claim in (claim for claim in CLAIMS if claim.experiment in (None, *names)):
-        runs = _runs_for(claim, tables)
-        runs = runs[runs["data"].isna()] if claim.experiment else runs  # about generated problems
-        found.append((claim, None if runs.empty else claim.measure(runs)))
-    for source in own:
-        module = plugins.load_module(source)
-        found += [(claim, _users(claim, module, tables)) for claim in claims_in(module)]
-    rows = [
-        [
-            *(claim.id, finding.verdict, finding.measured, claim.criterion, claim.statement),
-            *(rounded(value, 5) for value in finding.estimate),
-            *(claim.group, claim.experiment or "bounds", finding.remark, finding.details),
-        ]
-        for claim, finding in found
-        if finding
-    ]
+class _Result(NamedTuple):
+    claim: Claim
+    finding: Finding  # before its control is taken into account
+    cause: str  # blank unless it fails
+
+
+def claims_table(tables: Tables, files: Iterable[str] = ()) -> pd.DataFrame:
+    """A row for each built-in claim that the study can test, and for each in the user's `files`."""
+    results = _built_in_results(tables)
+    for file in files:
+        module = plugins.load_module(file)
+        results += [_users_result(claim, module, tables) for claim in claims_in(module)]
+    verdicts = {result.claim.id: result.finding.verdict for result in results}
+    rows = []
+    for claim, measured, cause in results:
+        finding = controlled(measured, verdicts.get(claim.control)) if claim.control else measured
+        rows.append(
+            [
+                *(claim.id, finding.verdict, finding.measured, claim.criterion, claim.statement),
+                *(rounded(value, 5) for value in finding.estimate),
+                *(claim.group, claim.experiment or "bounds", finding.remark, finding.details),
+                *(claim.control, cause),
+            ]
+        )
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("claim")
 
 
+def _built_in_results(tables: Tables) -> list[_Result]:
+    """Test each built-in claim for which the study has the experiment and the cells."""
+    names = set(tables.summary["experiment"])
+    results = []
+    for claim in (claim for claim in CLAIMS if claim.experiment in (None, *names)):
+        runs = _runs_for(claim, tables)
+        if claim.experiment:  # such a claim is about generated problems
+            runs = runs[runs["data"].isna()]
+        if not runs.empty and (finding := claim.measure(runs)):
+            results.append(_result(claim, finding, runs))
+    return results
+
+
+def _users_result(claim: Claim, module: ModuleType, tables: Tables) -> _Result:
+    """Test a user's claim on a copy of its runs, and name the claim in any error that it raises."""
+    runs = _runs_for(claim, tables)
+    guard = plugins.Guard.of_module(module)
+    try:
+        finding = guard(lambda: as_finding(claim.measure(runs.copy())))
+        result: _Result = guard(lambda: _result(claim, finding, runs.copy()))
+    except PluginError as error:
+        raise PluginError(f"the claim {claim.id}: {error}") from error.__cause__
+    return result
+
+
+def _result(claim: Claim, finding: Finding, runs: pd.DataFrame) -> _Result:
+    return _Result(claim, finding, claim.cause_in(runs) if finding.verdict == "fails" else "")
+
+
 def _runs_for(claim: Claim, tables: Tables) -> pd.DataFrame:
+    """The runs of the claim's experiment, or if it names none, every run once."""
     return tables.runs_of(claim.experiment) if claim.experiment else tables.distinct_runs
 
 
-def _users(claim: Claim, module: object, tables: Tables) -> Finding:
-    runs, guard = _runs_for(claim, tables).copy(), plugins.Guard.of_module(module)
-    try:
-        finding: Finding = guard(lambda: as_finding(claim.measure(runs)))
-    except PluginError as error:
-        raise PluginError(f"the claim {claim.id}: {error}") from error.__cause__
-    return finding
-
-
 def in_reading_order(claims: pd.DataFrame) -> pd.DataFrame:
-    places = {each.id: place for place, each in enumerate(CLAIMS)}
-    groups = claims["group"].map({group: place for place, group in enumerate(GROUPS)}).fillna(0)
-    ranked = claims.assign(rank=groups, place=claims["claim"].map(places))
+    """The rows of claims.csv by group, the user's groups first, and then as they are declared."""
+    group_places = {group: place for place, group in enumerate(GROUPS)}
+    claim_places = {claim.id: place for place, claim in enumerate(CLAIMS)}
+    ranked = claims.assign(
+        rank=claims["group"].map(group_places).fillna(0), place=claims["claim"].map(claim_places)
+    )
     return claims.loc[ranked.sort_values(["rank", "group", "place"], kind="stable").index]

@@ -1,43 +1,79 @@
 """The saving that the paper is about: few arms in many dimensions, and what it rests on."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.claims import experiments, rivals
-from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged
+from fedbandits.analysis.claims import experiments, rates, rivals
+from fedbandits.analysis.claims.ladders import ladder_notes, largest_at_each
+from fedbandits.analysis.claims.registry import AFTER_PILOTS, Estimates, Finding, claim, judged
 from fedbandits.analysis.claims.statistics import at_defaults
-from fedbandits.results.grouping import by_seed, series
+from fedbandits.analysis.exploration import rule_of
+from fedbandits.deferred import Floats
+from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.phrases import number
 from fedbandits.results.subjects import ASYNC, FEDLINUCB, method
-from fedbandits.stats.intervals import ratio_interval
+from fedbandits.stats.intervals import ratio, ratio_interval
 
+NOISE_RIDGE = {"ridge": "noise"}
 _CRITERION = (
-    "At the largest d, its largest regret over a ladder of gaps is at most half FedLinUCB's."
+    "At the largest d, its largest regret over a ladder of gaps is at most half FedLinUCB's. "
+    f"{AFTER_PILOTS}"
 )
 
 
-def _ratio_of_worst(is_ours: Any, means: Any) -> Any:
-    return means[..., is_ours].max(axis=-1) / means[..., ~is_ours].max(axis=-1)
+def _contests(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> list[pd.DataFrame]:
+    """For each problem, the runs of FedSupLinUCB and FedLinUCB with that ridge, at the largest d.
 
-
-def _advantage(ridge: dict[str, str], narrowed: bool, runs: pd.DataFrame) -> Finding | None:
-    parts, worst = [], []
+    If `is_narrowed`, FedLinUCB's `beta` is three times the noise.
+    """
+    contests = []
     for group in series(runs[runs["gap"].notna()], "method", "dim", "gap"):
-        beta = {"beta": 3 * group["noise"].iloc[0]} if narrowed else {}
-        ours, theirs = method(ASYNC, **ridge), method(FEDLINUCB, **ridge, **beta)
-        pair = at_defaults(group, ours, theirs)
+        beta = {"beta": 3 * group["noise"].iloc[0]} if is_narrowed else {}
+        pair = at_defaults(group, method(ASYNC, **ridge), method(FEDLINUCB, **ridge, **beta))
         pair = pair[pair["dim"] == pair["dim"].max()]
         if pair["method"].nunique() == 2 and pair["gap"].nunique() > 1:
-            matrix = by_seed(pair, ["method", "gap"], "regret")
-            is_ours = np.asarray(matrix.columns.get_level_values("method") == ours)
-            parts.append((pair, ratio_interval(matrix, partial(_ratio_of_worst, is_ours))))
-            found = [number(matrix[name].mean().max()) for name in (ours, theirs)]
-            worst.append(f"{' against '.join(found)} at d = {pair['dim'].iloc[0]}")
+            contests.append(pair.assign(is_rival=pair["algorithm"].eq(FEDLINUCB)))
+    return contests
+
+
+def _ratio_of_worst(is_rival: Floats, means: Floats) -> Floats:
+    """FedSupLinUCB's largest mean over its rival's. `is_rival` says whose each mean is."""
+    return np.asarray(ratio(largest_at_each(is_rival, means)))
+
+
+def _advantage(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether FedSupLinUCB's worst case is at most half of FedLinUCB's."""
+    parts: Estimates = []
+    worst_cases = []
+    for pair in _contests(ridge, is_narrowed, runs):
+        regrets = by_seed(pair, ["is_rival", "gap"], "regret")
+        is_rival = regrets.columns.get_level_values("is_rival").to_numpy()
+        parts.append((pair, ratio_interval(regrets, partial(_ratio_of_worst, is_rival))))
+        ours, theirs = largest_at_each(is_rival, regrets.mean().to_numpy())
+        worst_cases.append(f"{number(ours)} against {number(theirs)} at d = {pair['dim'].iloc[0]}")
     finding = judged("the ratio of its worst case to FedLinUCB's is", parts, most=0.5)
-    return finding and finding._replace(measured=f"{finding.measured}: {'; '.join(worst)}")
+    ladders = [ladder for pair, _ in parts for ladder in groups(pair, ["method"])]
+    return finding and finding._replace(
+        measured=f"{finding.measured}: {'; '.join(worst_cases)}",
+        details="; ".join(ladder_notes(ladders)),
+    )
+
+
+def _widths_cause(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> str:
+    """Compare the two algorithms' multipliers of the widths, if they are too near to matter."""
+    pair = _contests(ridge, is_narrowed, runs)[0]
+    alpha = rule_of(pair[~pair["is_rival"]].iloc[0]).constants().alpha[1]
+    beta = pair.loc[pair["is_rival"], "beta"].iloc[0]
+    if beta > 2 * alpha:
+        return ""
+    reason = "" if ridge else ", as the ridge adds 1 to both"
+    return (
+        "The advantage comes from narrower confidence intervals. Here FedLinUCB's are only "
+        f"{number(beta / alpha, 2)} times as wide as FedSupLinUCB's{reason}: beta is "
+        f"{number(beta)}, and alpha_s is {number(alpha)}."
+    )
 
 
 claim(
@@ -45,21 +81,33 @@ claim(
     experiments.GROUP,
     "advantage",
     "With few arms in many dimensions and the ridge scaled to the noise, FedSupLinUCB's worst "
-    "case beats FedLinUCB's.",
-    f"{_CRITERION} {AFTER_PILOTS}",
-)(partial(_advantage, {"ridge": "noise"}, False))
+    "case beats that of FedLinUCB at its default width.",
+    _CRITERION,
+    cause=partial(_widths_cause, NOISE_RIDGE, False),
+)(partial(_advantage, NOISE_RIDGE, False))
+claim(
+    "finite-actions-dimension-rate",
+    experiments.GROUP,
+    "advantage",
+    "Where optimism is costly and the ridge is scaled to the noise, worst-case regret grows like "
+    "sqrt(d).",
+    rates.DIMENSION_CRITERION,
+    control="control-linucb-dimension",
+)(partial(rates.dimension_rate, (method(ASYNC, **NOISE_RIDGE),)))
 claim(
     "advantage-survives-tuning",
     rivals.GROUP,
     "advantage",
-    "FedSupLinUCB keeps its worst-case advantage when FedLinUCB gives up its guarantee, for a "
-    "width of three times the noise.",
-    f"{_CRITERION} {AFTER_PILOTS}",
-)(partial(_advantage, {"ridge": "noise"}, True))
+    "FedSupLinUCB keeps its worst-case advantage when FedLinUCB is narrowed to three times the "
+    "noise.",
+    _CRITERION,
+    cause=partial(_widths_cause, NOISE_RIDGE, True),
+)(partial(_advantage, NOISE_RIDGE, True))
 claim(
     "advantage-at-ridge-one",
     rivals.GROUP,
     "advantage",
     "FedSupLinUCB keeps its worst-case advantage with the slides' ridge of 1.",
-    f"{_CRITERION} {AFTER_PILOTS}",
+    _CRITERION,
+    cause=partial(_widths_cause, {}, False),
 )(partial(_advantage, {}, False))

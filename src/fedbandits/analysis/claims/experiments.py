@@ -1,5 +1,7 @@
 """What the paper's experiments set out to show."""
 
+from functools import partial
+
 import pandas as pd
 
 from fedbandits.analysis.claims.registry import (
@@ -12,7 +14,8 @@ from fedbandits.analysis.claims.registry import (
     verdict,
     worst,
 )
-from fedbandits.analysis.claims.statistics import at_defaults, over, spread
+from fedbandits.analysis.claims.statistics import at_defaults, spread, trends
+from fedbandits.analysis.exploration import exploration_cause
 from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.phrases import with_interval
 from fedbandits.results.subjects import (
@@ -23,7 +26,28 @@ from fedbandits.results.subjects import (
 from fedbandits.stats.intervals import exponent, mean_interval
 
 GROUP = "The paper's experiments"
-_SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
+SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
+PER_CLIENT_CRITERION = "The exponent in M is below 0."
+
+
+def spread_over_arrivals(runs: pd.DataFrame) -> Finding | None:
+    """Judge whether regret is about the same under every order of arrival."""
+    return spread(series(runs, "arrival"), "arrival", most=1.25)
+
+
+def spread_over_clients(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
+    """Judge whether these methods' regret at fixed T is about the same for any M."""
+    return spread(series(at_defaults(runs, *methods), "clients"), "clients", most=1.25)
+
+
+def regret_per_client(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
+    """Judge whether these methods' regret per client falls with M, at fixed pulls per client."""
+    runs = at_defaults(runs, *methods)
+    per_client = runs.assign(
+        horizon=runs["horizon"] / runs["clients"], regret=runs["regret"] / runs["clients"]
+    )
+    parts = trends(series(per_client, "clients"), "clients", "regret", exponent)
+    return judged("regret per client goes as M to the power", parts, most=BELOW_ZERO)
 
 
 @claim(
@@ -31,10 +55,11 @@ _SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
     GROUP,
     "arrivals",
     "At C = 1/M^2 the arrival pattern hardly changes the regret.",
-    _SPREAD_CRITERION,
+    SPREAD_CRITERION,
+    control="control-rare-arrivals",
 )
 def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
-    return spread(series(at_defaults(runs, ASYNC), "arrival"), "arrival", most=1.25)
+    return spread_over_arrivals(at_defaults(runs, ASYNC))
 
 
 @claim(
@@ -42,36 +67,29 @@ def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
     GROUP,
     "partial-rounds",
     "The synchronous algorithm's regret hardly depends on how many clients join each round.",
-    f"{_SPREAD_CRITERION} {AFTER_PILOTS}",
+    f"{SPREAD_CRITERION} {AFTER_PILOTS}",
 )
 def partial_rounds(runs: pd.DataFrame) -> Finding | None:
     sweeps = series(at_defaults(runs, SYNC), "participation")
     return spread(sweeps, "participation", most=1.25)
 
 
-@claim(
+claim(
     "federation-is-free",
     GROUP,
     "clients",
     "At fixed T, regret hardly depends on the number of clients.",
-    _SPREAD_CRITERION,
-)
-def federation_is_free(runs: pd.DataFrame) -> Finding | None:
-    return spread(series(at_defaults(runs, *FEDSUPLINUCB), "clients"), "clients", most=1.25)
-
-
-@claim(
+    SPREAD_CRITERION,
+    control="control-alone-is-free",
+)(partial(spread_over_clients, FEDSUPLINUCB))
+claim(
     "collaboration-helps",
     GROUP,
     "clients",
     "At fixed pulls per client, regret per client falls as clients are added.",
-    "The exponent in M is below 0.",
-)
-def collaboration_helps(runs: pd.DataFrame) -> Finding | None:
-    runs = at_defaults(runs, *FEDSUPLINUCB)
-    each = runs.assign(**{name: runs[name] / runs["clients"] for name in ("horizon", "regret")})
-    parts = over(series(each, "clients"), "clients", "regret", exponent)
-    return judged("regret per client goes as M to the power", parts, most=BELOW_ZERO)
+    PER_CLIENT_CRITERION,
+    control="control-alone-collaboration",
+)(partial(regret_per_client, FEDSUPLINUCB))
 
 
 @claim(
@@ -83,7 +101,7 @@ def collaboration_helps(runs: pd.DataFrame) -> Finding | None:
     "exclude 0, on those sides.",
 )
 def trade_off(runs: pd.DataFrame) -> Finding | None:
-    saved, lost = [], []
+    saved, lost = [], []  # for each sweep: the exchanges saved, and the regret added
     for sweep in series(runs[runs["algorithm"].isin(FEDSUPLINUCB)], "fixed_threshold"):
         if sweep["threshold"].nunique() > 1:
             exchanges, regret = (by_seed(sweep, "threshold", m) for m in ("exchanges", "regret"))
@@ -92,7 +110,7 @@ def trade_off(runs: pd.DataFrame) -> Finding | None:
     if not saved:
         return None
     verdicts = [
-        worst([verdict(each, least=ABOVE_ZERO) for each in pair])
+        worst([verdict(difference, least=ABOVE_ZERO) for difference in pair])
         for pair in zip(saved, lost, strict=True)
     ]
     return Finding(
@@ -103,20 +121,24 @@ def trade_off(runs: pd.DataFrame) -> Finding | None:
     )
 
 
+def _with_literal_constants(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[runs["algorithm"].isin(FEDSUPLINUCB) & runs["noise_scale"].eq(1)]
+
+
 @claim(
     "literal-constants-learn",
     GROUP,
     "constants",
     "With the slides' own constants (noise_scale = 1) the algorithm learns.",
     "Regret is at most 0.9 of random play's.",
+    cause=lambda runs: exploration_cause(_with_literal_constants(runs)),
 )
 def literal_constants(runs: pd.DataFrame) -> Finding | None:
-    literal = runs[runs["algorithm"].isin(FEDSUPLINUCB) & runs["noise_scale"].eq(1)]
     parts = [
         (
             cell.assign(method=cell["algorithm"]),
             mean_interval(cell["regret"] / cell["random_regret"]),
         )
-        for cell in groups(literal, ["cell"])
+        for cell in groups(_with_literal_constants(runs), ["cell"])
     ]
     return judged("regret, as a share of random play's, is", parts, most=0.9)

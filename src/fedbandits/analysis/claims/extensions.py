@@ -6,7 +6,14 @@ import pandas as pd
 
 from fedbandits.analysis.claims.inequalities import certificate
 from fedbandits.analysis.claims.rates import RATE_CRITERION, regret_rate
-from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged, together
+from fedbandits.analysis.claims.registry import (
+    AFTER_PILOTS,
+    Finding,
+    claim,
+    judged,
+    together,
+    with_remark,
+)
 from fedbandits.analysis.claims.statistics import against_alone, ratios
 from fedbandits.results.subjects import (
     ASYNC,
@@ -29,9 +36,9 @@ _TRIGGERING = method(ASYNC, sync_layers="triggering")
     "Its mean regret is at most 0.125 of the slides' rule's.",
 )
 def guided_regret(runs: pd.DataFrame) -> Finding | None:
-    parts = [
-        p for pair in zip(_GUIDED, FEDSUPLINUCB, strict=True) for p in ratios(runs, *pair, "regret")
-    ]
+    parts = []
+    for guided, widest in zip(_GUIDED, FEDSUPLINUCB, strict=True):
+        parts += ratios(runs, guided, widest, "regret")
     return judged("regret over that of the slides' rule is", parts, most=0.125)
 
 
@@ -76,26 +83,34 @@ def triggering_saves(runs: pd.DataFrame) -> Finding | None:
     )
 
 
-def _audit(column: str, name: str, runs: pd.DataFrame) -> Finding | None:
-    return certificate(runs[runs[column] == name]) if column in runs else None
+def _audit(key: str, value: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge the limits on single pulls, in the runs where the key has this value."""
+    return certificate(runs[runs[key] == value]) if key in runs else None
 
 
-for name, column, methods in (
-    ("guided", "explore", _GUIDED),
-    ("lenient", "explore", _LENIENT),
-    ("triggering", "sync_layers", (_TRIGGERING,)),
+def _lenient_rate(runs: pd.DataFrame) -> Finding | None:
+    """Judge lenient's rate in T, and say that the problems with a gap cannot tell it apart."""
+    finding = regret_rate(_LENIENT, runs)
+    return finding and with_remark(finding, "with two arms on one axis, lenient pulls as guided")
+
+
+for value, key, rate in (
+    ("guided", "explore", partial(regret_rate, _GUIDED)),
+    ("lenient", "explore", _lenient_rate),
+    ("triggering", "sync_layers", partial(regret_rate, (_TRIGGERING,))),
 ):
     claim(
-        f"{name}-regret-rate",
+        f"{value}-regret-rate",
         GROUP,
         "regret-rate",
-        f"With {column} = {name}, worst-case regret still grows like sqrt(T).",
+        f"With {key} = {value}, worst-case regret still grows like sqrt(T).",
         RATE_CRITERION,
-    )(partial(regret_rate, methods))
+        control="control-random-rate",
+    )(rate)
     claim(
-        f"{name}-audit",
+        f"{value}-audit",
         GROUP,
         None,
-        f"With {column} = {name}, every pull is still under its own limit.",
+        f"With {key} = {value}, every pull is still under its own limit.",
         "As for regret-certificate.",
-    )(partial(_audit, column, name))
+    )(partial(_audit, key, value))

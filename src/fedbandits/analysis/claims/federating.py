@@ -8,12 +8,12 @@ import pandas as pd
 
 from fedbandits.analysis.claims.registry import (
     BELOW_ZERO,
+    Estimates,
     Finding,
     claim,
     judged,
     together,
 )
-from fedbandits.analysis.claims.statistics import Parts
 from fedbandits.results.grouping import PROBLEM, groups
 from fedbandits.results.subjects import ALONE, ASYNC, FEDLINUCB
 from fedbandits.stats.intervals import mean_interval, ratio, ratio_interval
@@ -21,7 +21,7 @@ from fedbandits.stats.intervals import mean_interval, ratio, ratio_interval
 GROUP = "When federating pays"
 BATCHED = "batched_linucb"
 _AFTER_TRIALS = "This criterion was set after trial runs of a separate implementation."
-Values = dict[str, Any]  # they pick out one cell of a problem; None stands for a blank
+Values = dict[str, Any]  # columns and values that pick out one cell; None stands for a blank
 
 _ALONE = {"algorithm": ALONE}
 _PERSONAL = {"algorithm": FEDLINUCB, "personal": True}
@@ -31,6 +31,7 @@ _LENIENT = {"algorithm": ASYNC, "explore": "lenient", "fixed_threshold": None}
 
 
 def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
+    """The runs whose columns have these values."""
     columns = runs.reindex(columns=list(values))
     matches = [
         columns[key].isna() if value is None else columns[key].eq(value)
@@ -42,7 +43,10 @@ def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
 def _pairs(
     runs: pd.DataFrame, first: Values, second: Values, measure: str
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """On each problem that has one cell of each kind: the first one's runs, and both by seed."""
+    """For each problem with one cell of each kind: the first's runs, and a table of the measure.
+
+    The table has a row a seed, and a column for each of the two cells.
+    """
     for problem in groups(runs, (*PROBLEM, "arrival")):
         cells = [_where(problem, first), _where(problem, second)]
         if all(cell["cell"].nunique() == 1 for cell in cells):
@@ -50,19 +54,24 @@ def _pairs(
             yield cells[0], pd.concat(columns, axis=1, join="inner")
 
 
-def _ratios(runs: pd.DataFrame, first: Values, second: Values, measure: str = "regret") -> Parts:
+def _ratios(
+    runs: pd.DataFrame, first: Values, second: Values, measure: str = "regret"
+) -> Estimates:
+    """The first cell's mean over the second's, on each problem that has both."""
     pairs = _pairs(runs, first, second, measure)
-    return [(own, ratio_interval(both, ratio)) for own, both in pairs]
+    return [(cell, ratio_interval(both, ratio)) for cell, both in pairs]
 
 
 def _differences(
     runs: pd.DataFrame, first: Values, second: Values, measure: str = "regret"
-) -> Parts:
+) -> Estimates:
+    """The first cell's measure less the second's, paired by seed, on each problem with both."""
     pairs = _pairs(runs, first, second, measure)
-    return [(own, mean_interval(both.iloc[:, 0] - both.iloc[:, 1])) for own, both in pairs]
+    return [(cell, mean_interval(both.iloc[:, 0] - both.iloc[:, 1])) for cell, both in pairs]
 
 
 def _less_regret(runs: pd.DataFrame, first: Values, second: Values, than: str) -> Finding | None:
+    """Judge whether the first cell has less regret than the second, which `than` names."""
     parts = _differences(runs, first, second)
     return judged(f"its regret less that of {than} is", parts, most=BELOW_ZERO)
 
@@ -104,8 +113,8 @@ def personal_beats_both(runs: pd.DataFrame) -> Finding | None:
     "schedule-wins-on-sphere",
     GROUP,
     "comparison",
-    "On random contexts, LinUCB in 8 fixed batches has less regret than FedLinUCB at a threshold "
-    "of 10, with no more exchanges.",
+    "On random contexts and at default widths, LinUCB in 8 fixed batches has less regret than "
+    "FedLinUCB at a threshold of 10, with no more exchanges.",
     f"The paired difference is below 0 in regret, and at most 0 in exchanges. {_AFTER_TRIALS}",
 )
 def schedule_wins(runs: pd.DataFrame) -> Finding | None:
@@ -122,8 +131,8 @@ def schedule_wins(runs: pd.DataFrame) -> Finding | None:
     "triggers-win-on-drifting",
     GROUP,
     "comparison",
-    "On drifting contexts, FedLinUCB at a threshold of 10, and lenient FedSupLinUCB at its "
-    "default, have under a fifth of the regret of LinUCB in 16 fixed batches.",
+    "On drifting contexts and at default widths, FedLinUCB at a threshold of 10, and lenient "
+    "FedSupLinUCB at its default, have under a fifth of the regret of LinUCB in 16 fixed batches.",
     f"Both ratios of mean regrets are at most 0.2. {_AFTER_TRIALS}",
 )
 def triggers_win(runs: pd.DataFrame) -> Finding | None:
@@ -159,7 +168,7 @@ def private_beats_alone(runs: pd.DataFrame) -> Finding | None:
 )
 def elimination_is_cheap(runs: pd.DataFrame) -> Finding | None:
     eliminating = {"algorithm": "phased_elimination"}
-    rival = {"method": "dislinucb", "fixed_threshold": None}
+    rival = {"algorithm": "dislinucb", "personal": False, "fixed_threshold": None}
     scalars = _ratios(runs, eliminating, rival, "scalars")
     return together(
         _less_regret(runs, eliminating, rival, "DisLinUCB"),

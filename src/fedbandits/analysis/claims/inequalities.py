@@ -17,6 +17,7 @@ GROUP = "The paper's theorems"
 COVERAGE_CRITERION = (
     "The Clopper-Pearson lower limit of the share of such runs is at least 1 - delta."
 )
+# For each of the two algorithms: the prefix of its claims, its adjective, and its name.
 KINDS = (("async", "asynchronous", ASYNC), ("sync", "synchronous", SYNC))
 # The tables hold seven digits. The exact comparison is made before they are rounded.
 _ROUNDING = 1 + 1e-6
@@ -27,13 +28,24 @@ def _how_often_informative(informative: int, runs: int) -> str:
     return f"beats the trivial bound in {percent}% of {runs:,} runs"
 
 
+def _bound_verdict(is_obeyed: bool, informative: int) -> str:
+    """A bound that every run obeys is vacuous, unless it beat the trivial one in some runs."""
+    if not is_obeyed:
+        return "fails"
+    return "holds" if informative else "vacuous"
+
+
 def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> Finding | None:
+    """Judge whether each run's `measure` is under its `bound`. All three names are columns.
+
+    `trivial` is the bound that needs no proof, such as the horizon for exchanges.
+    """
     if bound not in runs or (runs := runs.dropna(subset=bound)).empty:
         return None
     under = within(runs[measure], runs[bound] * _ROUNDING)
     informative = int((runs[bound] < runs[trivial]).sum())
     return Finding(
-        "fails" if not under.all() else "holds" if informative else "vacuous",
+        _bound_verdict(bool(under.all()), informative),
         f"obeyed in {under.sum():,} of {len(runs):,} runs, which use at most "
         f"{number((runs[measure] / runs[bound]).max(), 2)} of it",
         Estimate(informative / len(runs), math.nan, math.nan),
@@ -41,23 +53,23 @@ def _under_bound(runs: pd.DataFrame, measure: str, bound: str, trivial: str) -> 
     )
 
 
-def _with_its_own_parts(algorithm: str, runs: pd.DataFrame) -> pd.DataFrame:
-    """A run with another rule or protocol keeps the algorithm's name, but not its theorem."""
+def _unmodified_runs(algorithm: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """The algorithm's runs with its usual rule and protocol, which are what its theorem covers."""
     runs = runs[runs["algorithm"] == algorithm]
     named = catalog.PAIRS[algorithm]
-    for part, own in (("rule", named.rule.name), ("protocol", named.protocol.name)):
-        if part in runs:
-            runs = runs[runs[part].isna() | runs[part].eq(own)]
+    for key, usual in (("rule", named.rule.name), ("protocol", named.protocol.name)):
+        if key in runs:
+            runs = runs[runs[key].isna() | runs[key].eq(usual)]
     return runs
 
 
 def _regret_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
-    runs = on_confidence_event(_with_its_own_parts(algorithm, runs))
+    runs = on_confidence_event(_unmodified_runs(algorithm, runs))
     return _under_bound(runs, "regret", "regret_bound", "random_regret")
 
 
 def _exchange_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
-    runs = _with_its_own_parts(algorithm, runs)
+    runs = _unmodified_runs(algorithm, runs)
     return _under_bound(runs, "exchanges", "exchange_bound", "horizon")
 
 
@@ -82,6 +94,19 @@ for short, word, algorithm in KINDS:
 
 
 @claim(
+    "layer-pulls-bound",
+    GROUP,
+    None,
+    "The pulls of each layer below the last are under their bound.",
+    "In every audited run, for the layer that is nearest to its bound; vacuous if that bound is "
+    "never below T.",
+)
+def layer_pulls_bound(runs: pd.DataFrame) -> Finding | None:
+    runs = pd.concat([_unmodified_runs(algorithm, runs) for algorithm in (ASYNC, SYNC)])
+    return _under_bound(runs, "tightest_layer_pulls", "layer_pull_bound", "horizon")
+
+
+@claim(
     "regret-certificate",
     GROUP,
     None,
@@ -95,7 +120,7 @@ def certificate(runs: pd.DataFrame) -> Finding | None:
     sound = runs["pulls_over_limit"].eq(0) & runs["best_eliminated"].eq(False)
     informative = int((runs["certificate"] < runs["random_regret"]).sum())
     return Finding(
-        "fails" if not sound.all() else "holds" if informative else "vacuous",
+        _bound_verdict(bool(sound.all()), informative),
         f"true in {sound.sum():,} of {len(runs):,} runs; the worst pull cost "
         f"{number(runs['worst_pull'].max())} of its limit",
         Estimate(informative / len(runs), math.nan, math.nan),
@@ -104,14 +129,15 @@ def certificate(runs: pd.DataFrame) -> Finding | None:
 
 
 def coverage(runs: pd.DataFrame) -> Finding | None:
+    """Judge, for each cell, whether all its intervals held in a share `1 - delta` of its runs."""
     parts = [
         (cell, proportion(int(cell["confidence_held"].eq(True).sum()), len(cell)))
         for cell in groups(audited(runs), ["cell"])
     ]
-    if (whole := judged("the share of runs in which every interval held is", parts)) is None:
+    if (finding := judged("the share of runs in which every interval held is", parts)) is None:
         return None
     verdicts = [verdict(share, least=1 - cell["delta"].iloc[0]) for cell, share in parts]
-    return Finding(worst(verdicts), whole.measured, min(share for _, share in parts))
+    return Finding(worst(verdicts), finding.measured, min(share for _, share in parts))
 
 
 @claim(
@@ -120,6 +146,7 @@ def coverage(runs: pd.DataFrame) -> Finding | None:
     "coverage",
     "Runs in which every confidence interval holds are as common as promised.",
     COVERAGE_CRITERION,
+    control="control-narrow-coverage",
 )
 def promised_coverage(runs: pd.DataFrame) -> Finding | None:
     return coverage(runs[runs["noise_scale"] >= runs["noise"]])

@@ -34,7 +34,7 @@ def he_et_al(runs: pd.DataFrame) -> Finding | None:
     f"Each mean regret is within 5% of theirs, or within 1 where that is more. {AFTER_PILOTS}",
 )
 def cw_oful(runs: pd.DataFrame) -> Finding | None:
-    found = [(each, mean_interval(cell["regret"])) for each, cell in matches(runs, CW_OFUL)]
+    found = [(theirs, mean_interval(cell["regret"])) for theirs, cell in matches(runs, CW_OFUL)]
     if not found:
         return None
     misses = [abs(ours.value - theirs.mean) / theirs.margin for theirs, ours in found]

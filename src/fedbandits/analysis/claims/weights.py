@@ -1,67 +1,178 @@
 """The paper's variance-adaptive and corruption-robust theorems, under our reading of them."""
 
 from functools import partial
+from math import sqrt
 
+import numpy as np
 import pandas as pd
 
-from fedbandits.analysis.claims import controls
 from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, GROUP, coverage
-from fedbandits.analysis.claims.rates import worst_case_rate
-from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim, judged
-from fedbandits.analysis.claims.statistics import over
-from fedbandits.results.grouping import series
+from fedbandits.analysis.claims.ladders import (
+    ladder_notes,
+    ladder_sweeps,
+    largest_at_each,
+    worst_case_rate,
+)
+from fedbandits.analysis.claims.registry import (
+    AFTER_PILOTS,
+    Estimates,
+    Finding,
+    claim,
+    judged,
+    together,
+)
+from fedbandits.analysis.claims.statistics import trends
+from fedbandits.deferred import Floats
+from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.subjects import ASYNC
-from fedbandits.stats.intervals import exponent
+from fedbandits.stats.intervals import exponent, mean_interval, ratio_interval
+
+SHARE_CRITERION = (
+    "Against the least share of quiet pulls, the largest regret over a ladder of gaps falls at "
+    f"least as fast as the root of the summed variance, at each other share. {AFTER_PILOTS}"
+)
+NOISE_CRITERION = (
+    "The exponent in the summed variance of the largest regret over a ladder of gaps is between "
+    f"0.35 and 0.65. {AFTER_PILOTS}"
+)
+HORIZON_CRITERION = f"At a fixed gap and attack, the exponent in T is at most 0.1. {AFTER_PILOTS}"
+FLIPPED_CRITERION = f"The exponent in the number of flipped pulls is at most 1.15. {AFTER_PILOTS}"
+# A learner that the attack has ruined has a level regret, and so a small exponent too.
+LINEAR_CRITERION = (
+    "The exponent is at most 1.25, and at each size regret is at most a tenth of random play's. "
+    f"{AFTER_PILOTS}"
+)
+_ATTACK_SIZES = {"flipped": "the corruption", "dim": "d", "horizon": "T"}
+WIDENED = "widened"  # robust widths, with a cap so high that every pull keeps its whole weight
 
 
-def _weighted(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
-    ours = runs["algorithm"].eq(ASYNC) & runs["fixed_threshold"].isna()
-    return runs[ours & runs["weights"].eq(weights)]
+def _with_weights(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """The asynchronous algorithm's runs at its default threshold, under these `weights`."""
+    runs = runs[runs["algorithm"].eq(ASYNC) & runs["fixed_threshold"].isna()]
+    is_uncapped = runs["weight_cap"].astype(float) >= 1
+    return runs[runs["weights"].mask(is_uncapped, WIDENED).eq(weights)]
 
 
-def _variance_rate(weights: str, runs: pd.DataFrame) -> Finding | None:
+def _attacked(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs under these weights in which some rewards were flipped."""
+    return _with_weights(weights, runs[runs["flipped"] > 0])
+
+
+def _variance_share(quiet_share: float) -> float:
+    """The summed variance as a share of that with no quiet pull, whose noise is a hundredth."""
+    return 1 - quiet_share + quiet_share / 100**2
+
+
+def _worst_case_over_root(shares: Floats, place: int, means: Floats) -> Floats:
+    """The worst case at the quiet share in that `place` over the first's, each per root variance.
+
+    `shares` has the quiet share of each entry in the last axis of `means`.
+    """
+    roots = np.array([sqrt(_variance_share(share)) for share in np.unique(shares)])
+    per_root = largest_at_each(shares, means) / roots
+    return np.asarray(per_root[..., place] / per_root[..., 0])
+
+
+def follows_variance(weights: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether worst-case regret falls with the summed variance as more pulls turn quiet."""
+    parts: Estimates = []
+    ladders: list[pd.DataFrame] = []
+    for sweep in ladder_sweeps(_with_weights(weights, runs), "quiet_share"):
+        regrets = by_seed(sweep, ["quiet_share", "gap"], "regret")
+        shares = regrets.columns.get_level_values("quiet_share").to_numpy()
+        ladders += groups(sweep, ["quiet_share"])
+        for place, share in list(enumerate(np.unique(shares)))[1:]:
+            estimate = ratio_interval(regrets, partial(_worst_case_over_root, shares, place))
+            cells = runs.loc[sweep.index[sweep["quiet_share"] == share]]
+            parts.append((cells, estimate))
+    words = "worst-case regret, as a multiple of what the root of the variance predicts, is"
+    finding = judged(words, parts, most=1)
+    return finding and finding._replace(details="; ".join(ladder_notes(ladders)))
+
+
+def follows_noise(weights: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether worst-case regret is proportional to a constant noise level."""
     # At one horizon, the sum of the variances goes with the square of the noise.
-    return worst_case_rate(_weighted(weights, runs), "noise", least=0.35, most=0.65, power=2)
+    return worst_case_rate(_with_weights(weights, runs), "noise", least=0.35, most=0.65, power=2)
 
 
-def _coverage_under_attack(weights: str, runs: pd.DataFrame) -> Finding | None:
-    return coverage(_weighted(weights, runs[runs["flipped"] > 0]))
+def coverage_under_attack(weights: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge how often the confidence intervals hold when rewards are flipped."""
+    return coverage(_attacked(weights, runs))
 
 
-for name, group, weights in (
-    ("variance-regret-rate", GROUP, "variance"),
-    ("control-variance-rate", controls.GROUP, "uniform"),
-):
-    claim(
-        name,
-        group,
-        "variance",
-        f"With {weights} weights, worst-case regret grows like the root of the summed variances.",
-        "The exponent in that sum of the largest regret over a ladder of gaps is between 0.35 and "
-        f"0.65. {AFTER_PILOTS}",
-    )(partial(_variance_rate, weights))
-
-for name, group, weights in (
-    ("robust-coverage", GROUP, "robust"),
-    ("control-attacked-coverage", controls.GROUP, "uniform"),
-):
-    claim(
-        name,
-        group,
-        "corruption",
-        f"With {weights} weights, the confidence intervals hold under attack.",
-        f"{COVERAGE_CRITERION} {AFTER_PILOTS}",
-    )(partial(_coverage_under_attack, weights))
+def rate_under_attack(weights: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
+    """Judge the exponent of regret in the column `along`, when rewards are flipped."""
+    sweeps = series(_attacked(weights, runs), along)
+    parts = trends(sweeps, along, "regret", exponent)
+    return judged(f"regret grows as {_ATTACK_SIZES[along]} to the power", parts, most=most)
 
 
-@claim(
+def linear_cost(weights: str, along: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether regret under attack is at most linear in `along`, and far below random's."""
+    cells = groups(_attacked(weights, runs), ["cell"])
+    shares = [(cell, mean_interval(cell["regret"] / cell["random_regret"])) for cell in cells]
+    largest = sorted(shares, key=lambda part: part[1].high)[-1:]
+    return together(
+        rate_under_attack(weights, along, 1.25, runs),
+        judged("as a share of random play's it is at most", largest, most=0.1),
+    )
+
+
+claim(
+    "variance-follows-sum",
+    GROUP,
+    "quiet-share",
+    "With variance weights, worst-case regret falls with the summed variance as pulls turn quiet.",
+    SHARE_CRITERION,
+    control="control-unweighted-sum",
+)(partial(follows_variance, "variance"))
+claim(
+    "variance-regret-rate",
+    GROUP,
+    "variance",
+    "With variance weights, worst-case regret follows a constant noise level, under a loose bound "
+    "on it.",
+    NOISE_CRITERION,
+    control="control-variance-rate",
+)(partial(follows_noise, "variance"))
+claim(
+    "robust-horizon-rate",
+    GROUP,
+    "corruption",
+    "With robust weights, the cost of an attack does not grow with T.",
+    HORIZON_CRITERION,
+    control="control-unweighted-horizon",
+)(partial(rate_under_attack, "robust", "horizon", 0.1))
+claim(
+    "robust-coverage",
+    GROUP,
+    "corruption",
+    "With robust weights, the confidence intervals hold under attack.",
+    f"{COVERAGE_CRITERION} {AFTER_PILOTS}",
+    control="control-attacked-coverage",
+)(partial(coverage_under_attack, "robust"))
+claim(
     "robust-regret-rate",
     GROUP,
     "corruption",
     "With robust weights, regret grows at most linearly in the corruption.",
-    f"The exponent in the number of flipped pulls is at most 1.15. {AFTER_PILOTS}",
-)
-def robust_rate(runs: pd.DataFrame) -> Finding | None:
-    attacked = series(_weighted("robust", runs[runs["flipped"] > 0]), "flipped")
-    parts = over(attacked, "flipped", "regret", exponent)
-    return judged("regret grows as the corruption to the power", parts, most=1.15)
+    FLIPPED_CRITERION,
+    control="control-unweighted-corruption",
+)(partial(rate_under_attack, "robust", "flipped", 1.15))
+claim(
+    "robust-linear-in-corruption",
+    GROUP,
+    "corruption-size",
+    "With robust weights, withstanding a corruption of C_p costs regret at most linear in C_p.",
+    LINEAR_CRITERION,
+    control="control-widened-corruption",
+)(partial(linear_cost, "robust", "flipped"))
+claim(
+    "robust-linear-in-dimension",
+    GROUP,
+    "corruption-dimension",
+    "With robust weights, withstanding a given corruption costs regret at most linear in d.",
+    LINEAR_CRITERION,
+    control="control-widened-dimension",
+)(partial(linear_cost, "robust", "dim"))

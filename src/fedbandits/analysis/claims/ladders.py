@@ -1,0 +1,116 @@
+"""Worst-case regret: the largest mean regret over a ladder of gaps, and how it grows.
+
+One gap tuned to the horizon would give every policy, even random play, the rate sqrt(T).
+"""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fedbandits.analysis.claims.registry import Estimates, Finding, judged, verdict
+from fedbandits.deferred import Floats
+from fedbandits.results.grouping import by_seed, groups, series
+from fedbandits.results.phrases import describe, number
+from fedbandits.stats.intervals import exponent, jackknife
+
+SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed variance"}
+
+
+def ladder_sweeps(runs: pd.DataFrame, along: str) -> list[pd.DataFrame]:
+    """Each series of runs that has several values of `along`, and several gaps at each value."""
+    sweeps = []
+    for sweep in series(runs[runs["gap"].notna()], along, "gap"):
+        gap_counts = sweep.groupby(along)["gap"].nunique()
+        if len(gap_counts) > 1 and gap_counts.min() > 1:
+            sweeps.append(sweep)
+    return sweeps
+
+
+def worst_case_rate(
+    runs: pd.DataFrame, along: str, most: float, least: float = -np.inf, power: int = 1
+) -> Finding | None:
+    """Judge the exponent of worst-case regret in the column `along`, raised to `power`."""
+    parts: Estimates = []
+    for sweep in ladder_sweeps(runs, along):
+        regrets = by_seed(sweep, [along, "gap"], "regret")
+        sizes = regrets.columns.get_level_values(along).to_numpy() ** power
+        parts.append((sweep, jackknife(regrets, partial(_exponent_of_largest, sizes))))
+    words = f"worst-case regret grows as {SYMBOLS[along]} to the power"
+    if (finding := judged(words, parts, least, most)) is None:
+        return None
+
+    # One exponent can hide a slope that changes, so give each step's too.
+    steps = [worst_case_steps(sweep, along, power) for sweep, _ in parts]
+    slopes = [", ".join(f"{slope:.2f}" for slope in table["slope"][1:]) for table in steps]
+    ladders = [ladder for sweep, _ in parts for ladder in groups(sweep, [along])]
+    details = [f"from each size to the next, the slopes are {' and '.join(slopes)}"]
+    details += ladder_notes(ladders)
+    failing = [
+        table
+        for table, (_, estimate) in zip(steps, parts, strict=True)
+        if verdict(estimate, least, most) == "fails"
+    ]
+    remark = _steps_outside(failing[0], along, least, most) if failing else ""
+    return finding._replace(details="; ".join(details), remark=remark)
+
+
+def ladder_notes(ladders: Iterable[pd.DataFrame]) -> list[str]:
+    """Phrases on whether these ladders are long enough and fine enough to find the worst case.
+
+    Each ladder is the runs of one method on problems that differ only in their gap.
+    """
+    too_short = 0
+    drops = []
+    for ladder in ladders:
+        means = ladder.groupby("gap")["regret"].mean().to_numpy()  # from the narrowest gap
+        too_short += int(means.argmax() == 0)
+        if 0 < means.argmax() < len(means) - 1:
+            second, largest = np.sort(means)[-2:]
+            drops.append(1 - second / largest)
+    notes = []
+    if drops:
+        percent = number(100 * max(drops), 2)
+        notes.append(f"without its worst gap, a ladder's worst case moves by at most {percent}%")
+    if too_short:
+        notes.append(f"in {too_short} of the ladders the worst gap is the narrowest")
+    return notes
+
+
+def worst_case_steps(runs: pd.DataFrame, along: str, power: int = 1) -> pd.DataFrame:
+    """A row for each value of `along`: the worst gap, its mean regret, and a log-log slope.
+
+    The slope is that of the step from the row before, against `along` raised to `power`.
+    """
+    means = runs.groupby([along, "gap"], as_index=False)[["regret"]].mean()
+    worst = means.loc[means.groupby(along)["regret"].idxmax()].reset_index(drop=True)
+    with np.errstate(all="ignore"):
+        slopes = np.diff(np.log(worst["regret"])) / np.diff(np.log(worst[along])) / power
+    return worst.assign(slope=[np.nan, *slopes])
+
+
+def largest_at_each(values: Floats, means: Floats) -> Floats:
+    """The largest of the `means` that share each distinct one of the `values`, in rising order.
+
+    The last axis of `means` has one entry for each of the `values`.
+    """
+    largest = [means[..., values == value].max(axis=-1) for value in np.unique(values)]
+    return np.stack(largest, axis=-1)
+
+
+def _exponent_of_largest(sizes: Floats, means: Floats) -> Floats:
+    """The log-log slope of the largest mean at each size."""
+    return np.asarray(exponent(np.unique(sizes), largest_at_each(sizes, means)))
+
+
+def _steps_outside(steps: pd.DataFrame, along: str, least: float, most: float) -> str:
+    """Name the steps whose slopes are outside the limits, unless all of them are."""
+    steps = steps.assign(start=steps[along].shift()).iloc[1:]
+    outside = steps[~steps["slope"].between(least, most)]
+    named = [
+        f"from {describe({along: step['start']}, [along])} to {number(step[along])} "
+        f"(slope {step['slope']:.2f})"
+        for _, step in outside.iterrows()
+    ]
+    return f"only on the step {' and '.join(named)}" if 0 < len(outside) < len(steps) else ""
