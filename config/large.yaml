@@ -2,6 +2,7 @@
 name: large
 title: FedSupLinUCB at scale
 seeds: 100
+job_seconds: 1800  # on a cluster, cells are packed into jobs of about this long
 
 defaults: {environment: sphere, horizon: 40000, clients: 20, dim: 25, arms: 20, noise: 0.01}
 
