@@ -15,11 +15,15 @@ defaults: {environment: sphere, horizon: 40000, clients: 20, dim: 25, arms: 20, 
 experiments:
   comparison:
     description: >-
-      Each client mostly sees its own few axes, and every method gets the same exchanges. The default
-      study has the same comparison on random and on drifting contexts.
+      The contexts drift from one subspace to the next, and every method gets the same exchanges.
+      The default study's experiment equal-budgets has the same comparison on random contexts.
     figure: budget
-    environment: siloed
-    <<: &medium {horizon: 8000, clients: 10, dim: 8, arms: 10, noise: 0.1}
+    environment: drifting
+    horizon: 8000
+    clients: 10
+    dim: 10
+    arms: 10
+    noise: 0.05
     arrival: round_robin
     algorithm:
       - async_fedsuplinucb
@@ -38,7 +42,7 @@ experiments:
       Each client's theta is pushed away from the shared one, and its regret is on its own. Sharing
       then learns an average that suits nobody. These 10 clients have 800 pulls each.
     figure: sweep
-    <<: *medium
+    <<: &medium {horizon: 8000, clients: 10, dim: 8, arms: 10, noise: 0.1}
     algorithm: [fedlinucb, independent_linucb]
     threshold: 0.1
     heterogeneity: [0, 0.03, 0.1, 0.15, 0.3, 1]

@@ -40,8 +40,8 @@ experiments:
   equal-budgets:
     description: >-
       Every method gets the same exchanges, and the same choice of width and ridge on other seeds.
+      The study named field has the same comparison on drifting contexts.
     figure: budget
-    environment: [sphere, drifting]
     arrival: round_robin
     horizon: 8000
     clients: 10
@@ -216,6 +216,7 @@ experiments:
       advantage turns.
     figure: worst-sweep
     <<: *risky
+    seeds: 3
     noise: 0.03
     dim: 64
     ridge: noise
@@ -244,7 +245,8 @@ experiments:
     noise: 0.2
     quiet_share: [0, 0.75, 0.94, 0.985]
     sweeps:
-      - {weights: variance, rung: [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 4, 5, 5.625, 5.6875, 5.75, 5.8125, 6, 7]}
+      - weights: variance
+        rung: [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 4, 5, 5.625, 5.6875, 5.75, 5.8125, 6, 7]
       - {weights: uniform, rung: [0, 1, 2, 2.6875, 2.75, 2.8125, 2.875, 3, 4, 5]}
 
   corruption:
@@ -272,8 +274,8 @@ experiments:
 
   corruption-dimension:
     description: >-
-      One attack, in more dimensions. It is large enough to outweigh the regret that there is with no
-      attack, and the run is long enough for the control to recover.
+      One attack, in more dimensions. It is large enough to outweigh the regret that there is with
+      no attack, and the run is long enough for the control to recover.
     figure: sweep
     seeds: 5
     <<: *attacked
@@ -285,8 +287,8 @@ experiments:
 
   price-of-robustness:
     description: >-
-      Flipped rewards on an easy problem, which forgives them. Robust weights are paid for whether or
-      not they are needed.
+      Flipped rewards on an easy problem, which forgives them. Robust weights are paid for whether
+      or not they are needed.
     figure: sweep
     horizon: 12000
     clients: 4

@@ -6,8 +6,8 @@ description: >-
   dimension, so the theory favours it when the dimension is high, the arms are few, the noise is
   strong and the horizon is long. This study crosses those four, on an easy problem and on one
   where optimism is costly. Both algorithms have the same protocol, threshold and ridge, and neither
-  is tuned. FedSupLinUCB has the slides' widths, scaled to the noise, and FedLinUCB has OFUL's radius
-  for one learner. A narrower FedLinUCB can reverse a win, so this gives no advice on which to use.
+  is tuned. FedSupLinUCB has the slides' widths, scaled to the noise, and FedLinUCB has OFUL's
+  radius for one learner. Another width can reverse a win, so this gives no advice on which to use.
 publish: true
 seeds: 10
 

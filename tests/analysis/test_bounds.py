@@ -48,6 +48,53 @@ def test_what_a_small_ridge_and_lenience_add_by_hand():
     assert found == pytest.approx(0.1 * roots + 2 * 2 * sum(L))
 
 
+def test_bounds_on_a_layers_pulls_by_hand():
+    """wbar is 8 / sqrt(8) in layer 0, and sqrt(2) in layer 1. At width 2, alpha is 2."""
+    found = bounds_at("asynchronous", e, width=2).on_pulls(LAYERS, 3)
+    assert [layer.pulls for layer in found] == [4, 12]
+    expected = [(5 * e + 8) / 2 + 2 * 5, (5 * e + 16) * 2 + 2 * 9]
+    assert [layer.bound for layer in found] == pytest.approx(expected)
+    lenient = bounds_at("asynchronous", e, width=2, explore="lenient").on_pulls(LAYERS, 3)
+    assert lenient[1].bound == pytest.approx(4 * (5 * e + 16) * 2 + 2 * 9)
+    found = bounds_at("synchronous", log(2), width=2).on_pulls(LAYERS, 3)
+    expected = [2 * 4 + 2 * 4 * 2, 2 * 8 * 2 + 2 * 8 * 2 * sqrt(2)]
+    assert [layer.bound for layer in found] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("protocol", ["asynchronous", "synchronous"])
+def test_a_layer_that_explores_too_long_breaks_its_bound(protocol):
+    """The planted bug is a run whose widths are 30 times those that its bound is told of."""
+    problem = fb.Problem.generate("sphere", "round_robin", 8000, 2, 32, noise=0.01)
+    verdicts = []
+    for width in (1, 30):
+        run = fb.simulate(problem, protocol=protocol, width=width)
+        proved = bounds.Bounds("s_lucb", protocol, problem.size, run.parameters | {"width": 1})
+        first, *_ = proved.on_pulls(run.layer_pulls, run.totals["exchanges"])
+        row = {"exchanges": 0, "tightest_layer_pulls": first.pulls, "layer_pull_bound": first.bound}
+        verdicts.append(bounds.broken_inequality(row))
+    assert verdicts[0] is None
+    assert "pulls are above their bound" in verdicts[1]
+
+
+@pytest.mark.parametrize("explore", ["widest", "lenient"])
+@pytest.mark.parametrize("protocol", ["asynchronous", "synchronous"])
+def test_the_bounds_together_grow_like_the_root_of_d_t(protocol, explore):
+    """Give each layer the most pulls that its bound allows, in runs far too long to simulate."""
+
+    def bound(T, d):
+        size, M = Size(T, 4, d, 2, 1.0), 4
+        threshold = 1 / M**2 if protocol == "asynchronous" else T / M * log(T / M) / (d**2 * M)
+        options = OPTIONS | {"noise_scale": 1, "threshold": threshold, "explore": explore}
+        proved = bounds.Bounds("s_lucb", protocol, size, options)
+        all_pulls = [T] * proved.rule.layers
+        exchanges = proved.on_exchanges(all_pulls)
+        most = [layer.bound for layer in proved.on_pulls(all_pulls, exchanges)]
+        return proved.on_regret([*most, T], exchanges)
+
+    assert 0.5 <= log(bound(10**60, 64) / bound(10**40, 64)) / log(10**20) < 0.53
+    assert 0.4 <= log(bound(10**90, 2**40) / bound(10**90, 2**10)) / log(2**30) < 0.58
+
+
 @settings(max_examples=150)
 @given(
     environment=st.sampled_from(["sphere", "cube", "hard", "drifting", "siloed", "risky"]),
@@ -76,6 +123,8 @@ def test_every_run_obeys_them(environment, arrival, rounds, clients, dim, noise,
         "regret_bound": proved.on_regret(run.layer_pulls, run.totals["exchanges"]) or inf,
     }
     assert bounds.broken_inequality(run.totals | run.audit._asdict() | limits) is None
+    for layer in proved.on_pulls(run.layer_pulls, run.totals["exchanges"]) or []:
+        assert bounds.within(layer.pulls, layer.bound)
 
 
 SOUND = {"exchanges": 5, "exchange_bound": 5, "regret": 1, "regret_bound": 1, "certificate": 1}

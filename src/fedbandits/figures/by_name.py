@@ -12,6 +12,7 @@ from fedbandits.figures.budget import budget
 from fedbandits.figures.clients import against_clients
 from fedbandits.figures.comparison import comparison
 from fedbandits.figures.coverage import coverage
+from fedbandits.figures.exploration import exploration
 from fedbandits.figures.over_time import constants, over_time
 from fedbandits.figures.paper import figure
 from fedbandits.figures.rates import growth, worst_case
@@ -19,6 +20,7 @@ from fedbandits.figures.search import search
 from fedbandits.figures.style import user_style
 from fedbandits.figures.sweep import sweep
 from fedbandits.figures.trade_off import reward, trade_off
+from fedbandits.figures.worst_sweep import worst_sweep
 from fedbandits.results.selection import restricted
 from fedbandits.results.tables import Tables
 
@@ -30,6 +32,7 @@ KINDS: dict[str, Callable[[Tables, str], Figure]] = {
     "comparison": lambda tables, name: comparison(tables.cells(name)),
     "constants": lambda tables, name: constants(tables.curves(name), tables.runs_of(name)),
     "coverage": lambda tables, name: coverage(tables.runs_of(name)),
+    "exploration": lambda tables, name: exploration(tables.cells(name), tables.runs_of(name)),
     "growth": lambda tables, name: growth(tables.cells(name), tables.runs_of(name)),
     "over-time": lambda tables, name: over_time(tables.curves(name)),
     "reward": lambda tables, name: reward(tables.cells(name)),
@@ -37,6 +40,7 @@ KINDS: dict[str, Callable[[Tables, str], Figure]] = {
     "sweep": lambda tables, name: sweep(tables.cells(name), None, tables.measure_of(name)),
     "trade-off": lambda tables, name: trade_off(tables.cells(name), None, tables.measure_of(name)),
     "worst-case": lambda tables, name: worst_case(tables.cells(name)),
+    "worst-sweep": lambda tables, name: worst_sweep(tables.cells(name)),
 }
 
 

@@ -25,6 +25,7 @@ from fedbandits.analysis.claims.registry import (
     as_finding,
     claims_in,
     controlled,
+    with_remark,
 )
 from fedbandits.errors import PluginError
 from fedbandits.results.csv_files import rounded
@@ -55,11 +56,18 @@ def claims_table(tables: Tables, files: Iterable[str] = ()) -> pd.DataFrame:
     results = _built_in_results(tables)
     for file in files:
         module = plugins.load_module(file)
-        results += [_users_result(claim, module, tables) for claim in claims_in(module)]
+        results += [
+            _users_result(claim, module, tables) for claim in _tested(claims_in(module), tables)
+        ]
     verdicts = {result.claim.id: result.finding.verdict for result in results}
     rows = []
     for claim, measured, cause in results:
         finding = controlled(measured, verdicts.get(claim.control)) if claim.control else measured
+        if changes := _changed_keys(claim, tables):
+            remark = f"with {changes}, which is not the setting that the claim was written for"
+            finding = with_remark(finding, remark)
+            if isinstance(claim.cause, str):  # a fixed text explains only the original setting
+                cause = ""
         rows.append(
             [
                 *(claim.id, finding.verdict, finding.measured, claim.criterion, claim.statement),
@@ -71,11 +79,25 @@ def claims_table(tables: Tables, files: Iterable[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("claim")
 
 
+def _tested(claims: list[Claim], tables: Tables) -> list[Claim]:
+    """The claims on every run, and those whose experiment the study ran."""
+    names = set(tables.summary["experiment"])
+    return [claim for claim in claims if claim.experiment in (None, *names)]
+
+
+def _changed_keys(claim: Claim, tables: Tables) -> str:
+    """The values that `--set` replaced in the claim's experiments, such as `dim = 10`."""
+    changes: dict[str, object] = {}
+    for experiment in tables.study["experiments"]:
+        if claim.experiment in (None, experiment["name"]):
+            changes |= experiment.get("changed", {})
+    return ", ".join(f"{key} = {value}" for key, value in changes.items())
+
+
 def _built_in_results(tables: Tables) -> list[_Result]:
     """Test each built-in claim for which the study has the experiment and the cells."""
-    names = set(tables.summary["experiment"])
     results = []
-    for claim in (claim for claim in CLAIMS if claim.experiment in (None, *names)):
+    for claim in _tested(CLAIMS, tables):
         runs = _runs_for(claim, tables)
         if claim.experiment:  # such a claim is about generated problems
             runs = runs[runs["data"].isna()]

@@ -42,7 +42,7 @@ class PushServer(GramServer):
         super().__init__(protocol, federation)
         everyone = range(protocol.size.clients)
         self.listeners = set(everyone if protocol.values["push_to"] == "all" else ())
-        self.initial = _with_logdet(self.A[0].copy())
+        self.initial = _with_logdet(self.A[0])
         # By client and layer, (A, logdet A) as that client has it: `theirs` now, and `before` its
         # last download, in case that is lost.
         self.theirs: dict[tuple[Peer, int], tuple[Floats, float]] = {}
@@ -61,7 +61,7 @@ class PushServer(GramServer):
         for s, dA in zip(upload.layers, upload.A, strict=True):
             sender_A, _ = self.theirs.get((upload.sender, s), self.initial)
             self.theirs[upload.sender, s] = _with_logdet(sender_A + dA)
-            A, logdet = _with_logdet(self.A[s].copy())
+            A, logdet = _with_logdet(self.A[s])
             for client in sorted(self.listeners):
                 client_A, client_logdet = self.theirs.get((client, s), self.initial)
                 if logdet - client_logdet > limit:
@@ -75,7 +75,7 @@ class PushServer(GramServer):
         self.on_hello(rejoin)
         for s in range(self.protocol.layers):
             self.before[rejoin.sender, s] = self.initial
-            self.theirs[rejoin.sender, s] = _with_logdet(self.A[s].copy())
+            self.theirs[rejoin.sender, s] = _with_logdet(self.A[s])
         return super().on_rejoin(rejoin)
 
     def _check(self, message: Message) -> None:
