@@ -166,7 +166,7 @@ experiments:
     clients: [1, 4, 16, 64]
     sweeps:
       - rung: [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 3.0625, 3.125, 3.1875, 4, 5]
-      - {algorithm: independent, clients: 16, rung: [1.6875, 1.75, 1.8125, 1.875]}
+      - {algorithm: independent, clients: 16, rung: [0.125, 1.125, 1.6875, 1.75, 1.8125, 1.875]}
       - {algorithm: independent, clients: 64, rung: [0.625, 0.6875, 0.75, 0.8125]}
 
   regret-dimension:
@@ -274,8 +274,8 @@ experiments:
 
   corruption-dimension:
     description: >-
-      One attack, in more dimensions. It is large enough to outweigh the regret that there is with
-      no attack, and the run is long enough for the control to recover.
+      One attack, in more dimensions, with the same control. Its size was chosen after pilot runs,
+      to outweigh the regret that there is with no attack.
     figure: sweep
     seeds: 5
     <<: *attacked

@@ -37,7 +37,8 @@ def exploration(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
         _draw_layers(right, lines, layers)
     caption = (
         "Regret, and the pulls that each layer of the slides' rule explored. The prediction is "
-        "alpha_s^2 T 4^s / d^2, and is left out where the run ends before the layer is done."
+        "alpha_s^2 T 4^s / d^2, and is left out where the run ends before the layer is done. "
+        "It is too low where it is under a few times d."
     )
     return finish(figure, cells, caption + note)
 
