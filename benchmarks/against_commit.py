@@ -21,7 +21,7 @@ WORKS = {
     "`sync_fedsuplinucb`": "fb.simulate(make(arrival='round_robin'), 'sync_fedsuplinucb')",
     "`fedlinucb`": "fb.simulate(make(), 'fedlinucb')",
     "`async_fedsuplinucb` on `hard`, `d = 32`": "fb.simulate(make('hard', dim=32, clients=4))",
-    "`examples/thompson.py`": "fb.simulate(make(), 'examples/thompson.py')",
+    "each one's `examples/thompson.py`": "fb.simulate(make(), 'examples/thompson.py')",
 }
 TIMER = """
 import sys, time
@@ -40,10 +40,10 @@ def environment(checkout):
 
 def simulations(*checkouts):
     with ExitStack() as stack:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": ROOT}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         command = [sys.executable, "-c", TIMER]
         timers = [
-            stack.enter_context(subprocess.Popen(command, env=environment(each), **pipes))
+            stack.enter_context(subprocess.Popen(command, cwd=each, env=environment(each), **pipes))
             for each in checkouts
         ]
         for name, work in WORKS.items():

@@ -21,7 +21,7 @@ class Site(fb.Client):
         self.db += reward * context
         self.unsent += 1
         if self.unsent >= self.algorithm.period:  # a lost upload would soon be forgotten anyway
-            self.send("upload", A=self.dA, b=self.db, pulls=self.unsent)
+            self.send("upload", A=fb.symmetric(self.dA), b=self.db, pulls=self.unsent)
             self.dA[:] = self.db[:] = self.unsent = 0
 
     def on_download(self, message):
@@ -37,7 +37,7 @@ class Hub(fb.Server):
         kept = self.algorithm.discount ** message["pulls"]
         self.A = kept * self.A + message["A"]
         self.b = kept * self.b + message["b"]
-        self.send("download", to=message.sender, A=self.A, b=self.b)
+        self.send("download", to=message.sender, A=fb.symmetric(self.A), b=self.b)
 
 
 class Forgetting(fb.FederatedAlgorithm):

@@ -71,6 +71,7 @@ def run_paths(env, study):
     )
 
 
+@pytest.mark.slow
 def test_the_worked_rule_runs_sweeps_plots_and_is_listed(here, env):
     path, source = re.search(r"```python\n# (\S+)\n(.*?)```", ARCHITECTURE, re.S).groups()
     (here / path).write_text(source)
@@ -89,6 +90,7 @@ def test_the_worked_rule_runs_sweeps_plots_and_is_listed(here, env):
     assert imread(here / "results/s/figures/e.png").std() > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "reruns"),
     [
@@ -108,6 +110,7 @@ def test_an_edit_reruns_only_the_cells_that_use_it(here, env, edited, reruns):
     assert stale == {path for path in before if re.search(reruns, path)}
 
 
+@pytest.mark.slow
 def test_compiled_code_follows_subfolders(here, env):
     kernels = here / "src/fedbandits/kernels"
     (kernels / "deeper").mkdir()
@@ -118,6 +121,7 @@ def test_compiled_code_follows_subfolders(here, env):
         assert in_copy(env, "from fedbandits.kernels.up import up; print(up())").strip() == number
 
 
+@pytest.mark.slow
 def test_a_new_key_changes_no_id_table_or_plugin(here, env):
     (here / "own.py").write_text(OWN_DUMMY)
     study = small_study({"algorithm": ["fedlinucb", "random"]})

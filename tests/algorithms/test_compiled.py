@@ -1,6 +1,7 @@
 """A rule with `@fb.compiled` decides as its plain form does, and fails as clearly."""
 
 import copy
+import json
 import pickle
 import sys
 from pathlib import Path
@@ -8,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import ROOT, call
+from commands import ROOT, call, fedbandits
 from numba import njit
 
 import fedbandits as fb
 from fedbandits.registry import catalog
+from fedbandits.study.plan import Plan
 
 pytestmark = pytest.mark.slow
 SIZE = {"horizon": 400, "clients": 4, "dim": 3, "arms": 5, "noise": 0.1}
@@ -163,7 +165,8 @@ def test_a_copied_pickled_or_restored_client_goes_on_alone_as_the_original_does(
         ("self.bonus = 2.0", "assigns to the attribute bonus"),
         ("x = self.listed[0]", "self.listed is not a number"),
         ("contexts[0, 0] = 1", "read-only"),
-        ("statistics.theta[0] = 1", "read-only"),
+        ("contexts *= 2", "read-only"),
+        ("statistics.theta.sort()", "read-only"),
         ("x = np.einsum('ij->i', contexts)", "einsum"),
         ("x = self.setting.rng.choice(3)", "choice"),
         ("import math", "numba says"),
@@ -254,3 +257,21 @@ with event.install_recorder("numba:compile") as recorder:
 print(len(recorder.buffer))
 """
     assert call([sys.executable, "-c", program]).stdout.split() == ["0", "50", "0"]
+
+
+def test_a_study_refuses_a_bad_rule_when_planned_and_follows_an_edit(here):
+    sizes = {"horizon": 40, "clients": 2, "dim": 2, "arms": 2}
+    study = {"name": "s", "seeds": 1, "experiments": {"e": {"algorithm": "mine.py", **sizes}}}
+    Path("s.yaml").write_text(json.dumps(study))
+    rule_file("return self.listed[0]")
+    with pytest.raises(fb.InputError, match=f"mine.py, line {FIRST_LINE}: @fb.compiled"):
+        Plan.from_files([Path("s.yaml")])
+
+    problem = fb.Problem.generate(**sizes)
+    (block,) = problem.blocks()
+    means = block.means.reshape(40, 2)
+    for arm in (0, 1):
+        rule_file(f"return {arm}")
+        fedbandits("reproduce", "--configfile", "s.yaml", "--cores", 1)
+        regret = pd.read_csv("results/s/tables/runs.csv")["regret"].item()
+        assert regret == pytest.approx((means.max(axis=1) - means[:, arm]).sum(), rel=1e-4)

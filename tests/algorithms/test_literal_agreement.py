@@ -29,6 +29,7 @@ def assert_agrees(problem, algorithm, **options):
     return pulls
 
 
+@pytest.mark.slow
 @every_variant
 @settings(max_examples=20)
 @given(
@@ -50,6 +51,7 @@ def test_problems_of_many_shapes(algorithm, options, rounds, arrival, threshold,
     assert_agrees(problem, algorithm, threshold=threshold, **options)
 
 
+@pytest.mark.slow
 @every_variant
 def test_a_run_long_enough_to_refresh_and_reach_every_layer(algorithm, options):
     problem = fb.Problem.generate("sphere", "round_robin", 6000, 3, 8, 6, 0.01)
@@ -58,10 +60,12 @@ def test_a_run_long_enough_to_refresh_and_reach_every_layer(algorithm, options):
         assert set(pulls["layer"]) == {0, 1, 2, 3}
 
 
+@pytest.mark.slow
 def test_the_main_setting():
     assert_agrees(fb.Problem.generate(arrival="round_robin"), "async_fedsuplinucb")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [name for name in literal.ALGORITHMS if name != "suplinucb"])
 @settings(max_examples=25)
 @given(case=cases.with_options())
@@ -70,6 +74,7 @@ def test_every_option_on_every_kind_of_problem(algorithm, case):
     assert_agrees(problem, algorithm, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parts", "classes"),
     [

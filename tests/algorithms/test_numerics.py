@@ -82,6 +82,7 @@ def test_the_first_unit_vector_does_not_trigger_at_a_threshold_of_one():
     assert run.curve["exchanges"].tolist() == [0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rank", [1, 2, 6])
 @pytest.mark.parametrize("options", [{"ridge": 1e-6}, {"weights": "variance"}], ids=str)
 def test_a_million_pulls_at_the_limit_of_the_ridge(rank, options):

@@ -23,6 +23,7 @@ def assert_agrees(problem, name, **options):
     return built_in
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLAIN)
 @settings(max_examples=40)
 @given(

@@ -101,6 +101,7 @@ def test_fewer_pulls_than_clients():
     assert run.parameters["threshold"] == 1 / 25
 
 
+@pytest.mark.slow
 def test_he_et_als_published_logs():
     """Their means and standard deviations over 20 runs (uclaml/FedLinUCB, folder M-15)."""
     problems = [

@@ -196,14 +196,22 @@ class _Layers(Sequence[Statistics]):
 class LayeredChooser(PlainChooser):
     """Asks a user's `LayeredRule`, and checks the arm, layer and weight that it returns."""
 
-    def __init__(self, plugin: Plugin, declared: Rule) -> None:
+    def __init__(self, plugin: Plugin, stand_in: Rule) -> None:
+        """`stand_in` has the ridge and the size of the problem."""
         super().__init__(plugin)
         rule = plugin.instance
         if not isinstance(rule.layers, int | np.integer) or not 1 <= rule.layers <= 1000:
             raise self.guard.failure(ValueError(f"layers must be 1 to 1000, not {rule.layers!r}"))
         self.layers = int(rule.layers)
-        self.heaviest = MAX_CONDITION * declared.ridge / declared.size.horizon
-        self.largest_weight = None if type(rule).weight is LayeredRule.weight else 0.0
+        # `heaviest` is the most that a weight may be, and `largest_weight` the most so far.
+        self.heaviest = MAX_CONDITION * stand_in.ridge / stand_in.size.horizon
+        if self.is_weighted:
+            self.largest_weight = 0.0
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the user's class defines `weight`."""
+        return type(self.rule).weight is not LayeredRule.weight
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         chosen = self.guard(self.rule.choose, contexts.copy(), _Layers(view))
@@ -218,12 +226,12 @@ class LayeredChooser(PlainChooser):
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
     ) -> tuple[Floats, float]:
-        if self.largest_weight is None:
+        if not self.is_weighted:
             return x, 1.0
         statistics = statistics_of(view, layer)
         weight = self.guard(lambda: float(self.rule.weight(x.copy(), statistics, noise_level)))
         if not 0 <= weight <= self.heaviest * (1 + 1e-9):
             limit = f"0 to {self.heaviest:.3g}, beyond which float64 loses the ridge"
             raise self.guard.failure(ValueError(f"weight() must return {limit}, not {weight}"))
-        self.largest_weight = max(self.largest_weight, weight)
+        self.largest_weight = max(self.largest_weight or 0.0, weight)
         return math.sqrt(weight) * x, math.sqrt(weight)

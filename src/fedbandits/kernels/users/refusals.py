@@ -1,11 +1,18 @@
 """Turn numba's long errors into one sentence that names the user's line."""
 
 import re
+from pathlib import Path
+from traceback import walk_tb
 from types import CodeType
+from typing import Any
 
 from fedbandits.errors import InputError
 
+# By a pattern in numba's error: what it means for the user.
 _PLAIN_REASONS = {
+    r"^'NoneType' object has no attribute 'args'": (
+        "it changes an array in place that is read-only, or cannot hold the result's type"
+    ),
     r"Unknown attribute '(\w+)' of type Self\(": (
         r"self.\1 is not a number, a text or an array that __init__ has set"
     ),
@@ -36,8 +43,14 @@ def _line_of(error: Exception, file: str) -> int | None:
     place = getattr(error, "loc", None)
     if place is not None and place.filename == file:
         return int(place.line)
-    named = re.search(rf"{re.escape(file)} \((\d+)\)|\", line (\d+)", str(error))
-    return int(named[1] or named[2]) if named else None
+    # numba writes a place as `file (9)` or as `"file", line 9`, with a path of its own choice.
+    named = re.search(rf'\b{re.escape(Path(file).name)}(?: \(|", line )(\d+)', str(error))
+    if named:
+        return int(named[1])
+    # If numba itself broke down, the objects that were at work still know their place.
+    workers = [frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__)]
+    places: list[Any] = [getattr(worker, "loc", None) for worker in reversed(workers)]
+    return next((int(at.line) for at in places if getattr(at, "filename", None) == file), None)
 
 
 def _reason_for(error: Exception) -> str:
