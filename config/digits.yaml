@@ -15,11 +15,13 @@ datasets:
 
 experiments:
   skew:
-    description: Plain and personal clients have the same trigger, at the same two thresholds.
+    description: Plain and personal clients have the same trigger and threshold.
+    figure: sweep
+    measure: reward
     data: digits
     noise_scale: 0.3
-    skew: [0.03, 0.3, 3, 100]
-    threshold: [1, 10]
+    skew: [0.03, 0.3, 100]
+    threshold: 1
     algorithm: [fedlinucb, linucb, independent_linucb]
     personal: [false, true]
-    tune: {width: [0.01, 0.03, 0.1, 0.3, 1], ridge: [1, noise]}
+    tune: {width: [0.03, 0.1, 0.3], ridge: [1, noise]}

@@ -33,7 +33,7 @@ experiments:
     figure: reward
     algorithm: [fedlinucb, linucb, independent_linucb, random]
     personal: [false, true]
-    threshold: [1, 10]
+    threshold: 1
     tune: *grid
 
   reward:

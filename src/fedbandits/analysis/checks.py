@@ -1,6 +1,6 @@
 """The small tables in the notebooks: a measured value beside its bound or criterion."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,27 @@ BOUNDS = {
 
 
 def identified(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    """Those columns, after the ones that tell the rows apart."""
+    """Some columns of a table, after those that tell its rows apart.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Rows of the summary, or of `runs.csv`.
+    *columns : str
+        The columns to show.
+
+    Returns
+    -------
+    DataFrame
+        Sorted by the method, and by whatever else varies.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("arrivals")
+    >>> list(identified(cells, "regret_mean"))
+    ['method', 'arrival', 'regret_mean']
+    """
     keys = ["method", *varying(table, [*PROBLEM, "arrival", "fixed_threshold"])]
     shown = table.reindex(columns=list(dict.fromkeys([*keys, *columns])))
     return shown.sort_values(keys).reset_index(drop=True)
@@ -35,7 +55,26 @@ telling = identified  # its name in released notebooks
 
 
 def claims_on(tables: Tables, experiment: str) -> "Styler":
-    """Styled, as a plain frame is shown with its sentences cut at 50 characters."""
+    """The verdicts of the claims on one experiment.
+
+    Parameters
+    ----------
+    tables : Tables
+        A study's tables.
+    experiment : str
+        Its name, or "bounds" for the claims on every run.
+
+    Returns
+    -------
+    Styler
+        A notebook shows it whole, where it would cut a plain table's sentences short.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> list(claims_on(fb.Tables("paper_results"), "arrivals").index)
+    ['arrival-robustness']
+    """
     claims = tables.table("claims")
     columns = ["verdict", "measured", "criterion"]
     shown = claims[claims["experiment"] == experiment].set_index("claim")[columns]
@@ -43,29 +82,94 @@ def claims_on(tables: Tables, experiment: str) -> "Styler":
 
 
 def cheapest_within(cells: pd.DataFrame, tolerance: float) -> pd.DataFrame:
-    """For each sweep of thresholds: the fewest exchanges whose regret is near the sweep's least."""
+    """In each sweep of thresholds, the cell with the fewest exchanges and nearly the least regret.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    tolerance : float
+        How far above the sweep's least its regret may be, as a share.
+
+    Returns
+    -------
+    DataFrame
+        A row a sweep.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("trade-off")
+    >>> bool(cheapest_within(cells, 0.1)["extra_regret"].max() <= 0.1)
+    True
+    """
     rows = []
     for sweep in series(cells, "fixed_threshold"):
         extra = sweep["regret_mean"] / sweep["regret_mean"].min() - 1
-        near = sweep.assign(extra_regret=extra)[~(extra > tolerance)].nsmallest(1, "exchanges_mean")
-        rows.append(near.assign(most_exchanges=sweep["exchanges_mean"].max()))
+        near = sweep.assign(extra_regret=extra)[~(extra > tolerance)]  # keeps 0 / 0
+        cheapest = near.nsmallest(1, "exchanges_mean")
+        rows.append(cheapest.assign(most_exchanges=sweep["exchanges_mean"].max()))
     return identified(
         pd.concat(rows), "threshold", "extra_regret", "exchanges_mean", "most_exchanges"
     )
 
 
 def best_within(cells: pd.DataFrame, cost: str, budget: float, most: int = 3) -> pd.DataFrame:
-    """For each problem, the cells with the least regret whose mean cost is within the budget."""
-    rows = [
-        group[group[f"{cost}_mean"] <= budget].nsmallest(most, "regret_mean").assign(problem=title)
-        for title, group in comparison_groups(cells)
-    ]
+    """For each problem, the cells with the least regret whose mean cost is within a budget.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    cost : str
+        A measure of communication, such as "exchanges".
+    budget : float
+        The most that its mean may be.
+    most : int, default=3
+        How many cells to give for each problem.
+
+    Returns
+    -------
+    DataFrame
+        A row a cell, best first.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("comparison")
+    >>> len(best_within(cells, "exchanges", 500, most=1))
+    2
+    """
+    rows = []
+    for title, group in comparison_groups(cells):
+        affordable = group[group[f"{cost}_mean"] <= budget]
+        rows.append(affordable.nsmallest(most, "regret_mean").assign(problem=title))
     columns = ["problem", "method", "threshold", "regret_mean", f"{cost}_mean"]
     return pd.concat(rows)[columns].reset_index(drop=True)
 
 
 def late_shares(curves: pd.DataFrame, after: float) -> pd.DataFrame:
-    """The share of regret and exchanges that comes after that share of the pulls."""
+    """The shares of each cell's regret and exchanges that come late in the run.
+
+    Parameters
+    ----------
+    curves : DataFrame
+        From `Tables.curves`.
+    after : float
+        The share of the pulls after which the run is late.
+
+    Returns
+    -------
+    DataFrame
+        A row a cell, with the shares that linear and square-root growth would give.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> curves = fb.Tables("paper_results").curves("arrivals")
+    >>> float(late_shares(curves, 0.25)["if_square_root"][0])
+    0.5
+    """
     totals = curves.groupby("cell").tail(1).set_index("cell")
     early = (
         curves[curves["pull"] <= after * curves["horizon"]]
@@ -82,7 +186,29 @@ def late_shares(curves: pd.DataFrame, after: float) -> pd.DataFrame:
 
 
 def spreads(cells: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
-    """For each sweep: the largest mean regret over the smallest."""
+    """For each sweep of a key, the largest mean regret over the smallest.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    along : str
+        The key that is swept.
+    limit : float
+        The most that the ratio should be.
+
+    Returns
+    -------
+    DataFrame
+        A row a sweep, with the ratio as `spread` and whether it is `within` the limit.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("arrivals")
+    >>> spreads(cells, "arrival", 1.25)["within"].tolist()
+    [True]
+    """
     rows = [
         sweep.head(1).assign(spread=sweep["regret_mean"].max() / sweep["regret_mean"].min())
         for sweep in series(cells, along)
@@ -94,26 +220,89 @@ def spreads(cells: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
 
 
 def worst_cases(runs: pd.DataFrame, along: str) -> pd.DataFrame:
-    """For each method and size: the gap that hurts most, and the slope from the size before."""
-    ladders = series(runs.assign(gap=runs["gap"].fillna(0)), along, "gap")
+    """For each method and size, the gap that gives the most mean regret.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Rows of `runs.csv`, as from `Tables.runs_of`.
+    along : str
+        The size that is swept, such as "horizon".
+
+    Returns
+    -------
+    DataFrame
+        With that regret, and its log-log `slope` from the size before.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> runs = fb.Tables("paper_results").runs_of("regret-rate")
+    >>> list(worst_cases(runs, "horizon"))
+    ['method', 'horizon', 'gap', 'regret', 'slope']
+    """
+    sweeps = series(runs.assign(gap=runs["gap"].fillna(0)), along, "gap")
     rows = [
-        worst_case_steps(each, along, 1).assign(method=each["method"].iloc[0]) for each in ladders
+        worst_case_steps(sweep, along).assign(method=sweep["method"].iloc[0]) for sweep in sweeps
     ]
     return pd.concat(rows, ignore_index=True)[["method", along, "gap", "regret", "slope"]]
 
 
 def exponents(worst: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
+    """Each method's log-log slope of regret against a size.
+
+    Parameters
+    ----------
+    worst : DataFrame
+        From `worst_cases`.
+    along : str
+        The size.
+    limit : float
+        The most that the slope should be.
+
+    Returns
+    -------
+    DataFrame
+        A row a method, with its `exponent` and whether that is `within` the limit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> worst = pd.DataFrame({"method": "mine", "horizon": [1, 100], "regret": [1, 10]})
+    >>> float(exponents(worst, "horizon", 0.65)["exponent"].round(2)["mine"])
+    0.5
+    """
     with np.errstate(all="ignore"):
         fits = {
-            name: exponent(each[along], each["regret"].to_numpy())
-            for name, each in worst.groupby("method")
+            name: exponent(rows[along], rows["regret"].to_numpy())
+            for name, rows in worst.groupby("method")
         }
     table = pd.DataFrame({"exponent": fits, "limit": limit})
     return table.assign(within=table["exponent"] <= limit)
 
 
 def against_bound(runs: pd.DataFrame, bound: str) -> pd.DataFrame:
-    """The runs of which the bound speaks: how much of it each used, and if it says anything."""
+    """The runs to which a bound applies, with how much of it each used.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Rows of `runs.csv`, as from `Tables.runs_of`.
+    bound : {"regret_bound", "certificate", "exchange_bound"}
+        The bound's column.
+
+    Returns
+    -------
+    DataFrame
+        Those runs, with the share `used`, and `says_anything` if the bound beats the trivial one.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> runs = fb.Tables("paper_results").runs_of("arrivals")
+    >>> bool(against_bound(runs, "exchange_bound")["used"].max() <= 1)
+    True
+    """
     measure, trivial = BOUNDS[bound]
     runs = runs if measure == "exchanges" else on_confidence_event(runs)
     runs = runs if bound in runs else runs.assign(**{bound: np.nan})
@@ -122,6 +311,27 @@ def against_bound(runs: pd.DataFrame, bound: str) -> pd.DataFrame:
 
 
 def coverages(runs: pd.DataFrame, level: float) -> pd.DataFrame:
+    """For each audited cell, in how many runs every confidence interval held.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Rows of `runs.csv`, as from `Tables.runs_of`.
+    level : float
+        The level of Clopper and Pearson's interval for that share, such as 0.95.
+
+    Returns
+    -------
+    DataFrame
+        A row a cell. `shown` says whether the lower limit reaches the promised `1 - delta`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> runs = fb.Tables("paper_results").runs_of("coverage")
+    >>> int(coverages(runs, 0.95)["of"][0])
+    100
+    """
     rows = []
     for cell in groups(audited(runs), ["cell"]):
         held = int(cell["confidence_held"].eq(True).sum())
@@ -133,28 +343,87 @@ def coverages(runs: pd.DataFrame, level: float) -> pd.DataFrame:
 
 
 def beside_published(cells: pd.DataFrame) -> pd.DataFrame:
-    rows: list[list[Any]] = [
-        [
-            *found.iloc[0][["task", "method"]],
-            each.measure,
-            found.iloc[0][f"{each.measure}_mean"],
-            *each[2:],
-        ]
-        for each, found in matches(cells)
-    ]
+    """Our means beside those that others have published for the same settings.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each published number that the cells replay, with its allowed `margin`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("he-et-al")
+    >>> len(beside_published(cells))
+    5
+    """
+    rows = []
+    for (_, measure, theirs, margin), found in matches(cells):
+        cell = found.iloc[0]
+        rows.append(
+            [cell["task"], cell["method"], measure, cell[f"{measure}_mean"], theirs, margin]
+        )
     return pd.DataFrame(rows, columns=["task", "method", "measure", "ours", "theirs", "margin"])
 
 
 def end_to_end(cells: pd.DataFrame, along: str, measure: str) -> pd.DataFrame:
-    rows = [
-        line.head(1).assign(last_over_first=means.iloc[-1] / (means.iloc[0] or np.nan))
-        for line in series(cells.sort_values(along), along)
-        for means in [line[f"{measure}_mean"]]
-    ]
+    """For each sweep, a measure's mean at the key's last value over that at its first.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    along : str
+        The key that is swept.
+    measure : str
+        Such as "regret".
+
+    Returns
+    -------
+    DataFrame
+        A row a sweep, with the ratio as `last_over_first`.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results").cells("partial-rounds")
+    >>> len(end_to_end(cells, "participation", "regret"))
+    1
+    """
+    rows = []
+    for sweep in series(cells.sort_values(along), along):
+        first, last = sweep[f"{measure}_mean"].iloc[[0, -1]]
+        rows.append(sweep.head(1).assign(last_over_first=last / (first or np.nan)))
     return identified(pd.concat(rows), "last_over_first")
 
 
 def cheapest_keeping(cells: pd.DataFrame, aim: float) -> pd.DataFrame:
+    """For each problem, the cell with the fewest exchanges that keeps most of the best gain.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    aim : float
+        The least share to keep of the best cell's gain in reward over random play.
+
+    Returns
+    -------
+    DataFrame
+        A row a problem, with the `share` that its cell keeps.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> cells = fb.Tables("paper_results/movielens").cells("reward")
+    >>> bool(cheapest_keeping(cells, 0.9)["share"][0] >= 0.9)
+    True
+    """
     rows = []
     for title, group in comparison_groups(cells):
         gains = group["reward_mean"] - group["random_reward_mean"]
