@@ -25,7 +25,28 @@ _PREDICTED: dict[str, Any] = {
 
 @styled
 def exploration(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
-    """A row a problem: each method's regret, and each layer's pulls with their prediction."""
+    """Draw each method's regret, and each layer's exploring pulls beside their prediction.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+    runs : DataFrame
+        Its runs, from `Tables.runs_of`.
+
+    Returns
+    -------
+    Figure
+        With a row of two panels for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> tables = fb.Tables("paper_results")
+    >>> figure = exploration(tables.cells("arrivals"), tables.runs_of("arrivals"))
+    >>> figure.axes[1].get_xlabel()
+    'Layer'
+    """
     problems, note = first_few(problems_of(cells))
     figure, panels = grid(len(problems), 2, height=2.9)
     palette = Palette(cells, ("arrival", "fixed_threshold"))

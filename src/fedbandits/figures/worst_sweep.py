@@ -25,7 +25,25 @@ def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
 
 @styled
 def worst_sweep(cells: pd.DataFrame) -> Figure:
-    """The largest mean regret over a ladder of gaps, against the other key that is swept."""
+    """Draw the largest mean regret over a ladder of gaps, against the other key that is swept.
+
+    Parameters
+    ----------
+    cells : DataFrame
+        An experiment's rows of the summary, from `Tables.cells`.
+
+    Returns
+    -------
+    Figure
+        With a panel for each problem.
+
+    Examples
+    --------
+    >>> import fedbandits as fb
+    >>> figure = worst_sweep(fb.Tables("paper_results").cells("regret-dimension"))
+    >>> figure.axes[0].get_xlabel()
+    'Dimension d'
+    """
     worst = worst_cells(cells).assign(gap=float("nan"), fixed_gap=float("nan"))
     along = series.swept_key(worst)
     worst = series.along(worst, along).sort_values(along)
