@@ -13,7 +13,7 @@ config: dict[str, Any]
 ancient: Any
 """
 DIRECTIVE = re.compile(r"^wildcard_constraints:\n(?: .*\n)*", re.MULTILINE)
-STEP = re.compile(r"step=lambda wildcards, input, output: (steps\..*?\n {8}\)),\n", re.DOTALL)
+STEP = re.compile(r"step=lambda wildcards, input, output: (\w.*?\n {8}\)),\n", re.DOTALL)
 SIGNATURE = "(wildcards: Any, input: Files, output: Files) -> steps.Step"
 
 folder = Path(__file__).parents[1] / "workflow" / "rules"

@@ -161,8 +161,8 @@ def test_a_users_table_under_an_awkward_name(tmp_path):
     done = reproduce(tmp_path)
     assert done.stderr.count("1,600 events, 5 clients") == 2
     assert done.stderr.count("leaves out the last 1,000 events") == 2
-    assert "On sites, as the threshold goes from 1 to 9, reward" in done.stdout
-    assert "exchanges for 600 events" in (tmp_path / "results/s/REPORT.md").read_text()
+    assert "e: Reward: " in done.stdout
+    assert "The fewest exchanges for each method" in (tmp_path / "results/s/REPORT.md").read_text()
 
     (tmp_path / name).write_text("event,client,reward,x\n1,a,,0.5\n1,a,nan,0.2\n")
     done = reproduce(tmp_path, status=2)

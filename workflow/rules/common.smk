@@ -3,14 +3,12 @@ from typing import Any
 
 from fedbandits.pipeline import loading, publish, steps
 from fedbandits.pipeline.runner import Runner
-from fedbandits.pipeline.resources import Needs
 from fedbandits.pipeline.frozen_plan import CONCLUDED, GATHERED, figure_kinds
 from fedbandits.study.outline import Outline
 
 RUN = Runner(workflow, config)
 STUDY = RUN.study
 RESULTS = STUDY.results
-NEEDS = Needs(STUDY, STUDY.runs)
 NAME = r"[A-Za-z0-9_-]+"
 
 
@@ -19,17 +17,47 @@ wildcard_constraints:
     code=NAME,
     dataset=NAME,
     experiment=NAME,
+    pack=NAME,
     study=NAME,
     first=r"\d+",
     last=r"\d+",
 
 
-def memory(wildcards: Any, attempt: int) -> int:
-    return NEEDS.memory(wildcards, attempt)
+def memory(wildcards: Any, attempt: int, rulename: str) -> int:
+    return RUN.needs.of_job(rulename, dict(wildcards.items()), attempt).megabytes
 
 
-def minutes(wildcards: Any, attempt: int) -> int:
-    return NEEDS.time(wildcards, attempt)
+def minutes(wildcards: Any, attempt: int, rulename: str) -> int:
+    return RUN.needs.of_job(rulename, dict(wildcards.items()), attempt).minutes
+
+
+def simulation(cell: str, code: str, seeds: range, output: str) -> steps.Simulate:
+    """The step that simulates these seeds of a cell, alone or in a pack."""
+    return steps.Simulate(
+        cell=RUN.arguments_of(cell, code),
+        seeds=seeds,
+        output=output,
+        choice=STUDY.choice_of(cell),
+        plugins=STUDY.cells[cell]["plugins"],
+        plugin_source=STUDY.plugin_source,
+    )
+
+
+def packed_runs(wildcards: Any) -> list[str]:
+    return RUN.packs.runs[wildcards.pack]
+
+
+def packed_simulations(wildcards: Any) -> list[steps.Simulate]:
+    jobs = {path: STUDY.jobs[path] for path in packed_runs(wildcards)}
+    return [
+        simulation(job.cell, Path(path).parent.name, job.seeds, path) for path, job in jobs.items()
+    ]
+
+
+def needed_by_pack(wildcards: Any) -> Any:
+    """The prepared data and the tuned values that a pack's simulations read."""
+    cells = {STUDY.jobs[path].cell for path in packed_runs(wildcards)}
+    return ancient(sorted({path for cell in cells for path in RUN.needed_to_simulate(cell)}))
 
 
 def trial_runs(wildcards: Any) -> list[str]:

@@ -11,13 +11,11 @@ rule simulate:
         mem_mb=memory,
         runtime=minutes,
     params:
-        step=lambda wildcards, input, output: steps.Simulate(
-            cell=RUN.arguments_of(wildcards.cell, wildcards.code),
+        step=lambda wildcards, input, output: simulation(
+            cell=wildcards.cell,
+            code=wildcards.code,
             seeds=range(int(wildcards.first), int(wildcards.last) + 1),
             output=output[0],
-            choice=STUDY.choice_of(wildcards.cell),
-            plugins=STUDY.cells[wildcards.cell]["plugins"],
-            plugin_source=STUDY.plugin_source,
         ),
     message:
         "Simulating {wildcards.cell}, seeds {wildcards.first} to {wildcards.last}"
@@ -25,9 +23,33 @@ rule simulate:
         RUN.execute(params.step, log, output)
 
 
+# On a cluster, this does the work of many `simulate` jobs. Their runs are not its outputs, so that
+# Snakemake does not delete the finished ones if it fails.
+rule pack:
+    input:
+        needed_by_pack,
+    output:
+        temp(touch(f"{RESULTS}/.packs/{{pack}}.done")),
+    log:
+        f"{RESULTS}/logs/pack/{{pack}}.log",
+    resources:
+        mem_mb=lambda wildcards, attempt: RUN.needs.of_pack(
+            packed_runs(wildcards), attempt
+        ).megabytes,
+        runtime=lambda wildcards, attempt: RUN.needs.of_pack(
+            packed_runs(wildcards), attempt
+        ).minutes,
+    params:
+        batches=lambda wildcards: len(packed_runs(wildcards)),
+    message:
+        "Simulating a pack of {params.batches} batches of seeds"
+    run:
+        RUN.execute_pack(packed_simulations(wildcards), log)
+
+
 rule tune:
     input:
-        trial_runs,
+        lambda wildcards: RUN.runs_or_packs(trial_runs(wildcards)),
     output:
         f"{RESULTS}/tuning/{{cell}}/{{code}}.json",
     log:
@@ -44,4 +66,5 @@ rule tune:
     message:
         "Choosing the values of {wildcards.cell}"
     run:
+        RUN.wait_until_visible(trial_runs(wildcards))
         RUN.execute(params.step, log, output)

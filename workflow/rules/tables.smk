@@ -1,7 +1,7 @@
 rule keep_edits:
     """Simulate, and copy edited outputs to kept/ now. Other rules do so as they replace them."""
     input:
-        runs=lambda wildcards: STUDY.reported(),
+        runs=lambda wildcards: RUN.runs_or_packs(STUDY.reported()),
     output:
         touch(f"{RESULTS}/.receipts/simulated"),
     log:
@@ -18,7 +18,7 @@ rule keep_edits:
 
 rule gather:
     input:
-        runs=lambda wildcards: STUDY.reported(),
+        runs=lambda wildcards: RUN.runs_or_packs(STUDY.reported()),
         choices=lambda wildcards: STUDY.choices(),
     output:
         tables=STUDY.tables(GATHERED),

@@ -28,6 +28,7 @@ ConfigFile = Annotated[
 ]
 Words = Annotated[list[str] | None, Argument(metavar="[STUDY]", help="As --configfile.")]
 Changes = Annotated[list[str] | None, Option(help="KEY=VALUE, to replace a key of the study.")]
+Profile = Annotated[Path | None, Option(help="A Snakemake profile, such as slurm.")]
 Experiments = Annotated[
     list[str] | None, Option("--experiment", help="Run only this experiment. Repeat it.")
 ]
@@ -69,6 +70,17 @@ def _varied(
     return variation(planned, experiments or [], values, name)
 
 
+def _split_at_dashes(words: list[str]) -> tuple[list[str], list[str]]:
+    """The positional arguments before `--`, and those after it. Typer has joined the two."""
+    after = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    return words[: len(words) - len(after)], after
+
+
+def _profile_flags(profile: Path | None) -> list[str]:
+    """Snakemake's flags for a profile, which may be the name of a packaged one."""
+    return ["--profile", str(bundle.local_or_bundled(profile, "profiles"))] if profile else []
+
+
 def reproduce(
     words: Words = None,
     cores: Annotated[int | None, Option("--cores", "-c", min=1, help="By default, all.")] = None,
@@ -77,7 +89,7 @@ def reproduce(
     experiments: Experiments = None,
     settings: Settings = None,
     name: Name = None,
-    profile: Annotated[Path | None, Option(help="A Snakemake profile, such as slurm.")] = None,
+    profile: Profile = None,
     verbose: Annotated[bool, Option("--verbose", help="Show Snakemake's own output.")] = False,
 ) -> None:
     """Run a study in the current folder, by default the paper's.
@@ -87,12 +99,9 @@ def reproduce(
     require_posix()
     from fedbandits.pipeline.reproduce import reproduce as run_workflow
 
-    # Typer drops the --, and joins what follows it to the other words.
-    words = words or []
-    after_dashes = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    before_dashes = words[: len(words) - len(after_dashes)]
+    before_dashes, after_dashes = _split_at_dashes(words or [])
     planned = _varied(_plan(configfile, config, before_dashes), experiments, settings, name)
-    flags = ["--profile", str(bundle.local_or_bundled(profile, "profiles"))] if profile else []
+    flags = _profile_flags(profile)
     if cores is not None or profile is None:
         flags += ["--cores", str(cores or "all")]
     run_workflow(freeze(planned), flags, after_dashes, verbose)
@@ -105,12 +114,17 @@ def plan(
     experiments: Experiments = None,
     settings: Settings = None,
     name: Name = None,
+    profile: Profile = None,
     cells: Annotated[bool, Option("--cells", help="Also list every cell.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Check a study file, and estimate what it will cost."""
-    planned = _varied(_plan(configfile, config, words or []), experiments, settings, name)
-    costs = estimate(planned)
+    """Check a study file, and estimate what it will cost.
+
+    With --profile, also count a cluster's jobs. Arguments after -- are then Snakemake's.
+    """
+    before_dashes, after_dashes = _split_at_dashes(words or []) if profile else (words or [], [])
+    planned = _varied(_plan(configfile, config, before_dashes), experiments, settings, name)
+    costs = estimate(planned, [*after_dashes, *_profile_flags(profile)])
     for warning in planned.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
@@ -130,6 +144,10 @@ def plan(
         f"Peak memory:  {costs['peak_memory_bytes'] / 1e9:.1f} GB a job\n"
         f"Disk:         {costs['disk_bytes'] / 1e6:,.0f} MB"
     )
+    if "cluster" in costs:
+        from fedbandits.pipeline.cluster.preview import describe
+
+        print(describe(costs["cluster"]))
     if costs["searches"]:
         print(
             f"The CPU hours include {costs['searches']:,} searches for a budget, at "

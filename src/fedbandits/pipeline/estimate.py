@@ -1,6 +1,7 @@
 """What a study will cost, before anyone spends it."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from fedbandits.pipeline.freezing import freeze
@@ -10,10 +11,11 @@ from fedbandits.study import cost
 from fedbandits.study.plan import Plan
 
 
-def estimate(plan: Plan) -> dict[str, Any]:
+def estimate(plan: Plan, snakemake_flags: Sequence[str] = ()) -> dict[str, Any]:
     """The study's counts, CPU time, memory and disk space, as `fedbandits plan` prints them.
 
-    A cell that two experiments list is in both their rows, and once in the totals.
+    A cell that two experiments list is in both their rows, and once in the totals. If
+    `snakemake_flags` name a cluster, the key `cluster` describes the jobs that would be submitted.
     """
     study = freeze(plan)
     seconds = {path: study.seconds_of(job) for path, job in study.jobs.items()}
@@ -22,7 +24,7 @@ def estimate(plan: Plan) -> dict[str, Any]:
     runs = sum(plan.seeds.values()) + sum(len(trial.seeds) for trial in trials)
     peaks = [spec["bytes"] for spec in study.cells.values()]
     peaks += [spec["bytes"] for spec in study.data.values()]
-    return {
+    costs: dict[str, Any] = {
         "study": study.name,
         "experiments": [
             {
@@ -48,6 +50,12 @@ def estimate(plan: Plan) -> dict[str, Any]:
         "disk_bytes": cost.disk_bytes(runs, len(plan.experiments)),
         "is_rough": bool(study.data) or any(cell.plugins for cell in plan.played),
     }
+    if snakemake_flags:
+        from fedbandits.pipeline.cluster.preview import preview  # it loads Snakemake
+
+        if jobs := preview(study, snakemake_flags):
+            costs["cluster"] = jobs
+    return costs
 
 
 def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:

@@ -14,15 +14,13 @@ from fedbandits.pipeline import publish
 from fedbandits.pipeline.cache.manifest import Manifest, keep_users_files
 from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.frozen_plan import FrozenPlan
-from fedbandits.pipeline.lock import hold_folder
 
 # A figure's files in these folders are removed when the study no longer has that figure.
 _DRAWN = ("figures", "notebooks", "paper")
 
 
-def lock_and_sweep(study: FrozenPlan) -> None:
-    """Take the folder's lock, and remove what killed runs left half-written."""
-    hold_folder()
+def sweep(study: FrozenPlan) -> None:
+    """Remove what killed runs left half-written. No job may be running."""
     for folder in (Path(study.results), publish.FIGURES, publish.TABLES):
         remove_partial_files(folder)
 

@@ -75,6 +75,7 @@ class _Freezer:
             content=plan.content,
             origin=plan.origin,
             publish=study.publish,
+            job_seconds=study.job_seconds,
             outline=plan.outline(),
             code=self.code,
             cells=self.cells,

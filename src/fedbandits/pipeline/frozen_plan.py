@@ -14,8 +14,16 @@ from fedbandits.simulation.batches import FIRST_TUNING_SEED
 from fedbandits.study.outline import Outline
 
 GATHERED = ("runs.csv", "summary.csv", "curves.csv", "study.json", "tuning.csv")
-CONCLUDED = ("claims.csv", "horizons.csv", "differences.csv", "budgets.csv", "savings.csv")
+CONCLUDED = (
+    "claims.csv",
+    "horizons.csv",
+    "differences.csv",
+    "budgets.csv",
+    "savings.csv",
+    "findings.csv",
+)
 FIGURE_FORMATS = ("png", "pdf")
+_SECONDS_A_JOB = 0.02  # to set up a batch of seeds, and to store its runs
 
 
 class Job(NamedTuple):
@@ -64,6 +72,7 @@ class FrozenPlan:
     content: dict[str, Any]  # the study file, with every override applied
     origin: str
     publish: bool | str
+    job_seconds: float
     outline: Outline
     code: dict[str, str]  # a digest of each step's source
     cells: dict[str, CellSpec]
@@ -92,7 +101,7 @@ class FrozenPlan:
 
     def seconds_of(self, job: Job) -> float:
         """The estimated CPU time of a job."""
-        return len(job.seeds) * self.cells[job.cell]["seconds"]
+        return _SECONDS_A_JOB + len(job.seeds) * self.cells[job.cell]["seconds"]
 
     def tables(self, names: tuple[str, ...] = (*GATHERED, *CONCLUDED)) -> list[str]:
         """The paths of these tables."""
@@ -125,10 +134,18 @@ class FrozenPlan:
         names = ["gather", "conclude", "report", "publish", "figures"]
         names += [f"figures/{name}" for name in figure_kinds(self.outline)]
         names += [f"paper/{Path(path).name}" for path in self.paper_files()]
-        for path, (cell, first, last) in self.jobs.items():
-            if not Path(path).exists():
-                names.append(f"simulate/{cell}-{Path(path).parent.name}-{first}-{last}")
-        return [f"{self.results}/logs/{name}.log" for name in names]
+        waiting = [self.log_of(path) for path in self.jobs if not Path(path).exists()]
+        return [*(f"{self.results}/logs/{name}.log" for name in names), *waiting]
+
+    def log_of(self, path: str) -> str:
+        """The log of the simulation job that writes this file."""
+        cell, first, last = self.jobs[path]
+        return f"{self.results}/logs/simulate/{cell}-{Path(path).parent.name}-{first}-{last}.log"
+
+    def needed_to_simulate(self, cell: str) -> list[str]:
+        """The files that a cell's jobs read: its prepared data, and its tuned values."""
+        inputs = [self.cells[cell]["arguments"]["data"], self.choice_of(cell)]
+        return [path for path in inputs if path]
 
     def data_files(self) -> list[str]:
         """The paths of the downloads and the prepared data."""
@@ -168,6 +185,7 @@ class FrozenPlan:
     def saved(cls, name: str) -> "FrozenPlan":
         """Load the plan that `save` wrote for the study of this name."""
         fields = json.loads(Path("results", name, "plan.json").read_bytes())
+        fields.setdefault("job_seconds", 300)  # which earlier releases did not save
         return cls(**fields | {"jobs": {path: Job(*job) for path, job in fields["jobs"].items()}})
 
 

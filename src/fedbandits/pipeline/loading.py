@@ -55,7 +55,9 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
 
     with exiting_on_bad_input():
         if is_module:
-            plan = Plan(config) if config else Plan.from_files([], {"publish": False}, root)
+            # Without experiments, the module's config holds changes to the default study.
+            changes = {"publish": False, **config}
+            plan = Plan(config) if "experiments" in config else Plan.from_files([], changes, root)
         else:
             # Read the files and --config again: Snakemake allows repeated keys, and takes 2026_01
             # for a number.

@@ -23,7 +23,7 @@ class Tracker:
     def __init__(self, study: FrozenPlan) -> None:
         self.jobs = len(study.jobs)
         self.waiting = {
-            path: study.seconds_of(job) + 0.05
+            path: study.seconds_of(job)
             for path, job in study.jobs.items()
             if not os.path.exists(path)
         }

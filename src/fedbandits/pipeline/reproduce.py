@@ -1,10 +1,8 @@
 """Run the packaged workflow in the current folder."""
 
 import logging
-import os
 import runpy
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -37,7 +35,6 @@ def reproduce(
     arguments = [*passed_on, *flags, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
     arguments += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
     with ExitStack() as stack:
-        _find_a_cache(stack)
         if not (passed_on or verbose):
             hold_folder()
             arguments += ["--quiet", "all"]
@@ -62,22 +59,6 @@ def _snakemake(arguments: list[str]) -> object:
     except SystemExit as ending:
         return ending.code
     return 0
-
-
-def _find_a_cache(stack: ExitStack) -> None:
-    """Snakemake cannot start without a cache folder, and a node may have no home to write in."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    try:
-        (cache / "snakemake").mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache / "snakemake").close()
-    except OSError:
-        os.environ["XDG_CACHE_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
-        os.environ.setdefault("MPLCONFIGDIR", os.environ["XDG_CACHE_HOME"])
-        print(
-            f"Warning: {cache} cannot be written, so every run compiles afresh. Set XDG_CACHE_HOME "
-            "to a folder that can.",
-            file=sys.stderr,
-        )
 
 
 @contextmanager

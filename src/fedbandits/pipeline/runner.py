@@ -1,20 +1,28 @@
 """What the rules call while a study runs."""
 
+import os
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Protocol
 
 from snakemake_interface_common.exceptions import WorkflowError
 
 from fedbandits import bundle
 from fedbandits.errors import InputError
-from fedbandits.pipeline import dispatch, folder, loading, snakemake_internals
+from fedbandits.pipeline import dispatch, folder, home, loading, snakemake_internals
 from fedbandits.pipeline.cache.manifest import Manifest
 from fedbandits.pipeline.cache.receipts import Receipts
+from fedbandits.pipeline.cluster import earlier_jobs
+from fedbandits.pipeline.cluster.packing import Packs, pack, warning_of_long_jobs
+from fedbandits.pipeline.cluster.resources import Needs
+from fedbandits.pipeline.cluster.site import Site, parse_flags
+from fedbandits.pipeline.cluster.watcher import Watcher
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.outcome import closing_message
-from fedbandits.pipeline.steps import Request, Step, StepResult
+from fedbandits.pipeline.steps import Request, Simulate, Step, StepResult
 from fedbandits.simulation.arguments import CellArguments
 
 
@@ -40,9 +48,14 @@ class Runner:
             _refuse_prefix(workflow)
         if workflow.is_main_process:
             loading.warn_of_repeated_flags()
+            home.avoid_unwritable_cache()
         self.root = bundle.root_around(str(workflow.current_basedir))
         self.study = loading.study_of(workflow, config, self.root, self.is_module)
         self.receipts = Receipts(self.study, self.root / "notebooks")
+        self.site = Site(workflow.resource_settings, workflow.modifier.modify_rulename)
+        if workflow.is_main_process and workflow.nodes is not None:  # a cluster needs --jobs
+            self.site.apply_flags(parse_flags(sys.argv[1:]))
+        self.needs = Needs(self.study, self.site)
         self.has_begun = False
         self.has_forced_stale_files = False
         self.wants_all = False  # whether the whole study was asked for
@@ -61,13 +74,16 @@ class Runner:
         return executes and not (workflow.dryrun or workflow.touch)
 
     def begin(self) -> None:
-        """Lock the folder, and save the plan for the jobs that run on other nodes."""
+        """Lock the folder, wait for an earlier run's jobs, and save the plan for this run's."""
         if self.has_begun or not self.is_running:
             return
         self.has_begun = True
         with loading.exiting_on_bad_input():
             if not self.is_module:
-                folder.lock_and_sweep(self.study)
+                hold_folder()
+            earlier_jobs.wait_for_them(self.study.results)
+            if not self.is_module:
+                folder.sweep(self.study)
             saved = folder.prepare(self.study, self.receipts)
         if not self.is_module:
             snakemake_internals.give_jobs_this_config(self.workflow, saved)
@@ -77,6 +93,12 @@ class Runner:
         self.begin()
         if not self.is_module:
             snakemake_internals.drop_idle_rate_limit(self.workflow)
+        if self.is_running and self.workflow.non_local_exec:
+            home.keep_jobs_out_of_home()
+            if self.site.executor == "slurm":
+                executor = snakemake_internals.executor_of(self.workflow)
+                earlier_jobs.remember(self.study.results, executor.run_uuid)
+                Watcher(executor).start()
 
     def _force_stale_files(self) -> None:
         """Have Snakemake remake each output whose receipt is out of date, and damaged runs."""
@@ -92,8 +114,49 @@ class Runner:
         self._force_stale_files()
         if cell not in self.study.cells:
             raise WorkflowError(f"the study has no cell {cell}; was another one started meanwhile?")
-        inputs = [self.study.cells[cell]["arguments"]["data"], self.study.choice_of(cell)]
-        return [path for path in inputs if path]
+        return self.study.needed_to_simulate(cell)
+
+    @cached_property
+    def packs(self) -> Packs:
+        """The packs that this run submits. There are none on one machine."""
+        results = self.study.results
+        if not self.workflow.is_main_process:
+            return Packs.saved(results)
+        self.begin()
+        self._force_stale_files()
+        if not self._uses_packs():
+            return Packs(results, {})
+        packs = pack(self.study, self.needs)
+        if warning := warning_of_long_jobs(self.study, self.needs):
+            print(warning, file=sys.stderr)
+        # An earlier pack of the same jobs may have left its receipt.
+        snakemake_internals.force_files(self.workflow, packs.receipts().values())
+        if self.is_running:
+            snakemake_internals.forget_earlier_jobs(self.workflow, packs.receipts())
+            packs.save()
+        return packs
+
+    def _uses_packs(self) -> bool:
+        """Whether jobs go to a cluster, and the command does not single out simulation jobs."""
+        workflow = self.workflow
+        is_preview = workflow.dryrun and self.site.executor != "local"
+        if not (workflow.non_local_exec or is_preview):
+            return False
+        asked = workflow.dag_settings
+        named = {*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from}
+        names_rule = self.site.rule_name("simulate") in named | {*(asked.allowed_rules or ())}
+        names_run = any(f"{self.study.results}/runs/" in str(name) for name in named)
+        return not (names_rule or names_run or asked.forceall or asked.batch)
+
+    def runs_or_packs(self, paths: list[str]) -> list[str]:
+        """The input of a rule that reads these runs: on a cluster, the packs of missing ones."""
+        return self.packs.in_place_of(paths) if self.workflow.is_main_process else paths
+
+    def wait_until_visible(self, paths: list[str]) -> None:
+        """Wait for runs that a pack has stored, since a shared file system shows them late."""
+        deadline = time.monotonic() + self.workflow.execution_settings.latency_wait
+        while not all(map(os.path.exists, paths)) and time.monotonic() < deadline:
+            time.sleep(1)
 
     def everything(self) -> list[str]:
         """The files that make up the whole study: the input of the rule `all`."""
@@ -104,7 +167,8 @@ class Runner:
         if study.publish:
             names.append("published.json")
         derived = [*study.tables(), *study.figures(), *study.paper_files()]
-        return [*study.jobs, *derived, *(f"{study.results}/{name}" for name in names)]
+        runs = self.runs_or_packs(list(study.jobs))
+        return [*runs, *derived, *(f"{study.results}/{name}" for name in names)]
 
     def arguments_of(self, name: str, code: str) -> CellArguments:
         """The arguments of a job's cell, if the study still has it with that code."""
@@ -113,7 +177,7 @@ class Runner:
             raise WorkflowError(f"the runs {name}/{code} are of other code; run the study again")
         return arguments
 
-    def execute(self, step: Step, log: Files, output: Iterable[str] = ()) -> StepResult:
+    def execute(self, step: Step, log: Files | list[str], output: Iterable[str] = ()) -> StepResult:
         """Run a step in a worker, show its notices, and record its log and `output` as ours."""
         request = Request(step, str(log[0]), [*map(str, output)], self.study.results)
         try:
@@ -127,6 +191,17 @@ class Runner:
             self.notices_shown.update(news)
             print(*news, sep="\n", file=sys.stderr)
         return result
+
+    def execute_pack(self, simulations: Iterable[Simulate], log: Files) -> None:
+        """Run in turn each simulation whose runs are not stored yet, and list it in the log."""
+        for step in simulations:
+            if not os.path.exists(step.output):
+                with open(log[0], "a", encoding="utf-8") as file:
+                    print(step.output, file=file)
+                Manifest(self.study.results).record(log)
+                step_log = self.study.log_of(step.output)
+                self._keep_if_edited(step_log)
+                self.execute(step, [step_log], [step.output])
 
     def execute_with_receipt(
         self, step: Step, log: Files, input: Iterable[str], output: Files
@@ -152,7 +227,9 @@ class Runner:
             self.keep_edits()
 
     def finish(self) -> None:
-        """Print the closing message, unless `fedbandits reproduce` will print it itself."""
+        """Snakemake's `onsuccess` hook. It prints the verdicts, unless `reproduce` will do so."""
+        if self.is_running:
+            earlier_jobs.forget(self.study.results)
         if self.wants_all and self.is_running and not loading.already_planned:
             print(closing_message(self.study))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import snakemake.io
+from snakemake.resources import Resources
 
 _UNLIMITED_JOBS_A_SECOND = 1000  # as in profiles/default; a user's lower limit stays
 
@@ -45,6 +46,47 @@ def give_jobs_this_config(workflow: Any, config_file: Path) -> None:
 def force_files(workflow: Any, paths: Iterable[str]) -> None:
     """Have these files made again, as `--forcerun` would."""
     workflow.dag.forcefiles.update(paths)
+
+
+def forget_earlier_jobs(workflow: Any, paths: Iterable[str]) -> None:
+    """Drop what Snakemake has recorded of these files, as `--cleanup-metadata` would."""
+    for path in paths:
+        workflow.persistence.cleanup_metadata(snakemake.io.IOFile(path))
+
+
+def resources_given(settings: Any) -> tuple[Any, dict[str, Any]]:
+    """The default resources, and those set for each rule. Rules defined later see any change."""
+    return settings._parsed_default_resources, settings._parsed_overwrite_resources
+
+
+def set_default(by_rule: dict[str, Any], rule: str, name: str, resource: Any) -> None:
+    """Give a rule this resource, unless `by_rule` has a value for it already."""
+    by_rule.setdefault(rule, Resources()).setdefault(name, resource)
+
+
+def executor_of(workflow: Any) -> Any:
+    """The object that submits the jobs."""
+    return workflow.scheduler._executor
+
+
+def intercept_job_errors(executor: Any, handle: Callable[[Any, str], bool]) -> None:
+    """Call `handle(job, message)` when a job fails. If it returns True, Snakemake is not told."""
+    report_job_error = executor.report_job_error
+
+    def handle_or_report(submission: Any, msg: str | None = None, **details: Any) -> None:
+        if not handle(submission.job, msg or ""):
+            report_job_error(submission, msg, **details)
+
+    executor.report_job_error = handle_or_report
+
+
+def stop_tracking(executor: Any, submission: Any) -> bool:
+    """Take a job off the executor's list. Returns False if the executor is dealing with it."""
+    with executor.lock:
+        is_listed = submission in executor.active_jobs
+        if is_listed:
+            executor.active_jobs.remove(submission)
+    return is_listed
 
 
 def drop_idle_rate_limit(workflow: Any) -> None:

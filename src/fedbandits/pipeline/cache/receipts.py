@@ -14,6 +14,7 @@ from pathlib import Path
 from fedbandits.files import digest, sha256_of, write_whole
 from fedbandits.pipeline.cache import fingerprints
 from fedbandits.pipeline.frozen_plan import CONCLUDED, GATHERED, FrozenPlan, figure_kinds
+from fedbandits.plugins.contents import digest_of_file
 
 
 class Receipts:
@@ -77,5 +78,5 @@ class Receipts:
 
 
 def _digest(path: str) -> str | None:
-    """The file's SHA-256, or None if there is no such file."""
-    return sha256_of([Path(path)]) if Path(path).is_file() else None
+    """A file's SHA-256, a digest of a folder's files, or None if there is nothing at the path."""
+    return sha256_of([Path(path)]) if Path(path).is_file() else digest_of_file(path)

@@ -1,0 +1,103 @@
+"""Look after the SLURM jobs that the executor plugin would wait for without end, or give up on.
+
+The plugin never acts on a job that was pre-empted and cancelled, or that has left the queue. And it
+counts a submission over the user's limit as a failed attempt. No setting of it changes these.
+"""
+
+import re
+import sys
+import threading
+import time
+from collections import deque
+from typing import Any
+
+from fedbandits.pipeline import snakemake_internals
+from fedbandits.pipeline.cluster import slurm
+
+# What sbatch says when the same job may be accepted later.
+_TRY_LATER = re.compile(r"\w*(?:Max|Grp)Submit\w*|Unable to contact slurm controller")
+# Reasons for a job to be pending that do not pass unless someone acts.
+_STUCK = re.compile(r"Partition(TimeLimit|Config|Down|Inactive)|MaxWall|PerJob|[Hh]eld")
+_OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job elsewhere
+
+
+class Watcher:
+    """Compares the jobs that Snakemake waits for with SLURM's queue, in a thread of its own."""
+
+    def __init__(self, executor: Any) -> None:
+        self.executor = executor
+        self.unsubmitted: deque[Any] = deque()  # Snakemake's jobs that wait for room in the queue
+        self.notices_shown: set[str] = set()
+
+    def start(self) -> None:
+        """Watch until the executor shuts down."""
+        snakemake_internals.intercept_job_errors(self.executor, self.hold_if_refused)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(self.executor.executor_settings.init_seconds_before_status_checks)
+            if not self.executor.wait:
+                return
+            self.check_queue()
+            self.submit_held_jobs()
+
+    def hold_if_refused(self, job: Any, message: str) -> bool:
+        """If sbatch refused the job only for now, hold it for a later try, and return True."""
+        if not (
+            message.startswith("SLURM sbatch failed") and (cause := _TRY_LATER.search(message))
+        ):
+            return False
+        self._tell_once(f"SLURM takes no more jobs for now ({cause[0]}). The rest wait for room.")
+        self.unsubmitted.append(job)
+        return True
+
+    def submit_held_jobs(self) -> None:
+        """Submit the held jobs, until one is refused again."""
+        while self.unsubmitted and self.executor.wait:
+            job = self.unsubmitted.popleft()
+            self.executor.run_job(job)
+            if job in list(self.unsubmitted):
+                return
+
+    def check_queue(self) -> None:
+        """Deal with each submitted job that is pre-empted, gone from the queue, or stuck in it."""
+        submissions = [
+            submission
+            for submission in list(self.executor.active_jobs)
+            if not any(map(submission.job.resources.get, _OTHER_CLUSTER))
+        ]
+        queue = slurm.jobs_named(self.executor.run_uuid, with_ended=True) if submissions else None
+        if queue is None:
+            return
+        for submission in submissions:
+            status = queue.get(submission.external_jobid)
+            if status is None:
+                self._take_over(submission, slurm.recorded_state(submission.external_jobid))
+            elif status.state == "PREEMPTED":
+                self._take_over(submission, status.state)
+            elif status.state == "PENDING" and _STUCK.search(status.reason):
+                self._tell_once(
+                    f"Warning: SLURM will not start job {submission.external_jobid} as things "
+                    f"stand ({status.reason}). Release or change it with scontrol, or interrupt "
+                    "the workflow, and run it with another partition or a lower job_seconds."
+                )
+
+    def _take_over(self, submission: Any, state: str | None) -> None:
+        """Act for the plugin on a job that has ended. `state` is None if nobody knows how."""
+        if not snakemake_internals.stop_tracking(self.executor, submission):
+            return
+        job = f"SLURM job {submission.external_jobid}"
+        if state == "COMPLETED":
+            self.executor.report_job_success(submission)
+        elif state == "PREEMPTED":  # no fault of the job's, so it uses up no attempt
+            self._tell_once(f"{job} was pre-empted, and is submitted again.")
+            self.unsubmitted.append(submission.job)
+        else:
+            message = f"{job} has left the queue, in the state {state or 'unknown'}. "
+            self.executor.report_job_error(submission, msg=message)
+
+    def _tell_once(self, notice: str) -> None:
+        if notice not in self.notices_shown:
+            self.notices_shown.add(notice)
+            print(notice, file=sys.stderr)
