@@ -1,17 +1,22 @@
 """Check `fedbandits plan` against a finished default study, and refit its coefficients.
 
-Run it as `python benchmarks/estimates.py` in the folder where the study ran.
+Run it as `python benchmarks/estimates.py` in the folder where the study ran. With the argument
+`clients`, it instead times a few runs with many clients, and needs no study.
 """
 
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import nnls
 
+import fedbandits as fb
 from fedbandits.pipeline.estimate import estimate
 from fedbandits.pipeline.freezing import freeze
 from fedbandits.simulation.store import load_runs
 from fedbandits.study import cost
+from fedbandits.study.cells import Cell
 from fedbandits.study.plan import Plan
 
 
@@ -19,7 +24,9 @@ def main():
     plan = Plan.from_files([])
     measured, estimated, work = [], [], []
     for path, job in freeze(plan).jobs.items():
-        cell, seeds = plan.cells[job.cell], job.seeds
+        cell, seeds = plan.cells.get(job.cell), job.seeds
+        if not isinstance(cell, Cell) or cell.source:  # a trial, a tuned cell, or one on data
+            continue
         measured.append(load_runs(path).header.cpu_seconds)
         estimated.append(len(seeds) * cost.seconds_per_run(cell))
         pulls = len(seeds) * cell.problem["horizon"]
@@ -39,5 +46,20 @@ def main():
     )
 
 
+def many_clients():
+    """Time one seed with few clients and with many, and print each beside its estimate."""
+    sweep = {
+        "algorithm": ["async_fedsuplinucb", "sync_fedsuplinucb", "fedlinucb"],
+        "clients": [4, 100, 1000],
+        "horizon": 200_000,
+    }
+    for cell in Plan({"name": "clients", "experiments": {"e": sweep}}).cells.values():
+        fb.simulate(fb.Problem.generate(horizon=100), cell.spec.name)  # compiles it
+        started = time.process_time()
+        fb.simulate(fb.Problem.generate(**cell.problem), cell.spec.name)
+        measured = time.process_time() - started
+        print(f"{cell.label}: estimated {cost.seconds_per_run(cell):.2f} s, took {measured:.2f} s")
+
+
 if __name__ == "__main__":
-    main()
+    many_clients() if sys.argv[1:] == ["clients"] else main()

@@ -41,7 +41,7 @@ def _settings(folder, host):
             "MinJobAge=600",
             f"NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000",
             "PartitionName=debug Nodes=ALL Default=YES MaxTime=INFINITE DefMemPerCPU=500",
-            "PartitionName=lab Nodes=ALL MaxTime=INFINITE DefMemPerCPU=500\n",
+            "PartitionName=lab Nodes=ALL MaxTime=8 DefMemPerCPU=500\n",
         ]
     )
 

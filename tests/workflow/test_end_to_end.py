@@ -124,6 +124,28 @@ def test_cores_batch_size_and_a_missing_home_change_no_byte(tmp_path):
     assert outputs(tmp_path / "a/results/s") == outputs(tmp_path / "b c/results/s")
 
 
+def test_snakemake_itself_starts_without_a_home(tmp_path):
+    env = copy_of_checkout(tmp_path) | {"HOME": "/dev/null/home", "XDG_CACHE_HOME": ""}
+    said = snakemake("-n", "--configfile", "config/smoke.yaml", cwd=tmp_path, env=env).stderr
+    assert ".snakemake/cache/ is used instead" in said
+
+
+def test_a_deployed_workflow_changes_the_default_study_or_runs_another(tmp_path):
+    """The Snakefile and the folder config/ are as snakedeploy leaves them."""
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    (tmp_path / "Snakefile").write_text(
+        'configfile: "config/config.yaml"\n\n'
+        f'module fedbandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n    config: config\n\n'
+        "use rule * from fedbandits\n"
+    )
+    said = snakemake("-n", "--config", "seeds=7", cwd=tmp_path).stdout
+    assert "seeds 0 to 6" in said
+    assert "results/paper/" in said
+    assert "Refreshing figures/" not in said
+    said = snakemake("-n", "--configfile", "config/smoke.yaml", cwd=tmp_path).stdout
+    assert "results/paper/" not in said
+
+
 def test_another_workflow_imports_this_one_and_keeps_its_default_target(tmp_path):
     (tmp_path / "Snakefile").write_text(
         'rule mine:\n    input: "results/s/tables/summary.csv"\n'

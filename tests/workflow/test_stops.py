@@ -2,7 +2,9 @@
 
 import errno
 import fcntl
+import resource
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,16 @@ def test_a_file_system_without_locks_gets_a_warning(monkeypatch, capsys):
     monkeypatch.setattr(fcntl, "flock", refuse)
     hold_folder.__wrapped__()
     assert "has no flock (No locks available)" in capsys.readouterr().err
+
+
+def test_a_full_home_folder_is_told_from_one_that_takes_an_empty_file():
+    code = "import os; from fedbandits.pipeline import home; home.avoid_unwritable_cache()\n"
+    code += "print(os.environ['XDG_CACHE_HOME'])"
+    no_room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+    env = {"XDG_CACHE_HOME": "home", "PYTHONDONTWRITEBYTECODE": "1"}
+    run = partial(call, [sys.executable, "-c", code], env=env)
+    assert run().stdout == "home\n"
+    assert run(preexec_fn=no_room).stdout.endswith("/.snakemake/cache\n")
 
 
 def test_numba_switched_off_is_one_line():

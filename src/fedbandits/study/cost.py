@@ -1,6 +1,7 @@
 """Estimate what a cell costs, before it runs.
 
-The coefficients are fitted to the default study's stored times by `benchmarks/estimates.py`.
+The coefficients are fitted to the default study's stored times by `benchmarks/estimates.py`, which
+also measures the slowdown with many clients.
 """
 
 from fedbandits.declarations.key import Size
@@ -10,6 +11,12 @@ from fedbandits.study.sources import Source
 
 # Nanoseconds for each unit of `work_per_pull`.
 NANOSECONDS = {"pull": 52, "draw": 0.67, "arm": 8.2, "score": 0.0073, "update": 1.1, "push": 9.6}
+# Those were fitted on a recent processor, and an older, busy one took 2.3 times as long. This
+# factor puts the estimates between the two.
+_TYPICAL_PROCESSOR = 1.5
+# With this many bytes of statistics, hardly any pull finds its client's in the cache.
+_BEYOND_CACHE_BYTES = 64 * 2**20
+_SLOWDOWN_BEYOND_CACHE = 1.5
 _PYTHON_NANOSECONDS = 50_000
 _PROCESS_BYTES = 500 * 2**20  # Snakemake, and a worker with NumPy, numba and pyarrow
 _RUN_BYTES = 4_600
@@ -52,12 +59,21 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
     }
 
 
+def _slowdown_by_clients(cell: Cell) -> float:
+    """How much slower a pull is because the clients' matrices outgrow the processor's cache."""
+    held = cell.spec.statistics_bytes(_rule_of(cell))
+    return 1 + (_SLOWDOWN_BEYOND_CACHE - 1) * min(1, held / _BEYOND_CACHE_BYTES)
+
+
 def seconds_per_run(cell: Cell) -> float:
     """The estimated CPU time of one seed of the cell."""
     size = expected_size(cell)
     spec = cell.spec
     nanoseconds = sum(NANOSECONDS[kind] * units for kind, units in work_per_pull(cell).items())
-    is_in_python = not spec.parts[0].is_declared
+    nanoseconds *= _TYPICAL_PROCESSOR * _slowdown_by_clients(cell)
+    if spec.has_compiled_rule:  # the user's code takes about as long as the loop around it
+        nanoseconds *= 2
+    is_in_python = not (spec.parts[0].is_declared or spec.has_compiled_rule)
     is_adaptive = cell.scenario is not None and cell.scenario.defines("observe")
     if is_in_python or is_adaptive or spec.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.

@@ -9,7 +9,7 @@ from fedbandits.pipeline.cluster.slurm import Limits
 from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.study import cost
 
-# An estimate can be out by a factor of two, and a node can be slower than ours.
+# An estimate can be out by a factor of two, and a node can be slow or busy.
 _TIME_MARGIN = 3
 _MEMORY_MARGIN = 1.25
 # These minutes allow for starting Snakemake, and for compiling on a new kind of node.
