@@ -119,7 +119,7 @@ def test_a_dry_run_shows_the_packs_unless_it_singles_out_simulations(answer):
         return dict(re.findall(r"^(pack|simulate|tune) +(\d+)$", said, re.M))
 
     assert planned() == {"pack": "2", "tune": "2"}  # the trials, and then the tuned cells
-    assert planned("--until", "simulate") == {"simulate": "6", "tune": "2"}
+    assert planned("--forcerun", "simulate") == {"simulate": "6", "tune": "2"}
 
 
 class Executor:
