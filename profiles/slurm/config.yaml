@@ -6,9 +6,6 @@ retries: 2
 latency-wait: 60
 # sacct, the plugin's default, waits for ever on a cluster without an accounting database.
 slurm-status-command: squeue
-# After its last failed query the plugin forgets its jobs, so let it outlast an outage of SLURM.
-slurm-status-attempts: 1000000
-max-status-checks-per-second: 0.5
 default-resources:
   disk_mb: 1000
   # slurm_account: my-lab

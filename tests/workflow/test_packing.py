@@ -122,15 +122,22 @@ def test_a_dry_run_shows_the_packs_unless_it_singles_out_simulations(answer):
     assert planned("--forcerun", "simulate") == {"simulate": "6", "tune": "2"}
 
 
+class Job:
+    def __init__(self, name):
+        self.name = name
+        self.resources = {}
+
+
 class Executor:
     """As much of an executor as the watcher uses. It takes jobs while it has `room`."""
 
     def __init__(self, *job_ids):
-        self.active_jobs = [
-            SimpleNamespace(job=SimpleNamespace(name=id, resources={}), external_jobid=id)
-            for id in job_ids
-        ]
-        self.executor_settings = SimpleNamespace(init_seconds_before_status_checks=10**6)
+        self.active_jobs = [SimpleNamespace(job=Job(id), external_jobid=id) for id in job_ids]
+        self.running = {submission.job for submission in self.active_jobs}
+        self.workflow = SimpleNamespace(scheduler=self)
+        self.executor_settings = SimpleNamespace(
+            init_seconds_before_status_checks=10**6, status_attempts=5
+        )
         self.lock = threading.Lock()
         self.run_uuid = "run"
         self.wait = True
@@ -179,14 +186,29 @@ def test_a_job_over_the_limit_waits_and_any_other_refusal_is_an_error():
     watcher = Watcher(executor)
     watcher.start()
     for name in "abc":
-        executor.run_job(SimpleNamespace(name=name))
+        executor.run_job(Job(name))
     for room in (0, 2, 0, 2):
         executor.room = room
         watcher.submit_held_jobs()
     assert sorted(executor.events) == [("submitted", name) for name in "abc"]
-    refused = SimpleNamespace(job=SimpleNamespace(name="d"))
+    refused = SimpleNamespace(job=Job("d"))
     executor.report_job_error(refused, msg="SLURM sbatch failed. Invalid partition name specified")
     assert executor.events[3:] == [("failed", "d")]
+    executor.wait = False
+
+
+def test_a_job_that_the_plugin_forgot_in_an_outage_is_given_back_once():
+    executor = Executor("1", "2")
+    forgotten, finished = executor.active_jobs
+    watcher = Watcher(executor)
+    watcher.restore_forgotten_jobs(second=1)
+    executor.active_jobs.clear()
+    executor.running.remove(finished.job)
+    watcher.restore_forgotten_jobs(second=300)  # five queries can take so long
+    assert executor.active_jobs == []
+    for second in (600, 601, 1200):
+        watcher.restore_forgotten_jobs(second)
+        assert executor.active_jobs == [forgotten]
 
 
 def test_a_restart_does_not_take_silence_for_an_empty_queue(answer):

@@ -89,6 +89,17 @@ def stop_tracking(executor: Any, submission: Any) -> bool:
     return is_listed
 
 
+def resume_tracking(executor: Any, submission: Any) -> None:
+    """Put a job back on the list of those whose state the executor asks for."""
+    with executor.lock:
+        executor.active_jobs.append(submission)
+
+
+def is_waited_for(executor: Any, job: Any) -> bool:
+    """Whether Snakemake has started this job, and has not yet heard that it ended."""
+    return job in executor.workflow.scheduler.running
+
+
 def drop_idle_rate_limit(workflow: Any) -> None:
     """Turn off a limit on jobs a second that is too high to matter, which no flag can do.
 

@@ -1,9 +1,11 @@
 """Look after the SLURM jobs that the executor plugin would wait for without end, or give up on.
 
-The plugin never acts on a job that was pre-empted and cancelled, or that has left the queue. And it
-counts a submission over the user's limit as a failed attempt. No setting of it changes these.
+The plugin never acts on a job that was pre-empted and cancelled, or that has left the queue. It
+forgets all its jobs if SLURM does not answer. And it counts a submission over the user's limit as a
+failed attempt. No setting of it changes these.
 """
 
+import itertools
 import re
 import sys
 import threading
@@ -19,6 +21,7 @@ _TRY_LATER = re.compile(r"\w*(?:Max|Grp)Submit\w*|Unable to contact slurm contro
 # Reasons for a job to be pending that do not pass unless someone acts.
 _STUCK = re.compile(r"Partition(TimeLimit|Config|Down|Inactive)|MaxWall|PerJob|[Hh]eld")
 _OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job elsewhere
+_SECONDS_A_QUERY = 90  # the plugin gives up on each of its queries well within this
 
 
 class Watcher:
@@ -27,6 +30,8 @@ class Watcher:
     def __init__(self, executor: Any) -> None:
         self.executor = executor
         self.unsubmitted: deque[Any] = deque()  # Snakemake's jobs that wait for room in the queue
+        # By job, its latest submission, and the last second at which the plugin had it listed.
+        self.last_listed: dict[Any, tuple[Any, int]] = {}
         self.notices_shown: set[str] = set()
 
     def start(self) -> None:
@@ -35,12 +40,32 @@ class Watcher:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
-        while True:
-            time.sleep(self.executor.executor_settings.init_seconds_before_status_checks)
+        interval = self.executor.executor_settings.init_seconds_before_status_checks
+        for second in itertools.count(1):  # unlike the clock, this stops while we are suspended
+            time.sleep(1)
             if not self.executor.wait:
                 return
-            self.check_queue()
-            self.submit_held_jobs()
+            self.restore_forgotten_jobs(second)
+            if second % interval == 0:
+                self.check_queue()
+                self.submit_held_jobs()
+
+    def restore_forgotten_jobs(self, second: int) -> None:
+        """Put back each unfinished job that has been off the plugin's list for too long.
+
+        The plugin takes its jobs off the list while it asks SLURM about them.
+        """
+        executor = self.executor
+        self.last_listed |= {listed.job: (listed, second) for listed in list(executor.active_jobs)}
+        longest_absence = _SECONDS_A_QUERY * executor.executor_settings.status_attempts
+        for job, (submission, listed_at) in list(self.last_listed.items()):
+            if not snakemake_internals.is_waited_for(executor, job) or job in list(
+                self.unsubmitted
+            ):
+                del self.last_listed[job]
+            elif second - listed_at > longest_absence:
+                snakemake_internals.resume_tracking(executor, submission)
+                del self.last_listed[job]
 
     def hold_if_refused(self, job: Any, message: str) -> bool:
         """If sbatch refused the job only for now, hold it for a later try, and return True."""
