@@ -131,8 +131,9 @@ def test_snakemake_itself_starts_without_a_home(tmp_path):
 
 
 def test_a_deployed_workflow_changes_the_default_study_or_runs_another(tmp_path):
-    """The Snakefile and the folder config/ are as snakedeploy leaves them."""
-    shutil.copytree(ROOT / "config", tmp_path / "config")
+    """The Snakefile and the two folders are as snakedeploy leaves them."""
+    for name in ("config", "profiles"):
+        shutil.copytree(ROOT / name, tmp_path / name)
     (tmp_path / "Snakefile").write_text(
         'configfile: "config/config.yaml"\n\n'
         f'module fedbandits:\n    snakefile: "{ROOT}/workflow/Snakefile"\n    config: config\n\n'
@@ -142,8 +143,10 @@ def test_a_deployed_workflow_changes_the_default_study_or_runs_another(tmp_path)
     assert "seeds 0 to 6" in said
     assert "results/paper/" in said
     assert "Refreshing figures/" not in said
-    said = snakemake("-n", "--configfile", "config/smoke.yaml", cwd=tmp_path).stdout
-    assert "results/paper/" not in said
+    write_study(tmp_path, small_study())
+    said = snakemake("-c1", "--configfile", "study.yaml", cwd=tmp_path).stdout
+    assert "results/s/report.html" in said
+    assert (tmp_path / "results/.lock").exists()
 
 
 def test_another_workflow_imports_this_one_and_keeps_its_default_target(tmp_path):

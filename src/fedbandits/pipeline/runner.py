@@ -73,25 +73,32 @@ class Runner:
         executes = workflow.is_main_process and workflow.execution_settings is not None
         return executes and not (workflow.dryrun or workflow.touch)
 
+    @property
+    def is_whole_workflow(self) -> bool:
+        """False in a module of a workflow with a target of its own. True after snakedeploy."""
+        return not self.is_module or self.workflow.default_target == self.site.rule_name("all")
+
     def begin(self) -> None:
         """Lock the folder, wait for an earlier run's jobs, and save the plan for this run's."""
         if self.has_begun or not self.is_running:
             return
         self.has_begun = True
         with loading.exiting_on_bad_input():
-            if not self.is_module:
+            if self.is_whole_workflow:
                 hold_folder()
             earlier_jobs.wait_for_them(self.study.results)
-            if not self.is_module:
+            if self.is_whole_workflow:
                 folder.sweep(self.study)
             saved = folder.prepare(self.study, self.receipts)
-        if not self.is_module:
+        if self.is_module:
+            snakemake_internals.add_hooks(self.workflow, self.start, self.finish)
+        else:
             snakemake_internals.give_jobs_this_config(self.workflow, saved)
 
     def start(self) -> None:
         """Snakemake's `onstart` hook, which runs just before the first job."""
         self.begin()
-        if not self.is_module:
+        if self.is_whole_workflow:
             snakemake_internals.drop_idle_rate_limit(self.workflow)
         if self.is_running and self.workflow.non_local_exec:
             home.keep_jobs_out_of_home()
@@ -230,7 +237,8 @@ class Runner:
         """Snakemake's `onsuccess` hook. It prints the verdicts, unless `reproduce` will do so."""
         if self.is_running:
             earlier_jobs.forget(self.study.results)
-        if self.wants_all and self.is_running and not loading.already_planned:
+        has_verdicts = self.wants_all and self.is_running and self.is_whole_workflow
+        if has_verdicts and not loading.already_planned:
             print(closing_message(self.study))
 
 

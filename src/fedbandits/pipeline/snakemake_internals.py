@@ -37,6 +37,20 @@ def call_before_deleting_all(workflow: Any, action: Callable[[], None]) -> None:
     workflow.delete_output = act_and_delete
 
 
+def add_hooks(workflow: Any, on_start: Callable[[], None], on_success: Callable[[], None]) -> None:
+    """Call these after the workflow's own hooks. Snakemake ignores the hooks of a module."""
+
+    def followed_by(hook: Callable[[Any], None], action: Callable[[], None]) -> Any:
+        def both(log: Any) -> None:
+            hook(log)
+            action()
+
+        return both
+
+    workflow._onstart = followed_by(workflow._onstart, on_start)
+    workflow._onsuccess = followed_by(workflow._onsuccess, on_success)
+
+
 def give_jobs_this_config(workflow: Any, config_file: Path) -> None:
     """Have a cluster's jobs read this file, and not the study file, which may be edited."""
     workflow.config_settings.configfiles = [config_file.absolute()]
