@@ -141,7 +141,7 @@ def test_a_deployed_workflow_changes_the_default_study_or_runs_another(tmp_path)
     )
     said = snakemake("-n", "--config", "seeds=7", cwd=tmp_path).stdout
     assert "seeds 0 to 6" in said
-    assert "results/paper/" in said
+    assert "Drawing trade-off" in said
     assert "Refreshing figures/" not in said
     write_study(tmp_path, small_study())
     said = snakemake("-c1", "--configfile", "study.yaml", cwd=tmp_path).stdout

@@ -161,7 +161,8 @@ class Executor:
 
 def test_preempted_and_vanished_jobs_are_noticed_but_not_during_an_outage(answer, capsys):
     executor = Executor("1", "2", "3", "4")
-    executor.room = 1
+    vanished = executor.active_jobs[3]
+    executor.room = 2
     watcher = Watcher(executor)
     answer("squeue", None)
     watcher.check_queue()
@@ -172,13 +173,17 @@ def test_preempted_and_vanished_jobs_are_noticed_but_not_during_an_outage(answer
     for _ in range(2):
         watcher.check_queue()
         watcher.submit_held_jobs()
-    assert executor.events == [("failed", "4"), ("submitted", "2")]
+    assert executor.events == [("submitted", "2"), ("submitted", "4")]
     assert capsys.readouterr().err.count("will not start job 3") == 1
+
+    executor.active_jobs.append(vanished)
+    watcher.check_queue()
+    assert executor.events[2:] == [("failed", "4")]
 
     answer("squeue", "3|RUNNING|None")
     answer("sacct", "1|COMPLETED")
     watcher.check_queue()
-    assert executor.events[2:] == [("succeeded", "1")]
+    assert executor.events[3:] == [("succeeded", "1")]
 
 
 def test_a_job_over_the_limit_waits_and_any_other_refusal_is_an_error():

@@ -9,6 +9,7 @@ from fedbandits.study.outline import Outline
 RUN = Runner(workflow, config)
 STUDY = RUN.study
 RESULTS = STUDY.results
+NEEDS = RUN.cluster.needs
 NAME = r"[A-Za-z0-9_-]+"
 
 
@@ -24,11 +25,11 @@ wildcard_constraints:
 
 
 def memory(wildcards: Any, attempt: int, rulename: str) -> int:
-    return RUN.needs.of_job(rulename, dict(wildcards.items()), attempt).megabytes
+    return NEEDS.of_job(rulename, dict(wildcards.items()), attempt).megabytes
 
 
 def minutes(wildcards: Any, attempt: int, rulename: str) -> int:
-    return RUN.needs.of_job(rulename, dict(wildcards.items()), attempt).minutes
+    return NEEDS.of_job(rulename, dict(wildcards.items()), attempt).minutes
 
 
 def simulation(cell: str, code: str, seeds: range, output: str) -> steps.Simulate:

@@ -33,12 +33,8 @@ rule pack:
     log:
         f"{RESULTS}/logs/pack/{{pack}}.log",
     resources:
-        mem_mb=lambda wildcards, attempt: RUN.needs.of_pack(
-            packed_runs(wildcards), attempt
-        ).megabytes,
-        runtime=lambda wildcards, attempt: RUN.needs.of_pack(
-            packed_runs(wildcards), attempt
-        ).minutes,
+        mem_mb=lambda wildcards, attempt: NEEDS.of_pack(packed_runs(wildcards), attempt).megabytes,
+        runtime=lambda wildcards, attempt: NEEDS.of_pack(packed_runs(wildcards), attempt).minutes,
     params:
         batches=lambda wildcards: len(packed_runs(wildcards)),
     message:
@@ -66,5 +62,5 @@ rule tune:
     message:
         "Choosing the values of {wildcards.cell}"
     run:
-        RUN.wait_until_visible(trial_runs(wildcards))
+        RUN.cluster.wait_until_visible(trial_runs(wildcards))
         RUN.execute(params.step, log, output)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -16,10 +15,8 @@ from fedbandits.pipeline import dispatch, folder, home, loading, snakemake_inter
 from fedbandits.pipeline.cache.manifest import Manifest
 from fedbandits.pipeline.cache.receipts import Receipts
 from fedbandits.pipeline.cluster import earlier_jobs
-from fedbandits.pipeline.cluster.packing import Packs, pack, warning_of_long_jobs
-from fedbandits.pipeline.cluster.resources import Needs
-from fedbandits.pipeline.cluster.site import Site, parse_flags
-from fedbandits.pipeline.cluster.watcher import Watcher
+from fedbandits.pipeline.cluster.packing import Packs
+from fedbandits.pipeline.cluster.submitter import Submitter
 from fedbandits.pipeline.lock import hold_folder, require_posix
 from fedbandits.pipeline.outcome import closing_message
 from fedbandits.pipeline.steps import Request, Simulate, Step, StepResult
@@ -52,10 +49,7 @@ class Runner:
         self.root = bundle.root_around(str(workflow.current_basedir))
         self.study = loading.study_of(workflow, config, self.root, self.is_module)
         self.receipts = Receipts(self.study, self.root / "notebooks")
-        self.site = Site(workflow.resource_settings, workflow.modifier.modify_rulename)
-        if workflow.is_main_process and workflow.nodes is not None:  # a cluster needs --jobs
-            self.site.apply_flags(parse_flags(sys.argv[1:]))
-        self.needs = Needs(self.study, self.site)
+        self.cluster = Submitter(workflow, self.study)
         self.has_begun = False
         self.has_forced_stale_files = False
         self.wants_all = False  # whether the whole study was asked for
@@ -76,7 +70,8 @@ class Runner:
     @property
     def is_whole_workflow(self) -> bool:
         """False in a module of a workflow with a target of its own. True after snakedeploy."""
-        return not self.is_module or self.workflow.default_target == self.site.rule_name("all")
+        our_target = self.cluster.site.rule_name("all")
+        return not self.is_module or bool(self.workflow.default_target == our_target)
 
     def begin(self) -> None:
         """Lock the folder, wait for an earlier run's jobs, and save the plan for this run's."""
@@ -100,12 +95,7 @@ class Runner:
         self.begin()
         if self.is_whole_workflow:
             snakemake_internals.drop_idle_rate_limit(self.workflow)
-        if self.is_running and self.workflow.non_local_exec:
-            home.keep_jobs_out_of_home()
-            if self.site.executor == "slurm":
-                executor = snakemake_internals.executor_of(self.workflow)
-                earlier_jobs.remember(self.study.results, executor.run_uuid)
-                Watcher(executor).start()
+        self.cluster.start()
 
     def _force_stale_files(self) -> None:
         """Have Snakemake remake each output whose receipt is out of date, and damaged runs."""
@@ -126,44 +116,15 @@ class Runner:
     @cached_property
     def packs(self) -> Packs:
         """The packs that this run submits. There are none on one machine."""
-        results = self.study.results
         if not self.workflow.is_main_process:
-            return Packs.saved(results)
+            return Packs.saved(self.study.results)
         self.begin()
         self._force_stale_files()
-        if not self._uses_packs():
-            return Packs(results, {})
-        packs = pack(self.study, self.needs)
-        if warning := warning_of_long_jobs(self.study, self.needs):
-            print(warning, file=sys.stderr)
-        # An earlier pack of the same jobs may have left its receipt.
-        snakemake_internals.force_files(self.workflow, packs.receipts().values())
-        if self.is_running:
-            snakemake_internals.forget_earlier_jobs(self.workflow, packs.receipts())
-            packs.save()
-        return packs
-
-    def _uses_packs(self) -> bool:
-        """Whether jobs go to a cluster, and the command does not single out simulation jobs."""
-        workflow = self.workflow
-        is_preview = workflow.dryrun and self.site.executor != "local"
-        if not (workflow.non_local_exec or is_preview):
-            return False
-        asked = workflow.dag_settings
-        named = {*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from}
-        names_rule = self.site.rule_name("simulate") in named | {*(asked.allowed_rules or ())}
-        names_run = any(f"{self.study.results}/runs/" in str(name) for name in named)
-        return not (names_rule or names_run or asked.forceall or asked.batch)
+        return self.cluster.plan_packs()
 
     def runs_or_packs(self, paths: list[str]) -> list[str]:
         """The input of a rule that reads these runs: on a cluster, the packs of missing ones."""
         return self.packs.in_place_of(paths) if self.workflow.is_main_process else paths
-
-    def wait_until_visible(self, paths: list[str]) -> None:
-        """Wait for runs that a pack has stored, since a shared file system shows them late."""
-        deadline = time.monotonic() + self.workflow.execution_settings.latency_wait
-        while not all(map(os.path.exists, paths)) and time.monotonic() < deadline:
-            time.sleep(1)
 
     def everything(self) -> list[str]:
         """The files that make up the whole study: the input of the rule `all`."""

@@ -62,7 +62,7 @@ def force_files(workflow: Any, paths: Iterable[str]) -> None:
     workflow.dag.forcefiles.update(paths)
 
 
-def forget_earlier_jobs(workflow: Any, paths: Iterable[str]) -> None:
+def forget_metadata(workflow: Any, paths: Iterable[str]) -> None:
     """Drop what Snakemake has recorded of these files, as `--cleanup-metadata` would."""
     for path in paths:
         workflow.persistence.cleanup_metadata(snakemake.io.IOFile(path))

@@ -11,6 +11,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from fedbandits.files import digest, write_whole
@@ -25,6 +26,7 @@ class Packs:
     results: str
     runs: dict[str, list[str]]  # by each pack's name, the files that it is to store
 
+    @cached_property
     def receipts(self) -> dict[str, str]:
         """For each packed file, the receipt of its pack."""
         return {
@@ -35,8 +37,7 @@ class Packs:
 
     def in_place_of(self, paths: Iterable[str]) -> list[str]:
         """These files, with each one that is in a pack replaced by that pack's receipt."""
-        receipts = self.receipts()
-        return list(dict.fromkeys(receipts.get(path, path) for path in paths))
+        return list(dict.fromkeys(self.receipts.get(path, path) for path in paths))
 
     def save(self) -> None:
         """Write the packs down, for the jobs that run on other nodes."""

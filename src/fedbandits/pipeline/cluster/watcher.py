@@ -32,6 +32,7 @@ class Watcher:
         self.unsubmitted: deque[Any] = deque()  # Snakemake's jobs that wait for room in the queue
         # By job, its latest submission, and the last second at which the plugin had it listed.
         self.last_listed: dict[Any, tuple[Any, int]] = {}
+        self.vanished: set[Any] = set()  # a second time counts as a failure
         self.notices_shown: set[str] = set()
 
     def start(self) -> None:
@@ -117,6 +118,10 @@ class Watcher:
             self.executor.report_job_success(submission)
         elif state == "PREEMPTED":  # no fault of the job's, so it uses up no attempt
             self._tell_once(f"{job} was pre-empted, and is submitted again.")
+            self.unsubmitted.append(submission.job)
+        elif state in (None, "NODE_FAIL") and submission.job not in self.vanished:
+            self._tell_once(f"{job} has vanished from the queue, and is submitted again.")
+            self.vanished.add(submission.job)
             self.unsubmitted.append(submission.job)
         else:
             message = f"{job} has left the queue, in the state {state or 'unknown'}. "
