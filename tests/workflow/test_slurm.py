@@ -91,7 +91,6 @@ def test_a_pack_survives_edits_a_cancelled_job_and_a_restart(tmp_path):
             advice = once(lambda: re.search(r"scancel \S+\n", (cluster / "log").read_text()))
             assert len(queue()) == 1
             call(advice[0].split())
-            wait_until(lambda: not queue("--states=running", "--format=%i", "--jobs=2"))
             (cluster / "hold").unlink()
             assert workflow.wait(600) == 0, (cluster / "log").read_text()
         jobs = [line.split() for line in queue("--states=all", "--sort=i", "--format=%T %P %m %l")]
