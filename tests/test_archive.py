@@ -68,7 +68,7 @@ def test_it_holds_what_the_study_read_and_made_and_lists_the_rest(project, tmp_p
         *("study/code/rule.py", "study/code/helper.py", "study/code/scale.txt"),
         "study/work/archived-study.yaml",
     }
-    assert "results/tables/summary.csv" in names
+    assert {"results/tables/summary.csv", "results/tables/findings.csv"} <= names
     assert "results/tables/notes.txt" not in names
     readme = archive.read("README.md").decode()
     for left_out in ("notes.txt", "events.csv"):
@@ -122,3 +122,14 @@ def test_its_readme_gives_identical_tables_in_a_new_environment(project, tmp_pat
         assert (
             folder / "study/work/results/s/tables" / table.name
         ).read_text() == table.read_text()
+
+
+def test_a_plugin_that_was_edited_since_is_packed_as_it_ran(project, tmp_path):
+    helper = project / "../code/helper.py"
+    helper.write_text("EDITED = True\n")
+    try:
+        archive, said = archived(project, tmp_path / "a.zip")
+    finally:
+        helper.write_text(HELPER)
+    assert archive.read("study/code/helper.py").decode() == HELPER
+    assert "the edits to study/code/helper.py" in said

@@ -162,3 +162,15 @@ def test_the_page_on_a_federation_runs(here):
     (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/federation.md").read_text(), re.S)
     exec(block, scope := {})
     assert scope["server"].theta == pytest.approx([0.35, 0])
+
+
+def test_a_file_that_a_plugin_read_as_it_loaded_is_read_again_once_edited():
+    Path("arm.py").write_text(
+        "import fedbandits as fb\nimport numpy as np\nARM = int(np.loadtxt('arm.txt'))\n"
+        "class Fixed(fb.ChoiceRule):\n    def choose(self, contexts, statistics):\n"
+        "        return ARM\n"
+    )
+    problem = fb.Problem.generate(horizon=5, clients=1, dim=2, arms=20)
+    for arm in (1, 12):
+        Path("arm.txt").write_text(str(arm))
+        assert set(fb.simulate(problem, "arm.py", record_pulls=True).pulls["arm"]) == {arm}

@@ -40,6 +40,8 @@ class FedSupLinUCB(Algorithm):
         T, M, d, K = setting.horizon, setting.clients, setting.dim, setting.arms
         sigma, delta = setting.noise_scale, setting.delta
         ridge = max(sigma**2, 1 / T) if ridge == "noise" else float(ridge)
+        if not ridge > 0:
+            raise ValueError(f"ridge should be above 0, not {ridge}")
 
         # Algorithm 2, lines 1 and 2.
         self.S = S = max(1, ceil(log2(d)))

@@ -66,3 +66,14 @@ def test_only_the_experiments_that_changed_say_so():
 def test_a_mistake_is_refused(experiments, values, message):
     with pytest.raises(fb.InputError, match=re.escape(message)):
         varied(experiments, **values)
+
+
+@pytest.mark.parametrize(
+    ("given", "budget"), [(50, {"bits": [50]}), ({"messages": [8, 4]}, {"messages": [4, 8]})]
+)
+def test_a_budget_is_replaced_where_there_is_one(given, budget):
+    experiments = {"with": {"budget": {"bits": 999}}, "without": {}}
+    plan = variation(Plan(small_study(experiments=experiments)), [], {"budget": given}, None)
+    assert [each.budget for each in plan.experiments] == [budget, None]
+    with pytest.raises(fb.InputError, match="has a budget to replace"):
+        varied(budget=5)

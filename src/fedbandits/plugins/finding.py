@@ -16,6 +16,7 @@ from typing import Any, cast
 from fedbandits.errors import InputError, PluginError
 from fedbandits.plugins import tracking
 from fedbandits.plugins.guard import NEIGHBOURHOOD, Guard
+from fedbandits.plugins.loading_reads import recording_reads, stamp_of
 from fedbandits.plugins.neighbours import Neighbourhood, around
 
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?", re.DOTALL)
@@ -92,12 +93,14 @@ def _run_file(path: Path) -> types.ModuleType:
         module = sys.modules[name] = types.ModuleType(name)
         vars(module).update({"__file__": str(path), NEIGHBOURHOOD: neighbourhood})
         try:
-            Guard(str(path), neighbourhood)(
-                lambda: exec(compile(source, path, "exec"), vars(module))
-            )
+            with recording_reads() as read:
+                guard = Guard(str(path), neighbourhood)
+                guard(lambda: exec(compile(source, path, "exec"), vars(module)))
         except PluginError:
             del sys.modules[name]
             raise
+        data_files = [file for file in read if tracking.is_users(file) and file[-3:] != ".py"]
+        neighbourhood.data_files |= {file: stamp_of(file) for file in data_files}
         _warn_of_hidden_neighbours(path, source, neighbourhood)
     return sys.modules[name]
 

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from fedbandits.plugins.loading_reads import Stamp, stamp_of
+
 
 class Neighbourhood:
     """A folder of plugins, with the modules that they imported from it."""
@@ -21,7 +23,8 @@ class Neighbourhood:
         self.paths: list[str] = []  # the entries that its code put on sys.path
         self.modules: dict[str, ModuleType] = {}  # what its code imported from there
         self.contents: dict[str, bytes | None] = {}  # the source of each of those modules
-        self.generation = 0  # rises when one of those modules is edited
+        self.data_files: dict[str, Stamp] = {}  # what its code read as it loaded
+        self.generation = 0  # rises when one of those modules or files is edited
         self._added_paths: list[str] = []
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -59,13 +62,15 @@ class Neighbourhood:
                 self.contents[file] = _content(file)
 
     def forget_if_edited(self) -> None:
-        """Drop its modules if one was edited, so that a running Python imports them again."""
-        if any(_content(file) != content for file, content in self.contents.items()):
+        """Drop its modules if one, or a file that they read, was edited. They then load again."""
+        is_edited = any(_content(file) != content for file, content in self.contents.items())
+        if is_edited or any(stamp_of(file) != was for file, was in self.data_files.items()):
             if Neighbourhood.active is self:
                 self._leave()
             self.paths = []
             self.modules = {}
             self.contents = {}
+            self.data_files = {}
             self.generation += 1
 
     def _leave(self) -> None:

@@ -35,7 +35,11 @@ class StoredRun(NamedTuple):
 
 
 def rerun(
-    results: str | Path, cell: str, seed: int | None = None, *, data_path: str | Path | None = None
+    results: str | Path | Tables,
+    cell: str,
+    seed: int | None = None,
+    *,
+    data_path: str | Path | None = None,
 ) -> Steps:
     """Play one run of a finished study again, a pull at a time.
 
@@ -43,7 +47,7 @@ def rerun(
 
     Parameters
     ----------
-    results : str or Path
+    results : str, Path or Tables
         A study's results, such as "results/mine", or a published copy such as "paper_results".
     cell : str
         An id in the column `cell` of its tables.
@@ -71,7 +75,8 @@ def rerun(
     >>> sum(1 for step in fb.rerun("paper_results", cell, seed=3))  # doctest: +SKIP
     4000
     """
-    return stored_run(Tables(results), cell, seed, data_path).steps()
+    tables = results if isinstance(results, Tables) else Tables(results)
+    return stored_run(tables, cell, seed, data_path).steps()
 
 
 def stored_run(
@@ -104,6 +109,8 @@ def stored_run(
 
 
 def _row_of(tables: Tables, cell: str, seed: int | None) -> dict[Any, Any]:
+    if not isinstance(cell, str):
+        raise InputError(f"cell: should be one id, as a text, but is a {type(cell).__name__}")
     runs = tables.distinct_runs
     of_cell = runs[runs["cell"] == cell]
     if of_cell.empty:

@@ -69,6 +69,8 @@ def within_budget(
     """
     given = {"exchanges": exchanges, "messages": messages, "scalars": scalars, "bits": bits}
     budget = checked_budget({unit: limit for unit, limit in given.items() if limit is not None})
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem: should be an fb.Problem, but is {problem!r:.60}")
     spec = algorithm_spec(algorithm, options)
     key = searched_key(spec)
     if key and options.get(key) is not None:

@@ -59,8 +59,11 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
     """The study with these values, with a record of them in each experiment that they change."""
     plugins = [plugin for cell in plan.played for plugin in cell.plugins]
     parameters = owners_by_name(plugins).keys() - {"threshold"}
-    for key in values.keys() - {*KEYS, *parameters}:
-        raise InputError(f"--set: {unknown('key', key, {*KEYS, *parameters})}")
+    valid = {*KEYS, *parameters, "budget"}
+    for key in values.keys() - valid:
+        raise InputError(f"--set: {unknown('key', key, valid)}")
+    if "budget" in values.keys() - parameters and not any(each.budget for each in plan.experiments):
+        raise InputError("--set: none of these experiments has a budget to replace")
 
     content = copy.deepcopy(plan.content)
     content["experiments"] = {
@@ -69,7 +72,7 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
     }
     origin = f"{plan.origin}, with --set"
     changed = Plan(content, Path(), origin)
-    for key in values.keys() - {"algorithm", "environment", "data"}:
+    for key in values.keys() - {"algorithm", "environment", "data", "budget"}:
         if not any(key in cell.values or cell.sets_by(key) for cell in changed.played):
             raise InputError(f"--set: {key} applies to no cell of these experiments")
 
@@ -81,6 +84,7 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
 
 def _replaced(original: Content, values: Mapping[str, Any], parameters: set[str]) -> Content:
     """The experiment with these values in place of any that it, or its sweeps, set or tune."""
+    values = _with_budget_of(original, values) if "budget" not in parameters else values
     experiment = copy.deepcopy(original)  # YAML's aliases may share its parts with others
     rivals = {key for pair in EXCLUSIVE_PAIRS if {*pair} & values.keys() for key in pair}
     for level in _levels(experiment):
@@ -92,6 +96,16 @@ def _replaced(original: Content, values: Mapping[str, Any], parameters: set[str]
         keys[key] = value
     experiment["changed"] = experiment.get("changed", {}) | dict(values)
     return experiment
+
+
+def _with_budget_of(experiment: Content, values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The values, with a bare `budget` in the experiment's unit, or dropped if it has no budget."""
+    others = {key: value for key, value in values.items() if key != "budget"}
+    if "budget" not in values or not experiment.get("budget"):
+        return others
+    (unit,) = experiment["budget"]
+    limits = values["budget"]
+    return others | {"budget": limits if isinstance(limits, dict) else {unit: limits}}
 
 
 def _levels(experiment: Content) -> Iterator[Content]:

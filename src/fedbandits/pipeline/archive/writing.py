@@ -95,6 +95,11 @@ def _contents(
     results, left_out = _results(study)
     files |= results
     left_out += [f"{path}: data, which goes in only with --with-data" for path in absent_data]
+    left_out += [
+        f"the edits to {place_of(path)} since the study ran: it is packed as it was then"
+        for path, content in inputs.code.items()
+        if not path.is_file() or path.read_bytes() != content
+    ]
     left_out += [f"{path.name}: part of an installed plugin" for path in inputs.installed]
 
     files[package.WHEEL] = package.wheel(set(figure_kinds(study.outline).values()))
