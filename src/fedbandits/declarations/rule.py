@@ -47,7 +47,7 @@ RIDGE = Key(
 WIDTH = Key(
     "width",
     real(ge=0, le=1e6),
-    "Multiplies every confidence width. Below 1 nothing is guaranteed.",
+    "Multiplies every confidence width. Below 1 the intervals may often fail.",
     default=1.0,
     legacy=1.0,
 )
