@@ -41,6 +41,13 @@ html_copy_source = False
 html_show_copyright = False
 html_math_renderer = "mathml"
 
+# Corrections to the converter's MathML, so that these signs are spaced as TeX spaces them.
+SPACING = {
+    r"<mi>(ln|log|exp)</mi>": r'<mo lspace="0.17em" rspace="0.17em">\1</mo>',
+    r"<mo([^>]*>(&#x0002F;|&#x0007C;))": r'<mo lspace="0" rspace="0"\1',  # / and |
+    r"<mi>(&#x02AAF;|&#x02AB0;)</mi>": r"<mo>\1</mo>",  # \preceq and \succeq
+}
+
 
 def write_mathml(translator, node):
     """Write a formula as MathML, which browsers draw without any script."""
@@ -48,12 +55,8 @@ def write_mathml(translator, node):
     mathml = convert(node.astext(), display="block" if is_block else "inline")
     if "\\" in mathml:  # the converter passes on a command that it does not know
         getLogger(__name__).warning("cannot draw the formula %s", node.astext(), location=node)
-    # The converter leaves no space in `2 ln 2`, and a browser would put too much around a slash.
-    mathml = re.sub(
-        r"<mi>(ln|log|exp)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', mathml
-    )
-    mathml = mathml.replace("<mo>&#x0002F;</mo>", '<mo lspace="0" rspace="0">/</mo>')
-    mathml = re.sub(r"<mi>(&#x02AAF;|&#x02AB0;)</mi>", r"<mo>\1</mo>", mathml)  # \preceq, \succeq
+    for pattern, replacement in SPACING.items():
+        mathml = re.sub(pattern, replacement, mathml)
     translator.body.append(f'<div class="formula">{mathml}</div>' if is_block else mathml)
     raise nodes.SkipNode
 
