@@ -1,5 +1,6 @@
 import re
 import runpy
+from typing import get_args
 
 import pytest
 from commands import ROOT
@@ -7,6 +8,7 @@ from commands import ROOT
 import fedbandits as fb
 from fedbandits.analysis.claims import CLAIMS
 from fedbandits.study.manual import with_fresh_tables
+from fedbandits.study.schema import FigureKind
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")])
 PAGES += sorted(ROOT.glob("paper_results/**/REPORT.md"))
@@ -20,7 +22,7 @@ def anchors(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), anchor
@@ -36,6 +38,11 @@ def test_the_theory_page_lists_each_claim_under_its_experiment():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_tables_of_keys_and_components_are_the_declared_ones(page):
     assert with_fresh_tables(page.read_text()) == page.read_text(), "run `make docs`"
+
+
+def test_each_kind_of_figure_is_described():
+    table = (ROOT / "config/README.md").read_text().split("| kind of figure |")[1].split("\n\n")[0]
+    assert {*re.findall(r"^\| `(.+?)`", table, re.M), "none"} == set(get_args(FigureKind))
 
 
 @pytest.mark.parametrize(

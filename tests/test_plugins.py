@@ -152,7 +152,7 @@ def test_the_tutorials_code_runs(here):
             saved.append(match[1])
         else:
             exec(block, scope)
-    assert len(saved) == 6
+    assert len(saved) == 7
     assert scope["run"].totals["regret"] < scope["run"].random_regret / 2
     for name in saved:
         assert "FAILED" not in fedbandits("check", name).stdout
