@@ -23,8 +23,8 @@ EXIT_STATUS = {IDENTICAL: 0, WITHIN: 3, DIFFERENT: 1, UNKNOWN: 4}
 _WORST_FIRST = (DIFFERENT, UNKNOWN, WITHIN, IDENTICAL)
 _ROUNDING = 2e-6  # the tables keep seven digits
 _ENDS = ("mean", "low", "high")
-_ALWAYS = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
-_PARTS = {key.name for key in PARTS}
+_ALWAYS_PRESENT = [f"{name}_{end}" for name in MEASURES[:5] for end in _ENDS]
+_COMPONENT_KEYS = {key.name for key in PARTS}
 _NOT_PARAMETERS = {"cell", "seeds", "task", "method", "default_threshold"}
 _NOT_PARAMETERS |= {
     "random_regret_mean",
@@ -68,7 +68,7 @@ def summary_in(folder: Path) -> pd.DataFrame:
     if path is None:
         raise InputError(f"{folder} has no summary.csv, nor tables/summary.csv")
     summary = read_csv(path)
-    for name in ("cell", "experiment", "seeds", *_ALWAYS):
+    for name in ("cell", "experiment", "seeds", *_ALWAYS_PRESENT):
         if name not in summary:
             raise InputError(f"{path} has no column {name}")
     if summary.empty:
@@ -93,7 +93,7 @@ def _is_required(summary: pd.DataFrame, name: str) -> Any:
     """
     if name == "regret_mean" and "reward_per_pull_mean" in summary:
         return summary["reward_per_pull_mean"].isna()
-    return name == "seeds" or (name in _ALWAYS and name.endswith("_mean"))
+    return name == "seeds" or (name in _ALWAYS_PRESENT and name.endswith("_mean"))
 
 
 def compare(
@@ -113,6 +113,7 @@ def compare(
     # Among so many comparisons, some would be apart by chance: Bonferroni's rule allows for that.
     level = 1 - (1 - LEVEL) / max(len(shared) * len(measures), 1)
     one_sided = set() if common else {*left_measures} ^ {*right_measures}
+    # An older table may lack a built-in measure. Only a user's metric on one side is a doubt.
     one_sided -= {*MEASURES, *LOG_MEASURES, "bits_sent"}
     cells = []
     for key, row in (right | left).items():
@@ -152,22 +153,35 @@ def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
 
 
 def _identifying(row: Row, names: list[Any]) -> Iterator[tuple[str, Any]]:
-    """The row's keys and values among `names`, without those that an older table would lack.
+    """The keys and values, among the columns `names`, by which to match a row in another table.
 
-    Those are blanks, legacy values, and an algorithm's usual rule or protocol.
+    Tables from different releases must match, so whatever an older one would lack is left out:
+    blanks, a newer key at the value that held before it existed, and an algorithm's usual rule or
+    protocol.
     """
-    replaced = recovered_options(row) if "method" in row else row
+    set_by_study = recovered_options(row) if "method" in row else row
     for name in names:
-        value = row[name]
-        with suppress(ValueError):  # a column with one text in it is read as all text
-            value = float(value)
-        is_usual_part = name in _PARTS and name not in replaced
-        if pd.notna(row[name]) and not is_usual_part and value != LEGACY.get(name):
-            yield name, value if pd.notna(value) else row[name]
+        value = _number_if_possible(row[name])
+        is_usual_component = name in _COMPONENT_KEYS and name not in set_by_study
+        is_as_before = value == LEGACY.get(name)
+        if pd.notna(row[name]) and not is_usual_component and not is_as_before:
+            yield name, value
+
+
+def _number_if_possible(value: Any) -> Any:
+    """The value as a float if it spells one, since a column with any text is read as all text."""
+    with suppress(ValueError):
+        if not math.isnan(float(value)):  # the text `nan` stays text, as NaN equals nothing
+            return float(value)
+    return value
 
 
 def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> tuple[str, str]:
-    """One cell's outcome on the two sides, and words on what differs. Tests are at `level`."""
+    """Compare one cell's results in two summaries. Return the outcome, and words on what differs.
+
+    The outcome is `IDENTICAL`, `WITHIN` the seeds' chance, `DIFFERENT`, or `UNKNOWN` if the seeds
+    cannot tell. Tests are at the confidence `level`.
+    """
     # Intervals on data are wider with folds, which the tables of older releases lack.
     is_alike = pd.isna(left.get("folds_of_rows")) == pd.isna(right.get("folds_of_rows"))
     ends = _ENDS if is_alike else ("mean",)
@@ -188,7 +202,7 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
         if np.isnan(means).any():
             doubts.append(f"{name} is blank on one side")
         elif not all(_has_interval(row, name) for row in (left, right)):
-            if gaps[name] > max(_halves(left, right, name).sum(), _ROUNDING * abs(means[0])):
+            if gaps[name] > max(_half_widths(left, right, name).sum(), _ROUNDING * abs(means[0])):
                 doubts.append(f"{against(name)}, and a side has no interval; run 2 seeds or more")
         elif gaps[name] > _room_for_chance(left, right, name, level, tie_share):
             return DIFFERENT, against(name)
@@ -203,9 +217,12 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
 
 
 def _is_beyond_the_test(left: Row, right: Row, name: str, level: float) -> bool:
-    """Whether the intervals are apart, while the test could not tell either mean from 0."""
+    """Whether two rows seem to differ in a measure, but have too few seeds for a test to show it.
+
+    That is so if their intervals are apart, yet chance could explain a gap larger than either mean.
+    """
     means = left[f"{name}_mean"], right[f"{name}_mean"]
-    are_apart = abs(means[0] - means[1]) > _halves(left, right, name).sum()
+    are_apart = abs(means[0] - means[1]) > _half_widths(left, right, name).sum()
     return bool(are_apart and _room_for_chance(left, right, name, level, 0) > max(map(abs, means)))
 
 
@@ -220,29 +237,34 @@ def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: 
     spread, it is `tie_share` of the mean.
     """
     size = abs(left[f"{name}_mean"])
-    seeds, halves = np.array([left["seeds"], right["seeds"]], float), _halves(left, right, name)
+    seeds = np.array([left["seeds"], right["seeds"]], float)
+    halves = _half_widths(left, right, name)
     seeds, halves = seeds[halves > 0], halves[halves > 0]
     if not len(halves):
         return float(max(tie_share, _ROUNDING) * size)
-    variances = (halves / quantile(seeds)) ** 2
+    variances = (halves / quantile(seeds)) ** 2  # of each mean, recovered from its interval
     freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
     welch = quantile(freedom + 1, level) * np.sqrt(variances.sum())
     return float(max(halves.sum(), welch, _ROUNDING * size))
 
 
 def _share_for_ties(left: Row, right: Row, measures: list[str], level: float) -> float:
-    """The share by which a mean may move, if on each side all the seeds give one value.
+    """How far two means may differ, as a share of their size, if neither has any spread over seeds.
 
-    A count that takes few values can tie so by chance, and may then move as much as the cell's
-    widest intervals. If the permutation test finds the seeds too many for that, the share is 0.
+    With few seeds, a count can be the same in all of them by chance. It may then move as much as
+    the cell's least certain measure. With enough seeds to rule that chance out, the share is 0.
     """
-    if 2 / math.comb(int(left["seeds"] + right["seeds"]), int(left["seeds"])) < 1 - level:
+    # By the permutation test: of all ways to split the seeds, 2 keep the two values apart.
+    splits = math.comb(int(left["seeds"] + right["seeds"]), int(left["seeds"]))
+    if 2 / splits < 1 - level:
         return 0.0
     sizes = {name: abs(left[f"{name}_mean"]) for name in measures}
-    shares = [_halves(left, right, name).sum() / size for name, size in sizes.items() if size > 0]
+    shares = [
+        _half_widths(left, right, name).sum() / size for name, size in sizes.items() if size > 0
+    ]
     return float(max(shares, default=0))
 
 
-def _halves(left: Row, right: Row, name: str) -> Any:
+def _half_widths(left: Row, right: Row, name: str) -> Any:
     """Half the width of a measure's interval on each side, or 0 where there is none."""
     return np.nan_to_num([(row[f"{name}_high"] - row[f"{name}_low"]) / 2 for row in (left, right)])

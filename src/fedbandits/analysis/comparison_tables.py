@@ -22,7 +22,10 @@ _COMPARED = ("comparison", "search", "reward", "trade-off", "sweep", "budget")
 
 
 def _compared_settings(tables: Tables) -> Iterator[tuple[dict[str, Any], Setting, Judge]]:
-    """Each setting in which regret is known, with its experiment and that experiment's judge."""
+    """Each setting whose cells are compared by regret, after its experiment's entry in study.json.
+
+    The third item computes paired differences from that experiment's runs.
+    """
     for experiment in tables.study["experiments"]:
         cells = tables.cells(experiment["name"]).dropna(subset="regret_mean")
         if cells.empty or experiment["figure"] not in _COMPARED:
@@ -34,36 +37,47 @@ def _compared_settings(tables: Tables) -> Iterator[tuple[dict[str, Any], Setting
 
 
 def _costs(tables: Tables) -> list[str]:
+    """The measures of communication that regret is weighed against."""
     return ["exchanges", "scalars", tables.bits_name]
 
 
 def _cell_columns(tables: Tables) -> list[str]:
-    """The summary's columns that both tables repeat."""
+    """The columns that differences.csv and budgets.csv copy from the summary."""
     return [*CELL_NAMES, *(f"{name}_mean" for name in ("regret", *_costs(tables)))]
 
 
 def differences_table(tables: Tables) -> pd.DataFrame:
-    """Each cell's regret minus a reference's, and whether it is on each Pareto front."""
+    """Build differences.csv: each cell's regret minus that of a reference cell in its setting.
+
+    It also says, for each measure of communication, whether the cell is on the Pareto front.
+    """
     rows = []
-    costs, repeated = _costs(tables), _cell_columns(tables)
+    costs, copied = _costs(tables), _cell_columns(tables)
     for experiment, (title, cells, _), judge in _compared_settings(tables):
+        # A search asks where FedLinUCB is beaten. Others compare with asynchronous FedSupLinUCB.
         algorithm = FEDLINUCB if experiment["figure"] == "search" else ASYNC
         reference = reference_of(cells, algorithm)["cell"]
-        fronts = zip(*(on_pareto_front(cells, cost) for cost in costs), strict=True)
-        for cell, on_fronts in zip(cells[repeated].to_dict("records"), fronts, strict=True):
-            difference = map(rounded, judge.difference(cell["cell"], reference, "regret"))
-            rows.append(
-                [experiment["name"], title, *cell.values(), reference, *difference, *on_fronts]
-            )
+        fronts = {f"pareto_{cost}": on_pareto_front(cells, cost) for cost in costs}
+        for cell in cells[copied].assign(**fronts).to_dict("records"):
+            difference = judge.difference(cell["cell"], reference, "regret")
+            row = {
+                "experiment": experiment["name"],
+                "problem": title,
+                "reference": reference,
+                "difference_mean": rounded(difference.value),
+                "difference_low": rounded(difference.low),
+                "difference_high": rounded(difference.high),
+            }
+            rows.append(cell | row)
     results = ["reference", "difference_mean", "difference_low", "difference_high"]
     results += [f"pareto_{cost}" for cost in costs]
-    return pd.DataFrame(rows, columns=["experiment", "problem", *repeated, *results])
+    return pd.DataFrame(rows, columns=["experiment", "problem", *copied, *results])
 
 
 def budgets_table(tables: Tables) -> pd.DataFrame:
-    """For each budget, the cell with the least mean regret within it, and the runner-up."""
+    """Build budgets.csv: the cell with the least regret within each budget, and the runner-up."""
     rows = []
-    repeated = _cell_columns(tables)
+    copied = [*_cell_columns(tables), "regret_low", "regret_high"]
     for experiment, (title, cells, _), judge in _compared_settings(tables):
         records = cells.to_dict("records")
         for cost in _costs(tables):
@@ -71,19 +85,24 @@ def budgets_table(tables: Tables) -> pd.DataFrame:
                 affordable = [cell for cell in records if cell[f"{cost}_mean"] <= budget]
                 if not affordable:
                     continue
+                # A method competes once (as a `rival`), at its best affordable threshold.
                 ranking = judge.ranking(affordable, REGRET, by="rival")
                 best, *others = ranking.rivals
-                runner_up: list[Any] = [None, None]
-                if others:
-                    runner_up = [selector_of(others[0]), others[0]["regret_mean"]]
                 rows.append(
-                    [
-                        *(experiment["name"], title, cost, budget),
-                        *(best[column] for column in [*repeated, "regret_low", "regret_high"]),
-                        *(*runner_up, *map(rounded, ranking.difference[1:]), ranking.is_clear),
-                    ]
+                    {
+                        "experiment": experiment["name"],
+                        "problem": title,
+                        "unit": cost,
+                        "budget": budget,
+                        **{column: best[column] for column in copied},
+                        "runner_up": selector_of(others[0]) if others else None,
+                        "runner_up_mean": others[0]["regret_mean"] if others else None,
+                        "difference_low": rounded(ranking.difference.low),
+                        "difference_high": rounded(ranking.difference.high),
+                        "is_clear": ranking.is_clear,
+                    }
                 )
-    columns = ["experiment", "problem", "unit", "budget", *repeated, "regret_low", "regret_high"]
+    columns = ["experiment", "problem", "unit", "budget", *copied]
     columns += ["runner_up", "runner_up_mean", "difference_low", "difference_high", "is_clear"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from fedbandits.analysis.settings import settings_of
 from fedbandits.results.grouping import PROBLEM
 from fedbandits.results.options import option_counts
-from fedbandits.results.phrases import describe, method_name, varying
+from fedbandits.results.phrases import comma_joined, describe, method_name, varying
 from fedbandits.results.subjects import FEDLINUCB
 
 
@@ -40,8 +40,7 @@ def on_pareto_front(cells: pd.DataFrame, cost: str) -> pd.Series:
 
 def _name(cell: pd.Series) -> str:
     """The cell's method, with its threshold if the study fixed one."""
-    threshold = describe(cell, ["fixed_threshold"])
-    return ", ".join(filter(None, [method_name(cell), threshold]))
+    return comma_joined(method_name(cell), describe(cell, ["fixed_threshold"]))
 
 
 def regret_ratios(cells: pd.DataFrame) -> pd.DataFrame:
@@ -55,7 +54,8 @@ def regret_ratios(cells: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row for each other cell, with its `setting`, `contender`, `rival` and `ratio`.
+        A row for each other cell, with its `setting`, its name (`contender`), the reference's
+        name (`rival`) and the `ratio`.
 
     Examples
     --------

@@ -16,6 +16,7 @@ from fedbandits.results.subjects import ALONE, BLIND, CENTRAL
 from fedbandits.results.tables import Tables
 
 _PLACES = ("best", "runner_up")
+# Each unit of communication, with its measure in the summary.
 _COSTS = {"exchanges": "exchanges", "messages": "messages", "scalars": "scalars"}
 _COSTS |= {"bits": "bits_sent"}
 COLUMNS = [
@@ -47,9 +48,10 @@ class SettingResult(NamedTuple):
 
 
 def results_of(tables: Tables, experiment: dict[str, Any]) -> list[SettingResult]:
-    """A result for each setting of an experiment, which is given as study.json describes it."""
+    """Rank the methods in each setting of an experiment, given its entry in study.json."""
     name = experiment["name"]
-    cells, judge = with_rivals(tables.cells(name)), Judge(tables.runs_of(name))
+    cells = with_rivals(tables.cells(name))
+    judge = Judge(tables.runs_of(name))
     chosen_measure = tables.measure_of(name)
     by_id = {cell["cell"]: cell for cell in cells.to_dict("records")}
     results = []
@@ -57,18 +59,25 @@ def results_of(tables: Tables, experiment: dict[str, Any]) -> list[SettingResult
         rows = [by_id[cell] for cell in (*setting.cells["cell"], *setting.over_budget["cell"])]
         measure = chosen_measure or _default_measure(rows)
         ranked, yardsticks = _split_off_yardsticks([row for row in rows if not row["over_budget"]])
+        # A method competes once (as a `rival`), at its best threshold or number of batches.
         ranking = judge.ranking(ranked, measure, by="rival")
         results.append(SettingResult(setting.title, rows, measure, ranking, yardsticks))
     return results
 
 
 def alike_in(experiment: dict[str, Any]) -> list[str]:
-    """What else the cells of a setting must share. A search compares at the same ridge."""
+    """The further columns in which this experiment's cells must agree to be compared.
+
+    An experiment whose figure is a `search` over many settings compares only at the same ridge.
+    """
     return ["ridge"] if experiment["figure"] == "search" else []
 
 
 def with_rivals(cells: pd.DataFrame) -> pd.DataFrame:
-    """With the column `rival`: the method, whatever its threshold or number of batches."""
+    """Add the column `rival`: each cell's method, without its threshold or number of batches.
+
+    A ranking groups by it, so that a method competes once, however many of those it tried.
+    """
     return cells.assign(rival=along_rate(cells)["method"])
 
 
@@ -80,18 +89,28 @@ def _default_measure(cells: list[Cell]) -> Measure:
 
 
 def _split_off_yardsticks(cells: list[Cell]) -> tuple[list[Cell], list[Cell]]:
-    """The cells to rank, and the central learners, which are ranked only if few others learn."""
-    central = [cell for cell in cells if cell["algorithm"] in CENTRAL]
-    central = [cell for cell in central if cell["algorithm"] not in BLIND]
-    others = [cell for cell in cells if not any(cell is yardstick for yardstick in central)]
-    learners = {cell["rival"] for cell in others if cell["algorithm"] not in BLIND}
-    return (others, central) if len(learners) > 1 else (cells, [])
+    """Split a setting's cells into those to rank, and central learners to show for scale.
+
+    A central learner sees every client's data at once, so it is no fair competitor. It is ranked
+    only if fewer than two other methods learn, as there would be nothing to compare.
+    """
+
+    def learns(cell: Cell) -> bool:
+        return cell["algorithm"] not in BLIND  # those ignore the rewards, as random play does
+
+    def is_central(cell: Cell) -> bool:
+        return cell["algorithm"] in CENTRAL and learns(cell)
+
+    central = [cell for cell in cells if is_central(cell)]
+    others = [cell for cell in cells if not is_central(cell)]
+    learning_methods = {cell["rival"] for cell in others if learns(cell)}
+    return (others, central) if len(learning_methods) > 1 else (cells, [])
 
 
 def findings_table(tables: Tables, only: Container[str] | None = None) -> pd.DataFrame:
     """A row for each setting in which several methods played. `only` names some experiments."""
     rows = [
-        [experiment["name"], *_row(result)]
+        _row(experiment["name"], result)
         for experiment in tables.study["experiments"]
         if only is None or experiment["name"] in only
         for result in results_of(tables, experiment)
@@ -100,14 +119,23 @@ def findings_table(tables: Tables, only: Container[str] | None = None) -> pd.Dat
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _row(result: SettingResult) -> list[Any]:
-    """The values of `COLUMNS`, after the experiment."""
-    ranking, mean = result.ranking, result.measure.mean
+def _row(experiment: str, result: SettingResult) -> dict[str, Any]:
+    """One setting's row of findings.csv: its two best methods, and what each achieved and sent."""
+    ranking = result.ranking
     best, runner_up = ranking.rivals[:2]
-    return [
-        result.title,
-        *(selector_of(best), best[mean], selector_of(runner_up), runner_up[mean]),
-        *(rounded(ranking.difference.low), rounded(ranking.difference.high), ranking.is_clear),
-        *(cell[f"{cost}_mean"] for cost in _COSTS.values() for cell in (best, runner_up)),
-        result.alone_mean,
-    ]
+    row = {
+        "experiment": experiment,
+        "setting": result.title,
+        "best": selector_of(best),
+        "best_mean": best[result.measure.mean],
+        "runner_up": selector_of(runner_up),
+        "runner_up_mean": runner_up[result.measure.mean],
+        "difference_low": rounded(ranking.difference.low),
+        "difference_high": rounded(ranking.difference.high),
+        "is_clear": ranking.is_clear,  # whether the lead is beyond chance
+        "alone_mean": result.alone_mean,  # of clients that never communicate
+    }
+    for unit, measure in _COSTS.items():
+        row[f"best_{unit}"] = best[f"{measure}_mean"]
+        row[f"runner_up_{unit}"] = runner_up[f"{measure}_mean"]
+    return row

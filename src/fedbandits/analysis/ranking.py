@@ -46,6 +46,7 @@ class Judge:
         self._samples: dict[tuple[str, str], _Sample] = {}
 
     def _sample(self, cell: str, measure: str) -> _Sample:
+        """A cell's values of a measure: by seed and, on data, with each fold of rows left out."""
         if (cell, measure) not in self._samples:
             rows = self._rows[cell]
             folds: FoldSums = {}
@@ -72,15 +73,19 @@ class Judge:
         return _interval(_Sample(first.by_seed - second.by_seed, without_fold), level)
 
     def beats_random_play(self, cell: str, among: int) -> bool:
-        """Whether a cell with folds, the best `among` so many, earns more than chance would."""
+        """Whether a cell that played data clearly earns more than random play.
+
+        The test allows for its having been picked as the best `among` so many cells.
+        """
         return _interval(self._sample(cell, "gain"), _level_among(among)).low > 0
 
     def ranking(self, cells: list[Cell], measure: Measure, by: str = "method") -> Ranking:
-        """Rank the values of the column `by`, each at its best cell. Fewer exchanges break a tie.
+        """Rank the methods by a measure, each at its best cell, and test whether the first is best.
 
-        The first is clear only if it beats every cell of every other rival. Two-sided tests that
-        must all agree allow for picking the best rival. Bonferroni's rule allows for picking the
-        best of that rival's cells, as among thresholds.
+        Cells with the same value in the column `by` are one method (a rival). Fewer exchanges break
+        a tie. The first is clearly best only if it beats every cell of every other method. As all
+        those tests must agree, picking the best method needs no correction; picking its best cell,
+        as among thresholds, gets Bonferroni's.
         """
         sign = -1 if measure.more_is_better else 1
         ordered = sorted(
@@ -108,13 +113,16 @@ class Judge:
         return Ranking(list(rivals.values()), lead_over(others[0]), doubt)
 
     def _why_no_test(self, best: Cell, measure: Measure, among: int) -> str | None:
-        """Why no difference could show that this cell, first `among` so many, is the best."""
+        """Why the leading cell cannot be called best, however large its lead; or None if it can.
+
+        `among` is the number of cells that it leads.
+        """
         if not self.has_folds(best["cell"], measure.name):
             if pd.notna(best["data"]) and measure.name not in COSTS:
                 return "these results have no interval for the chance of the data's rows"
             return "one seed gives no interval" if best["seeds"] < 2 else None
         wants_reward = measure.more_is_better == (measure.name in REWARDS)
-        is_learner = best["algorithm"] not in BLIND
+        is_learner = best["algorithm"] not in BLIND  # those ignore the rewards, as random play does
         if wants_reward and is_learner and not self.beats_random_play(best["cell"], among):
             return "no method clearly earns more than random play"
         return None
@@ -126,7 +134,7 @@ def _level_among(choices: int) -> float:
 
 
 def _interval(sample: _Sample, level: float) -> Estimate:
-    """The interval of the sample's mean."""
+    """The confidence interval of a sample's mean, over the seeds and any folds of a data set."""
     without_fold = None if sample.without_fold is None else sample.without_fold[:, None]
     return jackknife(sample.by_seed[:, None], lambda means: means[..., 0], level, without_fold)
 

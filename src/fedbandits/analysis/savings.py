@@ -20,27 +20,40 @@ from fedbandits.stats.intervals import Estimate, ratio, ratio_interval
 
 NEARLY_ALL = 0.95
 _OF_CHOSEN = [*CELL_NAMES, "horizon", "exchanges_mean", "reward_mean", "random_reward_mean"]
-_OF_BEST = ["method", "threshold", "exchanges_mean", "reward_mean"]
 
 
 def savings_table(tables: Tables) -> pd.DataFrame:
-    """The scope `all` chooses among every cell, and `method` among one method's thresholds."""
+    """Build savings.csv: on data, the cheapest cell that keeps nearly all of the best reward.
+
+    Each setting has a row that chooses among all its cells, whose `scope` is `all`, and a row for
+    each method that chooses among its thresholds, whose `scope` is `method`.
+    """
     rows = []
     for experiment in tables.study["experiments"]:
         name = experiment["name"]
-        on_data, runs = tables.cells(name).dropna(subset="data"), tables.runs_of(name)
-        for title, cells, _ in settings_of(on_data) if len(on_data) else ():
+        on_data = tables.cells(name).dropna(subset="data")
+        if on_data.empty:
+            continue
+        runs = tables.runs_of(name)
+        for title, cells, _ in settings_of(on_data):
             played = runs[runs["cell"].isin(cells["cell"])]
-            rows += [[name, title, *row] for row in _savings_in_setting(cells, played)]
+            for row in _savings_in_setting(cells, played, tables.bits_name):
+                rows.append({"experiment": name, "problem": title} | row)
     columns = ["experiment", "problem", "scope", *_OF_CHOSEN, "share", "share_low", "share_high"]
     columns += ["best_method", "best_threshold", "best_exchanges", "best_reward"]
     columns += [f"{tables.bits_name}_mean", "share_alone", "tied_cell"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _savings_in_setting(cells: pd.DataFrame, runs: pd.DataFrame) -> Iterator[list[Any]]:
-    """The table's rows from `scope` on. There are none unless some cell beats random play."""
-    learners = cells[~cells["algorithm"].isin(BLIND)]
+def _savings_in_setting(
+    cells: pd.DataFrame, runs: pd.DataFrame, bits_name: str
+) -> Iterator[dict[str, Any]]:
+    """Rows for the cell with the fewest exchanges that keeps nearly all of the best cell's gain.
+
+    A gain is the reward above random play's. The first row chooses among all the setting's cells,
+    and the others within each method. There are none unless some cell beats random play.
+    """
+    learners = cells[~cells["algorithm"].isin(BLIND)]  # without those that ignore the rewards
     if learners.empty or why_unranked(cells.to_dict("records")):
         return
     judge = Judge(runs)
@@ -49,25 +62,37 @@ def _savings_in_setting(cells: pd.DataFrame, runs: pd.DataFrame) -> Iterator[lis
     if has_folds(runs) and not judge.beats_random_play(best_cell, among=len(learners)):
         return
     gain_alone = learners.loc[learners["algorithm"] == ALONE, "gain"].max()
-    scopes = [("all", learners), *(("method", method) for method in groups(learners, ["method"]))]
-    for scope, rivals in scopes:
-        best = rivals.iloc[int(rivals["gain"].argmax())]
+    scopes = [("all", learners)]
+    scopes += [("method", of_method) for of_method in groups(learners, ["method"])]
+    for scope, choices in scopes:
+        best = choices.iloc[int(choices["gain"].argmax())]
         if not best["gain"] > 0:
             continue
-        enough = rivals[rivals["gain"] >= NEARLY_ALL * best["gain"]]
+        enough = choices[choices["gain"] >= NEARLY_ALL * best["gain"]]
         order = ["exchanges_mean", "regret_mean", "gain", "cell"]
         chosen = enough.sort_values(order, ascending=[True, True, False, True]).iloc[0]
         share = _share_of_gain(runs, chosen["cell"], best["cell"])
-        yield [
-            *(scope, *chosen[_OF_CHOSEN], *map(rounded, share), *best[_OF_BEST]),
-            chosen["bits_sent_mean"],
-            rounded(float(gain_alone / best["gain"])),
-            _cheapest_tie(judge, chosen["cell"], rivals) if has_folds(runs) else None,
-        ]
+        yield {
+            "scope": scope,
+            **{column: chosen[column] for column in _OF_CHOSEN},
+            "share": rounded(share.value),
+            "share_low": rounded(share.low),
+            "share_high": rounded(share.high),
+            "best_method": best["method"],
+            "best_threshold": best["threshold"],
+            "best_exchanges": best["exchanges_mean"],
+            "best_reward": best["reward_mean"],
+            f"{bits_name}_mean": chosen["bits_sent_mean"],
+            "share_alone": rounded(float(gain_alone / best["gain"])),
+            "tied_cell": _cheapest_tie(judge, chosen["cell"], choices) if has_folds(runs) else None,
+        }
 
 
 def _gains(runs: pd.DataFrame) -> pd.DataFrame:
-    """Reward above random play's, by seed and cell. On a log, as if all had as many pulls."""
+    """Each run's reward above random play's, with a row for each seed and a column for each cell.
+
+    On a log, runs keep different numbers of pulls, so each is scaled up to the whole horizon.
+    """
     if has_folds(runs):
         gain = measured(folds_of(runs.to_dict("records")), "gain") * runs["horizon"]
         return by_seed(runs.assign(gain=gain), "cell", "gain")
@@ -86,7 +111,10 @@ def _share_of_gain(runs: pd.DataFrame, cell: str, best: str) -> Estimate:
 
 
 def _cheapest_tie(judge: Judge, cell: str, rivals: pd.DataFrame) -> str | None:
-    """The rival with the fewest exchanges whose reward cannot be told from this cell's."""
+    """The id of the cell in `rivals` with the fewest exchanges, of those that tie with `cell`.
+
+    Two cells tie if the interval of their difference in reward includes 0.
+    """
     for rival in rivals.sort_values(["exchanges_mean", "cell"])["cell"]:
         difference = judge.difference(cell, rival, "reward_per_pull")
         if rival != cell and difference.low <= 0 <= difference.high:

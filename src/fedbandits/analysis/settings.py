@@ -14,7 +14,7 @@ from fedbandits.registry.catalog import ARRIVALS
 from fedbandits.results.grouping import PROBLEM, groups
 from fedbandits.results.naming import for_display, in_problem_order
 from fedbandits.results.options import unnamed
-from fedbandits.results.phrases import budget_words, describe, option_word, varying
+from fedbandits.results.phrases import budget_words, comma_joined, describe, option_word, varying
 
 # A method that has no value of one of these keys has no network, and so is there at every value.
 _NETWORK = ("loss", "delay")
@@ -31,13 +31,15 @@ class Setting(NamedTuple):
 
 
 def settings_of(cells: pd.DataFrame, alike: Sequence[str] = ()) -> list[Setting]:
-    """The settings of one experiment's rows of the summary. A cell may be in several.
+    """Split an experiment's cells into settings, within which methods can be fairly compared.
 
-    The cells of a setting also agree in the columns `alike`, such as `ridge`.
+    The cells of a setting share the problem, arrival, network, budget and privacy, and the columns
+    `alike`. A cell may be in several: one that never communicates meets every budget.
     """
     keys = [*varying(cells, ["arrival"]), *constraints_of(cells), *varying(cells, alike)]
     problems = list(problems_of(cells))
     needs_problem = len(problems) > 1 or not keys
+    # Each group of cells, after the words of its title. Each key splits the groups further.
     found = [([title] if needs_problem else [], problem) for title, problem in problems]
     for key in keys:
         found = [
@@ -46,13 +48,16 @@ def settings_of(cells: pd.DataFrame, alike: Sequence[str] = ()) -> list[Setting]
             for word, subset in _at_each_value(group, key)
         ]
     return [
-        Setting(", ".join(filter(None, words)), within_budget(group), group[group["over_budget"]])
+        Setting(comma_joined(*words), within_budget(group), group[group["over_budget"]])
         for words, group in found
     ]
 
 
 def constraints_of(cells: pd.DataFrame) -> list[str]:
-    """The keys of the network, budget and privacy that the titles of these cells' settings name."""
+    """The keys of the network, budget and privacy that split these cells into settings.
+
+    A budget always counts. The others count only if they have several values.
+    """
     numeric = cells.select_dtypes("number")
     communicates = cells["exchanges_mean"] > 0
     keys = [key for key in _NETWORK if key in numeric and cells[key].nunique() > 1]
@@ -83,12 +88,18 @@ def within_budget(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _at_each_value(cells: pd.DataFrame, key: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each value of the key in words, with the cells that played at that value."""
+    """Split the cells by a key: yield each value in words, with the cells that played at it.
+
+    A cell with no loss or delay has no network, and so joins every value of those. A cell with no
+    budget or privacy joins every value only if it never communicates; otherwise it is in a last
+    group.
+    """
     if key not in (*_NETWORK, *_DEMANDS):
         subsets = sorted(groups(cells, [key]), key=lambda subset: _place(subset[key].iloc[0]))
         for subset in subsets:
             yield describe(subset.iloc[0], [key]), subset
         return
+    # A `budget` without a unit is a plugin's parameter, and no limit on communication.
     values = cells[key].where(cells["budget_unit"].notna()) if key == "budget" else cells[key]
     is_blank = values.isna()
     fits_all = is_blank if key in _NETWORK else is_blank & cells["exchanges_mean"].eq(0)
@@ -108,11 +119,12 @@ def _place(value: Any) -> int:
 def problems_of(
     cells: pd.DataFrame, keys: Sequence[str] = PROBLEM
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each group of cells that agree in `keys`, with a title that tells it from the others.
+    """Split the cells into problems, each with a title that tells it from the others.
 
-    These are the panels of a figure whose legend or axis names the rest of each setting.
+    The cells of a problem agree in the columns `keys`. Figures draw a panel for each.
     """
     differing = fewest_that_identify(cells, keys)
+    # For each environment or data set (`task`), the options that its title should show.
     shown = for_display(cells).drop_duplicates("task").set_index("task")["task_options"]
     for problem in groups(in_problem_order(cells, list(keys)), keys):
         first = {**problem.iloc[0], "task_options": shown[problem["task"].iloc[0]]}

@@ -66,13 +66,13 @@ def _redraw_bands_that_reach_zero(panel: Axes) -> None:
         drawn.remove()
         if len(x) > 20:  # a curve over time
             panel.fill_between(x, low, high, where=low > 0, color=colour, **_SHADED)
-            reaches &= reaches.cumsum() % 10 == 1
+            reaches &= reaches.cumsum() % 10 == 1  # a bar at every tenth point is enough
         else:
             panel.vlines(x[~reaches], low[~reaches], high[~reaches], color=colour, alpha=0.5)
         ends = np.maximum(low[reaches], bottom), high[reaches]
         panel.vlines(x[reaches], *ends, color=colour, linestyle=":", linewidth=1)
         has_bars = True
-    if has_bars:
+    if has_bars:  # an empty set of bars gives the legend its entry
         panel.vlines([], [], [], color="#555555", linestyle=":", linewidth=1, label=REACHES_ZERO)
 
 
@@ -116,29 +116,35 @@ def scale(
 
 
 def _well_apart(axis: Any, ticks: list[float]) -> list[float]:
-    """The ticks, without any whose label would run into its neighbour's."""
-    places = axis.get_transform().transform(np.array(ticks, float))
+    """The rising ticks, without any whose label would run into its neighbour's."""
+    positions = axis.get_transform().transform(np.array(ticks, float))
+    label_width = 0.09 * np.ptp(positions)  # a label takes about 9% of the axis
     kept = [0]
-    for place in range(1, len(ticks)):
-        if places[place] - places[kept[-1]] > 0.09 * np.ptp(places):
-            kept.append(place)
-    return [ticks[place] for place in kept]
+    for index in range(1, len(ticks)):
+        if positions[index] - positions[kept[-1]] > label_width:
+            kept.append(index)
+    return [ticks[index] for index in kept]
 
 
 def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> None:
-    """Give an axis a log scale that fits the values, with a linear stretch if any is 0 or less."""
+    """Give the axis `which` (x or y) a log scale that fits the values.
+
+    If any is 0 or less, the scale is linear around 0. Values within a factor of 3 keep a linear
+    axis, unless `insist` is set.
+    """
     axis = getattr(panel, f"{which}axis")
     set_scale = getattr(panel, f"set_{which}scale")
     set_limits = getattr(panel, f"set_{which}lim")
     sizes = np.abs(values[values != 0])
     least, most = sizes.min(), sizes.max()
-    margin = max((most / least) ** 0.05, 1.1)
+    margin = max((most / least) ** 0.05, 1.1)  # a factor: 5% of the axis, and at least 1.1
     if (values <= 0).any():
         start = math.floor(math.log10(least))
         set_scale("symlog", linthresh=10.0**start, linscale=0.6)
         set_limits(min(-0.35 * 10.0**start, values.min() * margin), most * margin * 1.1)
         powers = range(start, math.floor(math.log10(most)) + 1)
-        ticks = [10.0**power for power in powers[:: 1 + len(powers) // 8]]
+        step = 1 + len(powers) // 8  # at most eight ticks on each side of 0
+        ticks = [10.0**power for power in powers[::step]]
         axis.set_ticks([*(-tick for tick in ticks if -tick >= values.min()), 0, *ticks])
     elif most / least > 3 or insist:
         set_scale("log")
@@ -159,5 +165,6 @@ def _log_ticks(ratio: float) -> ticker.Locator:
     """The ticks for a log axis whose largest value is `ratio` times its least."""
     if ratio <= 3:
         return ticker.MaxNLocator(5)
+    # The ticks in each decade: the more decades there are, the fewer.
     steps = (1, 2, 5) if ratio < 40 else (1, 3) if ratio < 500 else (1,)
     return ticker.LogLocator(subs=steps, numticks=12)

@@ -17,7 +17,7 @@ _WORDS = {
     "certificate": "Regret, sum of the pulls' limits",
     "exchange_bound": "Exchanges",
 }
-_LEAST = 1e-4
+_LEAST_SHARE_DRAWN = 1e-4
 
 
 @styled
@@ -52,7 +52,7 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
     figure, ((obeyed, useful),) = grid(1, 2, height=0.3 + 0.3 * len(rows))
     for place, (_, bounded, colour) in enumerate(rows):
         least, low, middle, high, most = (
-            bounded["used"].clip(lower=_LEAST).quantile([0, 0.25, 0.5, 0.75, 1])
+            bounded["used"].clip(lower=_LEAST_SHARE_DRAWN).quantile([0, 0.25, 0.5, 0.75, 1])
         )
         obeyed.hlines(place, least, most, colour, linewidth=1.2)
         obeyed.hlines(place, low, high, colour, linewidth=7)
@@ -79,7 +79,9 @@ def against_bounds(runs: pd.DataFrame) -> Figure:
         rotation=90,
         transform=obeyed.get_xaxis_transform(),
     )
-    obeyed.set(xscale="log", xlim=(_LEAST / 1.5, 3), xlabel="Measured, as a share of the bound")
+    obeyed.set(
+        xscale="log", xlim=(_LEAST_SHARE_DRAWN / 1.5, 3), xlabel="Measured, as a share of the bound"
+    )
     obeyed.xaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{100 * value:g}%"))
     obeyed.xaxis.set_minor_locator(ticker.NullLocator())
     obeyed.set_title("Is the bound obeyed?" if rows else "No bound is proved for these runs.")

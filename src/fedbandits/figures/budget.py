@@ -12,7 +12,7 @@ from fedbandits.figures.costs import cost_column
 from fedbandits.figures.palette import Palette, Style
 from fedbandits.results.measures import Measure, usual_measure
 from fedbandits.results.options import unnamed
-from fedbandits.results.phrases import WORDS, rate_words
+from fedbandits.results.phrases import WORDS, comma_joined, rate_words
 
 _BUDGET_LINE: Style = {"color": "#777777", "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 
@@ -74,7 +74,10 @@ def _draw_lines(
     limits: list[float],
     palette: Palette,
 ) -> None:
-    """A line for each method through its budgets, and a level line for one that is silent."""
+    """Draw the measure against the communication used (`cost`), with a line for each method.
+
+    A method that never communicates is a level line. Dotted lines mark the budgets, `limits`.
+    """
     spent = cells.loc[cells[f"{cost}_mean"] > 0, f"{cost}_mean"]
     ends = [min([*spent, *limits]), max([*spent, *limits])]
     for line, look in palette.lines(cells.sort_values(["budget", f"{cost}_mean"])):
@@ -97,7 +100,10 @@ def _draw_rows(
     palette: Palette,
     names_rows: bool,
 ) -> None:
-    """A row for each cell, with its interval and use. Without `names_rows`, a legend names it."""
+    """Draw a row for each cell, best first: its mean and interval, and what it sent (`cost`).
+
+    With `names_rows`, the methods are named on the left. Otherwise the legend names them.
+    """
     rows = [(cell, look) for line, look in palette.lines(cells) for cell in line.to_dict("records")]
     rows.sort(key=lambda row: row[0][measure.mean], reverse=measure.more_is_better)
     uses = []
@@ -110,7 +116,7 @@ def _draw_rows(
         if cell[f"{cost}_mean"] == 0:
             panel.axvline(mean, color=look["color"], linewidth=0.8, linestyle=(0, (4, 1.5)))
         use = f"{cell[f'{cost}_mean']:,.0f} {cost.removesuffix('_sent')}"
-        uses.append(", ".join(filter(None, [use, rate_words(cell) if names_rows else ""])))
+        uses.append(comma_joined(use, rate_words(cell) if names_rows else ""))
     places = range(len(rows))
     panel.set_yticks(places, [look["label"] if names_rows else "" for _, look in rows])
     panel.secondary_yaxis("right").set_yticks(places, uses)

@@ -16,7 +16,13 @@ from matplotlib.lines import Line2D
 
 from fedbandits.figures.style import STYLE, drawing_style, font_size, user_parameters
 from fedbandits.results.naming import shared_options
-from fedbandits.results.phrases import budget_words, listed, option_words, shared_setting
+from fedbandits.results.phrases import (
+    budget_words,
+    comma_joined,
+    listed,
+    option_words,
+    shared_setting,
+)
 from fedbandits.study.selecting import TUNED
 
 Arguments = ParamSpec("Arguments")
@@ -62,9 +68,10 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
 
 def grid(rows: int, columns: int, height: float = 2.7) -> tuple[Figure, Any]:
-    """A figure, and its panels by row and column."""
-    size = 9.6 if columns > 1 else 7.2, rows * height + 1.2
-    figure = Canvas(figsize=size, layout="constrained")
+    """A figure, and its panels by row and column. `height` is that of a row, in inches."""
+    width = 9.6 if columns > 1 else 7.2
+    legend_and_caption = 1.2
+    figure = Canvas(figsize=(width, rows * height + legend_and_caption), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
@@ -92,7 +99,8 @@ def first_few(panels: Iterable[Panel]) -> tuple[list[Panel], str]:
 def characters_across(figure: Figure) -> int:
     """About how many characters of a legend fit across the figure."""
     width = user_parameters().get("figure.figsize", figure.get_size_inches())[0]
-    return int(width * 15 * STYLE["font.size"] / font_size(STYLE["font.size"]))
+    per_inch = 15  # at the project's own font size
+    return int(width * per_inch * STYLE["font.size"] / font_size(STYLE["font.size"]))
 
 
 def setting_of(cells: pd.DataFrame) -> str:
@@ -105,7 +113,7 @@ def setting_of(cells: pd.DataFrame) -> str:
     words = [shared_setting(cells), *option_words(fixed), f"tuned {listed(tuned)}" if tuned else ""]
     if cells.dropna(subset="budget_unit")["budget"].nunique() == 1:
         words.append(budget_words(cells))
-    shared = ", ".join(filter(None, words))
+    shared = comma_joined(*words)
     if left_out := cells.loc[cells["over_budget"], "cell"].nunique():
         over += f" Not drawn, as unable to meet the budget: {left_out} of the cells."
     return f"Setting: {shared}. {over}" if shared else over
@@ -118,9 +126,10 @@ def finish(
     setting: bool = True,
     headings: Mapping[str, list[str]] | None = None,
 ) -> Figure:
-    """Add one legend for all the panels, and a caption that gives the setting.
+    """Add one legend for all the panels, and the caption.
 
-    `headings` has the labels of each of the legend's columns.
+    With `setting`, the caption ends with what the cells share. `headings` maps a heading to the
+    labels under it, for a legend in columns, which is used if it fits.
     """
     entries: dict[str, Any] = {}
     for panel in figure.axes:
@@ -130,11 +139,12 @@ def finish(
         }
     characters = characters_across(figure)
     columns = {heading: labels for heading, labels in (headings or {}).items() if labels}
-    width = sum(max(map(len, [heading, *labels])) + 9 for heading, labels in columns.items())
+    symbol = 9  # the room for an entry's line and marker, in characters
+    width = sum(max(map(len, [heading, *labels])) + symbol for heading, labels in columns.items())
     if len(columns) > 1 and width <= characters:
         _add_headed_legend(figure, entries, columns)
     elif entries:
-        count = max(1, min(len(entries), characters // (max(map(len, entries)) + 9)))
+        count = max(1, min(len(entries), characters // (max(map(len, entries)) + symbol)))
         rows = math.ceil(len(entries) / count)
         _add_legend(figure, list(entries.items()), rows)
     if setting:
@@ -153,7 +163,8 @@ def _add_legend(
     figure: Figure, entries: list[tuple[str, Any]], rows: int, **options: Any
 ) -> Legend:
     """Add a legend of so many rows above the panels. Each entry is a label and its artist."""
-    figure.set_figheight(figure.get_figheight() + 0.18 * (rows - 1))
+    row_inches = 0.18
+    figure.set_figheight(figure.get_figheight() + row_inches * (rows - 1))
     labels, handles = zip(*entries, strict=True)
     columns = math.ceil(len(entries) / rows)
     return figure.legend(handles, labels, loc="outside upper center", ncols=columns, **options)
@@ -166,7 +177,9 @@ def _add_headed_legend(
     texts = [[heading, *labels] for heading, labels in columns.items()]
     texts[-1] += [label for label in entries if not any(label in column for column in texts)]
     rows = max(map(len, texts))
-    padded = [label for column in texts for label in [*column, *[""] * (rows - len(column))]]
+    padded = []  # Matplotlib fills a column at a time, so each must be as long as the others
+    for column in texts:
+        padded += column + [""] * (rows - len(column))
     blank = Line2D([], [], linestyle="none")
     shown = [(label, entries.get(label, blank)) for label in padded]
     for heading in _add_legend(figure, shown, rows, fontsize=font_size(9.5)).texts[::rows]:

@@ -25,7 +25,10 @@ def check_figures(plan: Plan) -> None:
 
 
 def _check(figure: PaperFigure, experiment: ExpandedExperiment, metrics: Iterable[str]) -> None:
-    """The code that lays the figure out runs on the planned cells, so the two cannot disagree."""
+    """Raise `InputError` if the figure could not be drawn from this experiment's results.
+
+    It lays the figure out on the planned cells with the code that will draw it, so the two agree.
+    """
     cells = planned_summary(experiment, metrics)
     y = figure.y or (experiment.measure or {}).get("name")
     plan = layout(

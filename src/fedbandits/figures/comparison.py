@@ -22,7 +22,7 @@ from fedbandits.results.subjects import BLIND, CENTRAL, FEDSUPLINUCB
 
 _WIDTH = 9.0
 _PANEL_HEIGHT = 3.4
-_OWN = "This study's own"
+_USERS_METHODS = "This study's own"
 _PAPERS = "The paper's algorithms"
 _VARIANTS = "Their variants"
 _OTHERS = "Other algorithms"
@@ -74,7 +74,7 @@ def comparison(cells: pd.DataFrame, cost: str | None = None) -> Figure:
         _shade_under_front(panel, problem, unit)
         _draw_levels(panel, levels, palette, is_labelled=unit == costs[-1])
         panel.set_title(title if len(problems) > 1 else "", fontweight="bold")
-    in_order = [_OWN, _PAPERS, _VARIANTS, _OTHERS]
+    in_order = [_USERS_METHODS, _PAPERS, _VARIANTS, _OTHERS]
     columns = {each: [label for label in headings if headings[label] == each] for each in in_order}
     caption = (
         f"Lower and further left is better. {direction(cells)} The shading ends at the Pareto "
@@ -103,7 +103,7 @@ def _is_level(cells: pd.DataFrame) -> pd.Series:
 def _heading(cell: Any, palette: Palette) -> str:
     """The heading in the legend under which this cell's method stands."""
     if palette.is_users(cell):
-        return _OWN
+        return _USERS_METHODS
     if cell["algorithm"] not in FEDSUPLINUCB:
         return _OTHERS
     return _VARIANTS if any(is_variant(*each) for each in options_of(cell).items()) else _PAPERS
@@ -111,7 +111,7 @@ def _heading(cell: Any, palette: Palette) -> str:
 
 def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
     """Thicken the user's methods, or else the paper's. `headings` has each label's heading."""
-    prominent = _OWN if _OWN in headings.values() else _PAPERS
+    prominent = _USERS_METHODS if _USERS_METHODS in headings.values() else _PAPERS
     for line in panel.lines:
         heading = headings.get(str(line.get_label()))
         if heading == prominent:
@@ -134,8 +134,11 @@ def _shade_under_front(panel: Axes, cells: pd.DataFrame, cost: str) -> None:
 
 
 def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled: bool) -> None:
-    """Draw each cell as a thin line across the panel; if `is_labelled`, name it in the margin."""
-    names = []
+    """Draw each cell's regret as a thin line across the panel, as a baseline for the curves.
+
+    If `is_labelled`, each is named in the right margin.
+    """
+    names = []  # each line's height as a share of the panel, its name, and its colour
     for line, look in palette.lines(cells):
         for place, regret in enumerate(line["regret_mean"]):
             thin = {"color": look["color"], "linewidth": 0.8, "linestyle": (0, (2, 2)), "zorder": 1}
@@ -143,7 +146,8 @@ def _draw_levels(panel: Axes, cells: pd.DataFrame, palette: Palette, is_labelled
             height = (panel.transScale + panel.transLimits).transform((1, regret))[1]
             names.append((height, look["label"].replace(", ", ",\n"), look["color"]))
     names = sorted(name for name in names if is_labelled and np.isfinite(name[0]))
-    heights = _spread([height for height, _, _ in names], [1 + n.count("\n") for _, n, _ in names])
+    line_counts = [1 + name.count("\n") for _, name, _ in names]
+    heights = _spread([height for height, _, _ in names], line_counts)
     for height, (_, name, colour) in zip(heights, names, strict=True):
         panel.text(
             1.02,

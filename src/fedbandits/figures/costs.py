@@ -21,7 +21,10 @@ def saves_bits(cells: pd.DataFrame) -> bool:
 
 
 def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
-    """The measure for this unit of cost. By default exchanges, or bits if some are saved."""
+    """The measure of communication to show, for the unit `cost` that a user asked for.
+
+    If that is None, it is exchanges, or bits if some method compresses its messages.
+    """
     cost = cost or ("bits" if saves_bits(cells) else "exchanges")
     if cost not in COSTS:
         raise InputError(f"cost: {unknown('cost', cost, COSTS)}")

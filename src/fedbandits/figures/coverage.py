@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from fedbandits.figures.canvas import finish, grid, styled
 from fedbandits.figures.palette import Palette
 from fedbandits.results.grouping import PROBLEM, audited
-from fedbandits.results.phrases import describe, shared_setting, varying
+from fedbandits.results.phrases import comma_joined, describe, shared_setting, varying
 from fedbandits.stats.intervals import proportion
 
 
@@ -44,7 +44,7 @@ def coverage(runs: pd.DataFrame) -> Figure:
     names = []
     for place, (cell, look) in enumerate(rows):
         share = proportion(int(cell["confidence_held"].eq(True).sum()), len(cell))
-        names.append(", ".join(filter(None, [look["label"], describe(cell.iloc[0], differing)])))
+        names.append(comma_joined(look["label"], describe(cell.iloc[0], differing)))
         panel.hlines(place, share.low, share.high, color=look["color"])
         panel.plot(share.value, place, color=look["color"], marker=look["marker"], markersize=6)
         label = "Promised: 1 - delta" if place == 0 else None

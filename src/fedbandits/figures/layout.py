@@ -47,7 +47,7 @@ def layout(
     x = x or _usual_x(cells)
     y = y or usual_measure(cells)
     _check_axes(cells, measures, x, y)
-    along = x
+    along = x  # the key that changes along a line; if `x` is a measure, it is whatever is swept
     if x in measures and series.swept_rates(cells):
         along = "threshold"
         cells = series.along_rate(cells)
@@ -67,13 +67,14 @@ def layout(
 
 
 def _usual_x(cells: pd.DataFrame) -> str:
-    """Exchanges if thresholds are swept; otherwise the swept key, or else the pulls so far."""
+    """The default x axis: exchanges if thresholds are swept, else the swept key, else the pulls."""
     return "exchanges" if series.swept_rates(cells) else series.swept_key(cells, "pull")
 
 
 def _check_axes(cells: pd.DataFrame, measures: Sequence[str], x: str, y: str) -> None:
     """Raise `InputError` unless the cells have values for both axes."""
     measured = [name for name in measures if cells[f"{name}_mean"].notna().any()]
+    # In the summary, the study's keys are the columns from `algorithm` up to `task`.
     columns = cells.columns[list(cells).index("algorithm") : list(cells).index("task")]
     keys = [key for key in columns if cells[key].notna().any()]
     for name, given, valid in (("x", x, [*keys, *measured, "pull"]), ("y", y, measured)):

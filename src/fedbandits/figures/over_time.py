@@ -25,10 +25,9 @@ def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palet
         band(panel, curve["pull"], curve, measure, markevery=every, **look)
     for published, rows in matches(curves):
         # Their logs count messages, of which an exchange has two.
-        ours, factor = (
-            ("exchanges", 0.5) if published.measure == "messages" else (published.measure, 1)
-        )
-        if ours == measure:
+        in_messages = published.measure == "messages"
+        factor = 0.5 if in_messages else 1
+        if measure == ("exchanges" if in_messages else published.measure):
             panel.plot(rows["pull"].max(), published.mean * factor, **PUBLISHED)
     finals = [curve[f"{measure}_mean"].iloc[-1] for curve, _ in lines]
     scale(panel, "x", WORDS["pull"])

@@ -19,7 +19,7 @@ from fedbandits.registry.keys import KEYS
 from fedbandits.results.grouping import groups
 from fedbandits.results.naming import method_names, method_places, users_parts
 from fedbandits.results.options import has_look, options_of
-from fedbandits.results.phrases import describe, varying
+from fedbandits.results.phrases import comma_joined, describe, varying
 
 Style = dict[str, Any]
 
@@ -44,6 +44,10 @@ class Palette:
     """Styles for the lines of one figure, which differ in method and in the columns `keys`."""
 
     def __init__(self, cells: pd.DataFrame, keys: tuple[str, ...] = ("arrival",)) -> None:
+        """Choose a style for every line. A method has a line for each value of the columns `keys`.
+
+        Lines of one algorithm (or user's class) share a colour, and differ in shade and dashes.
+        """
         cells = _with_picks(cells)
         self.keys = ["pick", "method", *keys]
         self.names = method_names(cells)
@@ -84,24 +88,38 @@ class Palette:
         return self.owners[cell["method"]] not in ALGORITHMS
 
     def _identity(self, cell: Any) -> tuple[str, ...]:
-        """The values that tell this cell's line from every other."""
+        """The values that tell this cell's line from every other, as a key for its style.
+
+        They are its place in the user's list of methods (`pick`), its method, and any key that
+        splits that method into several lines.
+        """
         return tuple(str(cell[key]) for key in ("pick", "method", *self.differing[cell["method"]]))
 
     def _lines(self, cells: pd.DataFrame) -> list[pd.DataFrame]:
         """The cells of each line, in the legend's order."""
         ranked = cells.assign(_place=cells["method"].map(self.places))
-        ranked = ranked.sort_values(["pick", "_place", *self.keys[2:]], kind="stable")
+        # The user's order (`pick`) comes first, then the usual order of methods, then other keys.
+        _, _, *other_keys = self.keys
+        ranked = ranked.sort_values(["pick", "_place", *other_keys], kind="stable")
         return list(groups(ranked, self.keys))
 
     def _family(self, cell: Any) -> _Family:
-        """The family of lines that this cell's belongs to."""
+        """What this cell's line shares with those that differ from it only in shade and dashes.
+
+        That is whose colour it takes, any line style that a mode such as `guided` has, and its
+        arrival if its method played several.
+        """
         options = options_of(cell).items()
         looks = [KEYS[key].looks[value] for key, value in options if has_look(key, value)]
         arrival = cell["arrival"] if "arrival" in self.differing[cell["method"]] else ""
         return _Family(self.owners[cell["method"]], next(filter(None, looks), None), arrival)
 
     def _style(self, cell: Any, variant: int, variants: int) -> Style:
-        """The style of a cell's line, which is number `variant` of the `variants` in its family."""
+        """Matplotlib's arguments for a cell's line: its colour, marker, dashes and label.
+
+        `variants` lines share its base colour, and it is number `variant` of them, from 0. A few
+        get shades of that colour, and more get spare colours and markers.
+        """
         owner, look, arrival = self._family(cell)
         colour, marker = self.symbols[owner]
         dashes = _DASHES[variant % len(_DASHES)]
@@ -119,13 +137,13 @@ class Palette:
         if variant and (look or variants > _MOST_SHADES):
             marker = _MARKERS.replace(marker, "")[(variant - 1) % (len(_MARKERS) - 1)]
         name = self.names[cell["pick"], cell["method"]]
-        words = filter(None, [name, describe(cell, self.differing[cell["method"]])])
+        details = describe(cell, self.differing[cell["method"]])
         return {
             "color": cell.get("given_colour") or colour,
             "marker": marker,
             "linestyle": dashes,
             "fillstyle": fill,
-            "label": ", ".join(words),
+            "label": comma_joined(name, details),
             **(PROMINENT if self.is_users(cell) else {}),
         }
 
@@ -137,12 +155,12 @@ class Palette:
 
 
 def _with_picks(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells with the columns of `selection.picked`, as if all were picked at once."""
+    """The cells with columns for a user's order (`pick`) and labels, blank if none was given."""
     return cells if "given_label" in cells else cells.assign(pick=0, given_label="")
 
 
 def _keys_that_differ(cells: pd.DataFrame, keys: tuple[str, ...]) -> dict[str, list[str]]:
-    """For each method, the keys of which it has several values on one task."""
+    """For each method, those of `keys` that split it into several lines in one environment."""
     differing: dict[str, list[str]] = {method: [] for method in cells["method"].unique()}
     for rows in groups(cells, ["pick", "method", "task"]):
         known = differing[rows["method"].iloc[0]]
@@ -171,9 +189,10 @@ def _owners(cells: pd.DataFrame) -> dict[str, str]:
 
 def _shade(colour: str, variant: int) -> str:
     """The colour itself for variant 0, a darker one for 1, and a lighter one for 2."""
-    towards, amount = [(0, 0), (0, 0.45), (1, 0.35)][variant]
-    if variant == 1 and max(to_rgb(colour)) < 0.45:
-        towards, amount = 1, 0.55
+    black, white = 0, 1
+    towards, amount = [(black, 0), (black, 0.45), (white, 0.35)][variant]
+    if variant == 1 and max(to_rgb(colour)) < 0.45:  # too dark to darken
+        towards, amount = white, 0.55
     red, green, blue = (part + (towards - part) * amount for part in to_rgb(colour))
     return to_hex((red, green, blue))
 
@@ -189,6 +208,7 @@ def _users_symbols(names: list[str]) -> dict[str, tuple[str, str]]:
     more = zip(itertools.cycle(_SPARE), itertools.cycle(_MARKERS))
     for name in names:
         start = zlib.crc32(name.encode()) % len(_USERS)
+        # If the name's own symbol is taken, try the others in turn, and then a spare one.
         order = itertools.chain(_USERS[start:], _USERS[:start], itertools.islice(more, 1))
         symbols[name] = next(
             (each for each in order if each not in symbols.values()), _USERS[start]

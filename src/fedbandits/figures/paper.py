@@ -159,7 +159,7 @@ def figure(
 
 
 def _warn_of_cells_over_budget(cells: pd.DataFrame) -> None:
-    """A figure may have no caption in which to say that these are left out."""
+    """Warn of the cells that are not drawn for being over budget, as there may be no caption."""
     over = cells[cells["over_budget"]].drop_duplicates("cell").to_dict("records")
     if over:
         names = [f"{algorithm_name(cell['algorithm'])} at {exact(cell['budget'])}" for cell in over]
@@ -197,7 +197,7 @@ def _categories(plan: Layout) -> list[Any]:
 
 
 def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
-    """The panels and the legend."""
+    """Draw a figure for a paper as `plan` lays it out: a panel for each problem, and a legend."""
     count = len(plan.panels)
     is_column = appearance.size == "column"
     columns = 1 if is_column else column_count(count)
@@ -235,8 +235,10 @@ def _draw_numbers(
             band(panel, line[x], line, plan.y, markevery=0.2, **look)
     else:
         draw_against(panel, cells, x, plan.y, palette, values)
-    is_log = xscale == "log" if xscale else x != "pull" and spans_decades(values, 7)
-    ticks = values if x == plan.x != "pull" else None
+    suits_log = x != "pull" and spans_decades(values, factor=7)
+    is_log = xscale == "log" if xscale else suits_log
+    is_swept_key = x == plan.x and x != "pull"
+    ticks = values if is_swept_key else None
     scale(panel, "x", _x_heading(plan), log=is_log, ticks=ticks, insist=xscale == "log")
     if x == "pull" and not is_log:
         panel.xaxis.set_major_locator(ticker.MaxNLocator(5))
@@ -248,19 +250,24 @@ def _draw_categories(
     """Draw one panel's points above named categories, whose names slant if they are long."""
     places = {each: place for place, each in enumerate(categories)}
     cells = cells.assign(x_place=cells[plan.x].map(places)).sort_values("x_place")
-    span = pd.Series([-0.3, len(categories) - 0.7])
+    span = pd.Series([-0.3, len(categories) - 0.7])  # level lines reach just past both ends
     draw_against(panel, cells, "x_place", plan.y, palette, span)
     is_named = plan.x in ("algorithm", *PART_KEYS)
     names = [algorithm_name(each) if is_named else exact(each) for each in categories]
     panel.set_xticks(range(len(names)), names)
-    if max(map(len, names)) * len(names) > 11 * panel.get_position().width * 3.25:
+    characters_that_fit = 11 * panel.get_position().width * INCHES["column"]  # 11 an inch
+    if max(map(len, names)) * len(names) > characters_that_fit:
         for name in panel.get_xticklabels():
             name.set(rotation=30, ha="right", rotation_mode="anchor")
     panel.set(xlim=(-0.4, len(categories) - 0.6), xlabel=words_for(plan.x))
 
 
 def _fitted(drawn: Figure, make: Callable[[int], Artist], choices: range) -> None:
-    """Call `make` with each choice until its artist fits the width; then make room for it."""
+    """Add a legend or caption that fits the figure's width, and make the figure taller for it.
+
+    `make` adds one for a choice, such as a number of columns. The first choice that fits is kept,
+    or else the last.
+    """
     for choice in choices:
         artist = make(choice)
         box = artist.get_window_extent()
@@ -281,7 +288,7 @@ def _add_legend(drawn: Figure, with_math: set[str]) -> None:
             if bars.get_label() == REACHES_ZERO:
                 entries[REACHES_ZERO] = bars
     has_math = [label.startswith(tuple(with_math)) for label in entries]
-    widest = int(drawn.get_figwidth() * 15)
+    widest = int(drawn.get_figwidth() * 15)  # in characters, at 15 an inch
 
     def legend(choice: int) -> Artist:
         """A positive choice is a number of columns, and a negative one shortens the lines."""
@@ -293,6 +300,7 @@ def _add_legend(drawn: Figure, with_math: set[str]) -> None:
             text.set(text=wrapped(label, width, is_math), parse_math=is_math)
         return added
 
+    # Try five columns down to one, and then ever shorter lines.
     _fitted(drawn, legend, range(5, -8, -1))
 
 
@@ -303,4 +311,5 @@ def _add_caption(drawn: Figure, text: str) -> None:
     def caption(characters: int) -> Artist:
         return drawn.supxlabel(textwrap.fill(text, characters), fontsize=size, color="#444444")
 
-    _fitted(drawn, caption, range(int(drawn.get_figwidth() * 20), 15, -4))
+    longest = int(drawn.get_figwidth() * 20)  # in characters; no more than 20 fit in an inch
+    _fitted(drawn, caption, range(longest, 15, -4))

@@ -47,9 +47,10 @@ def swept_size(cells: pd.DataFrame) -> str:
 
 
 def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each group of cells that differ only in the size `along`, the horizon and the gap, titled.
+    """Split the cells into sweeps of the size `along`, such as `dim`, each after its title.
 
-    The cells of a group also agree in the columns `also`.
+    Within a sweep the horizon and the gap may vary too, as they often move with the size. The rest
+    of the problem is fixed, and so are the columns `also`.
     """
     others = [*(key for key in PROBLEM if key not in (along, "horizon", "gap")), *also]
     for sweep in groups(cells.sort_values([*others, along, "gap"]), others):
@@ -90,6 +91,7 @@ def worst_case(cells: pd.DataFrame) -> Figure:
             ladder = line[line[along] == largest]
             band(right, ladder["gap"], ladder, "regret", **look)
         sizes = np.array([sweep[along].min(), largest])
+        # A guide with the slope that theory predicts starts just under the lowest line.
         start = 0.8 * min(np.asarray(line.get_ydata())[0] for line in left.lines)
         power, words = (1, "Slope 1") if along == "noise" else (0.5, "Slope 1/2")
         left.plot(sizes, start * (sizes / sizes[0]) ** power, label=words, **_GUIDE)
@@ -150,7 +152,10 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
 def _draw_growth(
     panel: Axes, sweep: pd.DataFrame, along: str, columns: tuple[str, str, str], palette: Palette
 ) -> None:
-    """Draw one panel. `columns` name the measure, its bound, and the trivial bound."""
+    """Draw a measure against the size `along`, with its proved bound and the trivial one.
+
+    `columns` name those three, in that order.
+    """
     measure, bound, trivial = columns
     for line, look in palette.lines(sweep):
         band(panel, line[along], line, measure, **look)

@@ -18,10 +18,12 @@ __all__ = ["draw_against", "line_keys", "sweep", "swept_key"]
 
 
 def line_keys(along: str) -> tuple[str, ...]:
-    """The columns that split a method into several lines, when it is drawn along this key."""
-    return tuple(
-        key for key in ("arrival", "fixed_threshold") if key.removeprefix("fixed_") != along
-    )
+    """The columns that split a method into several lines, in a plot against the key `along`.
+
+    They are the order of arrival and the threshold, less whichever is on the axis.
+    """
+    columns = {"arrival": "arrival", "threshold": "fixed_threshold"}
+    return tuple(column for key, column in columns.items() if key != along)
 
 
 def draw_against(

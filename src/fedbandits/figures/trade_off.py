@@ -114,7 +114,10 @@ def reward(cells: pd.DataFrame) -> Figure:
 
 
 def _relative_to_random_play(cells: pd.DataFrame) -> tuple[pd.DataFrame, str, int]:
-    """The cells with the measure `relative`, its name for an axis, and random play's value."""
+    """Add the measure `relative`: reward as a multiple of random play's, or else as a gain over it.
+
+    Returns the cells, the axis's label, and where random play lies on that axis (1 or 0).
+    """
     rewards = {end: cells[f"reward_{end}"] for end in ("mean", "low", "high")}
     if "reward_per_pull_mean" in cells:  # on a log, as if all had as many pulls
         rewards = {

@@ -17,13 +17,13 @@ _REGRET_OR_REWARD = {"regret": False, "reward": True, "reward_per_pull": True}  
 
 
 def warnings_of(experiment: Experiment) -> list[str]:
-    """What the report shows on its first screen, and the terminal at the end of a study."""
+    """An experiment's serious cautions, for the top of the report and for the terminal."""
     found = [_over_budget(experiment), _tuned_otherwise(experiment), _at_edge(experiment)]
     return [warning for warning in found if warning]
 
 
 def notes_of(experiment: Experiment) -> list[str]:
-    """What the report shows only in the experiment's own section."""
+    """An experiment's lesser cautions, which the report shows only in its section."""
     found = [_arrivals_differ(experiment), _unclear_choices(experiment)]
     if compares_default_widths(experiment):
         found.append("It compares methods at untuned default widths. Tuning may change the order.")
@@ -37,14 +37,16 @@ def edges_of(choice: dict[Any, Any]) -> list[str]:
 
 def compares_default_widths(experiment: Experiment) -> bool:
     """Whether it ranks a built-in learner whose confidence widths were neither set nor tuned."""
-    return not experiment.is_about_ranges and any(
-        cell["algorithm"] in ALGORITHMS
-        and cell["algorithm"] not in BLIND
-        and not _WIDTH_KEYS & options_of(cell).keys()
-        and not _width_is_swept(experiment.cells, cell["algorithm"])
-        for result in experiment.comparisons
-        for cell in result.ranking.rivals
-    )
+    if experiment.is_about_ranges:  # it ranks nothing
+        return False
+    ranked = [cell for result in experiment.comparisons for cell in result.ranking.rivals]
+    for cell in ranked:
+        algorithm = cell["algorithm"]
+        has_widths = algorithm in ALGORITHMS and algorithm not in BLIND  # random play has none
+        sets_width = bool(_WIDTH_KEYS & options_of(cell).keys())
+        if has_widths and not sets_width and not _width_is_swept(experiment.cells, algorithm):
+            return True
+    return False
 
 
 def _width_is_swept(cells: pd.DataFrame, algorithm: str) -> bool:
@@ -52,6 +54,7 @@ def _width_is_swept(cells: pd.DataFrame, algorithm: str) -> bool:
 
 
 def _over_budget(experiment: Experiment) -> str | None:
+    """A warning that names the methods which could not meet their budget, if any."""
     cells = experiment.cells[experiment.cells["over_budget"]].to_dict("records")
     cost = experiment.cost
     failures = [
@@ -65,6 +68,7 @@ def _over_budget(experiment: Experiment) -> str | None:
 
 
 def _at_edge(experiment: Experiment) -> str | None:
+    """A warning if tuning chose the least or the greatest value that it tried."""
     at_edge = [choice for choice in experiment.choices if edges_of(choice)]
     if not at_edge:
         return None
@@ -76,6 +80,7 @@ def _at_edge(experiment: Experiment) -> str | None:
 
 
 def _unclear_choices(experiment: Experiment) -> str | None:
+    """A note if tuning could not tell some cell's best candidate from the runner-up."""
     unclear = sum(choice.get("is_clear") is False for choice in experiment.choices)
     if not unclear:
         return None
@@ -101,7 +106,11 @@ def _tuned_otherwise(experiment: Experiment) -> str | None:
 
 
 def _is_same_aim(measure: Measure, tuned_by: str, is_chosen: bool) -> bool:
-    """Whether tuning sought what the measure does. `is_chosen` says that `tune_by` was given."""
+    """Whether tuning by the measure `tuned_by` serves an experiment that reports `measure`.
+
+    It does if the study named that measure under `tune_by` (`is_chosen`), or if both seek less
+    regret or more reward, which come to the same.
+    """
     if is_chosen and tuned_by == measure.name:
         return True
     seeks_reward = _REGRET_OR_REWARD.get(measure.name) == measure.more_is_better
@@ -109,6 +118,7 @@ def _is_same_aim(measure: Measure, tuned_by: str, is_chosen: bool) -> bool:
 
 
 def _arrivals_differ(experiment: Experiment) -> str | None:
+    """A note if the algorithms did not all play the same orders of arrival."""
     arrivals = experiment.cells.groupby("algorithm")["arrival"].agg(frozenset)
     if arrivals.nunique() < 2:
         return None

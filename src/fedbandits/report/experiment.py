@@ -52,13 +52,17 @@ class Experiment:
 
     @cached_property
     def is_about_ranges(self) -> bool:
-        """Whether it asks how far a few methods' results move, and not which method is best."""
+        """Whether the report should say how far the results range, and not which method is best.
+
+        That is so of worst cases, of an experiment with nothing to compare, and of up to three
+        methods that are followed as a size or their communication grows.
+        """
         sweeps_rate = self.figure == "sweep" and swept_key(self.cells) in RATES
         methods = {self.method(cell) for cell in self.cells.to_dict("records")}
-        asks_so = self.figure in ("growth", "trade-off") or (
+        follows_a_trend = self.figure in ("growth", "trade-off") or (
             sweeps_rate and "measure" in self.described
         )
-        return self.is_worst_case or not self.comparisons or (asks_so and len(methods) <= 3)
+        return self.is_worst_case or not self.comparisons or (follows_a_trend and len(methods) <= 3)
 
     @cached_property
     def is_worst_case(self) -> bool:
@@ -69,7 +73,7 @@ class Experiment:
     def ranges(self) -> list[Range]:
         """How far each method's results move over its cells, or over its worst cases."""
         cells, measure = within_budget(self.cells), self.results[0].measure
-        if self.is_worst_case:
+        if self.is_worst_case:  # keep each method's cell at the gap where its regret is largest
             keys = [key for key in (*PROBLEM, *CONTENDER) if key != "gap"]
             cells = cells.sort_values("regret_mean").drop_duplicates(keys, keep="last").sort_index()
         by_method: dict[str, list[Cell]] = defaultdict(list)
@@ -86,7 +90,7 @@ class Experiment:
 
     @property
     def range_heading(self) -> str:
-        """The name of the measure in `ranges`."""
+        """The heading for the measure, where the report gives its range for each method."""
         return "Worst-case regret" if self.is_worst_case else self.results[0].measure.heading
 
     @cached_property

@@ -26,6 +26,7 @@ def _markdown_text(text: str) -> str:
     """The text for a table's cell. The mathematics of a `Formula` is kept, and the rest escaped."""
     if not isinstance(text, Formula):
         return text
+    # The pieces are plain text and formulas in turn, so the odd ones are formulas.
     parts = [
         piece.replace("|", r"\|") if place % 2 else _escaped_with_spaces(piece.replace(r"\$", "$"))
         for place, piece in enumerate(pieces(" ".join(text.split())))
@@ -61,10 +62,11 @@ def csv(grid: Grid) -> str:
     columns = [*_text_headers(grid), *(f"{name}{end}" for name in grid.measures for end in ends)]
     rows = []
     for row in grid.rows:
-        rows.append(_texts(grid, row))
+        fields: list[object] = [*_texts(grid, row)]
         for estimate, is_best in row.numbers:
             shown = estimate if has_interval(*estimate) else (estimate.value, math.nan, math.nan)
-            rows[-1] += [*map(rounded, shown), is_best]  # type: ignore[list-item]
+            fields += [*map(rounded, shown), is_best]
+        rows.append(fields)
     return as_csv(pd.DataFrame(rows, columns=columns))
 
 

@@ -53,6 +53,7 @@ def as_latex(text: str, math: bool = False) -> str:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     if not math:
         return _plain(text)
+    # The pieces are plain text and formulas in turn, so the odd ones are formulas.
     return "".join(
         _formula(piece) if place % 2 else _plain(piece.replace(r"\$", "$"))
         for place, piece in enumerate(pieces(text))

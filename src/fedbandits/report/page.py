@@ -25,7 +25,11 @@ class _Heading(NamedTuple):
 
 
 def page(markdown: str, title: str, folder: Path | None = None) -> str:
-    """The HTML. Given the Markdown's `folder`, it holds its images, and otherwise links to them."""
+    """Render a report's Markdown as an HTML page, with a list of contents.
+
+    If `folder` is given, the images are read from it and embedded. Otherwise the page links to
+    them.
+    """
     # The templates fold tables with HTML. Users' text has had its `<` escaped.
     parser = MarkdownIt("commonmark", {"html": True}).enable("table")
     tokens = parser.parse(markdown)

@@ -78,13 +78,13 @@ def table(
         raise InputError(f"format: {unknown('format', format, FORMATS)}")
     tables = Tables(results)
     judge = Judge(tables.runs_of(experiment))
-    everyone = restricted(tables.cells(experiment), where or {})
-    listed = _named(picked(everyone, methods or ()), everyone, math)
+    all_cells = restricted(tables.cells(experiment), where or {})
+    listed = _named(picked(all_cells, methods or ()), all_cells, math)
     shown = _measures(tables, experiment, as_list(measures), as_list(maximise))
-    references = _references(everyone, reference) if reference else {}
+    references = _references(all_cells, reference) if reference else {}
 
     grid = Grid([measure.heading for measure in shown], [])
-    for setting in settings_of(everyone):
+    for setting in settings_of(all_cells):
         ranked = listed[listed["cell"].isin(setting.cells["cell"])]
         over_budget = listed[listed["cell"].isin(setting.over_budget["cell"])]
         best_means = [_mean_in_bold(ranked, judge, measure) for measure in shown]
@@ -104,7 +104,7 @@ def table(
             name = Name(method, [*details, "unable to meet the budget"])
             grid.rows.append(Row(setting.title, name, numbers))
     if reference:
-        grid.measures.append(_difference_heading(shown[0], references, listed, everyone, math))
+        grid.measures.append(_difference_heading(shown[0], references, listed, all_cells, math))
     return FORMATS[format](grid)
 
 
@@ -112,31 +112,37 @@ def _difference_heading(
     measure: Measure,
     references: dict[str, Cell],
     listed: pd.DataFrame,
-    everyone: pd.DataFrame,
+    all_cells: pd.DataFrame,
     math: bool,
 ) -> str:
-    """Such as `Regret minus FedLinUCB`, with the user's label if the reference is listed."""
+    """The heading of the column of paired differences, such as `Regret minus FedLinUCB`.
+
+    `references` has the cell to subtract in each setting. If it is among the table's `listed`
+    cells, it has the name of its row. With `math`, a user's label may hold formulas.
+    """
     reference = list(references.values())[-1]
     is_listed = reference["cell"] in set(listed["cell"])
-    named = listed if is_listed else _named(picked(everyone, ()), everyone, math)
+    named = listed if is_listed else _named(picked(all_cells, ()), all_cells, math)
     cell = named[named["cell"] == reference["cell"]].iloc[0]
     setting = next(
-        each for each in settings_of(everyone) if cell["cell"] in set(each.cells["cell"])
+        each for each in settings_of(all_cells) if cell["cell"] in set(each.cells["cell"])
     )
     name = _row_name(cell, named[named["cell"].isin(setting.cells["cell"])], math).text
     heading = ", ".join([f"{measure.heading} minus {name}", *reference["fixed_words"]])
     return Formula(heading) if isinstance(name, Formula) else heading
 
 
-def _named(cells: pd.DataFrame, everyone: pd.DataFrame, math: bool) -> pd.DataFrame:
-    """The cells in the table's order, with the columns `name_words` and `shown_name`.
+def _named(cells: pd.DataFrame, all_cells: pd.DataFrame, math: bool) -> pd.DataFrame:
+    """The cells in the table's order, each with its name: as `name_words`, and as `shown_name`.
 
-    A name leaves out what the titles of the settings of `everyone` say.
+    A name leaves out any budget, loss and so on that splits `all_cells` into settings, since each
+    setting's title says it. With `math`, the formulas in the user's labels are checked.
     """
-    cells = unnamed(cells, *constraints_of(everyone))
+    cells = unnamed(cells, *constraints_of(all_cells))
     for label in cells["given_label"].unique() if math else ():
         check_mathematics("methods", label)
     names = method_words(cells)
+    # `pick` is the place in the user's list of methods of the entry that selected the cell.
     words = [names[key] for key in zip(cells["pick"], cells["method"], strict=True)]
     cells = cells.assign(
         name_words=pd.Series(words, cells.index),
@@ -184,10 +190,11 @@ def _mean_in_bold(cells: pd.DataFrame, judge: Judge, measure: Measure) -> float 
 
 
 def _references(cells: pd.DataFrame, selector: str) -> dict[str, Cell]:
-    """The reference of each setting that has one, by the setting's title.
+    """The cell that the others are compared with in each setting, by the setting's title.
 
-    A selector that fixes part of the setting, as `fedlinucb loss=0` does, asks for the price of
-    that part. Its cell then serves every value of it, and `fixed_words` says so for the heading.
+    `selector` names its method. If it also fixes part of the setting, as `fedlinucb loss=0` does,
+    that cell is the reference at every loss, which shows what loss costs. Each cell gains
+    `fixed_words`, such as `["loss 0"]`, for the column's heading.
     """
     candidates = within_budget(matching(cells, selector, "reference"))
     named_keys = {word.partition("=")[0] for word in selector.split()}
@@ -213,19 +220,29 @@ def _agreeing(cells: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> pd.
 
 
 def _only_cell(found: pd.DataFrame, selector: str) -> Cell:
-    """Of several cells, the one that is spelt exactly so, at its default threshold."""
+    """The one cell that a user's selector means, among those `found` to match it.
+
+    A method spelt exactly as the selector is preferred, and then the default threshold. Raises
+    `InputError` if several are left.
+    """
     exact = found[found["method"] == selector]
-    found = exact if len(exact) else found
-    usual = found[found["default_threshold"].astype(bool)]
-    if 1 not in (len(found), len(usual)):
-        names = "; ".join(map(selector_of, found.to_dict("records")))
-        raise InputError(f"reference: {selector!r} is several cells; name one of: {names}")
-    return (found if len(found) == 1 else usual).to_dict("records")[0]
+    if len(exact):
+        found = exact
+    at_default = found[found["default_threshold"].astype(bool)]
+    for cells in (found, at_default):
+        if len(cells) == 1:
+            return cells.to_dict("records")[0]
+    names = "; ".join(map(selector_of, found.to_dict("records")))
+    raise InputError(f"reference: {selector!r} is several cells; name one of: {names}")
 
 
-def _row_name(cell: Any, rivals: pd.DataFrame, math: bool) -> Name:
-    """The cell's method, with its threshold if another of `rivals` has the same name."""
-    same = rivals[rivals["shown_name"] == cell["shown_name"]]
+def _row_name(cell: Any, in_setting: pd.DataFrame, math: bool) -> Name:
+    """The name of a cell's row, with its threshold if another cell `in_setting` has that name.
+
+    With `math`, a label that the user gave may hold formulas.
+    """
+    namesakes = in_setting[in_setting["shown_name"] == cell["shown_name"]]
     method, *details = cell["name_words"]
-    details += filter(None, [describe(cell, varying(same, ["threshold"]))])
+    if threshold := describe(cell, varying(namesakes, ["threshold"])):
+        details.append(threshold)
     return Name(Formula(method) if math and cell["given_label"] else method, details)

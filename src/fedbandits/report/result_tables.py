@@ -14,8 +14,8 @@ from fedbandits.results.measures import Measure
 from fedbandits.results.phrases import capitalised, exact, number, rate_words, span, with_interval
 from fedbandits.study.selecting import tuned_keys
 
-_SMALL = 12  # rows of a table that is shown open
-_MOST_ROWS = 120  # of a table that is folded
+_MOST_OPEN_ROWS = 12  # rows of a table that is shown open
+_MOST_FOLDED_ROWS = 120  # of a table that is folded
 
 _YES_OR_NO: dict[object, str] = {True: "yes", False: "no"}
 
@@ -33,38 +33,44 @@ class Folded(NamedTuple):
 def main_table(experiment: Experiment) -> Markdown:
     """A row for each method in each setting. If that is long, a row for each setting or method."""
     if not _is_long(experiment):
-        return _table(_method_rows(experiment), _MOST_ROWS, "summary.csv")
+        return _table(_method_rows(experiment), _MOST_FOLDED_ROWS, "summary.csv")
     if experiment.is_about_ranges:
-        return _table(_range_rows(experiment), _SMALL, "summary.csv")
+        return _table(_range_rows(experiment), _MOST_OPEN_ROWS, "summary.csv")
     rows = [_finding_row(experiment, result) for result in experiment.comparisons]
-    return _table(rows, _SMALL, "findings.csv")
+    return _table(rows, _MOST_OPEN_ROWS, "findings.csv")
 
 
 def folded_tables(experiment: Experiment) -> list[Folded]:
-    """Whichever of these the experiment has: all its methods, its tuning, and its savings."""
+    """The tables that a reader can unfold: every method, tuning's choices, and savings on data."""
     found = []
-    if _is_long(experiment) and len(experiment.results) <= _SMALL:
-        every_method = _table(_method_rows(experiment), _MOST_ROWS, "summary.csv")
+    if _is_long(experiment) and len(experiment.results) <= _MOST_OPEN_ROWS:
+        every_method = _table(_method_rows(experiment), _MOST_FOLDED_ROWS, "summary.csv")
         found.append(Folded("Every method in each setting", "", every_method))
     if rows := _tuning_rows(experiment):
         how = "Chosen on seeds that no reported run uses and, on data, on an early part of it."
-        tuning = _table(rows, _MOST_ROWS, "tuning.csv")
+        tuning = _table(rows, _MOST_FOLDED_ROWS, "tuning.csv")
         found.append(Folded("The values that tuning chose", how, tuning))
     if rows := _savings_rows(experiment):
         how = (
             f"The cheapest threshold that keeps {NEARLY_ALL:.0%} of the method's best gain over "
             "random play. It is picked on the runs that are reported, which flatters it a little."
         )
-        savings = _table(rows, _MOST_ROWS, "savings.csv")
+        savings = _table(rows, _MOST_FOLDED_ROWS, "savings.csv")
         found.append(Folded("The fewest exchanges for each method", how, savings))
     return found
 
 
 def _is_long(experiment: Experiment) -> bool:
-    """Whether `_method_rows` are too many to show open. One setting's ranking is never cut."""
+    """Whether a row for each method in each setting is too long a table to show unfolded.
+
+    A ranking in a single setting is always shown whole.
+    """
     if len(experiment.results) == 1 and not experiment.is_about_ranges:
         return False
-    return sum(len(_listed_cells(experiment, result)) for result in experiment.results) > _SMALL
+    return (
+        sum(len(_listed_cells(experiment, result)) for result in experiment.results)
+        > _MOST_OPEN_ROWS
+    )
 
 
 def _range_rows(experiment: Experiment) -> list[Row]:
@@ -80,7 +86,10 @@ def _range_rows(experiment: Experiment) -> list[Row]:
 
 
 def _table(rows: list[Row], most: int, file: str) -> Markdown:
-    """The first rows, without empty columns. `file` is the table that has all of them."""
+    """A Markdown table of the first `most` rows, without empty columns.
+
+    If some rows are cut, a note sends the reader to `file`, which has them all.
+    """
     shown = rows[:most]
     headings = dict.fromkeys(heading for row in shown for heading in row)
     used = [heading for heading in headings if any(row.get(heading) for row in shown)]
@@ -91,11 +100,16 @@ def _table(rows: list[Row], most: int, file: str) -> Markdown:
 
 
 def _listed_cells(experiment: Experiment, result: SettingResult) -> list[Cell]:
-    """Each method's best cell and then those not ranked; or every cell, to show a range."""
+    """The cells of one setting that get a row in the report, with any over the budget last.
+
+    In a ranking they are each method's best cell, and then one for each method that is not ranked.
+    If the experiment is about how far results range, they are all its cells.
+    """
     cells = [cell for cell in result.cells if not cell["over_budget"]]
     if experiment.is_about_ranges:
         cells.sort(key=lambda cell: (experiment.method(cell), -cell["exchanges_mean"]))
     else:
+        # `rival` is a cell's method, whatever its threshold or number of batches.
         ranked = {cell["rival"] for cell in result.ranking.rivals}
         unranked = {cell["rival"]: cell for cell in cells if cell["rival"] not in ranked}
         cells = [*result.ranking.rivals, *unranked.values()]
@@ -134,7 +148,10 @@ def _estimate(cell: Cell, measure: Measure) -> str:
 
 
 def _finding_row(experiment: Experiment, result: SettingResult) -> Row:
-    """A row of findings.csv."""
+    """One setting's row in the report: the best method against the runner-up.
+
+    `Clear?` says whether the lead is beyond chance, and `Alone` is the result of not communicating.
+    """
     measure, cost = result.measure, experiment.cost
     best, runner_up = result.ranking.rivals[:2]
 

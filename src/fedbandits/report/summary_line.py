@@ -38,7 +38,7 @@ def summary_line(experiment: Experiment) -> str:
 
 
 def _best_of(measure: Measure) -> str:
-    """Such as `least regret`."""
+    """What the winner by this measure has, in words: `least regret` or `highest accuracy`."""
     noun = measure.noun.removeprefix("the ")
     if measure.name in ("regret", "reward", "reward_per_pull"):
         return f"{'most' if measure.more_is_better else 'least'} {noun}"
@@ -46,7 +46,7 @@ def _best_of(measure: Measure) -> str:
 
 
 def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
-    """The best and the runner-up, with their means and communication."""
+    """A sentence on the best method and the runner-up, with their means and communication."""
     measure, cost, ranking = result.measure, experiment.cost, result.ranking
     name = experiment.contender if has_budget(experiment.cells) else experiment.method_in_prose
 
@@ -68,7 +68,10 @@ def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
 
 
 def _across_settings(experiment: Experiment, results: list[SettingResult]) -> str:
-    """Each method that is clearly best somewhere, with those settings or their number."""
+    """A sentence that names each method that is clearly best somewhere, and says where.
+
+    If no setting has a clear best, it names those with the best means, and says so.
+    """
     titles = _without_shared_words([result.title for result in results])
     names_settings = len(results) <= _MOST_SETTINGS and not any(", " in title for title in titles)
     unclear = [place for place, result in enumerate(results) if not result.ranking.is_clear]
@@ -114,12 +117,15 @@ def _listed_settings(titles: list[str], places: list[int]) -> str:
     """The titles at these places. Those that differ in one number merge: `loss 0 to 0.6`."""
     chosen = [titles[place] for place in places]
     pieces = [_NUMBER.split(title) for title in chosen]  # the words before, the number, and after
-    if any(len(each) != 3 or each[::2] != pieces[0][::2] for each in pieces):
+    if any(len(title) != 3 for title in pieces):  # some title has no number, or several
         return listed(chosen)
-    before, after = pieces[0][::2]
+    wordings = {(before, after) for before, _, after in pieces}
+    if len(wordings) > 1:
+        return listed(chosen)
+    before, after = wordings.pop()
     values = [value for _, value, _ in pieces]
-    is_stretch = len(places) > 2 and places[-1] - places[0] == len(places) - 1
-    return before + (f"{values[0]} to {values[-1]}" if is_stretch else listed(values)) + after
+    are_consecutive = len(places) > 2 and places[-1] - places[0] == len(places) - 1
+    return before + (f"{values[0]} to {values[-1]}" if are_consecutive else listed(values)) + after
 
 
 def _ranges(experiment: Experiment) -> str:

@@ -53,12 +53,12 @@ def verdict_word(claim: Claim) -> str:
 
 
 def badge(claim: Claim) -> Markdown:
-    """The verdict, with whatever must be read beside it."""
+    """A claim's verdict in bold, followed by any remark that qualifies it."""
     return Markdown(f"**{verdict_word(claim)}** {escaped(claim['remark'])}".strip())
 
 
 def lead_in(claim: Claim) -> Markdown:
-    """The badge as it stands before the claim's statement, with a colon after any remark."""
+    """The verdict in bold, to stand before the claim's statement. Any remark ends in a colon."""
     return Markdown(f"{badge(claim)}:") if claim["remark"] else badge(claim)
 
 
@@ -91,19 +91,24 @@ def anchor(heading: str) -> str:
 
 
 def vacuous_bounds(tables: Tables) -> list[tuple[str, str]]:
-    """For each setting, the bounds that none of its horizons makes informative."""
+    """Pairs of a setting and the names of the bounds that say nothing in it.
+
+    Such a bound was no better than the trivial one at any horizon that was run.
+    """
     horizons = tables.table("horizons")
-    return [
-        (
-            rows["setting"].iloc[0],
-            ", ".join(rows["algorithm"].map(algorithm_name) + "'s " + rows["bound"]),
-        )
-        for rows in groups(horizons[horizons["measured_from"].isna()], ["setting"])
-    ]
+    vacuous = horizons[horizons["measured_from"].isna()]
+    found = []
+    for rows in groups(vacuous, ["setting"]):
+        names = rows["algorithm"].map(algorithm_name) + "'s " + rows["bound"]
+        found.append((rows["setting"].iloc[0], ", ".join(names)))
+    return found
 
 
 def horizon_table(tables: Tables) -> Markdown | None:
-    """The horizon from which each bound is not vacuous, or None if no bound applies."""
+    """A table of the horizon from which each bound beats the trivial one; None if it is empty.
+
+    One column has the horizon measured in the runs, and one the horizon that the theory guarantees.
+    """
     rows = [
         [
             f"{algorithm_name(row['algorithm'])}, {row['bound']}",

@@ -40,9 +40,10 @@ class _Rank(NamedTuple):
 
 
 def choose(tuning: Tuning, output: str) -> None:
-    """Take the best mean of the measure among those within any budget. A tie goes to the first.
+    """Pick a tuned cell's best candidate, and write that `Choice` as JSON to `output`.
 
-    If none is within the budget, the cell plays the one that uses least, and is listed as over.
+    The best has the best mean of the measure among those within any budget, and a tie goes to the
+    first. If none is within the budget, it is the one that uses least.
     """
     tried = [_tried(trial, tuning) for trial in tuning["trials"]]
     is_log = "reward_per_pull" in tried[0]["runs"][0]
@@ -56,7 +57,7 @@ def choose(tuning: Tuning, output: str) -> None:
     values = tried[best]["values"]
     arguments = trial["arguments"].copy()
     arguments["tuned"] = list(values)
-    if key := trial["searched"]:
+    if key := trial["searched"]:  # the key that was adjusted until the runs met the budget
         arguments["options"] = arguments["options"] | {key: values[key]}
     if budget := tried[best]["budget"]:
         arguments["budget"] = budget
@@ -72,7 +73,10 @@ def choose(tuning: Tuning, output: str) -> None:
 
 
 def _tried(trial: Trial, tuning: Tuning) -> Tried:
-    """Read a candidate's trial runs."""
+    """Read what one candidate (a combination of tuned values) did on the tuning seeds.
+
+    If a key was searched for the value that meets a budget, the value found joins the candidate's.
+    """
     seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning["seeds"])
     stored = with_seeds(open_batches([*map(Path, trial["files"])]), seeds)
     values = dict(trial["values"])
@@ -86,14 +90,18 @@ def _tried(trial: Trial, tuning: Tuning) -> Tried:
 
 
 def _totals(stored: StoredRuns, place: int) -> dict[str, Any]:
-    """One run's stored columns, with the last value of each of its curves."""
+    """The final results of run number `place`: its stored columns, and where each curve ends."""
     totals = {name: float(curves[place, -1]) for name, curves in stored.curves.items()}
+    # An exchange is two messages.
     derived = {"exchanges": totals["messages"] / 2, "bits_sent": totals["bits"]}
     return totals | derived | stored.runs[place]
 
 
 def _rank(tried: Tried, measure: str, sign: int) -> _Rank:
-    """`sign` is 1 if less of the measure is better, and -1 if more is."""
+    """A candidate's sort key: how far it is over any budget, and then its mean of the measure.
+
+    `sign` is 1 if less of the measure is better, and -1 if more is.
+    """
     budget = tried["budget"]
     mean = fmean(run[measure] for run in tried["runs"])
     return _Rank(
@@ -103,7 +111,10 @@ def _rank(tried: Tried, measure: str, sign: int) -> _Rank:
 
 
 def _is_at_edge(value: Any, grid: list[Any]) -> bool:
-    """Whether it is the least or the most of the numbers tried. No grid can go below 0."""
+    """Whether a tuned value is the least or the most tried, so that a wider grid may do better.
+
+    0 is not an edge, as no grid can go below it.
+    """
     numbers = {
         each for each in grid if isinstance(each, int | float) and not isinstance(each, bool)
     }

@@ -27,7 +27,7 @@ def _inert(value: Any) -> Any:
 
 
 def _as_written(value: Any) -> Any:
-    """The value without the apostrophe that `_inert` added."""
+    """A CSV field without the apostrophe that was added to keep a spreadsheet from running it."""
     return value.removeprefix("'") if isinstance(value, str) and _FORMULA.match(value) else value
 
 

@@ -34,22 +34,23 @@ class _Planned(NamedTuple):
 
 
 def _planned(listed: Cell | TunedCell) -> _Planned:
-    """What the header of this cell's stored runs will say."""
-    cell = typical(listed)
+    """Predict the header of this cell's stored runs, so that it can be labelled before it runs."""
+    cell = typical(listed)  # for a tuned cell, one of its candidates
     size = expected_size(cell)
     played = {"environment": cell.scenario.environment.name} if cell.scenario else {}
     played |= {"data": cell.source.name} if cell.source else {}
+    sizes = {key: getattr(size, key) for key in MAIN_SETTING}
     options = cell.resolved.identifying
+    plugin_parameters = list(cell.resolved.parameters)
+    if cell.scenario:
+        plugin_parameters += cell.scenario.values.parameters
     budget = listed.budget if isinstance(listed, TunedCell) else None
     return _Planned(
         algorithm=cell.spec.name,
-        problem=played | {key: getattr(size, key) for key in MAIN_SETTING} | cell.problem,
+        problem=played | sizes | cell.problem,
         options=options,
         defaults=_defaults(cell),
-        own=[
-            *cell.resolved.parameters,
-            *(cell.scenario.values.parameters if cell.scenario else ()),
-        ],
+        own=plugin_parameters,
         tuned=listed.candidates[0].keys if isinstance(listed, TunedCell) else [],
         size=size,
         conditions=[name for name in cell.spec.condition_names if name in options],
@@ -58,7 +59,11 @@ def _planned(listed: Cell | TunedCell) -> _Planned:
 
 
 def _defaults(cell: Cell) -> dict[str, Any]:
-    """The default of each of the cell's options. On data, those not given count as defaults."""
+    """The default of each of the cell's options, so that its label can leave those out.
+
+    A generated problem (a `scenario`) has a known size. On data the size is only an estimate, so
+    any option that the study did not give counts as being at its default.
+    """
     if cell.scenario:
         usual = defaults_beside(cell.spec.keys, cell.scenario.size, cell.resolved.built_in)
     else:
@@ -68,7 +73,10 @@ def _defaults(cell: Cell) -> dict[str, Any]:
 
 
 def _stand_in_results(cell: Cell, metrics: Iterable[str]) -> dict[str, float]:
-    """1 for each measure that the cell will have, and a blank for the others."""
+    """Placeholder results for a cell that has not run: 1 for each mean and interval's end.
+
+    Regret is blank on a log, where it cannot be known.
+    """
     known = dict.fromkeys([*MEASURES, "bits_sent", *metrics], 1.0)
     if cell.source and cell.source.options.logged:
         known |= dict.fromkeys(LOG_MEASURES, 1.0) | {"regret": math.nan}
@@ -77,7 +85,10 @@ def _stand_in_results(cell: Cell, metrics: Iterable[str]) -> dict[str, float]:
 
 
 def planned_summary(experiment: ExpandedExperiment, metrics: Iterable[str]) -> pd.DataFrame:
-    """The experiment's rows of summary.csv, with 1 in place of every result."""
+    """The experiment's rows of summary.csv, with 1 in place of every result.
+
+    It lets a study's figures be checked before anything is simulated.
+    """
     headers: list[Any] = [_planned(listed) for listed in experiment.cells]
     cells, results = [], []
     for listed, header in zip(experiment.cells, headers, strict=True):
@@ -87,7 +98,12 @@ def planned_summary(experiment: ExpandedExperiment, metrics: Iterable[str]) -> p
         columns |= {"tuned_keys": " ".join(header.tuned)}
         if header.budget:
             columns |= {"budget": header.budget["limit"], "budget_unit": header.budget["unit"]}
-        cells.append({k: math.nan if v is None else rounded(v, 10) for k, v in columns.items()})
+        cells.append(
+            {
+                key: math.nan if value is None else rounded(value, 10)
+                for key, value in columns.items()
+            }
+        )
         results.append({"seeds": experiment.seeds} | _stand_in_results(typical(listed), metrics))
     parts = [pd.DataFrame(rows) for rows in (cells, series_columns(headers), results)]
     return with_series_columns(pd.concat(parts, axis=1), options_by_label([headers]))

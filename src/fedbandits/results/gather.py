@@ -29,9 +29,11 @@ def gather(
     bits_name: str = "bits",
     planned_source: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """Write the tables, reading one cell at a time, and return warnings.
+    """Write a study's tables into the folder `tables` from its stored runs, and return warnings.
 
-    A file's path ends in `<cell>/<code>/<batch>`, and a choice's in `<cell>/<code>`.
+    `files` are the runs' paths, which end in `<cell>/<code>/<batch>`. `choices` are the files that
+    tuning left, which end in `<cell>/<code>`. `compute` is where to record the CPU time and
+    versions. Cells are read one at a time, to save memory.
     """
     paths: dict[str, list[Path]] = defaultdict(list)
     for path in map(Path, files):
@@ -84,7 +86,8 @@ def _tables(
 
     A cell that two experiments list has a row for each.
     """
-    # A key at its legacy value gets a column only if some other cell changes it.
+    # A built-in key that older releases lacked gets a column only if some cell changes it.
+    # `header.own` names the parameters of plugins, which are not built in.
     changed_keys = {
         key
         for header in headers.values()

@@ -42,13 +42,18 @@ def groups(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[pd.DataFrame]:
 
 
 def series(table: pd.DataFrame, *along: str) -> Iterator[pd.DataFrame]:
-    """Groups of rows that differ only in the columns `along`, and in seed."""
+    """Split the rows into series: one method on one problem, as the columns `along` vary.
+
+    The rows of a series may also differ in seed.
+    """
     keys = [key for key in (*PROBLEM, *CONTENDER) if key not in along]
-    return groups(unnamed(table, *along), ["fixed_gap" if key == "gap" else key for key in keys])
+    # A default gap moves with the problem's size, so only one that the study fixed splits a series.
+    keys = ["fixed_gap" if key == "gap" else key for key in keys]
+    return groups(unnamed(table, *along), keys)
 
 
 def by_seed(runs: pd.DataFrame, along: str | list[str], measure: str) -> pd.DataFrame:
-    """A row a seed, and a column for each value of `along`, in rising order."""
+    """A table of the measure, with a row for each seed and a column for each value of `along`."""
     return runs.pivot_table(index="seed", columns=along, values=measure)
 
 

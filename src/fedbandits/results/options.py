@@ -21,63 +21,90 @@ _decoded = cache(json.loads)
 
 
 def options_of(row: Any, column: str = "method") -> dict[str, Any]:
-    """The options in which a row's method, or with `column` its task, departs from the defaults."""
+    """The options that a row sets to other than their defaults, such as `{"width": 0.3}`.
+
+    `column` is `method` for the algorithm's options, or `task` for the environment's or data set's.
+    """
     return dict(_decoded(row[f"{column}_options"]))
 
 
 def name_of(row: Any, column: str = "method") -> str:
-    """The algorithm, or for the task its environment or data set."""
+    """A row's algorithm if `column` is `method`; if it is `task`, its environment or data set."""
     if column == "method":
         return str(row["algorithm"])
     return str(row["data"] if pd.notna(row["data"]) else row["environment"])
 
 
 def has_look(key: str, value: Any) -> bool:
-    """Whether the value names a method by itself, as `guided` does."""
+    """Whether this value of a key has a line style of its own in figures, as `guided` does.
+
+    Such a value also names a method by itself, without its key.
+    """
     return key in KEYS and isinstance(value, str) and value in KEYS[key].looks
 
 
 def is_variant(key: str, value: Any) -> bool:
-    """Whether the option makes another method, and not another value of the same one."""
+    """Whether the option makes another method, and is not just a value to sweep, as a width is.
+
+    That is so of a component such as a rule, a named mode such as `guided`, and a switch that is
+    on.
+    """
     return key in PART_KEYS or has_look(key, value) or (key in KEYS and value is True)
 
 
 def _word(key: str, value: Any, is_plugins: bool) -> str:
-    """One option as a label spells it: `guided` or `width=0.3`. A plugin's always has its key."""
+    """One option as a label spells it: `width=0.3`, or for a built-in named mode just `guided`.
+
+    `is_plugins` says that the key is a plugin's parameter, which is never left out.
+    """
     if not is_plugins and has_look(key, value):
         return str(value)
-    return "regrouped" if key == "regroup" else f"{key}={rounded(value, 10)}".removesuffix(".0")
+    if key == "regroup":
+        return "regrouped"
+    return f"{key}={rounded(value, 10)}".removesuffix(".0")
 
 
 def label(name: str, options: Mapping[str, Any], of_plugins: Collection[str] = ()) -> str:
-    """Such as `async_fedsuplinucb guided ridge=noise`. `of_plugins` are plugins' parameters."""
+    """A name with its options, as the tables have it: `async_fedsuplinucb guided ridge=noise`.
+
+    `of_plugins` are the keys that are plugins' parameters.
+    """
     words = [_word(key, value, key in of_plugins) for key, value in options.items()]
-    return " ".join([name, *sorted(words, key=lambda word: "=" in word or word == "regrouped")])
+    words.sort(key=lambda word: "=" in word or word == "regrouped")  # modes such as `guided` first
+    return " ".join([name, *words])
 
 
 def recovered_options(row: Any, column: str = "method") -> dict[str, Any]:
-    """The options of a row's method or task, for a table that came without study.json.
+    """Work out the options behind a row's label, for a table that came without study.json.
 
-    They are the columns whose values the row's label spells, in the label's order.
+    The label is in `column`, and is such as `fedlinucb width=0.3`. Each of the row's values is
+    spelt as a label would spell it, and is an option if the label has that word.
     """
-    text, found = f"{row[column]} ", []
-    for key, value in row.items() if " " in row[column] else ():
+    if " " not in row[column]:  # a bare name
+        return {}
+    text = f"{row[column]} "
+    found = []  # each option's position in the label, key and value
+    for key, value in row.items():
         if key == column or pd.isna(value):
             continue
-        for each in (value, TUNED):
-            for word in {_word(key, each, is_plugins=False), _word(key, each, is_plugins=True)}:
-                if f" {word} " in text and (each is value or key != "regroup"):
-                    found.append((text.index(f" {word} "), key, each))
-    return {key: value for _, key, value in sorted(found, key=lambda each: each[0])}
+        # A tuned key has the chosen value in its column, but reads `key=tuned` in the label.
+        for spelt in (value,) if key == "regroup" else (value, TUNED):
+            for word in {_word(key, spelt, is_plugins=False), _word(key, spelt, is_plugins=True)}:
+                if f" {word} " in text:
+                    found.append((text.index(f" {word} "), key, spelt))
+    found.sort(key=lambda option: option[0])
+    return {key: value for _, key, value in found}
 
 
 def with_options(table: pd.DataFrame, stored: Mapping[str, Any]) -> pd.DataFrame:
-    """The table with the columns `task_options` and `method_options`.
+    """Add `method_options` and `task_options`: as JSON, the options behind each row's labels.
 
-    `stored` has each task's and method's options by its label, as study.json does.
+    `method` labels the algorithm, and `task` the environment or data set. `stored` has the options
+    by label, from study.json. Those that it lacks are worked out from the row.
     """
     for column in LABELS:
-        known, texts = stored.get(column, {}), {}
+        known = stored.get(column, {})
+        texts = {}
         for row in table.drop_duplicates(column).to_dict("records"):
             text = row[column]
             options = known[text] if text in known else recovered_options(row, column)
@@ -87,24 +114,27 @@ def with_options(table: pd.DataFrame, stored: Mapping[str, Any]) -> pd.DataFrame
 
 
 def relabelled(table: pd.DataFrame, column: str, changed: Mapping[str, Any]) -> pd.DataFrame:
-    """The table with some tasks or methods (as `column` says) renamed.
+    """The table with some labels in `column` (`method` or `task`) replaced, and their options too.
 
-    `changed` maps an old label to the new name and options.
+    `changed` maps an old label to a pair: the new name, and the new options.
     """
-    labels = {old: label(*new) for old, new in changed.items()}
-    texts = {old: json.dumps(options) for old, (_, options) in changed.items()}
-    old, options = table[column], f"{column}_options"
-    is_kept = ~old.isin(changed)
-    return table.assign(
-        **{
-            column: old.where(is_kept, old.map(labels)),
-            options: table[options].where(is_kept, old.map(texts)),
-        }
-    )
+    new_labels = {old: label(name, options) for old, (name, options) in changed.items()}
+    new_options = {old: json.dumps(options) for old, (_, options) in changed.items()}
+    old_labels = table[column]
+    options_column = f"{column}_options"
+    is_kept = ~old_labels.isin(changed)
+    columns = {
+        column: old_labels.where(is_kept, old_labels.map(new_labels)),
+        options_column: table[options_column].where(is_kept, old_labels.map(new_options)),
+    }
+    return table.assign(**columns)
 
 
 def unnamed(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
-    """The table with labels that do not name these keys, so that a sweep of them is one series."""
+    """The table with these keys taken out of its labels, so that a sweep of them is one line.
+
+    Without `width`, both `fedlinucb width=0.3` and `fedlinucb width=1` become `fedlinucb`.
+    """
     for column in LABELS:
         changed = {}
         for row in table.drop_duplicates(column).to_dict("records"):
@@ -122,7 +152,10 @@ def option_counts(cells: pd.DataFrame) -> pd.Series:
 
 
 def in_value_order(row: Any, column: str = "method") -> tuple[Any, ...]:
-    """A key for sorting: the plain method, then its variants, each with its values rising."""
+    """A key that sorts rows by name, then variants such as `lenient`, then rising values.
+
+    `column` is `method` to sort by the algorithm, or `task` by the environment or data set.
+    """
     options = options_of(row, column)
     variants = [(key, str(value)) for key, value in options.items() if is_variant(key, value)]
     values = [

@@ -91,7 +91,7 @@ def number(value: float, digits: int = 3) -> str:
     """A result for a reader: whole with separators from 100 up, or else to so many digits."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
-    if abs(value) >= 99.95:
+    if abs(value) >= 99.95:  # it rounds to 100 or more
         return f"{value:,.0f}"
     if abs(value) >= 99.5:  # with fewer digits it would read 1e+02
         digits = max(digits, 3)
@@ -100,7 +100,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def has_interval(value: float, low: float, high: float) -> bool:
     """Whether the interval has a width. It has none with one seed, or if no seed moves it."""
-    return high - low > 1e-9 * abs(value)
+    return high - low > 1e-9 * abs(value)  # anything narrower is rounding error
 
 
 def in_digits(value: float, low: float, high: float) -> list[str]:
@@ -145,6 +145,11 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def comma_joined(*phrases: str) -> str:
+    """The phrases with commas between them, leaving out any that is empty."""
+    return ", ".join(phrase for phrase in phrases if phrase)
+
+
 def exact(value: Any) -> str:
     """A value that the study set, with enough digits to tell it from its neighbours in a sweep."""
     if isinstance(value, str | bool):
@@ -166,7 +171,7 @@ def _value(row: Any, key: str) -> str:
     """A row's value of one key, in words."""
     if key == "method":
         return in_prose(row)
-    if key == "task":
+    if key == "task":  # the environment or data set, with its options
         words = [name_of(row, "task"), *option_words(options_of(row, "task"))]
         return ", ".join(words)
     if key == "arrival":
@@ -187,7 +192,7 @@ def algorithm_name(algorithm: str) -> str:
 
 
 def option_word(key: str, value: Any) -> str:
-    """Such as `lenient`, `personal`, `tuned width` or `width 0.3`."""
+    """One option in words for a reader, such as `lenient`, `tuned width` or `width 0.3`."""
     words = key.replace("_", " ")
     if value is None:
         return BLANKS.get(key, f"no {words}" if key in PART_KEYS else f"default {words}")
@@ -199,7 +204,7 @@ def option_word(key: str, value: Any) -> str:
         return _OPTIONS[key].format(exact(value))
     if isinstance(value, bool):
         return words if is_variant(key, value) else f"{words} {'on' if value else 'off'}"
-    if key in PART_KEYS or has_look(key, value):
+    if key in PART_KEYS or has_look(key, value):  # a component or a mode, whose name says enough
         return algorithm_name(value) if key == "rule" else str(value)
     return f"{words} {exact(value)}"
 
@@ -209,12 +214,12 @@ def option_words(options: Mapping[str, Any]) -> list[str]:
 
 
 def method_name(cell: Any) -> str:
-    """For a legend or a table: `FedLinUCB, personal, width 0.3`."""
+    """A cell's method, for a legend or a table: `FedLinUCB, personal, width 0.3`."""
     return ", ".join([algorithm_name(cell["algorithm"]), *option_words(options_of(cell))])
 
 
 def in_prose(cell: Any) -> str:
-    """For a sentence: `personal FedLinUCB with width 0.3`."""
+    """A cell's method, for a sentence: `personal FedLinUCB with width 0.3`."""
     adjectives, rest = [], []
     for key, value in options_of(cell).items():
         if is_variant(key, value) and key not in PART_KEYS:
@@ -229,7 +234,10 @@ def in_prose(cell: Any) -> str:
 
 
 def rate_words(cell: Any) -> str:
-    """Such as `threshold 0.1` or `8 batches`; or '' if it has neither, or its name says so."""
+    """What sets how often a cell communicates, in words: `threshold 0.1` or `8 batches`.
+
+    It is '' if the cell has neither, or if its method's name already gives the number of batches.
+    """
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"
     if pd.notna(cell.get("batches")) and options_of(cell).get("batches", TUNED) == TUNED:
@@ -245,4 +253,5 @@ def budget_words(cells: pd.DataFrame) -> str:
 
 def contender(cell: Any) -> str:
     """A cell's method and threshold, for a sentence: `FedLinUCB at threshold 0.1`."""
-    return " at ".join(filter(None, [in_prose(cell), rate_words(cell)]))
+    rate = rate_words(cell)
+    return f"{in_prose(cell)} at {rate}" if rate else in_prose(cell)

@@ -45,9 +45,8 @@ class Provenance:
                     f"{name}; delete this study's runs/ folder, and run the same command again"
                 )
         warnings = []
-        for path in sorted(
-            {path for path, was in self.inputs if changed({path: was}, planned_source)}
-        ):
+        edited = {path for path, digest in self.inputs if changed({path: digest}, planned_source)}
+        for path in sorted(edited):
             if path.endswith(".py"):
                 raise InputError(
                     f"{path} was edited while the study ran; run the same command again"
@@ -56,7 +55,8 @@ class Provenance:
                 f"Warning: {path}, which a plugin read, has changed since. Run it again."
             )
         for name, found in self.libraries.items():
-            if len(found | ({version(name)} if name in SIMULATING_LIBRARIES else set())) > 1:
+            installed = {version(name)} if name in SIMULATING_LIBRARIES else set()
+            if len(found | installed) > 1:
                 warnings.append(
                     f"Warning: stored runs were simulated with {name} "
                     f"{' and '.join(sorted(found))}, and this is {version(name)}. Delete the "
@@ -80,7 +80,11 @@ def commits() -> dict[str, str]:
 
 
 def _commit_of(folder: Path, tracked: str) -> str | None:
-    """None unless git tracks `tracked` there: an install may lie inside another's repository."""
+    """The git commit of a folder, with `-dirty` if it has changes.
+
+    It is None unless git tracks the path `tracked` there, since an installed package may lie inside
+    some other project's repository.
+    """
 
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]

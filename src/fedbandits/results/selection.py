@@ -24,7 +24,10 @@ def _variants(row: Any) -> dict[str, Any]:
 
 
 def _is_at_default(row: Any, key: str, text: str) -> bool:
-    """Whether `text` is the word `default`, and the row leaves the option `key` at its default."""
+    """Whether a user's `key=text` says `key=default`, and the row leaves that option unset.
+
+    The problem's sizes, the arrival and the algorithm cannot be selected in this way.
+    """
     if text != DEFAULT or key not in row or key in (*PROBLEM, "arrival", "algorithm"):
         return False
     if key == "threshold":
@@ -34,7 +37,7 @@ def _is_at_default(row: Any, key: str, text: str) -> bool:
 
 def _selects(selector: str, row: Any) -> bool:
     """Whether a selector, such as `fedlinucb width=0.3`, is true of this row."""
-    words = []
+    words = []  # those left to check, once each `key=default` that holds is dropped
     for word in selector.split():
         key, _, text = word.partition("=")
         if not _is_at_default(row, key, text):
@@ -50,10 +53,10 @@ def selector_of(cell: Any) -> str:
 
 
 def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.DataFrame:
-    """The cells of an algorithm that have the selector's values, and any values of other keys.
+    """The cells that a selector such as `fedlinucb width=0.3` matches.
 
-    Variants that the selector does not name, such as `lenient`, are left out if the plain
-    method is there.
+    Variants that it does not name, such as `lenient`, are left out if the plain method is there. If
+    none matches, the error names the argument `flag`.
     """
     rows = cells.to_dict("records")
     found = cells[[_selects(selector, row) for row in rows]]
@@ -74,7 +77,7 @@ def restricted(cells: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
 
     A cell that does not take a key is kept.
     """
-    keys = cells.columns[: list(cells).index("seeds")]
+    keys = cells.columns[: list(cells).index("seeds")]  # the columns after these are results
     for key, given in where.items():
         if key not in cells:
             raise InputError(f"where: {unknown('key', key, keys)}")
@@ -97,10 +100,11 @@ def _has_value(cells: pd.DataFrame, key: str, value: Any) -> pd.Series:
 
 
 def picked(cells: pd.DataFrame, methods: Methods) -> pd.DataFrame:
-    """The cells of these methods, in their order, with two more columns.
+    """The cells of the methods that a user lists, in that order, with two more columns.
 
-    `pick` is the place of the selector that took the cell, and `given_label` is the user's label
-    for it. A cell that several selectors match goes to the one that matches the fewest.
+    `methods` are selectors such as `fedlinucb width=0.3`, or a dict from each to a label. `pick` is
+    the place in that list of the selector that took the cell, and `given_label` is its label. A
+    cell that several selectors match goes to the one that matches the fewest.
     """
     labels = methods if isinstance(methods, Mapping) else dict.fromkeys(as_list(methods), "")
     if not labels:

@@ -13,7 +13,7 @@ from fedbandits.results.options import (
     relabelled,
     unnamed,
 )
-from fedbandits.results.phrases import BLANKS, describe, number, varying
+from fedbandits.results.phrases import BLANKS, comma_joined, describe, number, varying
 from fedbandits.study.selecting import TUNED
 
 # These set how often a method communicates. No method has both.
@@ -23,9 +23,10 @@ TASK_NAMES = ("environment", "data")
 
 
 def along_rate(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells from the most communication to the least, with no `batches` in their labels.
+    """Sort the cells from the most communication to the least, to draw each method as one line.
 
-    Each method is then one series, whether it sweeps a threshold or a number of batches.
+    A threshold or a number of batches sets how often a method communicates. Labels never have a
+    fixed threshold, and here `batches` is taken out of them too, unless it was tuned.
     """
     order = {"threshold": True}  # whether each is sorted rising
     if "batches" in cells and pd.api.types.is_numeric_dtype(cells["batches"]):
@@ -36,7 +37,7 @@ def along_rate(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def swept_rates(cells: pd.DataFrame) -> list[str]:
-    """Those of `RATES` of which some method has several values on one problem."""
+    """Which of `threshold` and `batches` some method has several values of, on one problem."""
     by_series = along_rate(cells).groupby(["method", *PROBLEM], dropna=False)
     columns = {"threshold": "fixed_threshold", "batches": "batches"}
     return [
@@ -65,7 +66,7 @@ def swept_options(cells: pd.DataFrame) -> dict[str, int]:
 
 
 def swept_sizes(cells: pd.DataFrame) -> dict[str, int]:
-    """The sizes that are swept, each with the most values that it has on one task."""
+    """The swept sizes, such as `dim`, each with the most values that it has in one environment."""
     alike = cells.groupby(["algorithm", "task"])
     counts = {key: int(alike[key].nunique().max()) for key in SIZES}
     return {key: count for key, count in counts.items() if count > 1}
@@ -102,20 +103,22 @@ def swept_key(cells: pd.DataFrame, otherwise: str = "horizon") -> str:
 
 
 def along(cells: pd.DataFrame, key: str) -> pd.DataFrame:
-    """The cells with labels that leave out the key, so that each method is one series along it.
+    """Relabel the cells without `key`, so that each method is one line in a plot against it.
 
-    Where a method also has cells that leave the key blank, as without privacy, those form another.
+    Options that are swept in step with the key leave the labels too. If a method also has cells
+    that leave the key blank, such as those without privacy, they get a label of their own.
     """
     merged = unnamed(cells, key, *_moving_with(cells, key))
+    # Where a blank has a meaning, such as `no privacy`, all of an algorithm's cells are compared.
     family = ["algorithm"] if key in BLANKS else list(LABELS)
     has_values = merged.groupby(family)[key].transform("count") > 0
     is_blank = merged[key].isna() & has_values
     blank = merged[is_blank]
-    marked = {
+    blank_labels = {
         row["method"]: (row["algorithm"], options_of(row) | {key: None})
         for row in blank.to_dict("records")
     }
-    return pd.concat([merged[~is_blank], relabelled(blank, "method", marked)])
+    return pd.concat([merged[~is_blank], relabelled(blank, "method", blank_labels)])
 
 
 def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
@@ -137,13 +140,17 @@ def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
 
 
 def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
-    """The columns that tell problems apart when `key` is swept, without those that move with it."""
-    others = ["fixed_gap" if each == "gap" else each for each in PROBLEM if each != key]
+    """The columns by which to split cells into panels, one for each problem, when `key` is swept.
+
+    A column that has only one value at each value of `key` moves with it, and so splits nothing.
+    """
+    others = ["fixed_gap" if column == "gap" else column for column in PROBLEM if column != key]
     if key is None or key in RATES:
         return others
-    most = cells.groupby(key, dropna=False)[others].nunique(dropna=False).max()
+    most_values = cells.groupby(key, dropna=False)[others].nunique(dropna=False).max()
+    # Environments and data sets (`task`) always get their own panels, unless they are the sweep.
     always = [] if key in TASK_NAMES else ["task"]
-    return [each for each in others if each in always or most[each] > 1]
+    return [column for column in others if column in always or most_values[column] > 1]
 
 
 def client_sweeps(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -154,5 +161,6 @@ def client_sweeps(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         for sweep in groups(cells, [fixed, *others]):
             if sweep["clients"].nunique() > 1:
                 first: Any = sweep.iloc[0]
-                parts = f"{number(first[fixed])} {words}", describe(first, varying(cells, others))
-                yield ", ".join(filter(None, parts)), sweep
+                title = f"{number(first[fixed])} {words}"
+                problem = describe(first, varying(cells, others))
+                yield comma_joined(title, problem), sweep

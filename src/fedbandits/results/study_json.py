@@ -16,7 +16,11 @@ from fedbandits.study.outline import Outline, Simulation
 
 
 def study_json(study: Outline, headers: Mapping[str, Header], choices: Mapping[str, Path]) -> str:
-    """The file's text. `headers` and `choices` are by cell, and only tuned cells have a choice."""
+    """The text of study.json, which describes a study's experiments and how each cell was played.
+
+    `headers` has each cell's stored header, and `choices` the file of each tuned cell's chosen
+    values.
+    """
     experiments = study["experiments"]
     described: dict[str, Any] = {key: value for key, value in study.items() if key != "cells"}
     described["experiments"] = [{**each, "cells": len(each["cells"])} for each in experiments]
@@ -34,7 +38,7 @@ def study_json(study: Outline, headers: Mapping[str, Header], choices: Mapping[s
 
 
 def _data_descriptions(headers: Mapping[str, Header]) -> list[str]:
-    """One for each data set, with every note on how it was played."""
+    """A description of each data set, which has every distinct line of its cells' descriptions."""
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     for header in headers.values():
         if "data" in header.problem:
@@ -58,6 +62,6 @@ def _as_played(planned: Simulation, choice_file: Path | None) -> Simulation:
 
 
 def _relative(reference: Any) -> Any:
-    """A plugin's reference from the folder in which the study runs. Any other value is kept."""
+    """A reference to a plugin's file, relative to the current folder. Other values are kept."""
     is_file = isinstance(reference, str) and plugins.split_file(reference)
     return os.path.relpath(reference) if is_file else reference

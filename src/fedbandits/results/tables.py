@@ -23,26 +23,33 @@ ENDS = ("", "_mean", "_low", "_high")
 
 
 def with_bits(table: pd.DataFrame) -> pd.DataFrame:
-    """The measure as `bits_sent`, and as `bits` too unless a plugin's parameter has that name.
+    """The table with the count of bits sent under the name `bits_sent`, however it was stored.
 
-    A table that is older than the measure reads as having 64 bits a scalar.
+    It is also under `bits`, unless a plugin's parameter has that name. A table from before bits
+    were counted reads as having 64 bits a scalar.
     """
     if "bits_sent" in table or "bits_sent_mean" in table:
         return table
-    ends = [end for end in ENDS if f"scalars{end}" in table]
-    # The measure follows the scalars. A parameter of the same name would come before them.
-    after_scalars = list(table)[list(table).index(f"scalars{ends[-1]}") + 1 if ends else 0 :]
-    is_stored = any(f"bits{end}" in after_scalars for end in ends)
-    found = {
-        e: table[f"bits{e}"] if is_stored else SCALAR_BITS * table[f"scalars{e}"] for e in ends
-    }
-    names = ["bits_sent", *([] if "bits" in table and not is_stored else ["bits"])]
-    named = {f"{name}{e}": found[e] for name in names for e in ends}
-    return table.assign(**{name: column for name, column in named.items() if name not in table})
+    suffixes = [suffix for suffix in ENDS if f"scalars{suffix}" in table]  # such as `_mean`
+    # The count follows the scalars. A parameter of the same name would come before them.
+    columns = list(table)
+    start = columns.index(f"scalars{suffixes[-1]}") + 1 if suffixes else 0
+    is_stored = any(f"bits{suffix}" in columns[start:] for suffix in suffixes)
+    is_parameter = "bits" in table and not is_stored
+    added = {}
+    for name in ["bits_sent"] if is_parameter else ["bits_sent", "bits"]:
+        for suffix in suffixes:
+            bits = table[f"bits{suffix}"] if is_stored else SCALAR_BITS * table[f"scalars{suffix}"]
+            if name + suffix not in table:
+                added[name + suffix] = bits
+    return table.assign(**added)
 
 
 def measures_in(summary: pd.DataFrame) -> list[str]:
-    """The names of a summary's measures and metrics: those with intervals after `seeds`."""
+    """The names of a summary's measures and metrics, such as `regret`.
+
+    Results come after the column `seeds`, and each has a column that ends in `_low`.
+    """
     results = [str(name) for name in summary.columns[list(summary).index("seeds") :]]
     return [name.removesuffix("_low") for name in results if name.endswith("_low")]
 
@@ -50,12 +57,12 @@ def measures_in(summary: pd.DataFrame) -> list[str]:
 def with_series_columns(
     table: pd.DataFrame, options: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
-    """The table with the columns by which its rows are grouped into series.
+    """Add the columns by which figures and rankings group a table's rows.
 
     `fixed_threshold` and `fixed_gap` hold the values that the study fixed. They are blank where
-    tuning chose one, and at a default, which moves with the problem's size.
-    A key that is newer than the table, or that no cell changed, reads as its legacy value.
-    `options` are those of study.json.
+    tuning chose one, and at a default, which moves with the problem's size. A column that the table
+    lacks gets the value that held before its key existed. `options` has the options behind each
+    label, from study.json.
     """
     absent: dict[str, Any] = {"gap": math.nan, "data": math.nan, "tuned_keys": ""} | LEGACY
     absent |= {"budget": math.nan, "budget_unit": math.nan, "over_budget": False}
@@ -63,13 +70,15 @@ def with_series_columns(
         **{name: value for name, value in absent.items() if name not in table}
     )
     table = with_options(table, options or {})
-    problems = table[["environment", *Size._fields[:5]]].itertuples(index=False, name=None)
+    sizes = Size._fields[:5]  # the horizon, clients, dimension, arms and noise
+    problems = table[["environment", *sizes]].itertuples(index=False, name=None)
     default_gaps = [_default_gap(*problem) for problem in problems]
+    is_gap_fixed = (table["gap"] / default_gaps - 1).abs() > 1e-8  # beyond the tables' rounding
     is_tuned = table["tuned_keys"].astype(str).str.contains(r"\bthreshold\b")
     table = table.assign(
         over_budget=table["over_budget"].eq(True),
         fixed_threshold=table["threshold"].where(table["default_threshold"].eq(False) & ~is_tuned),
-        fixed_gap=table["gap"].where((table["gap"] / default_gaps - 1).abs() > 1e-8),
+        fixed_gap=table["gap"].where(is_gap_fixed),
     )
     return table.assign(**{old: table[new] for old, new in RENAMED_COLUMNS.items()})
 
@@ -127,7 +136,7 @@ class Tables:
 
     @property
     def _options(self) -> dict[str, Any]:
-        """The options behind each task's and method's label, if the folder has study.json."""
+        """The options behind each label, such as `fedlinucb width=0.3`, from any study.json."""
         return self.study.get("options", {}) if (self.folder / "study.json").exists() else {}
 
     def measure_of(self, experiment: str) -> Measure | None:
@@ -264,7 +273,7 @@ class Tables:
 
     @cached_property
     def bits_name(self) -> str:
-        """`bits`, or `bits_sent` if a plugin has a parameter named `bits`."""
+        """The column of bits sent: `bits`, or `bits_sent` if a plugin's parameter has that name."""
         return "bits" if "bits" in self.measures and "bits" not in self.summary else "bits_sent"
 
     @property

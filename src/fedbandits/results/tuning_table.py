@@ -18,7 +18,10 @@ _COLUMNS = [*_OF_CELL, "seed", "regret", "reward", "chosen", "at_edge"]
 
 
 def tuning_table(cells: pd.DataFrame, choices: Mapping[str, Path]) -> pd.DataFrame:
-    """`cells` has the summary's first columns, and `choices` the file of each tuned cell."""
+    """Build tuning.csv, which has a row for each candidate of each tuned cell on each seed.
+
+    `cells` has the columns that identify each cell, and `choices` the file that tuning left for it.
+    """
     rows = []
     for cell in cells[cells["cell"].isin(choices)].drop_duplicates("cell").to_dict("records"):
         choice: Choice = json.loads(choices[cell["cell"]].read_bytes())
@@ -56,7 +59,7 @@ def _rows(choice: Choice) -> Iterator[dict[str, Any]]:
 
 
 def _differ(chosen: Tried, runner_up: Tried, measure: str) -> bool:
-    """Whether their paired difference is beyond chance: that of the seeds, and of any rows."""
+    """Whether two candidates' paired difference is beyond the luck of the seeds and of any data."""
     folds = [_fold_sums(each) for each in (chosen, runner_up)]
     if measure in FOLDED_MEASURES and all(folds):
         difference = fold_interval(folds, measure)
@@ -67,7 +70,7 @@ def _differ(chosen: Tried, runner_up: Tried, measure: str) -> bool:
 
 
 def _fold_sums(tried: Tried) -> FoldSums:
-    """The candidate's sums by fold, which are empty unless it played data."""
+    """A candidate's results summed in each fold of a data set's rows; empty without data."""
     return {
         column.removeprefix("fold_"): np.array([run[column] for run in tried["runs"]])
         for column in FOLD_COLUMNS

@@ -46,7 +46,7 @@ def is_log(folds: FoldSums) -> bool:
 
 
 def measured(folds: FoldSums, measure: str) -> Floats:
-    """Each run's measure on all the rows."""
+    """Each run's measure on the whole data set, from its sums in each fold of the rows."""
     return _measure({name: sums.sum(axis=-1) for name, sums in folds.items()}, measure)
 
 
@@ -63,7 +63,10 @@ def without_each_fold(folds: FoldSums, measure: str) -> Floats:
 
 
 def _measure(sums: FoldSums, measure: str) -> Floats:
-    """One of `FOLDED_MEASURES`, from sums over some rows. A log's regret is unknown."""
+    """A measure such as `reward_per_pull`, from totals over some of a data set's rows.
+
+    `gain` is the reward per pull above random play's. A log has no total of regret, so that is NaN.
+    """
     per_pull = sums["reward"] / np.maximum(sums["pulls"], 1)
     if is_log(sums):
         at_random = sums["logged_reward"] / np.maximum(sums["rows"], 1)
