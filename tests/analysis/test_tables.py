@@ -11,11 +11,11 @@ from scipy import stats
 from studies import gather, simulate_all, tables_of
 
 import fedbandits as fb
+from fedbandits.registry.keys import MEASURES
 from fedbandits.results.csv_files import as_csv
 from fedbandits.results.grouping import series
 from fedbandits.results.labels import series_columns
 from fedbandits.results.rows import cell_columns, run_rows
-from fedbandits.results.tables import MEASURES
 from fedbandits.simulation.store import FORMAT, load_runs
 from fedbandits.study.plan import Plan
 
