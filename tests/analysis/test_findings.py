@@ -213,7 +213,8 @@ def test_a_cell_over_its_budget_is_listed_and_never_ranked_or_drawn(folder):
         "at most 40 exchanges": True,
     }
     assert "and not ranked: Gossip" in warnings_of(experiment(tables, "budget"))[0]
-    assert "Gossip, unable to meet the budget | unknown" in fb.table(folder, "budget")
+    assert "Gossip, unable to meet the budget | over budget" in fb.table(folder, "budget")
+    assert "& over budget &" in fb.table(folder, "budget", format="latex")
 
     with pytest.warns(UserWarning, match="unable to meet the budget: Gossip at 10"):
         (panel,) = fb.figure(folder, "budget", x="budget").axes
@@ -225,6 +226,25 @@ def test_a_cell_over_its_budget_is_listed_and_never_ranked_or_drawn(folder):
     gossip = cells.query("algorithm == 'Gossip' and budget == 40")
     points = gossip[["exchanges_mean", "regret_mean"]].to_numpy().tolist()
     assert lines["Gossip"].get_xydata().tolist() == points
+
+
+def test_the_line_names_the_budget_if_there_is_only_one(folder):
+    tables = fb.Tables(folder)
+    assert "Within" not in summary_line(experiment(tables, "budget"))
+    tables.summary = tables.summary.query("budget != 10")
+    line = summary_line(experiment(tables, "budget"))
+    assert line.startswith("Within 40 exchanges, least regret: ")
+
+
+def test_a_note_says_what_tune_by_asked_for(folder):
+    tuned = experiment(fb.Tables(folder), "tuned")
+    tuned.described["tune_by"] = "reward"
+    assert "Tuning optimised reward." in notes_of(tuned)
+
+
+def test_tables_without_findings_say_how_to_get_them(tmp_path):
+    with pytest.raises(fb.InputError, match=r"has no findings\.csv.*run the study again"):
+        _ = fb.Tables(tmp_path).findings
 
 
 def test_the_plan_accepts_a_figure_against_the_budget(here):
@@ -252,6 +272,7 @@ def test_a_report_has_a_row_for_each_experiment_and_judges_each_once(folder, tmp
     assert len(judged) == len(EXPERIMENTS)
     first_screen = report[: report.index("![")]
     assert all(f"| [{name}](#experiment-{name}) |" in first_screen for name in EXPERIMENTS)
+    assert first_screen.index("| [tuned]") < first_screen.index("**Warning on tuned.**")
     assert "abc123" in report
     page = (tmp_path / "report.html").read_text()
     contents = page[page.index("<nav") : page.index("</nav>")]
@@ -337,9 +358,12 @@ def test_data_without_folds_has_no_clear_winner_though_its_seeds_agree(here):
     datasets = {"sites": {"table": str(ROOT / "examples/events.csv")}}
     methods = {"data": "sites", "algorithm": ["fedlinucb", "random"]}
     tables = tables_of(small_study(methods, datasets=datasets, defaults={"noise_scale": 0.1}))
-    assert tables.table("findings")["is_clear"].item()
+    assert tables.findings["is_clear"].item()
+    assert "none is clearly best" not in fb.table(tables.folder, "e")
     runs = tables.table("runs")
     older = runs.drop(columns=runs.filter(like="fold_").columns)
     older.to_csv(tables.folder / "runs.csv", index=False)
     assert not findings_table(fb.Tables(tables.folder))["is_clear"].item()
+    for form in ("markdown", "latex"):
+        assert "none is clearly best" in fb.table(tables.folder, "e", format=form)
     assert "no interval for the chance of the data" in report_of(tables.folder, here / "copy")

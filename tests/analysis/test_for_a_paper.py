@@ -13,6 +13,8 @@ from scipy import stats
 from studies import tables_of
 
 import fedbandits as fb
+from fedbandits.figures.by_name import redraw
+from fedbandits.figures.output import save
 
 AWKWARD = r"50% a_b & $x^2 {#1} ~ \end <|>"
 WIDTHS = [0.03, 0.1, 0.3, 0.5, 1, 3]
@@ -67,6 +69,18 @@ def test_six_variants_differ_in_colour_and_in_marker(tables):
     *lines, _ = fb.figure(tables.folder, "e").axes[0].lines
     assert len({line.get_color() for line in lines}) == 6
     assert len({line.get_marker() for line in lines}) == 6
+
+
+def test_a_style_that_needs_a_missing_latex_is_refused(tables, tmp_path, monkeypatch):
+    style = tmp_path / "tex.mplstyle"
+    style.write_text("text.usetex: True")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(fb.InputError, match="style: cannot draw in this style: "):
+        fb.figure(tables.folder, "e", style=style)
+    drawn = redraw(tables.folder, "e", style)  # this one lays its text out only when it is saved
+    with pytest.raises(fb.InputError, match="style: cannot draw in this style: "):
+        save(drawn, tmp_path / "e.pdf")
+    assert not (tmp_path / "e.pdf").exists()
 
 
 def test_each_kind_of_file(tables, tmp_path):

@@ -75,7 +75,7 @@ def test_a_moving_default_does_not_split_a_series(sweep, along, count):
 def test_a_failed_confidence_event_is_only_recorded():
     tables = tables_of(small_study({"noise": 2, "noise_scale": 0.001}))
     assert not tables.runs["confidence_held"].any()
-    assert tables.table("claims")["claim"].tolist() == ["async-comm-bound"]
+    assert tables.table("claims")["claim"].tolist() == ["async-comm-bound", "layer-pulls-bound"]
 
 
 def truncate(path, _):

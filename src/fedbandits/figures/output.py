@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from fedbandits.errors import InputError, unknown
-from fedbandits.figures.style import STYLE
+from fedbandits.figures.style import STYLE, blaming_style
 from fedbandits.files import write_whole
 
 _DOTS_PER_INCH = 160
@@ -23,7 +23,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 def _rendered(figure: Figure, form: str, **options: Any) -> io.BytesIO:
     """The figure as a file of this form (pdf, svg or png), with no date or version in it."""
     content = io.BytesIO()
-    with style.context(["default", STYLE]):
+    with style.context(["default", STYLE]), blaming_style(getattr(figure, "user_parameters", {})):
         figure.savefig(content, format=form, metadata=_METADATA[form], **options)
     return content
 

@@ -72,8 +72,23 @@ def drawing_style(changes: Mapping[Any, Any] | None = None) -> Iterator[None]:
     ours, theirs = STYLE | dict(changes or {}), user_parameters()
     factor = theirs.get("font.size", ours["font.size"]) / ours["font.size"]
     scaled = {key: factor * ours[key] for key in _FONT_SIZES if key in ours}
-    with matplotlib.style.context(["default", ours | scaled | theirs]):
+    with matplotlib.style.context(["default", ours | scaled | theirs]), blaming_style(theirs):
         yield
+
+
+@contextmanager
+def blaming_style(parameters: Parameters) -> Iterator[None]:
+    """If a user's style sets any `parameters`, turn a failure to draw into an `InputError`.
+
+    A style may need what the machine lacks, as `text.usetex` needs LaTeX.
+    """
+    try:
+        yield
+    except (RuntimeError, OSError, ValueError) as error:
+        if not parameters or isinstance(error, InputError):
+            raise
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"style: cannot draw in this style: {cause}") from error
 
 
 def font_size(points: float, usual: float = STYLE["font.size"]) -> float:

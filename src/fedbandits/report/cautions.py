@@ -24,7 +24,7 @@ def warnings_of(experiment: Experiment) -> list[str]:
 
 def notes_of(experiment: Experiment) -> list[str]:
     """An experiment's lesser cautions, which the report shows only in its section."""
-    found = [_arrivals_differ(experiment), _unclear_choices(experiment)]
+    found = [_arrivals_differ(experiment), _aim_of_tuning(experiment), _unclear_choices(experiment)]
     if compares_default_widths(experiment):
         found.append("It compares methods at untuned default widths. Tuning may change the order.")
     return [note for note in found if note]
@@ -77,6 +77,14 @@ def _at_edge(experiment: Experiment) -> str | None:
         f"{len(at_edge)} of {len(experiment.choices)} tuned cells chose a value at the edge of its "
         f"grid ({listed(sorted(values))}). A wider grid may do better."
     )
+
+
+def _aim_of_tuning(experiment: Experiment) -> str | None:
+    """A note of what tuning optimised, if the study chose that with `tune_by`."""
+    name = experiment.described.get("tune_by")
+    if name is None or not experiment.choices:
+        return None
+    return f"Tuning optimised {experiment.tables.measure(name, experiment.name).noun}."
 
 
 def _unclear_choices(experiment: Experiment) -> str | None:

@@ -42,7 +42,7 @@ def _escaped_with_spaces(text: str) -> str:
 def _markdown_number(number: Number) -> str:
     """Such as `**12** (10 to 14)`."""
     if math.isnan(number.estimate.value):
-        return "unknown"
+        return number.if_blank
     value, *ends = in_digits(*number.estimate)
     shown = f"**{value}**" if number.is_best else value
     return markdown.Markdown(shown + (f" ({ends[0]} to {ends[1]})" if ends else ""))
@@ -53,7 +53,8 @@ def as_markdown(grid: Grid) -> str:
         [*map(_markdown_text, _texts(grid, row)), *map(_markdown_number, row.numbers)]
         for row in grid.rows
     ]
-    return markdown.table(map(_markdown_text, [*_text_headers(grid), *grid.measures]), rows) + "\n"
+    table = markdown.table(map(_markdown_text, [*_text_headers(grid), *grid.measures]), rows)
+    return f"{table}\n\n{grid.note}\n" if grid.note else f"{table}\n"
 
 
 def csv(grid: Grid) -> str:
@@ -63,7 +64,7 @@ def csv(grid: Grid) -> str:
     rows = []
     for row in grid.rows:
         fields: list[object] = [*_texts(grid, row)]
-        for estimate, is_best in row.numbers:
+        for estimate, is_best, _ in row.numbers:
             shown = estimate if has_interval(*estimate) else (estimate.value, math.nan, math.nan)
             fields += [*map(rounded, shown), is_best]
         rows.append(fields)

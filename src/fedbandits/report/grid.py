@@ -14,6 +14,7 @@ class Number(NamedTuple):
 
     estimate: Estimate
     is_best: bool = False
+    if_blank: str = "unknown"  # what to write if there is no value
 
 
 class Name(NamedTuple):
@@ -41,6 +42,7 @@ class Grid(NamedTuple):
 
     measures: list[str]  # the headers of the columns of numbers
     rows: list[Row]
+    note: str = ""  # a sentence to stand under the table
 
     @property
     def has_problems(self) -> bool:

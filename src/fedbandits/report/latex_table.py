@@ -34,6 +34,8 @@ def latex(grid: Grid) -> str:
     lines.append(r"\bottomrule")
     if shared:
         lines.append(_across(_text(f"All with {', '.join(shared)}."), len(headers)))
+    if grid.note:
+        lines.append(_across(_text(grid.note), len(headers)))
     return "\n".join([*lines, r"\end{tabular}}"]) + "\n"
 
 
@@ -81,7 +83,7 @@ def _number(cell: Number) -> str:
     """The mean, plus or minus half of its interval, which is symmetric."""
     mean, low, high = cell.estimate
     if math.isnan(mean):
-        return "unknown"
+        return cell.if_blank
     digits, *ends = in_digits(mean, low, high)
     shown = rf"\mathbf{{{_in_math(digits)}}}" if cell.is_best else _in_math(digits)
     return rf"${shown} \pm {_in_math(number((high - low) / 2, 2))}$" if ends else f"${shown}$"

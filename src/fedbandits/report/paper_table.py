@@ -21,6 +21,8 @@ from fedbandits.results.selection import Methods, as_list, matching, picked, res
 from fedbandits.results.tables import Tables
 from fedbandits.stats.intervals import Estimate
 
+_OVER_BUDGET = Number(UNKNOWN, if_blank="over budget")
+
 
 def table(
     results: str | Path,
@@ -88,6 +90,9 @@ def table(
         ranked = listed[listed["cell"].isin(setting.cells["cell"])]
         over_budget = listed[listed["cell"].isin(setting.over_budget["cell"])]
         best_means = [_mean_in_bold(ranked, judge, measure) for measure in shown]
+        for measure, best in zip(shown, best_means, strict=True):
+            if best is None and ranked[measure.mean].count() > 1:
+                grid = grid._replace(note="Where no mean is bold, none is clearly best.")
         for cell in ranked.to_dict("records"):
             numbers = [
                 Number(_estimate(cell, measure), cell[measure.mean] == best)
@@ -99,8 +104,11 @@ def table(
             grid.rows.append(Row(setting.title, _row_name(cell, ranked, math), numbers))
         for cell in over_budget.to_dict("records"):
             method, details = _row_name(cell, over_budget, math)
-            numbers = [Number(_estimate(cell, m) if m.name in COSTS else UNKNOWN) for m in shown]
-            numbers += [Number(UNKNOWN)] if reference else []
+            numbers = [
+                Number(_estimate(cell, measure)) if measure.name in COSTS else _OVER_BUDGET
+                for measure in shown
+            ]
+            numbers += [_OVER_BUDGET] if reference else []
             name = Name(method, [*details, "unable to meet the budget"])
             grid.rows.append(Row(setting.title, name, numbers))
     if reference:

@@ -11,7 +11,7 @@ from fedbandits.analysis.settings import has_budget
 from fedbandits.report.experiment import Experiment, Range
 from fedbandits.results.grouping import audited
 from fedbandits.results.measures import Measure
-from fedbandits.results.phrases import capitalised, listed, number, span
+from fedbandits.results.phrases import capitalised, exact, listed, number, span
 from fedbandits.results.subjects import ALONE
 
 _MOST_SETTINGS = 6  # that are named; more are counted
@@ -45,6 +45,15 @@ def _best_of(measure: Measure) -> str:
     return f"{'highest' if measure.more_is_better else 'lowest'} {noun}"
 
 
+def _opening(experiment: Experiment, best_of: str) -> str:
+    """Start a sentence with words such as `least regret`, after the budget if there is just one."""
+    budgets = experiment.cells.dropna(subset="budget_unit")
+    if budgets["budget"].nunique() != 1:
+        return capitalised(best_of)
+    first = budgets.iloc[0]
+    return f"Within {exact(first['budget'])} {first['budget_unit']}, {best_of}"
+
+
 def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
     """A sentence on the best method and the runner-up, with their means and communication."""
     measure, cost, ranking = result.measure, experiment.cost, result.ranking
@@ -56,7 +65,7 @@ def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
 
     best, runner_up = ranking.rivals[:2]
     where = f" for {result.title}" if len(experiment.results) > 1 else ""
-    line = f"{capitalised(_best_of(measure))}{where}: {with_results(best)}, "
+    line = f"{_opening(experiment, _best_of(measure))}{where}: {with_results(best)}, "
     if ranking.is_clear:
         line += f"clearly ahead of {with_results(runner_up)}."
     else:
@@ -97,10 +106,10 @@ def _across_settings(experiment: Experiment, results: list[SettingResult]) -> st
     if is_never_clear:
         doubts = {result.ranking.doubt for result in results}
         reason = "" if len(doubts) > 1 or WITHIN_CHANCE in doubts else f", as {doubts.pop()}"
-        means = f"{capitalised(measures)} on average: {'; '.join(outcomes)}."
+        means = f"{_opening(experiment, measures)} on average: {'; '.join(outcomes)}."
         return f"No method is clearly best in any setting{reason}. {means}"
     outcomes += [f"no clear best {where(unclear)}"] if unclear else []
-    return f"{capitalised(measures)}: {'; '.join(outcomes)}."
+    return f"{_opening(experiment, measures)}: {'; '.join(outcomes)}."
 
 
 def _without_shared_words(titles: list[str]) -> list[str]:

@@ -107,6 +107,8 @@ class Tables:
         A row for each cell of each experiment, with each measure's mean and 95% interval.
     runs : DataFrame
         A row for each seed of each of those cells.
+    findings : DataFrame
+        A row for each setting, with its best method, the runner-up, and whether the lead is clear.
     distinct_runs : DataFrame
         Each run once, however many experiments list it.
     measures : list of str
@@ -195,6 +197,15 @@ class Tables:
     @cached_property
     def summary(self) -> pd.DataFrame:
         return with_series_columns(self.table("summary"), self._options)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        if not (self.folder / "findings.csv").exists():
+            raise InputError(
+                f"{self.folder} has no findings.csv, which earlier releases did not write; "
+                "run the study again to add it"
+            )
+        return self.table("findings")
 
     def table(self, name: str) -> pd.DataFrame:
         """Read one of the CSV files.
