@@ -112,8 +112,9 @@ class Decisions(Features):
     def expected_pulls_in(self, rows: NDArray[np.int64] | slice) -> float:
         """How many of these rows of a log are expected to count as pulls in a replay.
 
-        The number is the same for every learner, unless `min_propensity` has raised `p_min`. It is
-        then the number for random play.
+        A row counts if it is kept, with chance `min(1, p_min / propensity)`, and the learner picks
+        its arm. The number is the same for every learner, unless `min_propensity` has raised
+        `p_min` above the least propensity. It is then the number for random play.
         """
         assert self.propensities is not None
         propensities = self.propensities[rows]

@@ -12,6 +12,6 @@ def numeric_copy(name: str, value: object) -> Any:
         array = np.array(value, order="C")
     except (TypeError, ValueError):
         array = None
-    if array is None or array.dtype.kind not in "biufc":
+    if array is None or array.dtype.kind not in "biufc":  # truth values, or any kind of number
         raise MessageError(f"{name} must be a number or an array of numbers, not {value!r:.60}")
     return array if array.ndim else array.item()

@@ -215,7 +215,7 @@ class _CustomParty(Party):
         message.check_bits()
 
     def _receive(self, message: Message) -> list[Message]:
-        """The user's hook gets a copy, since it may keep the arrays or write to them."""
+        """Pass the user's `on_<kind>` a copy of the message, as it may keep or change it."""
         return self._dispatch_received(message.changed())
 
     def _dispatch_received(self, message: Message) -> list[Message]:

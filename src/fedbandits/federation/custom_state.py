@@ -88,7 +88,12 @@ def refuse_views(owner: object) -> None:
 
 
 def _load(owner: Any, setting: Setting, state: dict[str, Any], skip: tuple[str, ...]) -> None:
-    """Restore an object's saved attributes, call its `load_own_state`, and restore its stream."""
+    """Restore a user's object, and its random stream, from the `state` that `users_state` gave.
+
+    `values` are the attributes that were saved as they are. `aliases` are those that referred to
+    the same object as another. `converted` is what the user's `own_state()` returned, if it has
+    one.
+    """
     if "converted" not in state:  # the state is complete, so any other attribute is out of date
         for name in vars(owner).keys() - {*skip}:
             delattr(owner, name)
@@ -101,7 +106,11 @@ def _load(owner: Any, setting: Setting, state: dict[str, Any], skip: tuple[str, 
 
 
 def _not_restored(owner: object, state: dict[str, Any]) -> Iterator[str]:
-    """The attributes that are missing after a load, or have other contents or another type."""
+    """The attributes that are missing after a load, or have other contents or another type.
+
+    The saved `state` has a digest of each attribute that could not be saved (`left_out`), and the
+    type's name of each that was saved as its base class (`types`).
+    """
     loaded = _attributes(owner)
     for name, digest in state.get("left_out", {}).items():  # format 1 has neither entry
         if name not in loaded or digest_of_contents(loaded[name]) != digest:
@@ -157,9 +166,13 @@ def _converted(owner: Any) -> dict[str, Any]:
 
 
 def _why_unsavable(value: Any, saved: dict[str, Any]) -> str | None:
-    """What `value` is, such as "a list", if it cannot be saved beside `saved`; otherwise None."""
+    """Words for an error, such as "a list", if this attribute cannot be saved; otherwise None.
+
+    Numbers, texts, plain arrays and `Ridge`s can be, but not an array that shares memory with one
+    already `saved`.
+    """
     is_array = isinstance(value, np.ndarray | np.generic) and type(value).__module__ == "numpy"
-    if is_array and value.dtype.kind in "biufcU":
+    if is_array and value.dtype.kind in "biufcU":  # truth values, numbers or text
         other = _sharing_memory(value, saved)
         return other and f"a view of {other}, and would come back as a copy"
     if value is None or isinstance(value, int | float | complex | str):

@@ -66,7 +66,11 @@ class Mailbox(HasRenamedAttributes):
             )
 
     def check_incoming(self, message: Message) -> None:
-        """Refuse a message unless it is for this party, from a peer, current, and not yet seen."""
+        """Refuse a message unless it is for this party, from a peer, current, and not yet seen.
+
+        A client's incarnation is a number that rises each time it rejoins after a restart. Only the
+        server accepts a higher one than it knows, which is how it learns of the restart.
+        """
         sender = message.sender
         if message.to != self.index:
             raise MessageError(
@@ -90,7 +94,10 @@ class Mailbox(HasRenamedAttributes):
             )
 
     def check_outgoing(self, message: Message) -> None:
-        """Refuse a message unless this party sent it, and does not know what became of it."""
+        """Refuse a report that a message was lost, unless this party sent it and its fate is open.
+
+        It must have been sent since the client last rejoined, which its `incarnation` shows.
+        """
         is_current = message.incarnation == self.incarnations.get(message.to, 0)
         if not is_current or not 0 <= message.number < self.sent.get(message.to, 0):
             raise MessageError(

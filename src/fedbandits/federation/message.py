@@ -93,7 +93,11 @@ class Message:
         life: int = 0,
         incarnation: int = 0,
     ) -> None:
-        """`layers`, `pulls`, `A` and `b` are a short way to write a built-in protocol's message."""
+        """Make a message. The class's docstring describes its fields.
+
+        `layers`, `pulls`, `A` and `b` are a short way to write a built-in protocol's header and
+        arrays. `life` is the released name of `incarnation`.
+        """
         self.federation = federation
         self.number = number
         self.kind = kind
@@ -245,7 +249,7 @@ class Message:
         return object.__new__, (Message,), _fields(self)
 
     def __setstate__(self, state: dict[str, Any] | list[Any]) -> None:
-        """A pickle from version 1.0.0 holds a list of the first ten arguments."""
+        """Restore a pickled message. Version 1.0.0 stored a list of arguments, and not a dict."""
         if isinstance(state, list):
             Message.__init__(self, *state)
         else:

@@ -116,7 +116,11 @@ class Network:
         return taken
 
     def _route(self, messages: Iterable[Message]) -> None:
-        """Deliver, delay or lose each message, and then each answer, until none is left."""
+        """Deliver, delay or lose each message, and then each answer, until none is left.
+
+        A signal is a message with no data, such as a request, and always arrives at once. What a
+        party sends in answer to a loss waits for the next pull, unless it is a signal.
+        """
         waiting = list(messages)
         for sent in waiting:  # answers join the list as it is walked
             recipient = self.parties[sent.to]
@@ -133,6 +137,7 @@ class Network:
                 waiting += recipient._dispatch_received(arrived)
             if len(waiting) > self.most_messages:
                 raise _endless(waiting)
+        # Delayed messages can multiply without end too, over many pulls.
         if len(self.on_the_way) + len(self.held_back) > 10 * self.most_messages:
             raise _endless([*self.held_back, *(message for _, message in self.on_the_way)])
 

@@ -235,7 +235,11 @@ class Party:
         """Refuse a message that this party cannot have sent."""
 
     def _register_incarnation(self, message: Message) -> None:
-        """If this is a client's first message since it rejoined, restart the link's numbering."""
+        """If this is a client's first message since it rejoined, restart the link's numbering.
+
+        Its `incarnation`, a number that rises at each rejoining, is then higher than the one on
+        record.
+        """
         if message.incarnation > self._mailbox.incarnations.get(message.sender, 0):
             self._mailbox.start_incarnation(message.sender, message.incarnation)
 

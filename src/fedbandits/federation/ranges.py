@@ -29,7 +29,7 @@ def add(ranges: Ranges, start: int, stop: int) -> None:
         start = min(start, touched_start)
         stop = max(stop, touched_stop)
     ranges.insert(place, (start, stop))
-    if len(ranges) > MAX_RANGES:
+    if len(ranges) > MAX_RANGES:  # bound the memory, by merging the two lowest ranges
         ranges[:2] = [(ranges[0][0], ranges[1][1])]
 
 

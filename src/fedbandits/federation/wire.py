@@ -78,12 +78,13 @@ def decode(data: bytes) -> dict[str, Any]:
 
 def _format_2(body: bytes) -> dict[str, Any]:
     """The arguments of a `Message`, from bytes in format 2 without their checksum."""
+    # Four bytes name the format, and four give the length of the head. The arrays follow the head.
     (length,) = _WORD.unpack_from(body, 4)
     head = _HEAD.validate_json(body[8 : 8 + length], strict=True)
     offset = 8 + length
     arrays = {}
     for name, (dtype, shape) in head.arrays.items():
-        is_half = name in head.symmetric
+        is_half = name in head.symmetric  # only the upper triangle was sent
         sent_shape = (*shape[:-2], shape[-1] * (shape[-1] + 1) // 2) if is_half else shape
         numbers = np.frombuffer(body, dtype, math.prod(sent_shape), offset).reshape(sent_shape)
         offset += numbers.nbytes

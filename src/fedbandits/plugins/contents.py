@@ -76,9 +76,10 @@ def without_claims(source: bytes) -> bytes:
 
 
 def changed(inputs: Mapping[str, str | None], frozen: Mapping[str, str]) -> list[str]:
-    """The files whose digests are no longer those in `inputs`.
+    """The paths in `inputs` whose files no longer have the digests recorded there.
 
-    A file that is in `frozen` is judged by its source there, and not by what is on disk.
+    `frozen` has plugins' source as it was when the study was planned. Those files are judged by
+    that source, and not by what is on disk.
     """
 
     def current_digest(path: str) -> str | None:

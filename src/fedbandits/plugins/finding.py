@@ -85,6 +85,7 @@ def _run_file(path: Path) -> types.ModuleType:
         source = tracking.source_of(path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    # The modules beside the file count too: editing one raises the folder's `generation`.
     neighbourhood = around(path.resolve().parent)
     neighbourhood.forget_if_edited()
     digest = hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]

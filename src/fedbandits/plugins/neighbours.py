@@ -44,7 +44,11 @@ class Neighbourhood:
         sys.modules.update(self.modules)
 
     def record_imports(self, paths_before: list[str], modules_before: int) -> None:
-        """Record what a call of the plugin's code has added to `sys.path` and `sys.modules`."""
+        """Record what a call of the plugin's code has added to `sys.path` and `sys.modules`.
+
+        Only modules from the plugin's own folders are kept, so that they can be set aside while
+        another folder's plugin runs. `modules_before` is how many were loaded before the call.
+        """
         added = [path for path in sys.path if path not in paths_before]
         self.paths = [*added, *self.paths]
         self._added_paths = [*added, *self._added_paths]

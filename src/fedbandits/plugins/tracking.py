@@ -97,7 +97,11 @@ def start(frozen: Mapping[str, str]) -> None:
 
 
 def inputs() -> dict[str, str | None]:
-    """The digest of each file on which the plugins' results depend, by its relative path."""
+    """The digest of each file on which the plugins' results depend, by its relative path.
+
+    Those are the files that they read and did not change. A file that they found absent and then
+    wrote once, as a default, counts with the content that they gave it.
+    """
     for path in _defaults - _outputs:
         _read[path] = _read[path] or digest_of_file(path)
     paths = _read.keys() - _outputs - _changed_by_plugins()
@@ -191,7 +195,10 @@ def _recording_absence(test: Callable[..., bool]) -> Callable[..., bool]:
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    """Record the file behind each event of Python's that opens or makes one."""
+    """Python's audit hook: record each file that a running plugin opens, imports or makes.
+
+    `caller` is the file of the plugin that is running, or None if none is.
+    """
     if caller is None:
         return
     mode = None
@@ -225,7 +232,11 @@ def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _record_write(path: str, is_appended: bool) -> None:
-    """Count a file as an output, unless the plugin is writing a default because it was absent."""
+    """Note that a plugin wrote this file, which makes it an output and not an input.
+
+    The exception is a file that the plugin found absent and writes for the first time. That is a
+    default, which the user may edit, so it stays an input.
+    """
     was_absent = path in _read and _read[path] is None
     if was_absent and not is_appended and path not in _defaults:
         _defaults.add(path)

@@ -52,6 +52,7 @@ def decision_feed(
         is_kept = uniforms * record.propensities[rows] < record.p_min(rows)
         horizon = max(1, round(record.expected_pulls_in(rows)))
         rows = rows[is_kept]
+        # Which rows will count is not known yet, so clients that take turns are assigned in play.
         in_turn = record.clients is None and (in_turn or playback.arrival == RECORDED)
         row_clients = np.full(len(rows), IN_TURN) if in_turn else row_clients[is_kept]
     # A log's round is any M pulls that count. With any data, the last round may be short.
@@ -82,7 +83,10 @@ def decision_feed(
 
 
 def _rows_in_share(record: Decisions, playback: Playback) -> tuple[Ints, str]:
-    """The rows to play, and a note on their share. Labelled rows with no time are shuffled."""
+    """The rows to play, and a note if they are only a share of the data, as when tuning.
+
+    Rows that are neither a log nor timed have no order of their own, so they are shuffled.
+    """
     count = len(record.arms)
     rows, note = playback.rows_in_share(count)
     is_unordered = record.rewards is None and not record.is_timed

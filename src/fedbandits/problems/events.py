@@ -74,6 +74,7 @@ def _batches(events: Events, order: Ints, side_info: SideInformation, size: int)
         rows: slice | Ints = slice(first_rows[0], first_rows[0] + offsets[-1])
         are_consecutive = (np.diff(chosen) == 1).all()
         if not are_consecutive:
+            # Each event's rows, one event after another.
             rows = np.repeat(first_rows - offsets[:-1], counts) + np.arange(offsets[-1])
         # A block owns its arrays, so that changing them cannot change the problem.
         contexts, rewards, means = (

@@ -172,17 +172,22 @@ def _environment(scenario: Scenario, seed: int) -> Environment:
     setting = _setting(scenario, seed, "contexts")
     component = scenario.environment
     values = scenario.values
-    if not component.is_declared:
+    if not component.is_declared:  # a plain class of the user's, which declares no keys
         return CheckedEnvironment(
             setting, component.cls, arguments_for(component, values.parameters)
         )
+    # A key that only sets another, as `rung` sets `gap`, is no argument of the class.
     keys = {key.name: values.built_in[key.name] for key in component.keys if not key.sets}
     environment: Environment = component.cls(setting, **keys)
     return environment
 
 
 def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
-    """Who pulls, and where rounds end, for `size` pulls at a time."""
+    """Who pulls, and where rounds end, for `size` pulls at a time.
+
+    The order of arrival is drawn in chunks of a fixed size and then cut up, so that it does not
+    depend on `size`.
+    """
     horizon = scenario.size.horizon
     chunks = (np.arange(start, min(start + _CHUNK, horizon)) for start in range(0, horizon, _CHUNK))
     fields = 2 if scenario.size.gives_rounds else 1
@@ -198,7 +203,10 @@ def _turns(scenario: Scenario, seed: int, size: int) -> Iterator[Turns]:
 
 
 def _cut_at(pulls: list[int], blocks: Iterator[Turns]) -> Iterator[Turns]:
-    """The same turns, cut so that a new block starts at each of these sorted pulls."""
+    """Split blocks of pulls further, so that a new block starts at each of these sorted `pulls`.
+
+    A block has each pull's client and, if known, whether it ends a round.
+    """
     start = 0
     for clients, ends_round in blocks:
         stop = start + len(clients)

@@ -68,7 +68,10 @@ class CellMaker:
         self.unused: dict[tuple[str, Any], tuple[Axis, str | None]] = {}
 
     def cells(self, cross: Cross, terms: TuningTerms) -> Iterator[Cell | TunedCell]:
-        """A cell for each combination of the swept values, at each budget."""
+        """A cell for each combination of one sweep's values, at each budget.
+
+        It is a tuned cell if tuning has something to choose, or if it communicates under a budget.
+        """
         seeds = self.study.tune_seeds
         for fixed in _combinations([axis for axis in cross.axes.values() if not axis.is_tuned]):
             candidates = self._candidates(cross, fixed, terms)
@@ -82,7 +85,12 @@ class CellMaker:
                 yield candidates[0].reported
 
     def _candidates(self, cross: Cross, fixed: Combination, terms: TuningTerms) -> list[Candidate]:
-        """A candidate for each combination of the values under `tune`, or one if there are none."""
+        """A candidate for each combination of the values under `tune`, or one if there are none.
+
+        `fixed` has the values of the sweep's other keys. On data, a candidate is tried on the early
+        rows and reported on the late ones. Under a budget, a key such as the threshold is searched
+        for, so any values listed for it are set aside.
+        """
         share = self.study.tune_share
         early, late = ({"to_share": share}, {"from_share": share}) if terms.is_split else ({}, {})
         candidates = []
@@ -109,19 +117,24 @@ class CellMaker:
         ]
 
     def _searched_key(self, place: str, chosen: Combination) -> str | None:
-        """The key that a budget searches for with these values, if there is one."""
+        """The key, such as `threshold`, that is adjusted to meet a budget; None if there is none.
+
+        `chosen` names the algorithm, and `place` is where the study file does so, for an error.
+        """
         with _naming(place):
             return searched_key(self._spec(chosen))
 
     def _spec(self, chosen: Combination) -> AlgorithmSpec:
-        """The algorithm that these values name, with any components that they replace."""
+        """The algorithm that these values name, with any rule or other component swapped in."""
         given = {a.name: value for a, value in chosen if not a.is_parameter and value is not None}
         return algorithm_spec(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
 
     def _cell(self, place: str, chosen: Combination, rows: Values) -> tuple[Cell, set[str]]:
-        """Make a cell, and return it with the names of the axes whose values it took.
+        """Make a cell from one value of each swept key, and return it with the keys that applied.
 
-        `rows` has `from_share` or `to_share`, if only a share of a data set is played.
+        Not every key applies to every algorithm, so this records which values were used, and why
+        others were not. `rows` has `from_share` or `to_share`, if only a share of a data set is
+        played.
         """
         chosen = [(axis, value) for axis, value in chosen if value is not None]
         with _naming(place):
@@ -137,7 +150,11 @@ class CellMaker:
         return cell, taken
 
     def _new_cell(self, chosen: Combination, rows: Values) -> tuple[Cell, set[str]]:
-        """Make a cell, and return it with the names that it takes whatever their values."""
+        """Make a cell from one value of each swept key, and give the keys that always apply.
+
+        Those are the keys that name its algorithm, components and problem, and its plugins'
+        parameters.
+        """
         given = {axis.name: value for axis, value in chosen if not axis.is_parameter}
         spec = self._spec(chosen)
         played = self._environment_or_data(given)

@@ -48,7 +48,11 @@ class Cell:
 
     @property
     def simulate_options(self) -> dict[str, Any]:
-        """Its `options`, with a reference in place of the name of each replaced component."""
+        """The cell's options for `simulate`, with where to find each swapped-in component.
+
+        `options` has only such a component's name. Here it has its reference, such as
+        `file.py:Class`.
+        """
         return self.options | {key: each.reference for key, each in self.spec.replaced.items()}
 
     @property
@@ -67,11 +71,15 @@ class Cell:
     @property
     def values(self) -> dict[str, Any]:
         """Every key's value, including those that its id leaves out."""
+        # An id leaves out the usual rule and protocol, and newer keys at their former values.
         legacy = self.scenario.values.legacy if self.scenario else {}
         return self.spec.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
 
     def takes(self, key: str, value: Any) -> bool:
-        """Whether the cell has this value, or takes the key to set another."""
+        """Whether a study's `key: value` applies to this cell.
+
+        It does if the cell has that value, or if the key sets another, as `rounds` sets `horizon`.
+        """
         return self.sets_by(key) or self.values.get(key) == value
 
     def sets_by(self, key: str) -> bool:
@@ -127,7 +135,10 @@ def make_cell(
 
 
 def _addressed_defaults(components: list[ComponentRef], given: Values) -> dict[str, Any]:
-    """The values of the parameters that go by `Class.name`, as their classes' defaults differ."""
+    """The values of plugins' parameters that must be named with their class, as `Class.name`.
+
+    That is so where two of the components have a parameter of one name, with different defaults.
+    """
     values = parameter_values(components, given)
     return {name: value for name, value in values.items() if "." in name}
 
@@ -135,7 +146,11 @@ def _addressed_defaults(components: list[ComponentRef], given: Values) -> dict[s
 def _without_parameters_of_others(
     given: Values, components: list[ComponentRef], others: list[ComponentRef]
 ) -> dict[str, Any]:
-    """Drop the parameters that only `others` declare, so none is taken for a key of that name."""
+    """The values `given`, less the parameters that `others` declare and `components` do not.
+
+    So an algorithm's parameter is never taken for the environment's key of the same name, or the
+    reverse.
+    """
     dropped = owners_by_name(others).keys() - owners_by_name(components).keys()
     return {name: value for name, value in given.items() if name not in dropped}
 
@@ -163,7 +178,7 @@ def _on_data(source: Source, given: Values) -> dict[str, Any]:
         problem["horizon"] = given["horizon"]
     if source.options.movielens:
         problem["arms"] = given.get("arms", MAIN_SETTING["arms"])
-    if source.shape.clients is None:
+    if source.shape.clients is None:  # the data names no clients, so its rows are dealt out
         problem["clients"] = given.get("clients", source.options.clients or DEALT_CLIENTS)
         if source.shape.has_labels and (skew := given.get("skew", source.options.skew)):
             problem["skew"] = skew

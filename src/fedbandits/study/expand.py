@@ -91,6 +91,7 @@ def _measure_of(experiment: Experiment, place: str) -> dict[str, Any] | None:
             f"{place}.measure: the figure {experiment.figure} has measures of its own; choose "
             f"one of {', '.join(_FIGURES_OF_ANY_MEASURE)}"
         )
+    # A reward is maximised, unless the study says that it wants the least.
     is_turned = experiment.maximise is False and experiment.measure in REWARDS
     return {
         "name": experiment.measure,
@@ -121,5 +122,6 @@ def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str
 
 def _is_numeric_option(axis: Axis) -> bool:
     """Whether the axis sweeps numbers for a plugin's parameter, or a key such as `width`."""
+    # `LEGACY` lists the keys that were added after the first release.
     is_option = axis.is_parameter or axis.name in LEGACY
     return is_option and all(type(value) in (int, float, type(None)) for value in axis.values)

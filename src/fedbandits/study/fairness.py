@@ -53,7 +53,10 @@ def refuse_clashing_parameters(parameters: Iterable[str]) -> None:
 
 
 def criterion_of(experiment: Experiment, place: str, is_tuned: bool) -> Criterion:
-    """What the experiment's `tune_by` asks for. `is_tuned` says whether it has a `tune`."""
+    """The measure that tuning optimises, and in which direction, from the experiment's `tune_by`.
+
+    `is_tuned` says whether it has a `tune`, and `place` is its key in the study file, for an error.
+    """
     if experiment.tune_by is None:
         return Criterion()
     if not is_tuned and experiment.changed:  # `--set` has fixed all that was tuned

@@ -167,6 +167,7 @@ def _describe(fault: Any) -> str:
     if fault["type"] == "extra_forbidden":
         message = unknown("key", path[-1], _model_at(path[:-1]).model_fields)
         return f"{_place(path[:-1])}: {message}" if path[:-1] else message
+    # A single value is read as a list of one, so a place in a list of values would mislead.
     if isinstance(path[-1], int) and path[-2] != "sweeps":
         path.pop()
     if fault["type"] == "missing":

@@ -20,6 +20,7 @@ def _is_true_of(cell: Mapping[Any, Any], word: str) -> bool:
     key, _, text = word.rpartition("=")
     if key:
         return has_value(cell, key, text)
+    # A key's `looks` are its values that name a method by themselves, as `lenient` does.
     has_look = any(text in each.looks and cell.get(name) == text for name, each in KEYS.items())
     return has_look or cell.get(text) is True
 

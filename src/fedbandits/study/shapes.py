@@ -60,7 +60,11 @@ def shape_of(path: Path | None, options: Dataset) -> Shape:
 
 
 def _guess_for_movielens(path: Path | None, options: Dataset) -> Shape:
-    """Estimate the shape from the size, because the release may not be downloaded yet."""
+    """Estimate the shape from the size, because the release may not be downloaded yet.
+
+    The factors are rough, since the result only sizes what jobs ask a cluster for: about a fifth of
+    the ratings become events, and a client has about four times `min_ratings`.
+    """
     if path is None:
         size = 3 * 10**6 if options.movielens in _SMALL_RELEASES else 10**9
     elif path.is_dir():

@@ -48,7 +48,11 @@ def crosses(study: Study, name: str) -> Iterator[Cross]:
 
 
 def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, Axis]:
-    """The inherited `axes`, with those that this level of the study file sets laid over them."""
+    """The keys of an outer level of the study file, overridden by those that `sweep` sets or tunes.
+
+    The levels are the defaults, an experiment, and one of its sweeps. An axis is a key with its
+    list of values, and `place` is where `sweep` stands in the file.
+    """
     keys = dict(sweep)
     given = {key: Axis(f"{place}.{key}", key, keys[key], False) for key in KEYS if keys[key]}
     for key, values in keys["parameters"].items():
@@ -85,6 +89,7 @@ def refuse_if_huge(crossed: dict[str, list[Cross]], study: Study) -> None:
         budgets = sum(map(len, (experiment.budget or {}).values())) or 1
         for _, axes in listed:
             count = math.prod(len(axis.values) for axis in axes.values())
+            # Only one candidate of each tuned cell is reported, but all of them are tried.
             reported = math.prod(len(axis.values) for axis in axes.values() if not axis.is_tuned)
             trials = count * study.tune_seeds if count > reported or experiment.budget else 0
             cells += count * budgets

@@ -32,7 +32,7 @@ class Candidate:
 
     @property
     def keys(self) -> list[str]:
-        """The keys whose values the study leaves to tuning."""
+        """The keys that tuning chooses: those under `tune`, and any adjusted to meet a budget."""
         return [*self.values, *filter(None, [self.searched])]
 
 
@@ -47,14 +47,17 @@ class TunedCell:
 
     @property
     def typical(self) -> Cell:
-        """The cell itself, or for a tuned cell its first candidate."""
+        """Its first candidate, which stands for it until tuning has chosen."""
         return self.candidates[0].reported
 
 
 def tuned_cell(
     candidates: list[Candidate], seeds: int, criterion: Criterion, budget: Budget | None = None
 ) -> TunedCell:
-    """The cell of these candidates, without repeats. Each is tried on so many `seeds`."""
+    """Make a tuned cell from its candidates, dropping any that repeat another.
+
+    Its id is a digest of all that decides the choice, including the number of tuning `seeds`.
+    """
     by_id = {each.reported.id: each for each in reversed(candidates)}  # the first of equals stays
     distinct = list(reversed(by_id.values()))
     identity: list[Any] = [[each.trial.id for each in distinct], seeds]

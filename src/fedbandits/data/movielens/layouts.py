@@ -103,6 +103,7 @@ def source_files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
     names = [Path(name) for layout in LAYOUTS for name in layout.files]
+    # The oldest release's files are `u.data` and `u.item`, so there the ending matters.
     patterns = {str(name) if name.stem == "u" else f"{name.stem}.*" for name in names}
     found = (source.glob(depth + pattern) for depth in ("", "*/") for pattern in patterns)
     return sorted(file for files in found for file in files if file.is_file())

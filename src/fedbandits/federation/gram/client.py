@@ -146,7 +146,11 @@ class GramClient(GramParty, Learner):
     def _update(
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None
     ) -> list[Message]:
-        """Algorithm 2, line 17: add the pull. Then test whether to communicate."""
+        """Add a pull to its layer's unsent statistics, and return any messages that it triggers.
+
+        This is line 17 of the paper's Algorithm 2. The gain is how much the unsent pulls raise `ln
+        det A`, and nothing is triggered while a download is awaited.
+        """
         # Scaling both `x` and the reward by the root of a weight gives the pull that weight.
         x, root_weight = self.chooser.weigh(
             self.view, decision.layer, decision.context, noise_level
@@ -187,7 +191,11 @@ class GramClient(GramParty, Learner):
         return []
 
     def upload(self, layers: Sequence[int]) -> Message:
-        """Line 2 of Algorithm 1: send `dA` and `db`, which start again from 0."""
+        """Write an upload of these layers' unsent statistics, `dA` and `db`, and reset them.
+
+        This is line 2 of Algorithm 1. The header's `spans` number the pulls in it, so that the
+        server can tell if one comes twice.
+        """
         pulls = tuple([self.statistics.unsent[s] for s in layers])
         numbers: list[int] = []
         for s, count in zip(layers, pulls, strict=True):
@@ -239,7 +247,11 @@ class GramClient(GramParty, Learner):
             self.require_positive_definite(message.A, message)
 
     def _check_lost(self, message: Message) -> None:
-        """Refuse a lost upload whose pulls this client never sent, or has taken back already."""
+        """Refuse a lost upload whose pulls this client never sent, or has taken back already.
+
+        Each layer's pulls are numbered. Those from `first_new` on were never uploaded, and those in
+        `returned` came back from an earlier loss.
+        """
         self.check_form(message)
         for s, start, stop in ranges_in(message):
             is_unsent = ranges.overlaps(self.returned.get(s, []), start, stop)
@@ -257,9 +269,10 @@ class GramClient(GramParty, Learner):
         return []
 
     def keep_for_next_upload(self, lost: Message) -> None:
-        """Put a lost upload's pulls back into `dA` and `db`."""
+        """Put a lost upload's pulls back into the unsent statistics, `dA` and `db`."""
         for place, s in enumerate(lost.layers):
-            # An eager client moved these pulls into its `A`, unless a download has replaced that.
+            # A client that decides from its unsent pulls too (one that is not lazy) moved these
+            # into its `A` when it uploaded them, unless a download has since replaced that `A`.
             is_in_A = not self.is_lazy and lost.number >= self.sent_before_newest[s]
             if pulls := lost.pulls[place]:
                 self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
@@ -276,7 +289,11 @@ class GramClient(GramParty, Learner):
             self.awaited = max(self.awaited - 1, 0)
 
     def _can_be_lost(self, message: Message) -> bool:
-        """Only a pushed download is lost by itself; an exchange is lost at its upload."""
+        """Whether a simulated network may lose a download to this client.
+
+        An upload and its answer are lost together, at the upload. So only a download that answers
+        no upload, which the server pushed, can be lost by itself.
+        """
         return not self.awaits_answers
 
     def _expect(self, message: Message) -> None:

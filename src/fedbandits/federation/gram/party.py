@@ -74,6 +74,7 @@ class GramParty(Party):
                 raise MessageError(f"A and b must be real and finite, and at most {_LARGEST:g}")
         if np.abs(A - A.transpose(0, 2, 1)).max(initial=0) > _rounding(A):
             raise MessageError("A must be symmetric")
+        # `spans` numbers the pulls in the message, as (layer, start, stop) triples.
         if len(message.header.get("spans", ())) % 3 or min(message.pulls, default=0) < 0:
             raise MessageError("the message's count of its pulls is damaged")
         message.check_bits()

@@ -64,7 +64,7 @@ class WithPersonal(Protocol):
 
 def _noise_variance(size: Size, values: Values) -> float:
     """The variance of a reward as the client sees it, after any scaling, and never quite 0."""
-    if values.get("weights") == "variance":
+    if values.get("weights") == "variance":  # each reward is then divided by its noise level
         return 1.0
     sigma = float(values.get("noise_scale", 0)) / size.reward_unit
     return max(sigma**2, 1 / size.horizon)
@@ -91,7 +91,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return self.posterior.view
 
     def _select(self, contexts: Floats) -> tuple[int, int]:
-        """Bring each layer's prior up to date, and then choose from the posterior."""
+        """Choose an arm from the client's own pulls, under a prior made from the other clients'.
+
+        A layer's prior (precision `L`, mean `m`) is first remade if a download has come, or if it
+        is time to choose again its spread: how far to distrust the others.
+        """
         if self.needs_spread or self.needs_prior:
             for layer in self.needs_spread | self.needs_prior:
                 self.spreads[layer], L, m = self._updated_prior(layer)
@@ -101,9 +105,10 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return super()._select(contexts)
 
     def estimate(self, layer: int) -> Floats:
-        """The posterior mean. A prior that is out of date is recomputed, but not stored.
+        """A layer's estimate of the model, from the client's pulls and a prior from the others'.
 
-        Storing it would fix the spread before the next download, and so change later decisions.
+        A prior that is out of date (precision `L`, mean `m`) is recomputed, but not stored: merely
+        reading the estimate must not change later decisions.
         """
         if layer not in self.needs_spread | self.needs_prior:
             return super().estimate(layer)
@@ -112,7 +117,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return np.linalg.solve(L + local[:-1], L @ m + local[-1])
 
     def add_pull(self, layer: int, x: Floats, reward: float) -> float:
-        """Add a pull to the posterior too, and choose the spread again when the pulls double."""
+        """Add a pull, both to the statistics to upload and to the posterior that decides.
+
+        Each time a layer's pulls double, its spread (how far to distrust the others) is chosen
+        again.
+        """
         self.posterior.add(layer, x, reward)
         pulls = self.posterior.unsent[layer]
         if pulls.bit_count() == 1:  # a power of 2
@@ -120,7 +129,10 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return super().add_pull(layer, x, reward)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
-        """Set the others' statistics `P` and `q` to the download minus the client's sent pulls."""
+        """Take a download, and work out the other clients' share of it, to make the prior from.
+
+        That share is the server's `A` and `b`, less all the pulls that this client has sent.
+        """
         super().adopt(layer, A, b)
         sent = self.posterior.unsent_sums(layer) - self.statistics.unsent_sums(layer)
         self.others[layer, :-1] = A - sent[:-1]
@@ -128,10 +140,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         self.needs_prior.add(layer)
 
     def _updated_prior(self, layer: int) -> tuple[float, Floats, Floats]:
-        """The spread `s`, and the precision `L` and mean `m` of the prior that it gives.
+        """The prior that the other clients' pulls give: its spread `s`, precision `L` and mean `m`.
 
-        `L = ((1 - s^2) P^-1 + s^2 I / lambda)^-1` and `m = sqrt(1 - s^2) P^-1 q`, where `P` and
-        `q` are the other clients' statistics.
+        The spread runs from 0, which trusts them fully, to 1, which ignores them. When it is due,
+        the one that best explains this client's rewards is chosen. With the others' statistics `P`
+        and `q`, `L = ((1 - s^2) P^-1 + s^2 I / lambda)^-1` and `m = sqrt(1 - s^2) P^-1 q`.
         """
         ridge = self.protocol.ridge
         eigenvalues, axes = np.linalg.eigh(self.others[layer, :-1])
@@ -151,7 +164,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         return spread, *prior(spread)
 
     def _evidence(self, layer: int, L: Floats, m: Floats) -> float:
-        """Twice the log-likelihood of the client's own rewards under a prior, less a constant."""
+        """Twice the log-likelihood of the client's own rewards under a prior, less a constant.
+
+        The prior has the precision `L` and the mean `m`. `local` is the client's Gram matrix, with
+        its sum of contexts times rewards as a last row.
+        """
         local = self.posterior.unsent_sums(layer)
         A = L + local[:-1]
         b = L @ m + local[-1]

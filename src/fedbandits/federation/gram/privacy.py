@@ -114,7 +114,11 @@ class PrivateClient(GramClient):
         return super().add_pull(layer, x, min(max(reward, -1.0), 1.0))
 
     def upload(self, layers: Sequence[int]) -> Message:
-        """Send every layer with noise, whichever were asked for, so that none stands out."""
+        """Send every layer with noise, whichever were asked for, so that none stands out.
+
+        Lost uploads go with it, with the noise that they had. The count of pulls is secret, so the
+        header counts and numbers the draws of noise instead.
+        """
         layers = range(self.protocol.layers)
         self._warn_if_mostly_clipped()
         draws = 1 + self.lost_draws
@@ -141,7 +145,10 @@ class PrivateClient(GramClient):
             )
 
     def _noise(self) -> Floats:
-        """Each layer's noise: `tau (Z + Z^T) / 2` for `dA`, stacked above `tau z` for `db`."""
+        """Gaussian noise for each layer: a symmetric matrix for `dA`, above a row for `db`.
+
+        Its scale, `tau`, is the least that gives the privacy asked for.
+        """
         # A real client does not use the seed, which the server knows. It makes a new generator
         # each time, so that no saved or copied client repeats its noise.
         rng = self.protocol.simulated_rng or np.random.default_rng()
@@ -197,7 +204,11 @@ class PrivateServer(GramServer):
         self.draws += upload.header["draws"][0]
 
     def statistics_to_send(self, layers: Sequence[int]) -> Floats:
-        """Raise the eigenvalues of `A` to at least `lambda`, and add `tau sqrt(2 d draws) I`."""
+        """These layers' noisy statistics, with each `A` made safely positive definite.
+
+        Noise can push its eigenvalues below the ridge. They are raised back to it, and then by `tau
+        sqrt(2 d draws)`, which is about the norm of `draws` noise matrices of scale `tau`.
+        """
         d = self.protocol.size.dim
         ridge = self.protocol.ridge
         stacked = super().statistics_to_send(layers)
@@ -209,7 +220,10 @@ class PrivateServer(GramServer):
         return stacked
 
     def is_sent_on(self, upload: Message) -> bool:
-        """Never: the noisy sums need not be positive definite, as downloads are repaired first."""
+        """Whether clients decide from the sums as this upload leaves them: never, under privacy.
+
+        Each download is made positive definite first, so the noisy sums need not be.
+        """
         return False
 
     def _check(self, message: Message) -> None:

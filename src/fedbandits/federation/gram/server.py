@@ -91,7 +91,11 @@ class GramServer(GramParty):
         return True
 
     def _check_effect(self, message: Message) -> None:
-        """Refuse an upload that repeats pulls, or would leave `A` not positive definite."""
+        """Refuse an upload that repeats pulls, or would leave `A` not positive definite.
+
+        A resend of the last upload is allowed. It replaces that upload, which is so left out of the
+        test.
+        """
         if message.kind != UPLOAD:
             return
         repeated = self._repeated_layers(message)
@@ -103,9 +107,11 @@ class GramServer(GramParty):
             self.require_positive_definite(A, message)
 
     def _repeated_layers(self, upload: Message) -> list[int]:
-        """The layers in which an upload repeats the last one, which was wrongly thought lost.
+        """The layers in which an upload resends its client's last one, wrongly thought lost.
 
-        Any other pull that comes a second time is refused.
+        Clients number their pulls, so the server can tell. Any other pull that comes twice is
+        refused. A client that has just rejoined (a new `incarnation`) starts afresh, and repeats
+        nothing.
         """
         if upload.incarnation != self._mailbox.incarnations.get(upload.sender, 0):
             return []

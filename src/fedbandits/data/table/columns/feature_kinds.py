@@ -70,7 +70,7 @@ def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> boo
     table was given with `rows` rows, so a run may have a hole for each row that was left out.
     """
     if _NAMES_A_ROW.fullmatch(header):
-        return len(np.unique(values)) >= 0.9 * len(values)
+        return len(np.unique(values)) >= 0.9 * len(values)  # a few may repeat, as times do
     if len(values) < FEW or not len(values) - 1 <= np.ptp(values) <= rows - 1:
         return False
     steps = np.diff(np.sort(values))
@@ -78,7 +78,11 @@ def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> boo
 
 
 def are_quantities(names: list[str]) -> bool:
-    """Whether these are many numbers that measure something, and do not just number classes."""
+    """Whether a label's distinct values look like measurements, such as doses, and not classes.
+
+    They do if they are many numbers, and either have fractions or lie too far apart to be a
+    numbering.
+    """
     if len(names) <= FEW or not all(map(is_number, names)):
         return False
     if not all(map(str.isdigit, (name.removesuffix(".0") for name in names))):

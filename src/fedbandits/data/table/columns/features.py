@@ -146,9 +146,11 @@ class FeatureReader:
         numbers = _side_by_side([feature.values for feature in self.numbers], rows, kind, order)
         indicators = _side_by_side([text.codes for text in self.texts], rows, np.uint16, order)
         sizes = np.array([len(text.counts) for text in self.texts], np.uint16)
+        # Each category has a 0-or-1 feature (an indicator). Number them across all the columns.
         first_indicators = np.cumsum(sizes, dtype=np.uint16) - sizes
         indicators += first_indicators
 
+        # An indicator's mean is its category's share of the rows.
         shares = np.concatenate([[], *(text.counts for text in self.texts)]) / rows
         means = [feature.mean for feature in self.numbers]
         deviations = [feature.deviation for feature in self.numbers]

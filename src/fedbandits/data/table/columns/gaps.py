@@ -31,6 +31,7 @@ def with_known_outcomes(table: Assignment) -> Assignment:
                 "If an empty cell means no reward, write 0 in it."
             )
         return known
+    # If no row has more than one arm's reward, the table is really a log.
     filled = reduce(pc.add, (pc.invert(gaps_in(column)).cast(pa.int32()) for column in columns))
     if pc.max(filled).as_py() == 1:
         raise InputError(f"{table.sheet.label}: {NEEDS_EVERY_REWARD}")
@@ -38,7 +39,11 @@ def with_known_outcomes(table: Assignment) -> Assignment:
 
 
 def under_gap_policy(table: Assignment, numeric: list[Column], missing: str) -> Assignment:
-    """Apply the `missing` option to the numeric features. Under `mean`, the gaps stay for now."""
+    """Deal with empty cells in the `numeric` features, as the option `missing` says.
+
+    `drop` leaves their rows out, and `refuse` raises. `mean` changes nothing here, as they are
+    filled later.
+    """
     if missing == "mean":
         return table
     gaps = {column.header: gaps_in(column) for column in numeric}

@@ -144,7 +144,11 @@ def _refuse_header_among_rows(sheet: Sheet) -> None:
 
 
 def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
-    """The use of each column that is required, or named in an option, by its position."""
+    """By position, the use of each column that is required or that an option names.
+
+    A use is a role such as `client`, or `feature` or `ignored`. A column that is missing, or has
+    two uses, is refused.
+    """
     wanted = [(role, options.header_of(role)) for role in options.columns]
     wanted += [(use, header) for use, header in options.required if use not in options.columns]
     for use, headers in (("feature", options.features), ("ignored", options.ignore)):

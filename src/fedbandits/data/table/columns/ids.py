@@ -86,7 +86,7 @@ def _distinct_ids(
 
 
 def _note_lookalikes(sheet: Sheet, column: Column, ids: pa.Array) -> None:
-    """Say so if the ids include both `Paris` and `paris` or `Paris.`, or `7` and `007` or `7.0`."""
+    """Add a note if two ids look like one mistyped: `Paris` and `paris`, or `7` and `007`."""
     plain = ids if pc.all(pc.string_is_ascii(ids)).as_py() else pc.utf8_normalize(ids, "NFKC")
     # Take out letter case, a final point with any zeros after it, and leading zeros.
     plain = pc.replace_substring_regex(pc.utf8_lower(plain), r"\.0*$", "")

@@ -45,7 +45,11 @@ def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArra
 
 
 def floor_warnings(log: Decisions) -> list[str]:
-    """A warning if `min_propensity` leaves out much of what random play would pull."""
+    """A warning if `min_propensity` is so high that a replay of the log is biased.
+
+    Rows below that floor count for less than they should. The warning comes if that costs random
+    play a large share of its pulls.
+    """
     assert log.propensities is not None
     if log.p_min() == log.propensities.min():
         return []
@@ -59,7 +63,11 @@ def floor_warnings(log: Decisions) -> list[str]:
 
 
 def describe_replay(log: Decisions) -> list[str]:
-    """Lines that say how many rows of a log will count, and what `min_propensity` changes."""
+    """Lines that say how many rows of a log will count, and what `min_propensity` changes.
+
+    A row counts as a pull only if the learner picks its logged arm. `p_min` is the least
+    propensity, or `min_propensity` if that is higher.
+    """
     assert log.propensities is not None
     rows = len(log.arms)
     smallest = log.propensities.min()

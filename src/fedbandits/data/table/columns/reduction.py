@@ -48,6 +48,8 @@ def _blocks(features: Features) -> Iterator[tuple[slice, NDArray[np.float64], sp
 
     The numbers are standardised. The indicators are scaled but not centred, so that they stay
     sparse.
+
+    An indicator is the 0-or-1 feature of one category of a text column.
     """
     rows, numeric = features.numbers.shape
     _, texts = features.indicators.shape

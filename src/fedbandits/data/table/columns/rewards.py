@@ -23,6 +23,7 @@ def read_rewards(
 ) -> NDArray[np.float64]:
     """Read a column of rewards or of their means. If the table holds costs, negate them."""
     values = read_numbers(sheet, column, decimal)
+    # Unlike `-values`, this turns a cost of 0 into 0.0, and not -0.0.
     return 0.0 - values if "cost" in options.columns else values
 
 

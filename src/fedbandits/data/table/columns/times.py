@@ -151,7 +151,10 @@ class _Dates:
         return bool(zoned[0].as_py())
 
     def _refuse_disagreement(self, readings: dict[str, NDArray[np.datetime64]]) -> None:
-        """Refuse dates if two formats, such as day first and month first, sort it differently."""
+        """Refuse dates if two formats, such as day first and month first, sort them differently.
+
+        `readings` has the times that each format gives.
+        """
         (form, times), *others = readings.items()
         for other_form, other_times in others:
             if (np.argsort(times, kind="stable") != np.argsort(other_times, kind="stable")).any():

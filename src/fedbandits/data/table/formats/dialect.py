@@ -88,6 +88,7 @@ def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
     # Titles and cells hold spaces too, so spaces separate columns only if the rows bear that out.
     candidates = _candidates_of_any_table(label, lines)
     top = _top_of_table(candidates, lines)
+    # These lines compete to be the header.
     rivals = [line for line in candidates if line.separator != SPACE or top.separator == SPACE]
     # The best line lacks the fewest columns. Ties go to the table's layout, and then to its top.
     best = min(rivals, key=lambda line: (len(absent(line)), line.layout != top.layout, line != top))
@@ -103,7 +104,11 @@ def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
 
 
 def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
-    """The table's first line: the first with the layout that most lines share."""
+    """The line at which the table starts, below any titles or comments.
+
+    `candidates` are the `lines` split by each possible separator. It is the first of them with the
+    separator and the number of fields that most lines share.
+    """
     rows = [line for line in candidates if not _is_title(line, lines)] or candidates
     counts = Counter(line.layout for line in rows)
     last_rows = {line.layout: line.headers for line in rows}
@@ -122,7 +127,7 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
 
 
 def _with_sparse_rows_above(first_row: Dialect, lines: list[str]) -> Dialect:
-    """The true first row of a table with no header, where rows with gaps were taken for titles."""
+    """Move the start of a headerless table up, over rows so empty that they looked like titles."""
     below = [first_row.headers, *_rows_below(first_row, lines)]
     for row in reversed(list(_candidates(lines[: first_row.title_lines], first_row.separator))):
         if not any(row.headers):

@@ -8,7 +8,10 @@ _ROWS_TO_SHOW_CATEGORIES = 10
 
 
 def reads_as_data(first: list[str], below: list[list[str]]) -> bool:
-    """Whether the cells of the first row are like those of the rows below it."""
+    """Whether a table's first row looks like the rows `below` it, and so is no header.
+
+    Words that come again in their columns suggest data, and so do numbers that could not be names.
+    """
     numbers = []
     words = 0
     recurring_words = 0
@@ -31,7 +34,11 @@ def reads_as_data(first: list[str], below: list[list[str]]) -> bool:
 
 
 def reads_as_names(first: list[str], below: list[list[str]]) -> bool:
-    """Whether the first row names the columns, as pandas does or in words that never recur."""
+    """Whether a table's first row is clearly a header, given the rows `below` it.
+
+    It is if it reads 0, 1, 2 and so on, as pandas writes, or if it is mostly words that never come
+    again, above columns of numbers or categories.
+    """
     if len(below) < _ROWS_TO_SHOW_CATEGORIES:
         return False
     if len(first) > 2 and first == [str(position) for position in range(len(first))]:
@@ -65,7 +72,11 @@ def _are_mostly_numbers(values: list[str]) -> bool:
 
 
 def _could_be_names(numbers: list[str], are_beside_words: bool) -> bool:
-    """Whether these numbers could name columns, as positions, years or wavelengths do."""
+    """Whether these numbers could name columns, as positions, years or wavelengths do.
+
+    They must be distinct. Beside words they must be whole or in order; alone, they must be whole,
+    and rise or count from 0.
+    """
     try:
         values = [float(number.replace(",", ".")) for number in numbers]
     except ValueError:

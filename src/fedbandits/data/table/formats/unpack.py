@@ -76,7 +76,7 @@ def unpacked(path: Path) -> Iterator[Content]:
         if decompress := _DECOMPRESSORS.get(packing):
             stream = stack.enter_context(decompress(file))
         head = stream.read(HEAD_BYTES)
-        if decompress:
+        if decompress:  # estimate the whole size from how far the first bytes expanded
             size = size * len(head) // file.tell()
         check_bytes(label, size)
         plain_path = path if stream is file and path.is_file() else None

@@ -72,10 +72,11 @@ def _count_warnings(arms: NDArray[np.int64]) -> list[str]:
 def _support_warnings(
     arms: NDArray[np.int64], arm_names: list[str], propensities: NDArray[np.float64]
 ) -> list[str]:
-    """Compare each arm's sum of 1 / propensity with its expectation, the number of rows.
+    """Warn of arms that a log pulled too seldom or too often for their stated propensities.
 
-    For one arm, a row's `p_min / propensity` (or 0, if another arm was pulled) lies in [0, 1] and
-    has mean `p_min`. An arm whose average is far from that gets a warning.
+    If the propensities are right, each arm's sum of 1 / propensity is near the number of rows. The
+    test scales those terms by the least propensity, `p_min`, so that they lie in [0, 1] and should
+    average `p_min`.
     """
     rows = len(arms)
     p_min = propensities.min()
@@ -143,6 +144,7 @@ def _feature_warnings(
 def _binned(values: NDArray[np.floating], bins: int) -> NDArray[np.intp]:
     """Each value's bin between quantiles. Values that tie at a quantile get a bin of their own."""
     edges = np.unique(np.quantile(values, np.arange(1, bins) / bins))
+    # The two searches differ only for a value on an edge, which so gets an odd number.
     return np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
 
 

@@ -116,7 +116,11 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
 
 
 def _with_replay_checked(log: Decisions, sheet: Sheet) -> Decisions:
-    """Note how many rows will count, and mark a log that its order or `min_propensity` biases."""
+    """The log, marked if its replay would mislead, with notes on that added to the sheet.
+
+    A replay misleads if the rows are sorted, or if `min_propensity` is too high. The notes also say
+    how many rows will count as pulls.
+    """
     assert log.rewards is not None
     assert log.propensities is not None
     # If the propensities are wrong, shuffling is no cure, and the tests of order mean nothing.
@@ -211,6 +215,7 @@ def _reduced(sheet: Sheet, features: Features, components: int | None) -> Featur
 
     result, share = reduced(features, components)
     sheet.notes.append(
+        # A width counts the constant 1 that leads each vector.
         f"Reduced {counted(features.width - 1, 'feature')} by PCA to "
         f"{counted(result.width - 1, 'component')}, with {share:.0%} of the variance."
     )

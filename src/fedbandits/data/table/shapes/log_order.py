@@ -46,7 +46,11 @@ def order_warning(
 def _previous_arm_predicts(
     arms: NDArray[np.int64], weights: NDArray[np.float64], chance: float
 ) -> bool:
-    """Whether a row repeats the arm before it far more often than by chance, or hardly ever."""
+    """Whether a row repeats the arm before it far more often than by chance, or hardly ever.
+
+    `weights` undo the logger's preferences, so that in a shuffled log the weighted share of repeats
+    is `chance`.
+    """
     repeats = np.mean(weights[1:] * (arms[1:] == arms[:-1]))
     if_sorted = weights.mean()
     most = chance + MANY_REPEATS * (if_sorted - chance)
@@ -55,7 +59,11 @@ def _previous_arm_predicts(
 
 
 def _place_predicts(arms: NDArray[np.int64], weights: NDArray[np.float64], chance: float) -> bool:
-    """Whether some arm is too rare or too common in one segment of the log."""
+    """Whether some arm is too rare or too common in one segment of the log.
+
+    `weights` undo the logger's preferences, so that in a shuffled log each arm's weighted share of
+    any segment is `chance`.
+    """
     arm_count = int(arms.max()) + 1
     rows = len(arms) // SEGMENTS
     if rows == 0:
