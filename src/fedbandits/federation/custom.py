@@ -196,6 +196,7 @@ class _CustomParty(Party):
                 )
 
     def __getstate__(self) -> object:
+        """The attributes to pickle or copy. Arrays that share memory are refused."""
         custom_state.refuse_views(self)
         return super().__getstate__()
 
@@ -223,9 +224,11 @@ class _CustomParty(Party):
         return self._run(getattr(self, f"on_{message.kind}"), message)
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
+        """Run the user's `on_round_end`, and return the messages that it sent."""
         return self._run(self.on_round_end)
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
+        """Tell the user's `on_lost` that this party's message was lost, and return what it sent."""
         return self._run(self.on_lost, message)
 
     def _state(self) -> dict[str, Any]:
@@ -240,6 +243,7 @@ class _CustomParty(Party):
         self._has_started = state["has_started"]
 
     def _plugins(self) -> list[type]:
+        """The user's classes, whose files must be loaded before this party can be unpickled."""
         return [type(self), type(self.algorithm)]
 
 
@@ -319,7 +323,9 @@ class Client(_CustomParty, Learner, ABC):
 
     @classmethod
     def _new(cls, algorithm: FederatedAlgorithm, setting: Setting, mailbox: Mailbox) -> Self:
-        """Make a client, which has no open decision yet."""
+        """Make a user's client, which knows its contexts' shape and has no pull awaiting a
+        reward.
+        """
         client = super()._new(algorithm, setting, mailbox)
         client._shape = setting.arms, setting.dim
         client._open = {}

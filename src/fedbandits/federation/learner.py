@@ -172,10 +172,14 @@ class Learner(Party):
         raise InputError(f"{call}: choose an arm first{hint}")
 
     def _checked_contexts(self, given: ArrayLike) -> Floats:
+        """Copy the contexts as floats. Refuses too many arms, a wrong length or a norm above 1."""
         return checked_contexts("contexts", given, *self._shape)
 
     def _saved_decisions(self) -> dict[str, Any]:
-        """The open decisions, for saving. Their contexts go in one array, as there may be many."""
+        """The pulls that await their rewards, for saving: each one's id, arm, layer and context.
+
+        The contexts go in one array, as there may be many.
+        """
         return {
             "ids": [(name, each.arm, each.layer) for name, each in self._open.items()],
             "contexts": np.array([each.context for each in self._open.values()]),
@@ -191,15 +195,21 @@ class Learner(Party):
         raise NotImplementedError
 
     def _screening_of_last_selection(self, layer: int) -> Screening | None:
-        """How a layered rule narrowed down the arms in the last `_select`, if it can tell."""
+        """Which arms a layered rule kept in each layer at its last choice, for inspection.
+
+        Built-in clients override this. By default it is unknown, and so None.
+        """
         return None
 
     def _layer_of(self, context: Floats) -> int:
-        """The layer that a pull of this context joins, when it was made elsewhere."""
+        """The layer in which to record a pull that this client did not choose itself.
+
+        Built-in clients override this to ask their rule. By default there is only layer 0.
+        """
         return 0
 
     def _check_pull(self, noise_level: float | None) -> None:
-        """Refuse a pull that lacks what this client needs."""
+        """A hook for subclasses to refuse a missing noise level. By default it does nothing."""
 
     def _update(
         self, decision: Decision, reward: float, noise_level: float | None, pull: int | None

@@ -21,6 +21,10 @@ class Mailbox(HasRenamedAttributes):
     """One party's record of the messages that it has exchanged with each peer."""
 
     def __init__(self, federation: int, index: Peer, clients: int) -> None:
+        """Start an empty record of the messages of client `index`, or of the server if None.
+
+        `federation` is the digest of the settings, and `clients` is how many clients there are.
+        """
         self.federation = federation
         self.index = index
         self.clients = clients
@@ -40,7 +44,11 @@ class Mailbox(HasRenamedAttributes):
         symmetric: tuple[str, ...] = (),
         is_signal: bool = False,
     ) -> Message:
-        """Make the next numbered message to the peer `to`. The caller sets its bits."""
+        """Make the next numbered message to the peer `to`. The caller sets its bits.
+
+        `symmetric` names the arrays that are symmetric matrices. A signal carries no data, and
+        is not counted. The incarnation tells a client's restarts apart.
+        """
         number = self.sent.get(to, 0)
         self.sent[to] = number + 1
         return Message(

@@ -93,10 +93,14 @@ class Message:
         life: int = 0,
         incarnation: int = 0,
     ) -> None:
-        """Make a message. The class's docstring describes its fields.
+        """Make the `number`-th message from `sender` to `to`, where None is the server.
+
+        `federation` is a digest of the settings. `arrays` is the data, of which those named in
+        `symmetric` count as triangles. Neither the `header` nor a signal, which has no data, is
+        counted. `incarnation`, formerly `life`, tells a client's restarts apart.
 
         `layers`, `pulls`, `A` and `b` are a short way to write a built-in protocol's header and
-        arrays. `life` is the released name of `incarnation`.
+        arrays.
         """
         self.federation = federation
         self.number = number
@@ -124,7 +128,7 @@ class Message:
 
     @property
     def life(self) -> int:
-        """The released name of `incarnation`."""
+        """An older name for `incarnation`, the number that rises each time a client restarts."""
         return self.incarnation
 
     @property
@@ -246,6 +250,7 @@ class Message:
         return cls(**wire.decode(data))
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the message as its fields by name, which `__setstate__` restores."""
         return object.__new__, (Message,), _fields(self)
 
     def __setstate__(self, state: dict[str, Any] | list[Any]) -> None:

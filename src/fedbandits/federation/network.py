@@ -46,6 +46,11 @@ class Network:
         has_rounds: bool = True,
         record: bool = False,
     ) -> None:
+        """Connect the parties by a simulated network, before the first pull.
+
+        Each message is lost with the chance `loss`, drawn from `rng`, and one to a client is
+        held for `delay` pulls. `has_rounds` says whether the parties are told when a round ends.
+        """
         self.server = server
         self.clients = clients
         self.parties: dict[Peer, Party] = {

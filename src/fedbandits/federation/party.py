@@ -210,6 +210,7 @@ class Party:
         vars(self._mailbox).update(with_current_names(self._mailbox, mailbox))
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Pickle the party together with the paths of the user's files that define its classes."""
         # Users' files are unpickled first, so that another process can find their classes.
         return _blank, (SourceFiles(self._plugins()), type(self)), self.__getstate__()
 
@@ -218,21 +219,31 @@ class Party:
         return copy.deepcopy(self)
 
     def _start(self) -> list[Message]:
-        """Set the party up, and return its first messages."""
+        """A hook to set the party up and return its first messages. By default there are none."""
         return []
 
     def _require_started(self, call: str) -> None:
-        """Refuse the public method named `call` if the party needs `start` and has not had it."""
+        """A hook to refuse the public method named `call` before `start` has been called.
+
+        Users' parties override it. Built-in ones need no start, so by default it does nothing.
+        """
 
     def _check(self, message: Message) -> None:
         """Refuse a message of the wrong kind or form."""
         raise NotImplementedError
 
     def _check_effect(self, message: Message) -> None:
-        """Refuse a well-formed message that would do harm."""
+        """A hook to refuse a well-formed message that would spoil the party's state.
+
+        The built-in server overrides it. By default it does nothing.
+        """
 
     def _check_lost(self, message: Message) -> None:
-        """Refuse a message that this party cannot have sent."""
+        """A hook to refuse a message that is reported lost, but that this party cannot have
+        sent.
+
+        Built-in parties override it. By default it does nothing.
+        """
 
     def _register_incarnation(self, message: Message) -> None:
         """If this is a client's first message since it rejoined, restart the link's numbering.
@@ -244,7 +255,10 @@ class Party:
             self._mailbox.start_incarnation(message.sender, message.incarnation)
 
     def _receive(self, message: Message) -> list[Message]:
-        """Dispatch a message, with any bookkeeping that only a real network needs."""
+        """Handle a message given to the public `receive`, and return the answers.
+
+        Subclasses add the bookkeeping that a real network needs, and a simulated one skips.
+        """
         return self._dispatch_received(message)
 
     def _dispatch_received(self, message: Message) -> list[Message]:
@@ -252,27 +266,47 @@ class Party:
         raise NotImplementedError
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
-        """End a round. `pulled_by` has the client of each of its pulls, or is None if unknown."""
+        """End a round. `pulled_by` has the client of each of its pulls, or is None if unknown.
+
+        Subclasses override this to return the messages to send. By default there are none.
+        """
         return []
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
-        """React to the loss of a message from this party, and return any messages to send."""
+        """React to the loss of a message from this party, and return any messages to send.
+
+        Subclasses override this. By default it does nothing.
+        """
         return []
 
     def _handle_incoming_loss(self, message: Message) -> list[Message]:
-        """React to the loss of a message to this party, and return any messages to send."""
+        """React to the loss of a message to this party, and return any messages to send.
+
+        Subclasses override this. By default it does nothing.
+        """
         return []
 
     def _before_pull(self, client: int) -> list[Message]:
-        """The signals that a server owes a client which is about to pull."""
+        """A hook for a server to brief a client that is about to pull. By default it sends
+        nothing.
+
+        The synchronous server tells a client that sat out the last round which round it is.
+        """
         return []
 
     def _can_be_lost(self, message: Message) -> bool:
-        """Whether a simulated network may lose this message to the party."""
+        """Whether a simulated network may lose this message to the party.
+
+        By default any message may be lost. Built-in clients override this.
+        """
         return True
 
     def _expect(self, message: Message) -> None:
-        """Note that the simulated network has delayed a message to this party."""
+        """A hook by which the simulated network says that it has delayed a message to this
+        party.
+
+        Built-in clients override it, to upload nothing meanwhile. By default it does nothing.
+        """
 
     def _state(self) -> dict[str, Any]:
         """All that must be saved of the party, except its mailbox."""
@@ -283,7 +317,10 @@ class Party:
         raise NotImplementedError
 
     def _plugins(self) -> list[type]:
-        """The users' classes whose instances the party holds."""
+        """The users' classes that the party uses, whose files must be loaded to unpickle it.
+
+        Subclasses override this. By default there are none.
+        """
         return []
 
 

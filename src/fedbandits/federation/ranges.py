@@ -10,6 +10,7 @@ MAX_RANGES = 1024
 
 
 def contains(ranges: Ranges, number: int) -> bool:
+    """Whether `number` lies in one of these sorted, half-open `(start, stop)` ranges."""
     return overlaps(ranges, number, number + 1)
 
 

@@ -83,6 +83,7 @@ def changed(inputs: Mapping[str, str | None], frozen: Mapping[str, str]) -> list
     """
 
     def current_digest(path: str) -> str | None:
+        """A file's digest, from its source as the study was planned, or else from the disk."""
         planned = frozen.get(os.path.abspath(path))
         if planned is None:
             return digest_of_file(path)

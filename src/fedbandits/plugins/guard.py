@@ -26,18 +26,22 @@ class Guard:
     """Calls the code in one user's file. `neighbourhood` holds the modules beside that file."""
 
     def __init__(self, file: str, neighbourhood: Neighbourhood | None = None) -> None:
+        """Prepare to call the code in a user's `file`, so that a failure names its line.
+
+        `neighbourhood` holds the modules beside that file, which the code may import.
+        """
         self.file = file
         self.neighbourhood = neighbourhood
 
     @classmethod
     def of(cls, plugin: Callable[..., object]) -> Guard:
-        """The guard for a user's class or function."""
+        """A caller for a user's class or function, which reports failures by file and line."""
         module = sys.modules.get(plugin.__module__)
         return cls(file_of(plugin), getattr(module, NEIGHBOURHOOD, None))
 
     @classmethod
     def of_module(cls, module: object) -> Guard:
-        """The guard for a user's module."""
+        """A caller for the code in a user's module, which reports failures by file and line."""
         return cls(str(getattr(module, "__file__", module)), getattr(module, NEIGHBOURHOOD, None))
 
     def __call__(self, function: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:

@@ -33,11 +33,12 @@ def stamp_of(path: str) -> Stamp:
 
 @cache
 def _install_hook() -> None:
+    """Have Python report every opened file to this module. The cache makes it happen once."""
     sys.addaudithook(_on_audit_event)
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    """Python calls this at every `open`, with the file, the mode and the flags."""
+    """Python's audit hook: note each file that is opened only to read while a plugin loads."""
     if event == "open" and _recordings:
         file, _, flags = arguments
         if not isinstance(file, int) and not flags & (os.O_WRONLY | os.O_RDWR):

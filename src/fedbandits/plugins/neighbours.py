@@ -19,6 +19,11 @@ class Neighbourhood:
     active: "Neighbourhood | None" = None
 
     def __init__(self, folder: str) -> None:
+        """Start an empty record of what the plugins in this folder import and read.
+
+        It keeps their modules apart from another folder's of the same names, and shows any
+        edits.
+        """
         self.folder = folder
         self.paths: list[str] = []  # the entries that its code put on sys.path
         self.modules: dict[str, ModuleType] = {}  # what its code imported from there
@@ -87,7 +92,7 @@ class Neighbourhood:
 
 @cache
 def around(folder: Path) -> Neighbourhood:
-    """This process's one neighbourhood for a folder."""
+    """The record of what the plugins in this folder have imported. A process has one a folder."""
     return Neighbourhood(str(folder))
 
 

@@ -123,7 +123,10 @@ def libraries() -> dict[str, str]:
 
 
 def _changed_by_plugins() -> set[str]:
-    """The files that plugins read, and then changed."""
+    """The files that plugins read, and then changed.
+
+    They either overwrote them, or opened them to read and write and left other contents.
+    """
     existed = [path for path in _writable - _outputs if _read.get(path)]
     return _overwritten | {path for path in existed if digest_of_file(path) != _read[path]}
 

@@ -19,6 +19,10 @@ class CheckedEnvironment(Environment):
     """Wraps a user's environment, and copies the arrays that pass in either direction."""
 
     def __init__(self, setting: Setting, plugin: type, parameters: dict[str, Any]) -> None:
+        """Build the user's environment class, `plugin`, so that its results can be checked.
+
+        `when` says how far play has got, for error messages.
+        """
         super().__init__(setting)
         self.guard = Guard.of(plugin)
         self.when = "before the first pull"
@@ -47,6 +51,7 @@ class CheckedEnvironment(Environment):
         return self._checked_result("contexts", [pulls.copy(), clients.copy()], [shape], fault_in)
 
     def fixed_contexts(self) -> Floats | None:
+        """The contexts that the user's environment promises at every pull, or None."""
         return self._fixed
 
     @cached_property
@@ -76,6 +81,7 @@ class CheckedEnvironment(Environment):
         return self._checked_result("pull_rewards", arguments, [means.shape], _fault_in_numbers)
 
     def observe(self, client: int, arm: int, reward: float) -> None:
+        """Tell the user's environment what was pulled and paid, so that it can react."""
         self._call(lambda: self.inner.observe(client, arm, reward))
 
     def _checked_result(
@@ -91,6 +97,9 @@ class CheckedEnvironment(Environment):
         """
 
         def checked() -> Floats:
+            """Call the user's method, copy its result as floats, and refuse a wrong shape or
+            value.
+            """
             values = np.array(getattr(self.inner, method)(*arguments), np.float64, order="C")
             if values.shape not in shapes:
                 wanted = " or ".join(map(str, shapes))

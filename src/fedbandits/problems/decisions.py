@@ -23,6 +23,9 @@ def decision_feed(
 ) -> Feed:
     """The pulls of labelled rows or of a log.
 
+    `playback` says which rows are played, and in which order. A log's rows are first dropped at
+    random, by their propensities, so that replay favours no arm.
+
     Rows that name no client are dealt to `clients` clients: in turn or, with `skew`, by label.
     """
     is_log = record.rewards is not None

@@ -14,7 +14,11 @@ from fedbandits.problems.ordering import Playback, take_turns
 
 
 def event_feed(events: Events, playback: Playback) -> Feed:
-    """The pulls of an event table or of arrays, each of which offers the rows of one event."""
+    """The source of pulls for an event table or for arrays. Each event is one pull.
+
+    An event's rows are its arms. `playback` says which events are played, and in which order.
+    The proved bounds apply unless the data has irregular rounds of its own.
+    """
     order, notes = playback.events_to_play(events.clients)
     clients = int(events.clients.max()) + 1
     in_turn = take_turns(events.clients[order], clients)

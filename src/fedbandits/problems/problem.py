@@ -656,6 +656,7 @@ class Problem:
 
     @classmethod
     def _from_feed(cls, feed: Feed, seed: int) -> "Problem":
+        """Make a problem of a source of pulls, whose sizes and description it takes."""
         return cls(
             horizon=feed.size.horizon,
             clients=feed.size.clients,

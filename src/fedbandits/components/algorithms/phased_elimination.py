@@ -16,6 +16,7 @@ class EliminationClient(Client):
     """A client that makes the pulls in the server's plan, and reports each arm's sum of rewards."""
 
     def on_start(self) -> None:
+        """Begin with an empty plan. The server will send the arms to pull, and how often."""
         self.arm = 0  # the arm to pull; the client repeats it until a plan comes
         self.arms = np.zeros(0, np.int64)
         self.counts = np.zeros(0, np.int64)  # each planned arm's remaining pulls
@@ -36,6 +37,7 @@ class EliminationClient(Client):
         self.arm = int(message["arm"])
 
     def select(self, contexts: Floats) -> int:
+        """Pull the arm that the server's plan has reached, whatever the contexts."""
         return self.arm
 
     def update(self, arm: int | None, context: Floats, reward: float) -> None:
@@ -76,6 +78,7 @@ class EliminationServer(Server):
         self._begin_phase()
 
     def _contexts(self) -> Floats:
+        """The arms' contexts, which this algorithm needs to be the same at every pull."""
         assert self.setting.fixed_contexts is not None
         return self.setting.fixed_contexts
 
@@ -90,7 +93,8 @@ class EliminationServer(Server):
             self._send_plan(client)
 
     def _pulls_needed(self) -> Ints:
-        """How often phase `l` must pull each active arm `x`.
+        """How often phase `l` must pull each remaining arm `x`, to know its mean to within
+        `2^-l`.
 
         That is `ceil(2 sigma^2 g pi(x) 4^l ln(2 K l (l + 1) / delta))`, where `pi` is the design
         and `g` is the largest variance of a prediction under it.

@@ -19,6 +19,7 @@ class Switching(Condition):
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
+        """Refuse more changes of the model (`switches`) than the horizon has room for."""
         if values["switches"] >= size.horizon:
             raise InputError(
                 f"switches: should be below the horizon, {size.horizon}, as each needs its own pull"

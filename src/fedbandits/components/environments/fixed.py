@@ -10,6 +10,7 @@ class Fixed(BuiltInEnvironment):
     place = 7
 
     def __init__(self, setting: Setting) -> None:
+        """Draw, from the unit sphere, the contexts that every pull will offer."""
         super().__init__(setting)
         draws = directions.Directions(setting.rng, setting.dim)
         self.offered: Floats = draws.draw(1, setting.arms)[0]

@@ -13,6 +13,7 @@ class Siloed(InSubspaces):
     keys = (RANK, LEAK)
 
     def __init__(self, setting: Setting, rank: int, leak: float) -> None:
+        """Give each client a subspace of `rank` axes. `leak` is the chance of seeing another's."""
         super().__init__(setting, rank)
         self.leak = leak
 

@@ -10,8 +10,10 @@ class Sphere(BuiltInEnvironment):
     place = 1
 
     def __init__(self, setting: Setting) -> None:
+        """Prepare to draw contexts uniformly from the unit sphere."""
         super().__init__(setting)
         self.directions = directions.Directions(setting.rng, setting.dim)
 
     def contexts(self, pulls: Ints, clients: Ints) -> Floats:
+        """Draw a random unit vector for each arm of each pull."""
         return self.directions.draw(len(pulls), self.setting.arms)

@@ -30,7 +30,11 @@ class AsynchronousClient(GramClient):
     is_lazy = True  # Algorithm 3, line 6: the client decides from A, without its unsent pulls
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Algorithm 3, line 7: `det(A + dA) / det(A) > 1 + C`."""
+        """Whether the gain calls for an upload: `det(A + dA) / det(A) > 1 + C`, for the
+        threshold `C`.
+
+        This is line 7 of the paper's Algorithm 3.
+        """
         return gain > gain_limit(self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
@@ -77,12 +81,18 @@ class Asynchronous(WithPersonal):
         return cls.keys if rule.is_layered else (THRESHOLD, PERSONAL, *NETWORK)
 
     def state(self) -> State:
+        """The compiled loop's constants: the gain that triggers, and whether all layers are
+        sent.
+        """
         return State(gain_limit(self.values["threshold"]), _all_layers(self))
 
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """Algorithm 3, line 6: a client decides from `A`, without its unsent pulls."""
+        """The index of the statistics that this client decides from, in the compiled loop.
+
+        They are those of its last download, without its unsent pulls (Algorithm 3, line 6).
+        """
         return statistics.synced(client)
 
     @staticmethod
@@ -95,7 +105,11 @@ class Asynchronous(WithPersonal):
         x: Floats,
         reward: float,
     ) -> None:
-        """Algorithm 3, lines 7 to 9, with Algorithm 2's line 17."""
+        """Record a pull of the context `x`, and Sync with the server if the gain passes the
+        limit.
+
+        This is the compiled form of Algorithm 3's lines 7 to 9. The Sync counts as two messages.
+        """
         # Line 7: is det(A + dA) / det(A) above 1 + C, once this pull is in dA?
         if statistics.gain_with(stats, client, layer, x) <= state.limit:
             statistics.record(stats, client, layer, x, reward)  # Algorithm 2, line 17
@@ -117,9 +131,12 @@ class Asynchronous(WithPersonal):
         return sum((1 + L) * (M + 1 + 2 * log(2) / log1p(C)) for L in doublings) if C else inf
 
     def norm_bound(self, L: float, exchanges: float) -> tuple[float, float]:
-        """A bound on the sum of a layer's squared norms, and how many pulls that sum leaves out.
+        """Bound the sum of `x' A^-1 x` over a layer's pulls, for the regret bound in
+        docs/theory.md.
 
-        It leaves out triggers from an outdated copy, and under a ridge below 1, norms above 1.
+        `L` is the most times that the layer's determinant can double. Returns the bound, and how
+        many pulls it leaves out: triggers from an outdated `A` and, under a ridge below 1, norms
+        above 1.
         """
         M = self.size.clients
         C = self.values["threshold"]
@@ -127,12 +144,20 @@ class Asynchronous(WithPersonal):
         return C * (exchanges + M) + 2 * L, exceptions
 
     def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
-        """The most pulls of a layer whose norms are all above `least_norm` (docs/theory.md)."""
+        """The most pulls that a layer can hold, if each has `sqrt(x' A^-1 x)` above
+        `least_norm`.
+
+        `L` is the most times that the layer's determinant can double. See docs/theory.md.
+        """
         squared_norms, exceptions = self.norm_bound(L, exchanges)
         return squared_norms / least_norm**2 + exceptions
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float:
-        """The most regret in one layer of a run with so many exchanges (docs/theory.md)."""
+        """The most regret in one layer of a run with so many exchanges (docs/theory.md).
+
+        The layer has `n` pulls, and its determinant doubles at most `L` times. A pull's regret
+        is at most `scale * sqrt(x' A^-1 x)`, and never above `rho`.
+        """
         (n, L, scale, rho) = layer
         squared_norms, exceptions = self.norm_bound(L, exchanges)
         return scale * sqrt(n * squared_norms) + exceptions * rho

@@ -40,7 +40,7 @@ class BatchedClient(RoundClient):
     is_lazy = True  # it decides from its last download, without its unsent pulls
 
     def on_request(self, request: Message) -> list[Message]:
-        """Upload the requested layers, or pass while a download is still awaited."""
+        """Upload the requested layers, or decline with a `pass` while a download is awaited."""
         if self.awaited:
             return [self.signal("pass", layers=request.layers)]
         return [self.upload(request.layers)]
@@ -65,6 +65,9 @@ class BatchedServer(RoundServer):
         return self._after_pulls(int(pulls))
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
+        """Count the round's pulls, one a client if unknown, and start a Sync if they end a
+        batch.
+        """
         clients = self.protocol.size.clients
         return self._after_pulls(clients if pulled_by is None else len(pulled_by))
 
@@ -134,5 +137,9 @@ class Batched(Protocol):
         return values.get("privacy_epsilon") is None
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:
-        """Each scheduled Sync is one exchange a client, whatever the `doublings`."""
+        """The most exchanges of any run: one for each client at each scheduled Sync.
+
+        The schedule is fixed, so `doublings`, the growth of each layer's determinant, plays no
+        part.
+        """
         return self.size.clients * len(self.sync_rounds)

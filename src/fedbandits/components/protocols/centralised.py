@@ -17,7 +17,7 @@ class Centralised(Protocol):
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """Every client decides from the server's statistics."""
+        """The index of the statistics that a client decides from, which here are the server's."""
         return statistics.SERVER
 
     @staticmethod

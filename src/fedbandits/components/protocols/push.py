@@ -39,6 +39,10 @@ class PushClient(GramClient):
 
 class PushServer(GramServer):
     def __init__(self, protocol: Protocol, federation: int) -> None:
+        """Make a server that tracks each client's `A`, to send a download when one falls behind.
+
+        `listeners` are the clients that it may send to: all, or those that have pulled so far.
+        """
         super().__init__(protocol, federation)
         everyone = range(protocol.size.clients)
         self.listeners = set(everyone if protocol.values["push_to"] == "all" else ())
@@ -49,7 +53,7 @@ class PushServer(GramServer):
         self.before: dict[tuple[Peer, int], tuple[Floats, float]] = {}
 
     def on_hello(self, hello: Message) -> None:
-        """Push to this client from now on."""
+        """Add the sender to the clients that get a download, unasked, whenever they fall behind."""
         self.listeners.add(hello.sender or 0)
 
     def on_upload(self, upload: Message) -> list[Message]:
@@ -115,6 +119,10 @@ class Push(Protocol):
     server_type = PushServer
 
     def state(self) -> State:
+        """The compiled loop's state: the gain that triggers, and which clients get downloads.
+
+        Unless `push_to` is "all", a client gets none until its first pull.
+        """
         listens = [int(self.values["push_to"] == "all")] * self.size.clients
         return State(gain_limit(self.values["threshold"]), listens)
 

@@ -26,20 +26,32 @@ def _default_threshold(size: Size, _: Values) -> float:
 
 class SynchronousClient(RoundClient):
     def reset_session(self) -> None:
+        """Start the bookkeeping afresh, as on joining, with no pull made in the current round."""
         super().reset_session()
         self.is_in_round = False
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Algorithm 4, line 8: `(t - t_last) log(det(A + dA) / det(A)) > D`."""
+        """Whether the gain, times the rounds since the layer's last Sync, passes the threshold.
+
+        This is line 8 of the paper's Algorithm 4.
+        """
         return bool((self.round - self.last_sync[layer]) * gain > self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        """Algorithm 4, line 9: ask the server to add the layer to CommLayers."""
+        """Note that the client pulled in this round and, if triggered, ask for a Sync of the
+        layer.
+
+        The server holds that Sync when the round ends (Algorithm 4, line 9).
+        """
         self.is_in_round = True
         return [self.signal("flag", layers=(layer,))] if is_triggered else []
 
     def on_request(self, request: Message) -> list[Message]:
-        """Algorithm 4, line 14: Sync each layer of CommLayers, and set `t_last = t`."""
+        """Answer the server's request with an upload of each layer that it names.
+
+        A client that did not pull in this round, or still awaits a download, sends a `pass`
+        instead. This is line 14 of the paper's Algorithm 4.
+        """
         takes_part = self.is_in_round and not self.awaited
         self.is_in_round = False
         self.set_clock(request)
@@ -61,6 +73,7 @@ class SynchronousClient(RoundClient):
         self.round += 1
 
     def _check(self, message: Message) -> None:
+        """Also refuse a `clock` that is not the current round and then each layer's last Sync."""
         super()._check(message)
         if "clock" in message.header and len(message.header["clock"]) != 1 + self.protocol.layers:
             raise MessageError("the request's clock is damaged")
@@ -72,6 +85,7 @@ class PersonalSynchronousClient(PersonalClient, SynchronousClient):
 
 class SynchronousServer(RoundServer):
     def __init__(self, protocol: Protocol, federation: int) -> None:
+        """Start in round 1. `comm_layers` collects the layers to Sync when a round ends."""
         super().__init__(protocol, federation)
         self.round = 1
         self.last_sync = [0] * protocol.layers  # the round of each layer's last Sync
@@ -79,11 +93,18 @@ class SynchronousServer(RoundServer):
         self.comm_layers: set[int] = set()
 
     def on_flag(self, flag: Message) -> None:
-        """Algorithm 4, line 9: add the flagged layers to CommLayers."""
+        """Note the layers whose trigger a client says has fired, to Sync them when the round
+        ends.
+
+        This is line 9 of the paper's Algorithm 4.
+        """
         self.comm_layers.update(flag.layers)
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
-        """Algorithm 4, line 13. A request gives the round, so it is sent even with no layers."""
+        """Ask the clients that pulled in this round (all, if unknown) for the layers due a Sync.
+
+        The request also gives the round's number, so it is sent even if no layer is due.
+        """
         everyone = range(self.protocol.size.clients)
         return self.request(everyone if pulled_by is None else sorted(set(pulled_by)))
 
@@ -150,7 +171,11 @@ class Synchronous(WithPersonal):
         x: Floats,
         reward: float,
     ) -> None:
-        """Algorithm 4, lines 8 to 10, with Algorithm 2's line 17."""
+        """Record a pull of the context `x`, and flag its layer for a Sync if the trigger fires.
+
+        This is the compiled form of Algorithm 4's lines 8 to 10. `state.members` has the count
+        of the round's clients, and then their numbers.
+        """
         statistics.record(stats, client, layer, x, reward)  # Algorithm 2, line 17
         # Lines 8 and 9: if (t - t_last) log(det(A + dA) / det(A)) > D, add s to CommLayers.
         if state.rounds_since_sync[layer] * statistics.gain(stats, client, layer) > state.limit:
@@ -163,7 +188,11 @@ class Synchronous(WithPersonal):
     @staticmethod
     @inlined
     def end_round(state: State, stats: statistics.AllStatistics) -> None:
-        """Algorithm 4, lines 13 to 15: Sync each layer of CommLayers among the round's clients."""
+        """Sync each layer whose trigger fired, among the clients that pulled in this round.
+
+        This is the compiled form of Algorithm 4's lines 13 to 15. `state.members` has the count
+        of those clients, and then their numbers.
+        """
         members = state.members[1 : state.members[0] + 1]
         for s in range(len(state.flagged)):
             if state.flagged[s]:
@@ -187,17 +216,30 @@ class Synchronous(WithPersonal):
         return M * sum(sqrt(T / M * L * log(2) / D) for L in doublings) if D else inf
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float:
-        """The most regret in one layer of a run, as derived in docs/theory.md."""
+        """The most regret in one layer of a run, as derived in docs/theory.md.
+
+        The layer has `n` pulls, and its determinant doubles at most `L` times. A pull's regret
+        is at most `scale * sqrt(x' A^-1 x)`, and never above `rho`.
+        """
         (n, L, scale, rho) = layer
         # Under a ridge below 1 a norm can pass 1, but its pull still costs at most rho.
         stale_scale = max(scale, rho) if self.ridge < 1 else scale
         return scale * sqrt(2 * n * L) + stale_scale * self._stale_norms(L)
 
     def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
-        """The most pulls of a layer whose norms are all above `least_norm` (docs/theory.md)."""
+        """The most pulls that a layer can hold, if each has `sqrt(x' A^-1 x)` above
+        `least_norm`.
+
+        `L` is the most times that the layer's determinant can double. See docs/theory.md.
+        """
         norm = min(least_norm, 1)  # the sums count a norm above 1 as 1
         return 2 * L / norm**2 + self._stale_norms(L) / norm
 
     def _stale_norms(self, L: float) -> float:
-        """A bound on the summed norms in stretches where the determinant more than doubles."""
+        """Bound the sum of `sqrt(x' A^-1 x)` over the pulls decided from badly outdated
+        statistics.
+
+        Those lie between two Syncs across which the determinant more than doubles. It can double
+        at most `L` times in all. See docs/theory.md.
+        """
         return self.size.clients * L * (1 + sqrt(self.values["threshold"] / log(2)))

@@ -39,19 +39,31 @@ class SLUCB(WeightedRule):
 
     @property
     def layers(self) -> int:
-        """Algorithm 2, line 1: there are `S + 1` layers, numbered 0 to `S`."""
+        """How many layers S-LUCB keeps: enough to halve the target width from its first to its
+        last.
+
+        This is `S + 1` in line 1 of the paper's Algorithm 2. `by_variance` means that pulls are
+        weighted by their noise.
+        """
         # The ratio of the first layer's wbar to the last one's.
         span = self.noise_bound**2 * self.size.horizon if self.by_variance else self.size.dim
         return 1 + max(1, ceil(log2(span)))
 
     def wbars(self) -> list[float]:
-        """Algorithm 2, line 1: `wbar_s = wbar_0 / 2^s`."""
+        """Each layer's target width, which halves from one to the next (Algorithm 2, line 1).
+
+        An arm that is wider than a layer's target is still explored in that layer.
+        """
         T, d = self.size.horizon, self.size.dim
         wbar_0 = d * self.noise_bound**2 if self.by_variance else d**1.5 / sqrt(T)
         return [wbar_0 / 2**s for s in range(self.layers)]
 
     def plain_alphas(self) -> list[float]:
-        """Algorithm 2, line 2: `alpha_s`, with its confidence term scaled by the noise level."""
+        """Each layer's multiplier of the width, before any allowance for corrupted rewards.
+
+        This is `alpha_s` in line 2 of Algorithm 2, with its confidence term scaled by the noise
+        level `sigma`. `W` is the largest weight that a pull can have.
+        """
         (T, M, d, K) = self.size[:4]
         delta = self.values["delta"]
         sigma = self.sigma
@@ -63,7 +75,11 @@ class SLUCB(WeightedRule):
         return [sqrt(ridge) + sigma * root for root in roots]
 
     def constants(self) -> Constants:
-        """The numbers that `choose` reads, with the key `width` applied."""
+        """The numbers that `choose` reads: each layer's multiplier and target width, and how to
+        explore.
+
+        An arm may be explored if its width is above `candidacy` times the layer's target.
+        """
         alphas = [alpha * self.values["width"] for alpha in self.grown_alphas()]
         explore = self.values["explore"]
         candidacy = 0.5 if explore == "lenient" else 1.0
@@ -72,7 +88,12 @@ class SLUCB(WeightedRule):
     @staticmethod
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
-        """Algorithm 2, lines 5 to 15. A layer is scored only when it is reached."""
+        """Go down the layers, dropping clearly worse arms, and return an arm and its layer.
+
+        It stops at the first layer where a remaining arm is wide: its width `w` is above the
+        layer's target `wbar`. `r` has the estimated rewards. These are lines 5 to 15 of
+        Algorithm 2.
+        """
         r = work.r
         w = work.w
         kept = work.kept
@@ -108,9 +129,12 @@ class SLUCB(WeightedRule):
                 return arm_sets.highest(r[s - 1] if s > 0 else work.upper, wide), s
 
     def limits(self) -> list[Limit]:
-        """Each layer's bound on the regret of one pull, as derived in docs/theory.md.
+        """Each layer's bounds on the regret of one pull, which the audit checks
+        (docs/theory.md).
 
-        The last layer has no bound in terms of `|x|`, since its pulls need not be wide.
+        A pull costs at most `per_width` times its width plus `fixed`, and at most `per_norm`
+        times `sqrt(x' A^-1 x)`. The last layer lacks the second bound, as its pulls need not be
+        wide.
         """
         alpha, wbar, _, candidacy = self.constants()
         first = Limit(per_width=4, fixed=0, per_norm=4 * alpha[0])
@@ -122,9 +146,10 @@ class SLUCB(WeightedRule):
         return [first, *middle, last]
 
     def least_norms(self) -> list[float]:
-        """For each layer below the last, the norm `|x|` that every pull in it exceeds.
+        """For each layer but the last, the value of `sqrt(x' A^-1 x)` that all its pulls exceed.
 
-        A pulled arm is wide, so `alpha_s |x| > wbar_s`, or half of that under lenient exploration.
+        An arm is pulled there only if its width, `alpha` times that norm, is above `candidacy`
+        times the layer's target width `wbar`.
         """
         alpha, wbar, _, candidacy = self.constants()
         return [candidacy * wbar[s] / alpha[s] if alpha[s] else inf for s in range(len(wbar) - 1)]

@@ -26,7 +26,8 @@ class SupLinUCB(Rule):
 
     @property
     def layers(self) -> int:
-        """Enough layers that the last `wbar` is below `1/sqrt(T)`.
+        """How many layers it takes for the target width, `2^-s` in layer `s`, to near
+        `1/sqrt(T)`.
 
         Layer 0 is unused, as Chu et al. count from 1.
         """
@@ -41,9 +42,11 @@ class SupLinUCB(Rule):
     @staticmethod
     @inlined
     def choose(rule: Constants, view: workspace.View, work: workspace.Workspace) -> tuple[int, int]:
-        """Go down the layers, and return the first wide arm with its layer.
+        """Go down the layers, dropping clearly worse arms, and return an arm and its layer.
 
-        If every remaining arm is accurate, return the most promising, and record it in no layer.
+        It pulls the widest arm in the first layer where a width `w` is above the target `wbar`.
+        If all widths are within `accurate`, it pulls the highest upper bound, and records it in
+        no layer.
         """
         kept = work.offered
         for s in range(1, len(rule.wbar)):

@@ -13,7 +13,10 @@ from fedbandits.kernels.jit import inlined
 
 
 def _default_beta(size: Size, values: Values) -> float | None:
-    """OFUL's confidence radius for one learner, or None if a value that it needs is unknown."""
+    """The default multiplier of UCB's width, or None if a value that it needs is unknown.
+
+    It is Abbasi-Yadkori et al.'s confidence radius, with any allowance for corrupted rewards.
+    """
     if None in (values["noise_scale"], values.get("corruption_bound", 0)):
         return None
     return UCB(size, {**values, "beta": None}).grown_alphas()[0]
@@ -41,22 +44,32 @@ class UCB(WeightedRule):
 
     @property
     def has_custom_beta(self) -> bool:
-        """Whether the user gave a `beta` other than the default one."""
+        """Whether the user set `beta`, the multiplier of the width, to other than its default."""
         beta = self.values["beta"]
         return beta is not None and not isclose(beta, _default_beta(self.size, self.values) or -1)
 
     @property
     def needs_noise_scale(self) -> bool:
+        """Whether the noise level must be given, to work out the width's multiplier or the
+        ridge.
+        """
         return self.values["beta"] is None or self.values["ridge"] == "noise"
 
     @property
     def needs_corruption_bound(self) -> bool:
-        """Robust weights need `C_p`, unless the user gave both `beta` and `weight_cap`."""
+        """Whether the user must say how much the rewards may be corrupted in all.
+
+        Robust weights need that to work out `beta` and `weight_cap`, unless both were given.
+        """
         has_both = self.has_custom_beta and self.values.get("weight_cap") is not None
         return super().needs_corruption_bound and not has_both
 
     def plain_alphas(self) -> list[float]:
-        """The user's `beta`, or else the radius of Abbasi-Yadkori et al.'s confidence set."""
+        """The width's multiplier for the one layer, before any allowance for corrupted rewards.
+
+        It is the user's `beta`, or else the radius of Abbasi-Yadkori et al.'s confidence set.
+        `heaviest` is the largest weight that a pull can have, and `sigma` is the noise level.
+        """
         if self.has_custom_beta:
             return [self.values["beta"]]
         T = self.size.horizon
@@ -66,6 +79,7 @@ class UCB(WeightedRule):
         return [sqrt(ridge) + self.sigma * sqrt(log_terms)]
 
     def constants(self) -> Constants:
+        """The one number that `choose` reads: the multiplier of each arm's width."""
         return Constants(float(self.values["beta"] * self.values["width"]))
 
     @staticmethod

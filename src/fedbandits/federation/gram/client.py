@@ -37,6 +37,11 @@ class GramClient(GramParty, Learner):
         chooser: Chooser,
         trigger: Plugin | None,
     ) -> None:
+        """Make client number `index`, with empty statistics in each layer.
+
+        `federation` is the digest of the settings, which its messages carry. `chooser` applies
+        the rule. `trigger` is a user's trigger, or None for the protocol's own.
+        """
         super().__init__(protocol, federation, index)
         self._shape = protocol.size.arms, protocol.size.dim
         self.chooser = chooser
@@ -87,13 +92,19 @@ class GramClient(GramParty, Learner):
         return estimates if len(estimates) > 1 else estimates[0]
 
     def estimate(self, layer: int) -> Floats:
-        """One layer's `A^-1 b`, from the statistics that the client decides from."""
+        """One layer's `A^-1 b`, from the statistics that the client decides from.
+
+        The view keeps it ready, as the row below that layer's inverse of `A`.
+        """
         estimate: Floats = self.view.inverses[layer, -1, : self.protocol.size.dim]
         return estimate
 
     @property
     def chosen(self) -> tuple[Floats, int] | None:
-        """The context and the layer of the open decision that has no id, if there is one."""
+        """The context and the layer of the pull that awaits its reward, or None.
+
+        Only a pull chosen without a `decision=` id is meant.
+        """
         decision = self._open.get(None)
         return decision and (decision.context.copy(), decision.layer)
 
@@ -134,6 +145,7 @@ class GramClient(GramParty, Learner):
         return self.chooser.choose(self.view, contexts)
 
     def _screening_of_last_selection(self, layer: int) -> Screening | None:
+        """Which arms the rule kept in each layer at its last choice, if it can tell."""
         return self.chooser.screening(layer)
 
     def _layer_of(self, context: Floats) -> int:
@@ -141,6 +153,7 @@ class GramClient(GramParty, Learner):
         return self._select(context[None])[1]
 
     def _check_pull(self, noise_level: float | None) -> None:
+        """Refuse a pull without a noise level, if the rule weighs pulls by their noise."""
         self.chooser.check_noise_level(noise_level)
 
     def _update(
@@ -183,11 +196,17 @@ class GramClient(GramParty, Learner):
         return self.statistics.add(layer, x, reward)
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Whether the protocol's determinant test says to communicate."""
+        """Whether a pull that leaves this layer with this gain triggers communication.
+
+        Each protocol with a trigger overrides this. By default, it never does.
+        """
         return False
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        """The messages to send after a pull. `is_triggered` says whether to communicate now."""
+        """The messages to send after a pull. `is_triggered` says whether to communicate now.
+
+        Protocols override this. By default, nothing is sent.
+        """
         return []
 
     def upload(self, layers: Sequence[int]) -> Message:
@@ -297,7 +316,12 @@ class GramClient(GramParty, Learner):
         return not self.awaits_answers
 
     def _expect(self, message: Message) -> None:
-        """A client waits for a delayed download, even a pushed one that it did not ask for."""
+        """Note that the simulated network has delayed a download, so uploads wait until it
+        comes.
+
+        A client whose uploads are answered (`awaits_answers`) counted the download when it
+        uploaded.
+        """
         if not self.awaits_answers:
             self.awaited += 1
 
@@ -326,6 +350,7 @@ class GramClient(GramParty, Learner):
         return [plugin for plugin in (self.chooser.plugin, self.trigger) if plugin is not None]
 
     def _plugins(self) -> list[type]:
+        """The classes of the user's rule and trigger, whose files unpickling must load first."""
         return [type(plugin.instance) for plugin in self._plugin_objects()]
 
 

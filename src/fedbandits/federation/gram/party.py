@@ -23,6 +23,10 @@ class GramParty(Party):
     """A party of a built-in protocol. It takes a message of the kind `k` in its method `on_k`."""
 
     def __init__(self, protocol: Protocol, federation: int, index: Peer) -> None:
+        """Make client number `index`, or the server if that is None, with an empty mailbox.
+
+        `federation` is the digest of the settings, which every message carries.
+        """
         self.protocol = protocol
         self._mailbox = Mailbox(federation, index, protocol.size.clients)
 
@@ -32,7 +36,11 @@ class GramParty(Party):
         return self._mailbox.federation
 
     def signal(self, kind: str, to: Peer = None, **header: tuple[int, ...]) -> Message:
-        """Write a message that has only a header, and is not counted."""
+        """Write a message with no statistics, such as a request. It does not count as
+        communication.
+
+        `to` is a client, or None for the server.
+        """
         return self._mailbox.write(kind, to, {}, header, is_signal=True)
 
     def send(self, kind: str, to: Peer, stacked: Floats, **header: tuple[int, ...]) -> Message:

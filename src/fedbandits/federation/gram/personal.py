@@ -56,7 +56,11 @@ class WithPersonal(Protocol):
         return not values.get("personal")
 
     def classes(self) -> tuple[Any, Any]:
-        """The classes of the server and of the clients, which are personal if that key is set."""
+        """The classes of the server and of the clients.
+
+        With the key `personal`, each client decides from its own data how far to trust the
+        others.
+        """
         if self.values.get("personal"):
             return self.server_type, self.personal_client_type
         return super().classes()
@@ -74,6 +78,11 @@ class PersonalClient(HasRenamedAttributes, GramClient):
     """A client that decides from its own pulls, under a prior made from the others' pulls."""
 
     def __init__(self, *arguments: Any) -> None:
+        """Make a client that learns from its own pulls, under a prior made from the others'.
+
+        For each layer, `others` has the other clients' statistics, `A` above `b`, and `spreads`
+        says how far to distrust them, from 0 (pool everything) to 1 (learn alone).
+        """
         super().__init__(*arguments)
         layers = self.protocol.layers
         d = self.protocol.size.dim
@@ -152,7 +161,12 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         estimate = axes @ (self.others[layer, -1] @ axes / eigenvalues)
 
         def prior(spread: float) -> tuple[Floats, Floats]:
-            """The precision `L` and the mean `m` of the prior at this spread."""
+            """The precision matrix and the mean of a Gaussian prior made from other clients'
+            pulls.
+
+            A `spread` of 0 trusts their `estimate` fully, and 1 leaves only the ridge. `axes`
+            and `eigenvalues` are those of their Gram matrix.
+            """
             trust = 1 - spread**2
             precisions = 1 / (trust / eigenvalues + spread**2 / ridge)
             return (axes * precisions) @ axes.T, sqrt(trust) * estimate

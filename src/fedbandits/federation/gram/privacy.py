@@ -94,6 +94,7 @@ class PrivateClient(GramClient):
     """
 
     def reset_session(self) -> None:
+        """Start the bookkeeping afresh, as on joining, with no lost upload left to send again."""
         super().reset_session()
         self._forget_lost()
 
@@ -137,6 +138,7 @@ class PrivateClient(GramClient):
         )
 
     def _warn_if_mostly_clipped(self) -> None:
+        """Warn if most rewards since the last upload were cut to [-1, 1] for privacy's sake."""
         if self.clipped_rewards > 10 + sum(self.statistics.unsent) / 2:  # 10 allows for chance
             warnings.warn(
                 "privacy_epsilon: most rewards are outside [-1, 1] and were clipped, so arms may "
@@ -235,7 +237,11 @@ class PrivateServer(GramServer):
                 raise MessageError("the upload's count of its draws of noise is damaged")
 
     def _record_upload(self, upload: Message) -> None:
-        """If an upload repeats the last one, take that one's draws of noise off the count too."""
+        """Record an upload. If it resends the client's last one, that one is taken out of the
+        sums.
+
+        `draws` counts the noise matrices in the sums, so it loses the replaced upload's too.
+        """
         if self._repeated_layers(upload):
             repeated, _, _ = self.last_upload[upload.sender, 0]
             self.draws -= ranges.count(repeated)

@@ -14,7 +14,7 @@ class RoundClient(GramClient):
     """A client that answers a request with an upload, or with a `pass` if it has none to give."""
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
-        """Follow a lost upload with a `pass`, so that the server does not wait for it."""
+        """Keep a lost upload's pulls, and tell the server by a `pass` not to wait for them."""
         super()._handle_outgoing_loss(message)
         return [self.signal("pass", layers=message.layers)] if message.kind == UPLOAD else []
 
@@ -23,6 +23,7 @@ class RoundServer(GramServer):
     """A server that sends no download until every client that it asked has answered."""
 
     def __init__(self, protocol: Protocol, federation: int) -> None:
+        """Make a server with no Sync under way: it awaits no upload, and owes no download."""
         super().__init__(protocol, federation)
         self.unanswered: set[tuple[Peer, int]] = set()  # each is a client and a layer
         self.uploaded: list[tuple[Peer, tuple[int, ...], int]] = []  # sender, layers and number

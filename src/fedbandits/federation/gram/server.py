@@ -19,6 +19,7 @@ class GramServer(GramParty):
     """A built-in server. It sums the uploads in each layer, and counts no pull twice."""
 
     def __init__(self, protocol: Protocol, federation: int) -> None:
+        """Make a server whose statistics hold only the ridge, and which has counted no pull."""
         super().__init__(protocol, federation, None)
         d = protocol.size.dim
         # Each layer has d + 1 rows: the d rows of A, and then b.
@@ -55,7 +56,11 @@ class GramServer(GramParty):
         return pooled_estimate(self.statistics, self.protocol.ridge)
 
     def aggregate(self, upload: Message) -> None:
-        """Algorithm 1, line 4: `A_ser += dA` and `b_ser += db`."""
+        """Add an upload's statistics to the server's sums, layer by layer, and count the
+        message.
+
+        This is line 4 of the paper's Algorithm 1.
+        """
         self.ledger.send(upload.scalars, upload.bits)
         dA = upload.A
         db = upload.b
@@ -69,7 +74,11 @@ class GramServer(GramParty):
     def download(
         self, client: Peer, layers: Sequence[int], answers: tuple[int, ...] = ()
     ) -> Message:
-        """Algorithm 1, line 5: send `A_ser` and `b_ser`. `answers` numbers the upload answered."""
+        """Write and count a message that gives a client the server's statistics of these layers.
+
+        `answers` has the number of the upload that it replies to, if any. This is line 5 of the
+        paper's Algorithm 1.
+        """
         pulls = tuple([self.pulls[s] for s in layers])
         stacked = self.statistics_to_send(layers)
         message = self.send(
@@ -87,7 +96,11 @@ class GramServer(GramParty):
         return [self.download(rejoin.sender, range(self.protocol.layers))]
 
     def is_sent_on(self, upload: Message) -> bool:
-        """Whether clients are to decide from the server's statistics straight after this upload."""
+        """Whether clients are to decide from the server's statistics straight after this upload.
+
+        If so, they must stay positive definite. Servers that wait for more uploads override
+        this.
+        """
         return True
 
     def _check_effect(self, message: Message) -> None:
@@ -167,9 +180,11 @@ class GramServer(GramParty):
             self.last_upload[upload.sender, s] = numbers, upload.pulls[place], stacked
 
     def _state(self) -> dict[str, Any]:
+        """The server's attributes for saving, with its counts of communication as a plain dict."""
         return self.attributes_except("ledger") | {"ledger": vars(self.ledger)}
 
     def _load(self, state: dict[str, Any]) -> None:
+        """Restore the saved attributes, and rebuild the `Ledger` that counts communication."""
         vars(self).update(state, ledger=Ledger(**state["ledger"]))
 
 
