@@ -8,7 +8,10 @@ if TYPE_CHECKING:
 
 
 def read_dataset(path: Path | str, options: dict[str, Any]) -> "Events | Decisions":
-    """Read a study's table as events, labelled rows or a log, as its `Dataset` options say."""
+    """Read a study's table as events, labelled rows or a log, as its `Dataset` options say.
+
+    The option `sklearn` names a table bundled with scikit-learn, and `logged` marks a log.
+    """
     # These imports are late because pandas and scikit-learn are slow to load.
     from fedbandits.data.table import read_shape
     from fedbandits.data.table.options import EVERY_OPTION

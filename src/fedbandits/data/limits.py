@@ -32,7 +32,11 @@ def check_bytes(label: str, size: int) -> None:
 
 
 def check_dimension(label: str, features: int, arms: int, advice: str | None = None) -> None:
-    """Refuse a table that would make d too large. `advice` replaces the usual remedy."""
+    """Refuse a table that would make the learner's dimension `d` too large.
+
+    Each arm has its own copy of the features and of a constant 1. `label` names the table in the
+    message, and `advice` replaces the usual remedy.
+    """
     if (dimension := (features + 1) * arms) <= MAX_DIMENSION:
         return
     most = MAX_DIMENSION // arms - 1
@@ -49,7 +53,7 @@ def check_dimension(label: str, features: int, arms: int, advice: str | None = N
 
 
 def check_reducible(label: str, rows: int, features: int, components: int) -> None:
-    """Refuse a table whose correlation matrix or component scores would be too large."""
+    """Refuse a table that is too large to reduce by PCA to so many `components`."""
     if features > MAX_DIMENSION:
         raise TooLargeError(
             f"{label}: has {features:,} features, and `components` can reduce at most "

@@ -55,7 +55,7 @@ def load(path: str | Path, kind: type[Any] | None = None) -> Record:
 
 
 def is_prepared(path: Path) -> bool:
-    """Whether `save` wrote this file, in any release."""
+    """Whether this file is a data set that fedbandits has read and stored, in any release."""
     try:
         with zipfile.ZipFile(path) as archive:
             return "fedbandits_format.npy" in archive.namelist()

@@ -50,11 +50,14 @@ class Features:
 
     @property
     def width(self) -> int:
-        """The length of a row's vector: its features and a leading 1."""
+        """The length of a row's vector: a leading 1, and an entry for each feature."""
         return 1 + len(self.centres)
 
     def vectors(self, rows: ArrayLike) -> NDArray[np.float64]:
         """These rows as vectors: a 1 and the standardised features, scaled to norm 1.
+
+        A text column becomes a 0-or-1 feature for each category. `indicators` has the position
+        of each row's 1 among those.
 
         A row's vector is exactly the same whichever other rows are asked for with it.
         """
@@ -132,14 +135,17 @@ class Decisions(Features):
 
     @property
     def expected_payouts(self) -> float:
-        """About how many of the rows that count will pay something other than 0."""
+        """About how many pulls of a log's replay will pay something other than 0.
+
+        Data that is not a log has no `rewards`, and then every pull is counted.
+        """
         if self.rewards is None:
             return self.expected_pulls
         return self.expected_pulls * float(np.mean(self.rewards != 0))
 
     @property
     def has_too_few_payouts(self) -> bool:
-        """Whether this is a log that cannot tell algorithms apart."""
+        """Whether this is a log whose replay has too few nonzero rewards to rank algorithms."""
         return self.rewards is not None and self.expected_payouts < ENOUGH_PAYOUTS
 
 

@@ -323,9 +323,7 @@ class Client(_CustomParty, Learner, ABC):
 
     @classmethod
     def _new(cls, algorithm: FederatedAlgorithm, setting: Setting, mailbox: Mailbox) -> Self:
-        """Make a user's client, which knows its contexts' shape and has no pull awaiting a
-        reward.
-        """
+        """Make a user's client, with the shape of its contexts and no pull awaiting a reward."""
         client = super()._new(algorithm, setting, mailbox)
         client._shape = setting.arms, setting.dim
         client._open = {}

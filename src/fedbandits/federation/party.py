@@ -239,8 +239,7 @@ class Party:
         """
 
     def _check_lost(self, message: Message) -> None:
-        """A hook to refuse a message that is reported lost, but that this party cannot have
-        sent.
+        """A hook to refuse the report of a lost message that this party cannot have sent.
 
         Built-in parties override it. By default it does nothing.
         """
@@ -287,10 +286,10 @@ class Party:
         return []
 
     def _before_pull(self, client: int) -> list[Message]:
-        """A hook for a server to brief a client that is about to pull. By default it sends
-        nothing.
+        """A hook for a server to send messages to a client that is about to pull.
 
-        The synchronous server tells a client that sat out the last round which round it is.
+        By default there are none. The synchronous server tells a client that sat out the last round
+        which round it is.
         """
         return []
 
@@ -302,8 +301,7 @@ class Party:
         return True
 
     def _expect(self, message: Message) -> None:
-        """A hook by which the simulated network says that it has delayed a message to this
-        party.
+        """A hook by which the simulated network says that it has delayed a message to here.
 
         Built-in clients override it, to upload nothing meanwhile. By default it does nothing.
         """

@@ -37,7 +37,9 @@ def spans_decades(values: Any, factor: float = 30) -> bool:
 
 
 def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) -> None:
-    """Draw a measure's mean against `x`, with its 95% interval. `look` is passed to `plot`.
+    """Draw the cells' mean of a measure against `x`, with its 95% interval.
+
+    `look` has Matplotlib's arguments for the line, such as its colour and label.
 
     The legend says if values are missing.
     """
@@ -56,7 +58,10 @@ def band(panel: Axes, x: Any, cells: pd.DataFrame, measure: str, **look: Any) ->
 
 
 def _redraw_bands_that_reach_zero(panel: Axes) -> None:
-    """Replace each band that reaches 0 by dotted bars, as a log axis would show it as a block."""
+    """Redraw each confidence interval that reaches 0 as a dotted bar.
+
+    On a log axis, its shading would otherwise fill the panel down to the bottom.
+    """
     bottom = panel.get_ylim()[0]
     has_bars = False
     for drawn, x, low, high, colour in _BANDS.pop(panel, []):
@@ -154,7 +159,10 @@ def _make_logarithmic(panel: Axes, which: str, values: Any, insist: bool) -> Non
 
 
 def _with_bands(panel: Axes, least: float, most: float) -> tuple[float, float]:
-    """The range of the means, widened for the panel's intervals by at most a factor of 2."""
+    """Widen the range of a panel's means to take in their confidence intervals.
+
+    `least` and `most` each move by at most a factor of 2.
+    """
     edges = [edge for each in _BANDS.get(panel, []) for edge in (each.low, each.high)]
     ends = np.concatenate([[least, most], *edges])
     ends = ends[ends > 0].clip(least / 2, most * 2)

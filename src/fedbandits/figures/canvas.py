@@ -44,10 +44,12 @@ class Canvas(Figure):
     """A figure that is saved in the style it was drawn in, and so never with Type 3 fonts."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
+        """Make a figure that remembers the user's current style, to be saved in it later."""
         super().__init__(*args, **options)
         self.user_parameters = user_parameters()
 
     def savefig(self, fname: Any, **options: Any) -> None:
+        """Save the figure in the style that it was drawn in, whatever Matplotlib's is now."""
         # Several pages embed their fonts when they are closed, under their owner's settings.
         with rc_context({} if isinstance(fname, PdfPages) else STYLE | self.user_parameters):
             super().savefig(fname, **options)
@@ -58,6 +60,7 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
 
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        """Call the drawing function in the project's style, and apply any size of the user's."""
         with drawing_style():
             figure = draw(*args, **kwargs)
         if size := user_parameters().get("figure.figsize"):

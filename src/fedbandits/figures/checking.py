@@ -25,7 +25,7 @@ def check_figures(plan: Plan) -> None:
 
 
 def _check(figure: PaperFigure, experiment: ExpandedExperiment, metrics: Iterable[str]) -> None:
-    """Raise `InputError` if the figure could not be drawn from this experiment's results.
+    """Raise `InputError`, before any run, if the figure could not be drawn from this experiment.
 
     It lays the figure out on the planned cells with the code that will draw it, so the two agree.
     """

@@ -101,7 +101,7 @@ def _is_level(cells: pd.DataFrame) -> pd.Series:
 
 
 def _heading(cell: Any, palette: Palette) -> str:
-    """The heading in the legend under which this cell's method stands."""
+    """The legend's heading for a cell's method: the user's, the paper's, a variant, or other."""
     if palette.is_users(cell):
         return _USERS_METHODS
     if cell["algorithm"] not in FEDSUPLINUCB:
@@ -110,7 +110,10 @@ def _heading(cell: Any, palette: Palette) -> str:
 
 
 def _emphasise(panel: Axes, headings: dict[str, str]) -> None:
-    """Thicken the user's methods, or else the paper's. `headings` has each label's heading."""
+    """Thicken the lines of the user's methods or, if there are none, those of the paper's.
+
+    `headings` has the legend's group for each line's label. Variants of the paper's are thinned.
+    """
     prominent = _USERS_METHODS if _USERS_METHODS in headings.values() else _PAPERS
     for line in panel.lines:
         heading = headings.get(str(line.get_label()))

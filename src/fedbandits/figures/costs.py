@@ -32,7 +32,10 @@ def cost_column(cells: pd.DataFrame, cost: str | None) -> str:
 
 
 def direction(cells: pd.DataFrame) -> str:
-    """A sentence for the caption on what changes along a line, or '' if each is one point."""
+    """A sentence for the caption on what makes a method communicate less along its line.
+
+    That is its threshold or its number of batches. It is '' if the cells sweep neither.
+    """
     moves = [_DIRECTIONS[rate] for rate in swept_rates(cells)]
     return f"From right to left along a line, {listed(moves, 'or')}." if moves else ""
 

@@ -65,7 +65,10 @@ def exploration(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
 
 
 def _draw_regrets(panel: Axes, lines: list[tuple[pd.DataFrame, Style]]) -> None:
-    """One labelled point for each method, with its 95% interval."""
+    """Draw a row for each method, with its mean regret and 95% interval.
+
+    `lines` has each method's cells and its Matplotlib style.
+    """
     for row, (line, look) in enumerate(lines):
         cell = line.iloc[0]
         marker: Style = look | {"linestyle": "none", "label": None}
@@ -84,7 +87,11 @@ def _draw_regrets(panel: Axes, lines: list[tuple[pd.DataFrame, Style]]) -> None:
 def _draw_layers(
     panel: Axes, lines: list[tuple[pd.DataFrame, Style]], layers: pd.DataFrame
 ) -> None:
-    """The mean pulls of each exploring layer, for the methods that are in the table `layers`."""
+    """Plot each method's exploring pulls in each layer, beside the number that theory predicts.
+
+    `lines` has each method's cells and style, and `layers` has a row for each cell and layer. A
+    layer that the run ended too soon to finish gets no prediction.
+    """
     for line, look in lines:
         rows = layers[layers["cell"].eq(line["cell"].iloc[0]) & layers["pulls"].gt(0)]
         if len(rows):

@@ -38,7 +38,10 @@ def layout(
     where: Mapping[str, Any],
     colours: Mapping[str, str],
 ) -> Layout:
-    """Choose the cells, axes and panels, given the arguments of `figure`.
+    """Choose the cells, axes and panels of a figure for a paper, or refuse what cannot be drawn.
+
+    `x` and `y` name the axes, or are None for the defaults. `methods` and `where` select the
+    cells, and `measures` are the names of the results that can be plotted.
 
     `cells` are an experiment's rows of the summary. Only whether a result is blank matters, so the
     plan can call this before any run.

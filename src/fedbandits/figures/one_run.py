@@ -29,6 +29,7 @@ def _layer_colours(names: Mapping[int, str]) -> dict[int, ColorType]:
 
 
 def _along_pulls(panel: Axes, trace: RunTrace) -> None:
+    """Make the panel's x axis count a run's pulls, from 0 to the last."""
     panel.set(xlabel="Pulls so far, by all clients", xlim=(0, trace.pulls))
     panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -41,7 +42,10 @@ def _from_zero(values: Floats) -> Floats:
 
 @styled
 def by_layer(trace: RunTrace, names: Mapping[int, str]) -> Figure:
-    """The pulls so far, and any regret so far, stacked by the layer that chose the arm."""
+    """The pulls so far, and any regret so far, stacked by the layer that chose the arm.
+
+    `trace` has the run's counts in bins of consecutive pulls, and `names` labels the layers.
+    """
     layers = sorted(trace.layer_pulls)
     colours = _layer_colours(names)
     measures = {"Regret so far": trace.layer_regret} if trace.knows_regret else {}
@@ -88,7 +92,10 @@ def by_client(trace: RunTrace, names: Sequence[str]) -> Figure:
 
 @styled
 def communication(trace: RunTrace, names: Sequence[str]) -> Figure:
-    """A row a client, shaded by its messages in each stretch; and the same for any lost."""
+    """Draw a heat map of each client's messages over one run, and another of any lost ones.
+
+    A row is a client, labelled from `names`, and a column is a bin of consecutive pulls.
+    """
     counts = {"Messages sent or received": (trace.messages, "Blues")}
     if trace.lost_messages:
         counts["Messages lost"] = trace.lost, "Oranges"
@@ -115,7 +122,11 @@ def communication(trace: RunTrace, names: Sequence[str]) -> Figure:
 
 @styled
 def estimates(trace: RunTrace, names: Mapping[int, str]) -> Figure:
-    """The distance from the clients' estimates to the true model, for each layer that has pulls."""
+    """Plot how far the clients' estimates are from the true model, as one run goes on.
+
+    Each layer with pulls has a line for the median client, in a band from the best to the worst.
+    `names` labels the layers, and is empty if the rule has only one.
+    """
     pulls = list(trace.errors)
     errors = np.array(list(trace.errors.values()))  # by pull, client and layer
     figure, ((panel,),) = grid(1, 1, height=2.0)

@@ -16,7 +16,10 @@ _KEYS = ("arrival", "fixed_threshold")
 
 
 def _draw_curves(panel: Axes, curves: pd.DataFrame, measure: str, palette: Palette) -> None:
-    """Draw each method's measure over time in one panel, with any published value."""
+    """Draw each method's measure over time in one panel, with any published value.
+
+    A published value is another paper's result in the same setting, drawn as a ring at the end.
+    """
     lines = palette.lines(curves)
     for place, (curve, look) in enumerate(lines):
         # Staggered markers keep lines that coincide apart.

@@ -46,6 +46,9 @@ class Palette:
     def __init__(self, cells: pd.DataFrame, keys: tuple[str, ...] = ("arrival",)) -> None:
         """Choose a style for every line. A method has a line for each value of the columns `keys`.
 
+        An "owner" is the algorithm or class whose colour a method takes. The column `pick` has a
+        method's place in the user's list.
+
         Lines of one algorithm (or user's class) share a colour, and differ in shade and dashes.
         """
         cells = _with_picks(cells)
@@ -84,7 +87,7 @@ class Palette:
         return [(line, dict(self.styles[self._identity(line.iloc[0])])) for line in lines]
 
     def is_users(self, cell: Any) -> bool:
-        """Whether the cell's method has a class of the user's."""
+        """Whether the cell's method uses a plugin, and so has no built-in algorithm's colour."""
         return self.owners[cell["method"]] not in ALGORITHMS
 
     def _identity(self, cell: Any) -> tuple[str, ...]:
@@ -155,12 +158,15 @@ class Palette:
 
 
 def _with_picks(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells with columns for a user's order (`pick`) and labels, blank if none was given."""
+    """The cells, with default columns for the user's order and labels if those are missing.
+
+    `pick` is a method's place in the user's list, and `given_label` is the user's name for it.
+    """
     return cells if "given_label" in cells else cells.assign(pick=0, given_label="")
 
 
 def _keys_that_differ(cells: pd.DataFrame, keys: tuple[str, ...]) -> dict[str, list[str]]:
-    """For each method, those of `keys` that split it into several lines in one environment."""
+    """For each method, those of `keys` that vary on one problem, and so split it into lines."""
     differing: dict[str, list[str]] = {method: [] for method in cells["method"].unique()}
     for rows in groups(cells, ["pick", "method", "task"]):
         known = differing[rows["method"].iloc[0]]
@@ -169,9 +175,10 @@ def _keys_that_differ(cells: pd.DataFrame, keys: tuple[str, ...]) -> dict[str, l
 
 
 def _owners(cells: pd.DataFrame) -> dict[str, str]:
-    """For each method, the name whose colour it takes: its algorithm, with any user's classes.
+    """For each method, the name that decides its colour: its algorithm, with any plugin classes.
 
-    A class that several algorithms always have, such as a shared channel, is left out.
+    `users_parts` lists a method's plugin classes. One that several algorithms always have, such
+    as a shared channel, is left out, so that they keep their usual colours.
     """
     methods = cells.drop_duplicates("method").to_dict("records")
     extended = [row for row in methods if users_parts(row)]

@@ -177,18 +177,26 @@ def _curves(tables: Tables, experiment: str, cells: pd.DataFrame) -> pd.DataFram
 
 
 def _x_heading(plan: Layout) -> str:
+    """The label of the x axis: its key or measure in words, and for a budget also its unit."""
     if plan.x == "budget" and has_budget(plan.cells):
         return f"Budget ({plan.cells['budget_unit'].dropna().iloc[0]})"
     return words_for(plan.x)
 
 
 def _x_column(plan: Layout) -> str:
-    """The column to draw along `x`: a key's own, or a measure's mean."""
+    """The column of the cells to plot on the x axis.
+
+    If `x` is the key that varies along each line, that is its own column. Otherwise `x` is a
+    measure, and it is the column of its means.
+    """
     return plan.x if plan.along == plan.x else f"{plan.x}_mean"
 
 
 def _categories(plan: Layout) -> list[Any]:
-    """The values of `x` in order, if they are names and not numbers."""
+    """The values on the x axis if they are names, or an empty list if they are numbers.
+
+    They are in the order of the user's list of methods (`pick`).
+    """
     if plan.x == "pull":
         return []
     values = plan.cells.sort_values("pick", kind="stable")[_x_column(plan)].dropna()
@@ -227,7 +235,10 @@ def _draw(plan: Layout, measure: Measure, appearance: Appearance) -> Figure:
 def _draw_numbers(
     panel: Axes, cells: pd.DataFrame, plan: Layout, palette: Palette, xscale: str | None
 ) -> None:
-    """Draw one panel's lines along a numeric `x`, and scale that axis."""
+    """Draw one panel of a figure whose x axis is numeric, with a line for each method.
+
+    `plan` says what is on the axes. `xscale` is "log", "linear", or None for whichever suits.
+    """
     x = _x_column(plan)
     values = (cells if cells[x].notna().any() else plan.cells)[x].dropna()
     if x == "pull":
@@ -291,7 +302,11 @@ def _add_legend(drawn: Figure, with_math: set[str]) -> None:
     widest = int(drawn.get_figwidth() * 15)  # in characters, at 15 an inch
 
     def legend(choice: int) -> Artist:
-        """A positive choice is a number of columns, and a negative one shortens the lines."""
+        """Add one attempt at the figure's legend, so that the caller can see whether it fits.
+
+        A positive `choice` is its number of columns. From 0 down it has one column, and wraps
+        its labels 4 characters sooner at each step.
+        """
         width = widest + 4 * min(choice, 0)
         columns = min(max(choice, 1), len(entries))
         blanks = ["-"] * len(entries)  # Matplotlib would leave out a label that starts with `_`
@@ -309,6 +324,7 @@ def _add_caption(drawn: Figure, text: str) -> None:
     size = font_size(7, usual=_SMALL["font.size"])
 
     def caption(characters: int) -> Artist:
+        """Write the caption under the figure, wrapped to lines of so many characters."""
         return drawn.supxlabel(textwrap.fill(text, characters), fontsize=size, color="#444444")
 
     longest = int(drawn.get_figwidth() * 20)  # in characters; no more than 20 fit in an inch

@@ -47,7 +47,7 @@ def swept_size(cells: pd.DataFrame) -> str:
 
 
 def _sweeps(cells: pd.DataFrame, along: str, *also: str) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Split the cells into sweeps of the size `along`, such as `dim`, each after its title.
+    """Split the cells into sweeps of the size `along`, such as `dim`, as (title, cells) pairs.
 
     Within a sweep the horizon and the gap may vary too, as they often move with the size. The rest
     of the problem is fixed, and so are the columns `also`.

@@ -47,6 +47,7 @@ def user_style(path: str | Path | None) -> Iterator[None]:
 
 
 def _read(path: Path) -> Parameters:
+    """The Matplotlib settings in a user's `.mplstyle` file. A bad or empty file is refused."""
     try:
         found = matplotlib.rc_params_from_file(path, fail_on_error=True, use_default_template=False)
     except OSError as error:

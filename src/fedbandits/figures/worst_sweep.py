@@ -14,12 +14,15 @@ from fedbandits.results.phrases import noun_for, words_for
 
 
 def ladders_of(table: pd.DataFrame) -> list[pd.DataFrame]:
-    """Split cells or runs into groups that differ only in their gap, and in seed."""
+    """Split cells or runs into groups of one method on one problem, at different gaps.
+
+    The gap is how far apart the arms' means are. The worst case is taken over each group.
+    """
     return list(groups(table, [key for key in (*PROBLEM, *CONTENDER) if key != "gap"]))
 
 
 def worst_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cell with the most mean regret in each ladder of gaps."""
+    """For each method and problem, the cell at the gap between arms that costs the most regret."""
     return pd.concat([ladder.nlargest(1, "regret_mean") for ladder in ladders_of(cells)])
 
 

@@ -97,9 +97,7 @@ class CheckedEnvironment(Environment):
         """
 
         def checked() -> Floats:
-            """Call the user's method, copy its result as floats, and refuse a wrong shape or
-            value.
-            """
+            """Call the user's method, copy its result as floats, and refuse a faulty one."""
             values = np.array(getattr(self.inner, method)(*arguments), np.float64, order="C")
             if values.shape not in shapes:
                 wanted = " or ".join(map(str, shapes))

@@ -36,7 +36,10 @@ def edges_of(choice: dict[Any, Any]) -> list[str]:
 
 
 def compares_default_widths(experiment: Experiment) -> bool:
-    """Whether it ranks a built-in learner whose confidence widths were neither set nor tuned."""
+    """Whether an experiment ranks a built-in learner whose widths were neither set nor tuned.
+
+    The report then cautions that tuning might change the order.
+    """
     if experiment.is_about_ranges:  # it ranks nothing
         return False
     ranked = [cell for result in experiment.comparisons for cell in result.ranking.rivals]
@@ -50,6 +53,7 @@ def compares_default_widths(experiment: Experiment) -> bool:
 
 
 def _width_is_swept(cells: pd.DataFrame, algorithm: str) -> bool:
+    """Whether this algorithm's cells try more than one value of the key `width`."""
     return "width" in cells and cells.loc[cells["algorithm"] == algorithm, "width"].nunique() > 1
 
 
@@ -99,7 +103,11 @@ def _unclear_choices(experiment: Experiment) -> str | None:
 
 
 def _tuned_otherwise(experiment: Experiment) -> str | None:
-    """A warning if the experiment's measure is not the one that tuning optimised."""
+    """A warning if the experiment's measure is not the one that tuning optimised.
+
+    `choices` has a row for each tuned cell, and `described` is the experiment's entry in the
+    study.
+    """
     measure = experiment.tables.measure_of(experiment.name)
     if measure is None or not experiment.choices:
         return None

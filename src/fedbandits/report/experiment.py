@@ -33,7 +33,10 @@ class Experiment:
     """An experiment's description, results, claims and tuning, each worked out once."""
 
     def __init__(self, tables: Tables, described: dict[str, Any], claims: list[Claim]) -> None:
-        """`described` is its entry in study.json, and `claims` are all of the study's."""
+        """Gather one experiment's cells and claims from a finished study's tables.
+
+        `described` is its entry in study.json, and `claims` are all of the study's.
+        """
         self.tables, self.described = tables, described
         self.name: str = described["name"]
         self.figure: str = described["figure"]
@@ -42,7 +45,7 @@ class Experiment:
 
     @cached_property
     def results(self) -> list[SettingResult]:
-        """One for each setting."""
+        """The experiment's results in each of its settings: the cells, and how the methods rank."""
         return results_of(self.tables, self.described)
 
     @cached_property
@@ -66,12 +69,16 @@ class Experiment:
 
     @cached_property
     def is_worst_case(self) -> bool:
-        """Whether it sweeps the gap to find the one that hurts each method most."""
+        """Whether the experiment sweeps the gap between arms, to find each method's worst case."""
         return self.figure == "worst-case" and self.cells["fixed_gap"].nunique() > 1
 
     @cached_property
     def ranges(self) -> list[Range]:
-        """How far each method's results move over its cells, or over its worst cases."""
+        """For each method, its cells' means of the measure and of the communication.
+
+        The report quotes their least and greatest. In a worst-case experiment, only the cells at
+        the gap with the most regret count.
+        """
         cells, measure = within_budget(self.cells), self.results[0].measure
         if self.is_worst_case:  # keep each method's cell at the gap where its regret is largest
             keys = [key for key in (*PROBLEM, *CONTENDER) if key != "gap"]
@@ -109,7 +116,10 @@ class Experiment:
 
     @cached_property
     def shown(self) -> dict[str, Cell]:
-        """The cells by their ids, with only those options that a name needs within a setting."""
+        """The experiment's cells by id, each with just the options that its name should show.
+
+        Whatever a setting's title says, such as the budget, is left out.
+        """
         cells = for_display(along_rate(without_constraints(self.cells)))
         return {cell["cell"]: cell for cell in cells.to_dict("records")}
 

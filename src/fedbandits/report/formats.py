@@ -18,7 +18,7 @@ def _text_headers(grid: Grid) -> list[str]:
 
 
 def _texts(grid: Grid, row: Row) -> list[str]:
-    """A row's cells before its numbers."""
+    """The text cells that start a table's row: its setting if there are several, and its method."""
     return [row.problem, row.name.text] if grid.has_problems else [row.name.text]
 
 
@@ -49,6 +49,7 @@ def _markdown_number(number: Number) -> str:
 
 
 def as_markdown(grid: Grid) -> str:
+    """A table of results as Markdown, with the best means in bold and any note below it."""
     rows = [
         [*map(_markdown_text, _texts(grid, row)), *map(_markdown_number, row.numbers)]
         for row in grid.rows

@@ -25,6 +25,10 @@ class Name(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The row's name: its method and details, such as `FedLinUCB, width 0.3`.
+
+        It stays a `Formula`, in which `$...$` is mathematics, if the method's label is one.
+        """
         joined = ", ".join([self.method, *self.details])
         return Formula(joined) if isinstance(self.method, Formula) else joined
 

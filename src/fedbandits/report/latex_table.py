@@ -55,7 +55,10 @@ def _method_lines(rows: list[Row], columns: int) -> Iterator[str]:
 
 
 def _shared_details(rows: Sequence[Row]) -> list[str]:
-    """The details that all of several rows' names have. One row shares none."""
+    """The details, such as `width 0.3`, that are in every row's name, and so can be said once.
+
+    A single row shares none.
+    """
     first, *others = (row.name.details for row in rows)
     return [each for each in first if others and all(each in other for other in others)]
 
@@ -67,6 +70,7 @@ def _without(row: Row, said: list[str]) -> Row:
 
 
 def _line(cells: list[str]) -> str:
+    """Join cells into one row of a LaTeX table."""
     return " & ".join(cells) + r" \\"
 
 
@@ -76,6 +80,7 @@ def _across(text: str, columns: int) -> str:
 
 
 def _text(text: str) -> str:
+    """Escape text for LaTeX. In a label marked as a `Formula`, `$...$` stays mathematics."""
     return as_latex(text, math=isinstance(text, Formula))
 
 

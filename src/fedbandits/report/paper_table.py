@@ -141,7 +141,9 @@ def _difference_heading(
 
 
 def _named(cells: pd.DataFrame, all_cells: pd.DataFrame, math: bool) -> pd.DataFrame:
-    """The cells in the table's order, each with its name: as `name_words`, and as `shown_name`.
+    """Sort the cells into a table's order, and add each one's method in words.
+
+    `name_words` has the name's phrases as a list, and `shown_name` has them joined.
 
     A name leaves out any budget, loss and so on that splits `all_cells` into settings, since each
     setting's title says it. With `math`, the formulas in the user's labels are checked.
@@ -186,7 +188,11 @@ def _difference(judge: Judge, cell: Cell, other: Cell | None, measure: Measure) 
 
 
 def _mean_in_bold(cells: pd.DataFrame, judge: Judge, measure: Measure) -> float | None:
-    """The best mean of one setting's cells. On data, None unless it is clearly the best."""
+    """The mean to print in bold among one setting's cells, which is the best, or else None.
+
+    None is bold if there is nothing to rank or, on data, if the lead may be the luck of the
+    rows.
+    """
     records = cells.to_dict("records")
     ranking = judge.ranking(records, measure, by="cell")
     if len(ranking.rivals) < 2 or why_unranked(records):

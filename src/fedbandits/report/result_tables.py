@@ -117,7 +117,11 @@ def _listed_cells(experiment: Experiment, result: SettingResult) -> list[Cell]:
 
 
 def _method_rows(experiment: Experiment) -> list[Row]:
-    """The measure and the communication of each method in each setting. A clear best is bold."""
+    """The report's table rows for each method in each setting: its measure and communication.
+
+    A clear best is bold. A yardstick is central learning, which is shown but not ranked. `At`
+    has the threshold or the number of batches.
+    """
     rows, cost = [], experiment.cost
     for result in experiment.results:
         best = result.ranking.rivals[0]["cell"] if result.ranking.is_clear else None
@@ -156,6 +160,7 @@ def _finding_row(experiment: Experiment, result: SettingResult) -> Row:
     best, runner_up = result.ranking.rivals[:2]
 
     def of_both(column: str) -> str:
+        """A column's values for the best method and the runner-up, as in `12 against 15`."""
         return f"{number(best[column])} against {number(runner_up[column])}"
 
     return {
@@ -193,7 +198,10 @@ def _tuning_rows(experiment: Experiment) -> list[Row]:
 
 
 def _savings_rows(experiment: Experiment) -> list[Row]:
-    """The rows of savings.csv for the methods that had several thresholds to choose from."""
+    """Table rows on how few exchanges keep nearly all of a method's reward above random play's.
+
+    They come from savings.csv, and only for methods that tried several thresholds on data.
+    """
     if experiment.cells["data"].isna().all():
         return []
     savings = experiment.tables.table("savings")

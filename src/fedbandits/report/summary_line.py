@@ -60,6 +60,7 @@ def _in_one_setting(experiment: Experiment, result: SettingResult) -> str:
     name = experiment.contender if has_budget(experiment.cells) else experiment.method_in_prose
 
     def with_results(cell: Cell) -> str:
+        """A method's name, with its mean and any communication in brackets, for a sentence."""
         spent = f", with {number(cell[cost.mean])} {cost.noun}" if cell[cost.mean] else ""
         return f"{name(cell)} ({number(cell[measure.mean])}{spent})"
 
@@ -91,6 +92,7 @@ def _across_settings(experiment: Experiment, results: list[SettingResult]) -> st
             wins[experiment.method_in_prose(result.ranking.rivals[0])].append(place)
 
     def where(places: list[int]) -> str:
+        """Words for the settings at these indices in `results`: all, their names, or a count."""
         if len(places) == len(results):
             return "in both settings" if len(places) == 2 else f"in all {len(places)} settings"
         if names_settings:
@@ -123,7 +125,10 @@ def _without_shared_words(titles: list[str]) -> list[str]:
 
 
 def _listed_settings(titles: list[str], places: list[int]) -> str:
-    """The titles at these places. Those that differ in one number merge: `loss 0 to 0.6`."""
+    """Name the settings whose indices in `titles` are `places`, for a sentence.
+
+    Titles that differ only in one number are merged, as in `loss 0 to 0.6`.
+    """
     chosen = [titles[place] for place in places]
     pieces = [_NUMBER.split(title) for title in chosen]  # the words before, the number, and after
     if any(len(title) != 3 for title in pieces):  # some title has no number, or several
@@ -138,7 +143,10 @@ def _listed_settings(titles: list[str], places: list[int]) -> str:
 
 
 def _ranges(experiment: Experiment) -> str:
-    """The range of the measure and of the communication, for each method if there are few."""
+    """A sentence on how far an experiment's measure and communication range over its cells.
+
+    It gives each method's ranges if there are few methods, and otherwise one for them all.
+    """
     ranges = experiment.ranges
     if not ranges:
         return "No method could meet the budget."

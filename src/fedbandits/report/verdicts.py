@@ -22,7 +22,7 @@ _VERBS = {
 
 
 def is_control(claim: Claim) -> bool:
-    """Whether it puts a learner without the mechanism to a test, and so should fail."""
+    """Whether a claim is a control: a test of a learner that lacks the mechanism."""
     return bool(claim["group"] == controls.GROUP)
 
 
@@ -34,7 +34,7 @@ def by_group(claims: list[Claim]) -> dict[str, list[Claim]]:
 
 
 def tally(claims: list[Claim]) -> str:
-    """Such as `3 hold, 1 fails`."""
+    """Count the claims' verdicts in words, such as `3 hold, 1 fails`."""
     counts = Counter(claim["verdict"] for claim in claims)
     if all(map(is_control, claims)):
         return f"{counts['fails']} of {len(claims)} fail, as they should"

@@ -51,7 +51,11 @@ def measured(folds: FoldSums, measure: str) -> Floats:
 
 
 def without_each_fold(folds: FoldSums, measure: str) -> Floats:
-    """The measure's mean over the runs, with each fold left out in turn."""
+    """The measure's mean over the runs, with each fold left out in turn.
+
+    `folds` has sums such as `pulls` and `reward`, each of shape (runs, folds). The spread of the
+    results shows how much the measure rests on the luck of the rows.
+    """
     totals = {name: sums.sum(axis=-1, keepdims=True) for name, sums in folds.items()}
     rest = {name: totals[name] - sums for name, sums in folds.items()}
     # Scale the sums up to the whole. How many pulls a log gives is itself a matter of chance.
@@ -65,7 +69,8 @@ def without_each_fold(folds: FoldSums, measure: str) -> Floats:
 def _measure(sums: FoldSums, measure: str) -> Floats:
     """A measure such as `reward_per_pull`, from totals over some of a data set's rows.
 
-    `gain` is the reward per pull above random play's. A log has no total of regret, so that is NaN.
+    Here `gain` means the reward per pull above random play's. A log has no regret, so that is
+    NaN.
     """
     per_pull = sums["reward"] / np.maximum(sums["pulls"], 1)
     if is_log(sums):
@@ -90,13 +95,20 @@ def samples(cells: Sequence[FoldSums], measure: str) -> tuple[Floats, Floats]:
 
 
 def folds_by_cell(runs: pd.DataFrame, cells: Iterable[str]) -> list[FoldSums]:
-    """Each of these cells' sums. `runs` are one experiment's rows of runs.csv."""
+    """For each of these cells, its runs' sums in each fold of the data, in order of seed.
+
+    `runs` are one experiment's rows of runs.csv.
+    """
     ordered = runs.sort_values("seed").filter(["cell", *FOLD_COLUMNS])
     return [folds_of(ordered[ordered["cell"] == cell].to_dict("records")) for cell in cells]
 
 
 def fold_interval(cells: Sequence[FoldSums], measure: str, level: float = LEVEL) -> Estimate:
-    """The interval for one cell's mean, or for the first cell's minus the second's."""
+    """The interval for one cell's mean or, given two cells, for the first's minus the second's.
+
+    Each cell is its runs' sums in each fold, so the interval covers the luck of seeds and of
+    rows.
+    """
     seeds, without_fold = samples(cells, measure)
     signs = np.array([1, -1])[: len(cells)]
     return jackknife(seeds, lambda means: means @ signs, level, without_fold)

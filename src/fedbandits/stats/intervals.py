@@ -162,6 +162,8 @@ def ratio_interval(
 def spread_interval(by_seed: ArrayLike) -> Estimate:
     """An interval for the largest of the columns' means divided by the smallest.
 
+    `by_seed` has a row for each seed, and a column for each thing compared.
+
     Which those are is itself uncertain, so every pair gets an interval, by Bonferroni's rule.
     """
     by_seed = np.asarray(by_seed, np.float64)

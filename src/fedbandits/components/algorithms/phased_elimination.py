@@ -93,8 +93,7 @@ class EliminationServer(Server):
             self._send_plan(client)
 
     def _pulls_needed(self) -> Ints:
-        """How often phase `l` must pull each remaining arm `x`, to know its mean to within
-        `2^-l`.
+        """How often phase `l` must pull each remaining arm `x`, to know its mean within `2^-l`.
 
         That is `ceil(2 sigma^2 g pi(x) 4^l ln(2 K l (l + 1) / delta))`, where `pi` is the design
         and `g` is the largest variance of a prediction under it.

@@ -24,16 +24,12 @@ class RoundRobin(Arrival):
 
     @property
     def takes_turns(self) -> bool:
-        """Whether every client pulls in every round, which is so unless `participation` is below
-        1.
-        """
+        """Whether every client pulls in every round, as when `participation` is 1."""
         return not self.gives_rounds
 
     @property
     def gives_rounds(self) -> bool:
-        """Whether clients may sit rounds out, so that the arrival must say where each round
-        ends.
-        """
+        """Whether clients may sit rounds out, so that the arrival must say where each ends."""
         return bool(self.values["participation"] < 1)
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:

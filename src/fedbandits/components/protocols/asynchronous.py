@@ -30,8 +30,7 @@ class AsynchronousClient(GramClient):
     is_lazy = True  # Algorithm 3, line 6: the client decides from A, without its unsent pulls
 
     def is_due(self, layer: int, gain: float) -> bool:
-        """Whether the gain calls for an upload: `det(A + dA) / det(A) > 1 + C`, for the
-        threshold `C`.
+        """Whether to upload now: `det(A + dA) / det(A) > 1 + C`, for the threshold `C`.
 
         This is line 7 of the paper's Algorithm 3.
         """
@@ -81,15 +80,13 @@ class Asynchronous(WithPersonal):
         return cls.keys if rule.is_layered else (THRESHOLD, PERSONAL, *NETWORK)
 
     def state(self) -> State:
-        """The compiled loop's constants: the gain that triggers, and whether all layers are
-        sent.
-        """
+        """The compiled loop's constants: the gain that triggers, and whether all layers Sync."""
         return State(gain_limit(self.values["threshold"]), _all_layers(self))
 
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """The index of the statistics that this client decides from, in the compiled loop.
+        """The compiled loop's number for the statistics that this client decides from.
 
         They are those of its last download, without its unsent pulls (Algorithm 3, line 6).
         """
@@ -105,8 +102,7 @@ class Asynchronous(WithPersonal):
         x: Floats,
         reward: float,
     ) -> None:
-        """Record a pull of the context `x`, and Sync with the server if the gain passes the
-        limit.
+        """Record a pull of the context `x`, and Sync if the gain passes the limit.
 
         This is the compiled form of Algorithm 3's lines 7 to 9. The Sync counts as two messages.
         """
@@ -131,8 +127,7 @@ class Asynchronous(WithPersonal):
         return sum((1 + L) * (M + 1 + 2 * log(2) / log1p(C)) for L in doublings) if C else inf
 
     def norm_bound(self, L: float, exchanges: float) -> tuple[float, float]:
-        """Bound the sum of `x' A^-1 x` over a layer's pulls, for the regret bound in
-        docs/theory.md.
+        """Bound the sum of `x' A^-1 x` over a layer's pulls, as derived in docs/theory.md.
 
         `L` is the most times that the layer's determinant can double. Returns the bound, and how
         many pulls it leaves out: triggers from an outdated `A` and, under a ridge below 1, norms
@@ -144,8 +139,7 @@ class Asynchronous(WithPersonal):
         return C * (exchanges + M) + 2 * L, exceptions
 
     def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
-        """The most pulls that a layer can hold, if each has `sqrt(x' A^-1 x)` above
-        `least_norm`.
+        """The most pulls in a layer, if each has `sqrt(x' A^-1 x)` above `least_norm`.
 
         `L` is the most times that the layer's determinant can double. See docs/theory.md.
         """

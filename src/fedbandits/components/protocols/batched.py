@@ -65,9 +65,7 @@ class BatchedServer(RoundServer):
         return self._after_pulls(int(pulls))
 
     def _end_round(self, pulled_by: Sequence[int] | None) -> list[Message]:
-        """Count the round's pulls, one a client if unknown, and start a Sync if they end a
-        batch.
-        """
+        """Count the round's pulls (one a client if unknown), and Sync if they end a batch."""
         clients = self.protocol.size.clients
         return self._after_pulls(clients if pulled_by is None else len(pulled_by))
 

@@ -17,7 +17,7 @@ class Centralised(Protocol):
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """The index of the statistics that a client decides from, which here are the server's."""
+        """The compiled loop's number for the statistics to decide from: always the server's."""
         return statistics.SERVER
 
     @staticmethod

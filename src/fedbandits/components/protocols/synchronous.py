@@ -38,8 +38,7 @@ class SynchronousClient(RoundClient):
         return bool((self.round - self.last_sync[layer]) * gain > self.protocol.values["threshold"])
 
     def after_pull(self, layer: int, is_triggered: bool) -> list[Message]:
-        """Note that the client pulled in this round and, if triggered, ask for a Sync of the
-        layer.
+        """Note that the client pulled in this round and, if triggered, ask to Sync the layer.
 
         The server holds that Sync when the round ends (Algorithm 4, line 9).
         """
@@ -93,8 +92,7 @@ class SynchronousServer(RoundServer):
         self.comm_layers: set[int] = set()
 
     def on_flag(self, flag: Message) -> None:
-        """Note the layers whose trigger a client says has fired, to Sync them when the round
-        ends.
+        """Note the layers whose trigger has fired at a client, to Sync them after the round.
 
         This is line 9 of the paper's Algorithm 4.
         """
@@ -227,8 +225,7 @@ class Synchronous(WithPersonal):
         return scale * sqrt(2 * n * L) + stale_scale * self._stale_norms(L)
 
     def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
-        """The most pulls that a layer can hold, if each has `sqrt(x' A^-1 x)` above
-        `least_norm`.
+        """The most pulls in a layer, if each has `sqrt(x' A^-1 x)` above `least_norm`.
 
         `L` is the most times that the layer's determinant can double. See docs/theory.md.
         """
@@ -236,8 +233,7 @@ class Synchronous(WithPersonal):
         return 2 * L / norm**2 + self._stale_norms(L) / norm
 
     def _stale_norms(self, L: float) -> float:
-        """Bound the sum of `sqrt(x' A^-1 x)` over the pulls decided from badly outdated
-        statistics.
+        """Bound the sum of `sqrt(x' A^-1 x)` over pulls decided from badly outdated statistics.
 
         Those lie between two Syncs across which the determinant more than doubles. It can double
         at most `L` times in all. See docs/theory.md.

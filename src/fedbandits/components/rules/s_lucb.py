@@ -39,8 +39,7 @@ class SLUCB(WeightedRule):
 
     @property
     def layers(self) -> int:
-        """How many layers S-LUCB keeps: enough to halve the target width from its first to its
-        last.
+        """How many layers S-LUCB keeps, with the target width halving from each to the next.
 
         This is `S + 1` in line 1 of the paper's Algorithm 2. `by_variance` means that pulls are
         weighted by their noise.
@@ -75,8 +74,7 @@ class SLUCB(WeightedRule):
         return [sqrt(ridge) + sigma * root for root in roots]
 
     def constants(self) -> Constants:
-        """The numbers that `choose` reads: each layer's multiplier and target width, and how to
-        explore.
+        """What `choose` reads: each layer's multiplier and target width, and how to explore.
 
         An arm may be explored if its width is above `candidacy` times the layer's target.
         """
@@ -129,8 +127,7 @@ class SLUCB(WeightedRule):
                 return arm_sets.highest(r[s - 1] if s > 0 else work.upper, wide), s
 
     def limits(self) -> list[Limit]:
-        """Each layer's bounds on the regret of one pull, which the audit checks
-        (docs/theory.md).
+        """Each layer's bounds on the regret of one pull, for the audit (docs/theory.md).
 
         A pull costs at most `per_width` times its width plus `fixed`, and at most `per_norm`
         times `sqrt(x' A^-1 x)`. The last layer lacks the second bound, as its pulls need not be

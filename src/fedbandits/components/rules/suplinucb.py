@@ -26,8 +26,7 @@ class SupLinUCB(Rule):
 
     @property
     def layers(self) -> int:
-        """How many layers it takes for the target width, `2^-s` in layer `s`, to near
-        `1/sqrt(T)`.
+        """Enough layers for the target width, `2^-s` in layer `s`, to fall to `1/sqrt(T)`.
 
         Layer 0 is unused, as Chu et al. count from 1.
         """

@@ -50,9 +50,7 @@ class UCB(WeightedRule):
 
     @property
     def needs_noise_scale(self) -> bool:
-        """Whether the noise level must be given, to work out the width's multiplier or the
-        ridge.
-        """
+        """Whether the noise level is needed, to work out the width's multiplier or the ridge."""
         return self.values["beta"] is None or self.values["ridge"] == "noise"
 
     @property

@@ -25,6 +25,7 @@ class Layout:
 
     @property
     def files(self) -> list[str]:
+        """The names of this MovieLens release's files: its ratings, its films, and any tags."""
         return [name for name in (self.ratings, self.films, self.tags) if name]
 
 

@@ -90,7 +90,11 @@ def read_ratings(dataset: Dataset, known_films: NDArray[np.int64]) -> RawRatings
 def _sheets(
     dataset: Dataset, name: str, separator: str, headers: list[str], block_bytes: int = -1
 ) -> Iterator[Sheet]:
-    """The file's rows, in blocks of whole lines. Only the CSV layout has a header and quotes."""
+    """Read the MovieLens file `name` as tables of text cells, in blocks of whole lines.
+
+    A block has about `block_bytes`, and -1 reads the whole file. Only the CSV releases have a
+    header and quotes.
+    """
     label = dataset.label(name)
     is_csv = separator == ","
     line = 1

@@ -25,6 +25,7 @@ class Shape:
 
     @property
     def roles(self) -> tuple[str, ...]:
+        """Every meaning that a column can have in this kind of table, such as `client`."""
         return self.required_roles + self.optional_roles + self.roles_on_request
 
 
@@ -134,11 +135,16 @@ class Options:
 
     @property
     def has_header(self) -> bool:
+        """Whether the file starts with column names, which is assumed unless the user says not."""
         return self.header is not False
 
     @property
     def required(self) -> list[tuple[str, str]]:
-        """The use and the header of each column without which the table has no meaning."""
+        """The columns that the table must have, as pairs such as `("client", "shop")`.
+
+        Each pair is what the column is used for, and its header. A cost may stand in for the
+        reward.
+        """
         payoff = "cost" if "cost" in self.columns else "reward"
         roles = [payoff if role == "reward" else role for role in self.shape.required_roles]
         required = [(role, self.header_of(role)) for role in roles]

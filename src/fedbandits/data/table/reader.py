@@ -61,7 +61,7 @@ def read_shape(shape: str, source: Source, options: Mapping[str, Any]) -> Events
 
 
 def _decisions(source: Source, options: Options) -> Decisions:
-    """Read a table with one row for each decision."""
+    """Read labelled rows or a log: a table with one row for each pull."""
     content = _content_of(source, options)
     # Only an `.npz` gives events, and `read_npz` refuses every other shape.
     assert isinstance(content, Sheet)

@@ -316,8 +316,7 @@ class GramClient(GramParty, Learner):
         return not self.awaits_answers
 
     def _expect(self, message: Message) -> None:
-        """Note that the simulated network has delayed a download, so uploads wait until it
-        comes.
+        """Note that the simulated network has delayed a download, so that uploads wait for it.
 
         A client whose uploads are answered (`awaits_answers`) counted the download when it
         uploaded.

@@ -36,8 +36,7 @@ class GramParty(Party):
         return self._mailbox.federation
 
     def signal(self, kind: str, to: Peer = None, **header: tuple[int, ...]) -> Message:
-        """Write a message with no statistics, such as a request. It does not count as
-        communication.
+        """Write a message with no statistics, such as a request, which is not counted.
 
         `to` is a client, or None for the server.
         """

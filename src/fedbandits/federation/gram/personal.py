@@ -161,8 +161,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         estimate = axes @ (self.others[layer, -1] @ axes / eigenvalues)
 
         def prior(spread: float) -> tuple[Floats, Floats]:
-            """The precision matrix and the mean of a Gaussian prior made from other clients'
-            pulls.
+            """The precision matrix and mean of a Gaussian prior made from other clients' pulls.
 
             A `spread` of 0 trusts their `estimate` fully, and 1 leaves only the ridge. `axes`
             and `eigenvalues` are those of their Gram matrix.

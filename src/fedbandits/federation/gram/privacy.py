@@ -237,8 +237,7 @@ class PrivateServer(GramServer):
                 raise MessageError("the upload's count of its draws of noise is damaged")
 
     def _record_upload(self, upload: Message) -> None:
-        """Record an upload. If it resends the client's last one, that one is taken out of the
-        sums.
+        """Record an upload. If it resends the client's last one, take that one out of the sums.
 
         `draws` counts the noise matrices in the sums, so it loses the replaced upload's too.
         """

@@ -56,8 +56,7 @@ class GramServer(GramParty):
         return pooled_estimate(self.statistics, self.protocol.ridge)
 
     def aggregate(self, upload: Message) -> None:
-        """Add an upload's statistics to the server's sums, layer by layer, and count the
-        message.
+        """Add an upload's statistics to the server's, layer by layer, and count the message.
 
         This is line 4 of the paper's Algorithm 1.
         """

@@ -25,13 +25,17 @@ class _Cell(NamedTuple):
     column: Column
 
     def shown(self) -> str:
+        """This cell's text in quotes, for an error message."""
         return self.column.shown(self.row)
 
 
 def decimal_mark(
     sheet: Sheet, roles: dict[str, Column], numeric_features: list[Column], options: Options
 ) -> str:
-    """The table's decimal mark: that of the `decimal` option, or else the one its numbers prove."""
+    """Whether the table's decimals follow "." or ",": as the user says, or as its numbers prove.
+
+    `roles` has the columns with a fixed meaning, such as `reward` and `time`.
+    """
     columns = [roles[role] for role in _NUMERIC_ROLES if role in roles] + numeric_features
     if "time" in roles and not holds_dates(roles["time"], options.time_format):
         columns.append(roles["time"])

@@ -63,6 +63,7 @@ class FeatureReader:
 
     @property
     def indicator_count(self) -> int:
+        """How many 0-or-1 features the text columns make: one for each category of each."""
         return sum(len(text.counts) for text in self.texts)
 
     @property

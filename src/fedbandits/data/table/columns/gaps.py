@@ -86,7 +86,10 @@ def _missing_labels(sheet: Sheet, column: Column) -> pa.ChunkedArray:
 
 
 def _without(table: Assignment, is_left_out: pa.ChunkedArray, fault: str) -> Assignment:
-    """The table without the flagged rows, and with a note that they had this `fault`."""
+    """The table without the flagged rows, and with a note for the user on why they went.
+
+    `fault` completes "rows with ...", as in "no label". Leaving out every row is refused.
+    """
     sheet = table.sheet
     count = _count(is_left_out)
     if count == 0:

@@ -40,6 +40,7 @@ class Assignment:
 
     @property
     def features(self) -> list[Column]:
+        """The table's columns that are used as features."""
         return self.used_as("feature")
 
     @property
@@ -53,6 +54,7 @@ class Assignment:
         return self.roles.get("cost") or self.roles["reward"]
 
     def used_as(self, wanted: str) -> list[Column]:
+        """The columns that were given this use, such as `feature`, `rewards` or `ignored`."""
         return [
             self.sheet.columns[position] for position, use in self.uses.items() if use == wanted
         ]
@@ -107,7 +109,10 @@ def assign_columns(sheet: Sheet, options: Options) -> Assignment:
 
 
 def listed_categories(table: Assignment, options: Options) -> set[str]:
-    """The headers of the columns in the `categories` option, each of which must be a feature."""
+    """The headers of the columns that the user's `categories` option says to read as categories.
+
+    A name that is not a feature's is refused.
+    """
     sheet = table.sheet
     headers = set()
     for name in map(str, () if options.categories is None else options.categories):

@@ -120,7 +120,7 @@ class _Dates:
         return next(iter(complete.values()))
 
     def _parsed(self, form: str) -> NDArray[np.datetime64]:
-        """The texts as times in UTC under one format, with NaT where it does not fit."""
+        """The column's distinct texts as times in UTC, with NaT where the format does not fit."""
         if form != ISO and "%" not in form:
             raise InputError(f"time_format {form!r} has no field, such as %d, %m or %Y.")
         # pandas would read "now" and "today" off the clock.

@@ -37,7 +37,7 @@ class Dialect:
 
     @property
     def layout(self) -> tuple[str, int]:
-        """The separator and the number of fields, which all rows of a table share."""
+        """This line's separator and its number of fields, which all rows of one table share."""
         return self.separator, len(self.headers)
 
 
@@ -114,7 +114,11 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
     last_rows = {line.layout: line.headers for line in rows}
 
     def fit(layout: tuple[str, int]) -> tuple[bool, int, bool, float]:
-        """How well a layout suits the lines, as a key for `max`: earlier entries matter more."""
+        """Score a separator and a number of fields as the table's layout, as a key for `max`.
+
+        In order, it prefers several columns, more lines with that layout, a separator other than
+        spaces, and a larger share of numbers in the last such line.
+        """
         separator, width = layout
         fields = last_rows[layout]
         # Cells hold spaces too, so spaces lose a tie unless the rival runs numbers together.
@@ -127,7 +131,11 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
 
 
 def _with_sparse_rows_above(first_row: Dialect, lines: list[str]) -> Dialect:
-    """Move the start of a headerless table up, over rows so empty that they looked like titles."""
+    """Move the start of a headerless table up, over rows so empty that they looked like titles.
+
+    `first_row.headers` are the fields of the supposed first row, and `title_lines` is its index
+    in `lines`. The true first row is returned.
+    """
     below = [first_row.headers, *_rows_below(first_row, lines)]
     for row in reversed(list(_candidates(lines[: first_row.title_lines], first_row.separator))):
         if not any(row.headers):
@@ -139,7 +147,10 @@ def _with_sparse_rows_above(first_row: Dialect, lines: list[str]) -> Dialect:
 
 
 def _is_title(line: Dialect, lines: list[str]) -> bool:
-    """Whether the line is a comment, or a title that a spreadsheet padded with separators."""
+    """Whether a line is blank, a comment, or a title that a spreadsheet padded with separators.
+
+    `line.headers` are its fields, and `line.title_lines` is its index in `lines`.
+    """
     filled = [field for field in line.headers if field]
     is_padded = len(filled) <= 1 and len(line.headers) > 2
     return not filled or is_padded or bool(_COMMENT.match(lines[line.title_lines]))
@@ -151,7 +162,7 @@ def _reads_as_data(header: Dialect, lines: list[str]) -> bool:
 
 
 def _rows_below(header: Dialect, lines: list[str]) -> list[list[str]]:
-    """The fields of each later line with the same layout, apart from copies of this one."""
+    """The fields of each line below `header` that splits into as many, apart from its copies."""
     return [
         row.headers
         for row in _candidates(lines[header.title_lines + header.header_lines :], header.separator)
@@ -172,7 +183,10 @@ def _candidates_of_any_table(label: str, lines: list[str]) -> list[Dialect]:
 
 
 def _candidates(lines: list[str], separators: str) -> Iterator[Dialect]:
-    """Each line as if it were the header, under each separator."""
+    """Split each line by each separator, to give every possible reading of the table's header.
+
+    Each has the separator, the fields, the line's index, and how many lines those fields span.
+    """
     for start, line in enumerate(lines):
         if not line.strip():
             continue

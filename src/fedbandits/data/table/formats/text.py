@@ -63,7 +63,10 @@ def _utf8(data: bytes) -> tuple[bytes, str | None]:
 def _check_head(
     content: Content, options: Options, check_width: Callable[[Sheet], object] | None
 ) -> None:
-    """Refuse a file that its first few megabytes show to be too large, before reading the rest."""
+    """Refuse a file that its first few megabytes show to be too large, before reading the rest.
+
+    `check_width`, if given, gets the opening rows, and raises if they have too many features.
+    """
     label = content.label
     sample, _ = _utf8(content.head)
     rows = max(sample.count(b"\n"), sample.count(b"\r")) * content.size // len(content.head)

@@ -120,7 +120,10 @@ def _feature_warnings(
     bins = int(np.clip(size // (2 * ROWS_PER_CELL * arm_count), 2, MAX_BINS))
 
     def groupings() -> Iterator[tuple[str, NDArray[Any]]]:
-        """Each feature's name, and the group into which it puts each sampled row."""
+        """The name of each feature and of the client, with each sampled row's bin or category.
+
+        The caller tests whether any of these groupings predicts the logged arm.
+        """
         for feature in features.numbers:
             yield quoted(feature.header), _binned(feature.values[sample], bins)
         for text in features.texts:

@@ -133,7 +133,10 @@ def _with_replay_checked(log: Decisions, sheet: Sheet) -> Decisions:
 
 
 def _usable_table(sheet: Sheet, options: Options) -> tuple[Assignment, set[str]]:
-    """The table without numeric ids and unusable rows, and the headers of its numeric features."""
+    """Give each column its use, and leave out numeric ids and rows that lack what they need.
+
+    Returns that table, and the headers of the features to read as numbers and not as categories.
+    """
     table = with_known_outcomes(assign_columns(sheet, options))
     categories = listed_categories(table, options)
     numeric = [

@@ -94,7 +94,10 @@ def _noise_levels(groups: Groups, column: Column, decimal: str) -> NDArray[np.fl
 def _features(
     groups: Groups, columns: list[Column], rows: NDArray[np.int64], decimal: str, options: Options
 ) -> NDArray[np.float64]:
-    """The scaled feature matrix of these rows, with a note if no feature tells arms apart."""
+    """An event table's feature `columns` as a matrix, in the order `rows`, of norms at most 1.
+
+    The user gets a note if every feature is the same for all the arms of each event.
+    """
     sheet = groups.sheet
     features = np.empty((len(rows), len(columns)))
     peaks = np.empty(len(columns))

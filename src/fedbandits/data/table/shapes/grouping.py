@@ -40,7 +40,10 @@ class Groups:
             )
 
     def shared(self, role: str, column: Column, values: NDArray[Any]) -> NDArray[Any]:
-        """One value for each event, from the rows' `values`. Rows that disagree are refused."""
+        """Each event's one value, such as its client, from the `values` of its rows.
+
+        An event whose rows disagree is refused. `role` names the value in that message.
+        """
         differs = self.differs_from_first(values)
         if differs.any():
             row = int(differs.argmax())

@@ -26,7 +26,10 @@ def leak_warnings(features: FeatureReader, answers: NDArray[np.int64], name: str
     example_rows[answers] = np.arange(len(answers))
 
     def is_leak(values: NDArray[Any]) -> bool:
-        """Whether a feature has one value for each answer, and varies in enough rows to tell."""
+        """Whether a feature's values follow from the class or reward alone, and so give it away.
+
+        `example_rows` has one row for each answer. A feature that hardly varies does not count.
+        """
         by_answer = values[example_rows]
         for rows in (slice(_FIRST_ROWS), slice(None)):
             if (values[rows] != by_answer[answers[rows]]).any():

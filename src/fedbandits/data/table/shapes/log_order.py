@@ -27,7 +27,11 @@ def order_warning(
     propensities: NDArray[np.float64],
     rewards: NDArray[np.float64],
 ) -> str:
-    """A warning if the log seems to be sorted, or else "". The arrays are in order of play."""
+    """A warning if the log seems to be sorted, or else "". The arrays are in order of play.
+
+    Sorting by arm or by reward biases a replay. Rows are weighted to undo the logger's
+    preferences, so that in a shuffled log any guess of the arm scores `chance` on average.
+    """
     # Weighted by these, any rule for guessing the arm is right in a share `chance` of the rows.
     weights = propensities.min() / propensities
     chance = 1 / arm_count if weights.min() == 1 else float(propensities.min())
