@@ -9,7 +9,7 @@ from fedbandits.kernels.lanes import LANES
 
 
 def padded(length: int) -> int:
-    """`length`, rounded up to a multiple of `LANES`."""
+    """`length`, rounded up to a multiple of `LANES`, the numbers in one vector instruction."""
     return -(-length // LANES) * LANES
 
 

@@ -38,7 +38,11 @@ class Auditor(NamedTuple):
 
 
 def new_auditor(limits: Sequence[tuple[float, float, object]]) -> Auditor:
-    """An auditor with no findings, given each layer's limit. With no limits it checks nothing."""
+    """An auditor with its tallies at zero, given each layer's limit on the regret of one pull.
+
+    A limit begins with `(per_width, fixed)`, and allows `per_width` times the arm's width in layer
+    0, plus `fixed`. With no limits, the auditor checks nothing.
+    """
     per_width = np.array([limit[0] for limit in limits], float)
     fixed = np.array([limit[1] for limit in limits], float)
     return Auditor(per_width, fixed, np.zeros(FINDINGS))
@@ -46,16 +50,21 @@ def new_auditor(limits: Sequence[tuple[float, float, object]]) -> Auditor:
 
 @at_every_pull
 def audit_one(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
-    """`audit_pull`, for a caller in Python."""
+    """Check the pull that a rule has just chosen against the true `means`, and tally the result.
+
+    `work` has the rule's estimates and widths. This wraps the kernel `audit_pull`, which only
+    compiled code can call.
+    """
     audit_pull(audit, work, means, arm, layer)
 
 
 @inlined
 def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: int) -> None:
-    """Check the pull that a rule has just chosen in `work`, and add to `audit.findings`.
+    """Check the pull that a rule has just chosen, and add to the tallies in `audit.findings`.
 
     It checks that each confidence interval held its arm's true mean, that the best arm was not
-    eliminated, and that the pull's regret is within its layer's limit.
+    eliminated, and that the pull's regret is within its layer's limit. `work` has each layer's
+    estimates `r`, widths `w`, and bit masks of the arms `kept`. Arms are checked `LANES` at a time.
     """
     findings = audit.findings
     scored_layers = min(layer + 1, len(audit.fixed) - 1)

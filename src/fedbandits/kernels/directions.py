@@ -39,6 +39,7 @@ class Directions:
     """A stream of uniform unit vectors, which does not depend on how many each call draws."""
 
     def __init__(self, rng: np.random.Generator, dim: int) -> None:
+        """Start a stream of random unit vectors of length `dim`, seeded by one draw from `rng`."""
         self.state = np.array([rng.bit_generator.random_raw()], np.uint64)
         self.dim = dim
         self.scratch = aligned_zeros(3, _CHUNK * (dim + dim % 2) + LANES)
@@ -116,7 +117,11 @@ def _dot(left: Floats, left_start: int, right: Floats, right_start: int, length:
 
 @from_python
 def _fill(state: NDArray[np.uint64], scratch: Floats, vectors: Floats) -> None:
-    """Fill the rows of `vectors` with uniform unit vectors, and advance the counter `state[0]`."""
+    """Fill the rows of `vectors` with uniform unit vectors, and advance the counter `state[0]`.
+
+    Each is a vector of standard normal draws, divided by its norm. The counter is the state of the
+    random generator. Rows are made `_CHUNK` at a time, so that `scratch` stays in the cache.
+    """
     d = vectors.shape[1]
     normals = scratch[2]
     scales = scratch[0]

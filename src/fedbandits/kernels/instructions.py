@@ -104,7 +104,7 @@ def greatest(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
 
 
 def comparison(symbol: str, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-    """Compare two vectors by `symbol`, such as `>`, and emit an integer with a bit a lane."""
+    """Compare two vectors by `symbol`, such as `>`, and emit a mask with one bit for each lane."""
     flags = builder.fcmp_ordered(symbol, left, right)
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
 

@@ -22,6 +22,7 @@ class Kernel:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
+        """numba's wrapper of the function, made on first use so that numba is loaded late."""
         from fedbandits.kernels.linking import linked_only
 
         # Left unset, forceinline is inherited from the caller.
@@ -53,6 +54,7 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
+        """Compile the function at the first call, or load it from disk, and then run it."""
         nonlocal compiled
         if compiled is None:
             from fedbandits.kernels.machine_code import load_or_compile
@@ -66,13 +68,20 @@ def from_python(function: Function, checks_types: bool = True) -> Function:
 
 
 def _kernels_of(closure: Callable[..., Any]) -> list[tuple[str, str]]:
-    """The module and the name of each kernel among the closure's variables."""
+    """The module and the name of each kernel among the closure's variables.
+
+    They go into the name under which the closure's machine code is cached.
+    """
     contents = [cell.cell_contents for cell in closure.__closure__ or ()]
     return [(k.function.__module__, k.name) for k in contents if isinstance(k, Kernel)]
 
 
 def at_every_pull(function: Function) -> Function:
-    """Like `from_python`, but skips the slow check of the arguments' types at each call."""
+    """A decorator that compiles a function at its first call, for Python to call very often.
+
+    Unlike `from_python`, it skips the slow check of the arguments' types, so every call must pass
+    the same types as the first.
+    """
     return from_python(function, checks_types=False)
 
 

@@ -32,6 +32,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
     """numba's type for a value of one or more vectors, each of `LANES` numbers."""
 
     def __init__(self, vectors: int) -> None:
+        """Name numba's type for a value that is made of so many SIMD vectors."""
         super().__init__(name=f"Lanes{vectors}")
         self.vectors = vectors
 
@@ -40,6 +41,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     """Tells numba which LLVM type holds a value of `_LanesType`."""
 
     def __init__(self, manager: Any, kind: _LanesType) -> None:
+        """Tell numba to hold a value of this type as one LLVM vector, or as an array of several."""
         # LLVM takes a vector of 24 apart lane by lane, so a wide value is an array of three.
         several = ir.ArrayType(instructions.VECTOR, kind.vectors)
         super().__init__(manager, kind, several if kind.vectors > 1 else instructions.VECTOR)
@@ -51,15 +53,20 @@ _WIDE = _LanesType(WIDE // LANES)
 
 
 def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
-    """Turn a function of `instructions.py` into one that compiled code can call.
+    """Turn a function that emits LLVM vector code into one that compiled code can call.
 
-    `emit` gets each array as a pointer to its data, and runs once for each vector of a wide value.
-    `returns` is the result's type; by default it is a vector, which is wide if any argument is.
+    `emit` gets each array as a pointer to its data. A wide value is three vectors side by side, and
+    `emit` runs once for each. `returns` is the result's type; by default it is a vector, which is
+    wide if any argument is.
     """
     argument_count = len(inspect.signature(emit).parameters) - 1
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, packed: Any) -> Any:
-        """Emit the LLVM code of one call. `packed` holds the tuple of its arguments."""
+        """Emit the LLVM code of one call. `packed` holds the tuple of its arguments.
+
+        Arrays become pointers to their data. On wide values, which are three vectors side by side,
+        the operation is emitted once for each vector.
+        """
         kinds = signature.args[0]
         values = cgutils.unpack_tuple(builder, packed[0])[:argument_count]
         for place, kind in enumerate(kinds):
@@ -85,7 +92,11 @@ def _operation(emit: Callable[..., Any], returns: Any = None) -> Any:
 def _for_vector(
     builder: ir.IRBuilder, emit: Callable[..., Any], values: list[Any], k: int
 ) -> list[Any]:
-    """Narrow the arguments of a wide operation to those for its `k`th vector."""
+    """The arguments for the `k`th vector of an operation on values of several vectors.
+
+    Each such value gives its `k`th vector, and the index of a load or a store moves on by `k`
+    vectors. `emit` is the operation.
+    """
     narrow = [
         builder.extract_value(v, k) if isinstance(v.type, ir.ArrayType) else v for v in values
     ]

@@ -49,7 +49,11 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     @property
     def codegen(self) -> Any:
-        """A stand-in for numba's code generator, which ignores numba's one call of it."""
+        """A stand-in for numba's code generator, whose `set_env` does nothing.
+
+        numba calls that to link a function's machine code to its environment, and there is none
+        here.
+        """
         return SimpleNamespace(set_env=lambda name, environment: None)
 
 
@@ -57,4 +61,5 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
     """numba's compiler, with `_Library` in place of its usual library."""
 
     def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        """Start numba's compiler with a library that makes no machine code, in place of its own."""
         super().__init__(typing, target, _Library(target.codegen(), "kernel"), *others)

@@ -31,21 +31,30 @@ class LocalStatistics:
     """One client's ridge regressions: for each layer, the synced `A`, `b` and unsent `dA`, `db`."""
 
     def __init__(self, layers: int, dim: int, ridge: float, is_lazy: bool) -> None:
-        """A lazy client decides from `A`, and any other from `A + dA`."""
+        """Start one client's regressions: in each layer, `A = ridge I` and no unsent pulls `dA`.
+
+        A lazy client decides from `A` alone, and any other from `A + dA`.
+        """
         self.dim = dim
         self.is_lazy = is_lazy
         self.floor = _LEAST_PIVOT * ridge
         self.unsent = [0] * layers  # the pulls in each dA
+        # Five matrices for each layer: A, A + dA, the inverse of each, and dA.
         self.held = aligned_zeros(5, layers, dim + 1, padded(dim))
         self.held[:_INVERSES, :, :dim, :dim] = np.eye(dim) * ridge
         self.held[_INVERSES:_UNSENT, :, :dim, :dim] = np.eye(dim) / ridge
+        # Three rows: logdet A, logdet(A + dA), and the updates since the last inversion.
         self.numbers = np.zeros((3, layers))
         self.numbers[:_AGE] = dim * math.log(ridge)
         self.scratch = aligned_zeros(padded(dim))
 
     @cached_property
     def view(self) -> StatisticsView:
-        """A live view of the statistics that the client decides from."""
+        """A live view of the statistics that the client decides from.
+
+        A lazy client decides from its synced `A`, and any other from `A + dA`, with its unsent
+        pulls. `places` gives each layer's index in the arrays, which here is the layer itself.
+        """
         which = _SYNCED if self.is_lazy else _LOCAL
         places = np.arange(len(self.unsent))
         return StatisticsView(self.held[which], self.held[_INVERSES + which], places)
@@ -58,20 +67,21 @@ class LocalStatistics:
         self.__dict__ = dict(state)
 
     def add(self, layer: int, x: Floats, reward: float) -> float:
-        """Add a pull to `dA` and `db`, and return `logdet(A + dA) - logdet(A)`."""
+        """Add a pull to the unsent sums `dA` and `db`, and return the layer's gain."""
         self.unsent[layer] += 1
         return _add(self.held, self.numbers, self.scratch, self.floor, layer, x, reward)
 
     def unsent_sums(self, layer: int) -> Floats:
-        """The layer's `dA`, stacked above its `db`."""
+        """The sums of the layer's unsent pulls: the Gram matrix `dA`, with `db` as a last row."""
         sums: Floats = self.held[_UNSENT, layer, :, : self.dim]
         return sums
 
     def hand_over(self, layers: Sequence[int]) -> Floats:
-        """Take these layers' `dA` and `db` for an upload, and set them to zero.
+        """Take these layers' unsent sums `dA` and `db` for an upload, and set them to zero.
 
-        The result has shape (layers, d + 1, d), with each `dA` above its `db`. A client that is
-        not lazy has been deciding from them, so they are also added to its `A` and `b`.
+        The result has shape (layers, d + 1, d), with each `dA` above its `db`. A lazy client
+        decides from `A` alone, and that is left as it is. Any other has been deciding from
+        `A + dA`, so the sums are also added to its `A` and `b`.
         """
         unsent = np.zeros((len(layers), self.dim + 1, self.dim))
         source, target = (_SYNCED, _LOCAL) if self.is_lazy else (_LOCAL, _SYNCED)
@@ -82,7 +92,7 @@ class LocalStatistics:
         return unsent
 
     def discard_unsent(self) -> None:
-        """Set every layer's `dA` and `db` to zero, without adding them to `A` and `b`."""
+        """Drop every layer's unsent sums `dA` and `db`, without adding them to `A` and `b`."""
         discarded = np.empty((self.dim + 1, self.dim))
         for s in range(len(self.unsent)):
             _take_unsent(self.held, self.numbers, s, _SYNCED, _LOCAL, discarded)
@@ -101,7 +111,7 @@ class LocalStatistics:
         _refresh(self.held, self.numbers, self.scratch, self.floor, layer)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
-        """Replace the layer's `A` and `b`, and keep its `dA` and `db`."""
+        """Replace the layer's `A` and `b` with downloaded ones, and keep its unsent pulls."""
         A = np.ascontiguousarray(A, np.float64)
         b = np.ascontiguousarray(b, np.float64)
         _adopt(
@@ -115,7 +125,9 @@ def _invert(
 ) -> None:
     """Compute afresh the inverse and log-determinant of layer `s`'s `A`, or of its `A + dA`.
 
-    `which` is `_SYNCED` for the first and `_LOCAL` for the second.
+    `which` is `_SYNCED` for the first, and `_LOCAL` for the second, which has the unsent pulls.
+    Pivots are raised to `floor`, and the count of rank-one updates, in the row `_AGE`, starts
+    again.
     """
     logdets[which, s] = matrices.invert(
         arrays[which, s], arrays[_INVERSES + which, s], floor, scratch
@@ -125,7 +137,10 @@ def _invert(
 
 @inlined
 def _copy(arrays: Floats, logdets: Floats, s: int, source: int, target: int) -> None:
-    """Copy layer `s`'s matrix, inverse and log-determinant between `_SYNCED` and `_LOCAL`."""
+    """Copy layer `s`'s matrix, inverse and log-determinant between `_SYNCED` and `_LOCAL`.
+
+    Those are the rows for a client's `A`, and for its `A + dA`, which has its unsent pulls too.
+    """
     for offset in (0, _INVERSES):
         old, new = arrays[offset + source, s], arrays[offset + target, s]
         for place in range(0, old.size, LANES):
@@ -137,7 +152,10 @@ def _copy(arrays: Floats, logdets: Floats, s: int, source: int, target: int) -> 
 def _rebuild(
     arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int, has_unsent: bool
 ) -> None:
-    """Compute layer `s`'s `A + dA`, inverses and log-determinants afresh from `A` and `dA`."""
+    """Compute layer `s`'s `A + dA`, inverses and log-determinants afresh from `A` and `dA`.
+
+    `dA` is the sum of the unsent pulls. If there are none, one inversion serves both matrices.
+    """
     _invert(arrays, logdets, scratch, floor, _SYNCED, s)
     if not has_unsent:
         _copy(arrays, logdets, s, _SYNCED, _LOCAL)
@@ -152,7 +170,10 @@ def _rebuild(
 
 @at_every_pull
 def _refresh(arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int) -> None:
-    """`_rebuild` for a layer that has unsent pulls, for a caller in Python."""
+    """Compute layer `s`'s `A + dA`, inverses and log-determinants afresh from `A` and `dA`.
+
+    `dA` is the sum of the unsent pulls. This wraps `_rebuild`, which only compiled code can call.
+    """
     _rebuild(arrays, logdets, scratch, floor, s, True)
 
 
@@ -160,7 +181,11 @@ def _refresh(arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: 
 def _add(
     arrays: Floats, logdets: Floats, scratch: Floats, floor: float, s: int, x: Floats, reward: float
 ) -> float:
-    """Add a pull to layer `s`'s `dA` and `A + dA`, and return `logdet(A + dA) - logdet(A)`."""
+    """Add a pull to layer `s`'s unsent sums `dA` and to its `A + dA`, and return the gain.
+
+    The inverse of `A + dA` gets a rank-one update. After `REFRESH_EVERY` of those, which the row
+    `_AGE` counts, it is computed afresh, so that rounding errors do not build up.
+    """
     local = arrays[_LOCAL, s]
     unsent = arrays[_UNSENT, s]
     inverse = arrays[_INVERSES + _LOCAL, s]
@@ -178,9 +203,10 @@ def _add(
 def _take_unsent(
     arrays: Floats, logdets: Floats, s: int, source: int, target: int, taken: Floats
 ) -> None:
-    """Move layer `s`'s `dA` and `db` into `taken`, and make `A` and `A + dA` equal again.
+    """Move layer `s`'s unsent sums `dA` and `db` into `taken`, and make `A` equal `A + dA` again.
 
-    Copying from `_LOCAL` to `_SYNCED` keeps the pulls in `A`, and the other way drops them.
+    `source` and `target` say which is copied over which. From `_LOCAL` (`A + dA`) to `_SYNCED`
+    (`A`) keeps the pulls in `A`, and the other way drops them.
     """
     _copy(arrays, logdets, s, source, target)
     unsent = arrays[_UNSENT, s]

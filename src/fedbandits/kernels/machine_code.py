@@ -93,17 +93,18 @@ class _Locator(caching._CacheLocator):  # type: ignore[misc]
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _: str) -> "_Locator":
+        """Make the locator of a function's cache. The source file that numba passes is unused."""
         return cls(function)
 
     def get_cache_path(self) -> str:
         return str(self.folder)
 
     def get_source_stamp(self) -> int:
-        """A constant, since the folder's name already holds a digest of the source."""
+        """numba's mark of a source's version: constant, as the folder's name has its digest."""
         return 0
 
     def get_disambiguator(self) -> str:
-        """A constant, since each function has a folder to itself."""
+        """numba's suffix for functions of one name: constant, as each has a folder to itself."""
         return "0"
 
 
@@ -113,10 +114,14 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [_Locator]})
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        """Leave the closure out of numba's key, since the folder's name stands for it."""
+        """The key of compiled code in numba's cache: the argument types and the processor.
+
+        numba's own key also has the closure, for which the name of the cache's folder stands here.
+        """
         return signature, codegen.magic_tuple()
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Write the code compiled for this signature to the cache, if the disk allows."""
         with suppress(OSError):  # a full disk costs only a compilation next time
             super().save_overload(signature, compiled)
 

@@ -54,7 +54,7 @@ def _span_to_update(old: Floats, new: Floats, v: Floats, d: int) -> tuple[int, i
 
 @kernel
 def solve(inverse: Floats, x: Floats, u: Floats) -> float:
-    """Set `u = A^-1 x`, and return `x . A^-1 x`."""
+    """Set `u = A^-1 x`, and return `x . A^-1 x`. The first rows of `inverse` hold `A^-1`."""
     d = len(x)
     stride = inverse.shape[1]
     square = splat(0.0)
@@ -70,7 +70,10 @@ def solve(inverse: Floats, x: Floats, u: Floats) -> float:
 
 @kernel
 def add_to_gram(old: Floats, new: Floats, x: Floats, reward: float) -> None:
-    """Read `A` and `b` from `old`, and write `A + x x^T` and `b + reward x` to `new`."""
+    """Read `A` and `b` from `old`, and write `A + x x^T` and `b + reward x` to `new`.
+
+    Each array has `A` with `b` as a last row, and they may be the same array.
+    """
     d = len(x)
     stride = old.shape[1]
     first, stop = _span_to_update(old, new, x, d)

@@ -33,14 +33,17 @@ class Pool(NamedTuple):
 
 
 def new_pool(owners: int, layers: int, dim: int, ridge: float) -> Pool:
-    """A pool in which every owner starts by sharing slot 0, where `A = ridge I` and `b = 0`.
+    """A pool of ridge regressions, in which all start at `A = ridge I` and `b = 0`.
 
-    The other slots take no real memory until they are first written.
+    An owner is the server, or a client's statistics with or without its unsent pulls. In each layer
+    it points at a slot, which holds one regression. At first all share slot 0, and the other slots
+    take no real memory until they are written.
     """
     slots = owners * layers + 1
     pool = Pool(
         slot=np.zeros((owners, layers), np.int64),
         owners=np.zeros(slots, np.int64),
+        # A stack of the unused slots, whose first entry is its height.
         free=np.concatenate([[slots - 1], np.arange(slots - 1, 0, -1)]).astype(np.int64),
         gram=aligned_zeros(slots, dim + 1, padded(dim)),
         inverse=aligned_zeros(slots, dim + 1, padded(dim)),
@@ -58,7 +61,12 @@ def new_pool(owners: int, layers: int, dim: int, ridge: float) -> Pool:
 
 @inlined
 def share(pool: Pool, owner: int, source: int, layer: int) -> None:
-    """Point `owner` at the slot that `source` has for this layer. Free its old slot if unused."""
+    """Give `owner` the same regression as `source` in this layer, without copying a matrix.
+
+    Each is the index of some party's statistics, and points at a slot of the pool. `owner` now
+    points at the slot of `source`, and its old slot goes on the `free` stack if no one else uses
+    it.
+    """
     old, new = pool.slot[owner, layer], pool.slot[source, layer]
     if old != new:
         pool.slot[owner, layer] = new
@@ -71,9 +79,10 @@ def share(pool: Pool, owner: int, source: int, layer: int) -> None:
 
 @inlined
 def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
-    """Prepare a copy on write, and return the slot to read from and the slot to write to.
+    """Prepare to change a regression, and return the slot to read from and the slot to write to.
 
-    They are the same unless the owner shares its slot, in which case it moves to a free one.
+    `owner` is the index of some party's statistics. The two slots are the same unless others share
+    that slot, in which case the owner moves to one from the `free` stack: a copy on write.
     """
     old = new = pool.slot[owner, layer]
     if pool.owners[old] > 1:
@@ -87,7 +96,11 @@ def _writable(pool: Pool, owner: int, layer: int) -> tuple[int, int]:
 
 @inlined
 def _refresh(pool: Pool, slot: int) -> None:
-    """Compute a slot's inverse and log-determinant afresh from its Gram matrix."""
+    """Compute a slot's inverse and log-determinant afresh from its Gram matrix.
+
+    This clears the rounding errors of the rank-one updates, which `age` counts. No true pivot is
+    below the ridge, so half of it is a safe floor.
+    """
     gram = pool.gram[slot]
     inverse = pool.inverse[slot]
     pool.logdet[slot] = matrices.invert(gram, inverse, pool.ridge / 2, pool.scratch)
@@ -96,7 +109,11 @@ def _refresh(pool: Pool, slot: int) -> None:
 
 @kernel
 def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> None:
-    """Add a pull to the owner's regression in this layer: `A += x x^T` and `b += reward x`."""
+    """Add a pull to the owner's regression in this layer: `A += x x^T` and `b += reward x`.
+
+    `owner` is the index of some party's statistics. The inverse gets a rank-one update, or after
+    `REFRESH_EVERY` of those it is computed afresh, so that rounding errors do not build up.
+    """
     old, new = _writable(pool, owner, layer)
     matrices.add_to_gram(pool.gram[old], pool.gram[new], x, reward)
     if pool.age[old] >= REFRESH_EVERY:
@@ -109,7 +126,11 @@ def add_pull(pool: Pool, owner: int, layer: int, x: Floats, reward: float) -> No
 
 @kernel
 def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) -> None:
-    """Add the statistics of `plus`, minus those of `minus`, to the statistics of `owner`."""
+    """Add the statistics of `plus`, minus those of `minus`, to the statistics of `owner`.
+
+    All three are indices of statistics in the pool. With a client's `A + dA` and its `A`, this adds
+    all its unsent pulls at once.
+    """
     more = pool.gram[pool.slot[plus, layer]]
     less = pool.gram[pool.slot[minus, layer]]
     old, new = _writable(pool, owner, layer)
@@ -119,5 +140,5 @@ def add_difference(pool: Pool, owner: int, layer: int, plus: int, minus: int) ->
 
 @inlined
 def logdet(pool: Pool, owner: int, layer: int) -> float:
-    """`logdet A` of the owner's regression in this layer."""
+    """`ln det A` in this layer, for the party's statistics that have the index `owner`."""
     return float(pool.logdet[pool.slot[owner, layer]])

@@ -88,27 +88,27 @@ class Ridge:
 
     @property
     def gram(self) -> Floats:
-        """`A`."""
+        """A copy of the Gram matrix `A = ridge I + sum of x x^T`."""
         return self._held[0, :-1, : self._fixed_dim].copy()
 
     @property
     def b(self) -> Floats:
-        """The sum of `reward x`."""
+        """A copy of `b`, the sum of `reward x` over the pulls."""
         return self._held[0, -1, : self._fixed_dim].copy()
 
     @property
     def inverse(self) -> Floats:
-        """`A^-1`."""
+        """A copy of `A^-1`, the inverse of the Gram matrix."""
         return self._held[1, :-1, : self._fixed_dim].copy()
 
     @property
     def theta(self) -> Floats:
-        """`A^-1 b`."""
+        """A copy of the estimate of the model, `A^-1 b`."""
         return self._held[1, -1, : self._fixed_dim].copy()
 
     @property
     def logdet(self) -> float:
-        """`ln det A`."""
+        """`ln det A`, the log-determinant of the Gram matrix."""
         return self._logdet
 
     def add(self, x: ArrayLike, reward: float, weight: float = 1.0) -> None:
@@ -189,6 +189,7 @@ class Ridge:
         return norms
 
     def __copy__(self) -> "Ridge":
+        """A copy that can be updated without changing this regression."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _held=self._held.copy())
         twin._diagonal_limits = self._diagonal_limits.copy()
@@ -196,7 +197,10 @@ class Ridge:
 
     @cached_property
     def _fixed_dim(self) -> int:
-        """`dim`. A `Ridge` that an earlier release stored finds it from its arrays' shape."""
+        """The length of a context, for a `Ridge` that an earlier release pickled without it.
+
+        A new `Ridge` sets this in `__init__`. An old one finds it here, from its arrays' shape.
+        """
         return int(self._held.shape[1]) - 1
 
     @cached_property
@@ -210,7 +214,11 @@ class Ridge:
         return limits
 
     def _tried_rank_one_update(self, x: Floats, reward: float, weight: float) -> bool:
-        """Add a pull the quick way. Returns False, with nothing changed, if that is not safe."""
+        """Add a pull by updating the inverse in place, which is quicker than inverting `A` again.
+
+        Returns False, with nothing changed, if `x` is not finite or the update would lose accuracy.
+        Every `REFRESH_EVERY` updates, `A` is inverted afresh to clear the rounding errors.
+        """
         if weight != 1:
             x = math.sqrt(weight) * x
             reward *= math.sqrt(weight)
@@ -226,7 +234,7 @@ class Ridge:
         return True
 
     def _add_sums_and_invert(self, call: str, dA: Floats, db: Floats) -> None:
-        """Add to `A` and `b`, for the public method named `call`."""
+        """Add `dA` to `A` and `db` to `b`, and invert afresh. Errors name the method `call`."""
         old = self._held[0, :, : self._fixed_dim]
         A = old[:-1] + dA
         # A subtraction leaves the rounding errors of the larger numbers that it began with.
@@ -281,6 +289,7 @@ def _add(held: Floats, scratch: Floats, limits: Floats, x: Floats, reward: float
     """Add a pull by a rank-one update, and return the rise in `logdet A`.
 
     Returns NaN, with nothing changed, if `x` is not finite or some `A[i, i]` would pass its limit.
+    `held[0]` has `A` above `b`, and `held[1]` has `A^-1` above the estimate.
     """
     is_safe = _is_moderate(x)
     for i in range(len(x)):
@@ -293,7 +302,10 @@ def _add(held: Floats, scratch: Floats, limits: Floats, x: Floats, reward: float
 
 @at_every_pull
 def _fill_limits(held: Floats, limits: Floats) -> None:
-    """Set the most that each `A[i, i]` may reach while rank-one updates stay accurate."""
+    """Set the most that each `A[i, i]` may reach while rank-one updates stay accurate.
+
+    `held[0]` has `A`, and `held[1]` has `A^-1`. Rounding errors grow with `A[i, i] * A^-1[i, i]`.
+    """
     for i in range(len(limits)):
         # If `A` is ill-conditioned already, inverting it again gains little until it has grown.
         limit = max(_MAX_ERROR_GROWTH / held[1, i, i], 10 * held[0, i, i])
@@ -302,7 +314,11 @@ def _fill_limits(held: Floats, limits: Floats) -> None:
 
 @at_every_pull
 def _is_accurate(held: Floats, sizes: Floats) -> bool:
-    """Whether `theta` is finite, and each `sizes[i] * inverse[i, i]` is within the limit."""
+    """Whether an inversion can be trusted: the estimate is finite, and `A` is well conditioned.
+
+    `held[1]` has `A^-1` above the estimate. `sizes[i]` is the largest value that `A[i, i]` was
+    computed from, so `sizes[i] * A^-1[i, i]` says how much rounding errors have grown.
+    """
     d = len(sizes)
     is_accurate = True
     for i in range(d):
@@ -313,7 +329,10 @@ def _is_accurate(held: Floats, sizes: Floats) -> bool:
 
 @at_every_pull
 def _invert(held: Floats, scratch: Floats, floor: float) -> float:
-    """Compute `A^-1` and `theta` afresh, with no pivot below `floor`, and return `logdet A`."""
+    """Compute `A^-1` and `theta` afresh, with no pivot below `floor`, and return `logdet A`.
+
+    It reads `A` and `b` from `held[0]`, and writes to `held[1]`.
+    """
     return matrices.invert(held[0], held[1], floor, scratch)
 
 
@@ -333,7 +352,10 @@ def _fill(held: Floats, A: Floats, b: Floats) -> bool:
 
 @at_every_pull
 def _norms(held: Floats, scratch: Floats, contexts: Floats, norms: Floats) -> bool:
-    """Fill `norms` with each row's `sqrt(x . A^-1 x)`. Returns False if a row is not moderate."""
+    """Fill `norms` with each context's `sqrt(x . A^-1 x)`, where `held[1]` has `A^-1`.
+
+    Returns False if a context has an entry that is not finite, or is too large to square safely.
+    """
     for arm in range(len(contexts)):
         if not _is_moderate(contexts[arm]):
             return False

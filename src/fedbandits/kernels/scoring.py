@@ -47,8 +47,9 @@ def score(
 ) -> None:
     """Set the estimates `r = x . A^-1 b` and widths `w = alpha sqrt(x . A^-1 x)` of `arms`.
 
-    `columns` and `span` come from `lay_out`. Arms are scored in whole groups, so the neighbours of
-    those in the set `arms` are scored too.
+    `columns` has the contexts transposed, and `span` the range of their features that are not all
+    0. `arms` has a bit mask for each group of `LANES` arms. A group is scored whole if any of its
+    bits is set, and three groups at once where the processor has the registers (`WIDE_FITS`).
     """
     group = 0
     while group < len(arms):
@@ -77,7 +78,9 @@ def _score_lanes(
 
     The group has as many arms as `zero` has lanes. `P = A^-1` is symmetric, so half is enough:
     `x . P x / 2 = sum_i x_i (P_ii x_i / 2 + sum_{j > i} P_ji x_j)`. The inner sums `y` are found
-    for four values of `i` at once, so that each `x_j` is loaded less often.
+    for four values of `i` at once, so that each `x_j` is loaded less often. `inverse` has `A^-1`
+    above the estimate of the model, `columns` has the contexts transposed, and `span` is the range
+    of their features that are not all 0.
     """
     d = inverse.shape[0] - 1
     stride = inverse.shape[1]

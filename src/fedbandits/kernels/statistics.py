@@ -32,6 +32,7 @@ class AllStatistics(NamedTuple):
 def new_statistics(clients: int, layers: int, dim: int, ridge: float) -> AllStatistics:
     """The statistics before the first pull: every `A` is `ridge I`, and nothing has been sent."""
     return AllStatistics(
+        # The server and a spare come first, and then each client's `A` and `A + dA`.
         pool=new_pool(2 + 2 * clients, layers, dim, ridge),
         unsent=np.zeros((clients, layers), np.int64),
         first_unsent=np.zeros((clients, layers, _REPLAYED, dim + 1)),
@@ -41,19 +42,28 @@ def new_statistics(clients: int, layers: int, dim: int, ridge: float) -> AllStat
 
 @inlined
 def synced(client: int) -> int:
-    """The pool's owner number for the client's `A` and `b`, without its unsent pulls."""
+    """The index, in the pool of regressions, of the client's statistics without its unsent pulls.
+
+    Indices 0 and 1 are the server's and a spare, and then each client has two.
+    """
     return 2 + 2 * client
 
 
 @inlined
 def local(client: int) -> int:
-    """The pool's owner number for the client's `A + dA` and `b + db`, with its unsent pulls."""
+    """The index, in the pool of regressions, of the client's statistics with its unsent pulls.
+
+    Indices 0 and 1 are the server's and a spare, and then each client has two.
+    """
     return 3 + 2 * client
 
 
 @inlined
 def view_of(stats: AllStatistics, owner: int) -> View:
-    """The inverses and estimates, in every layer, of one owner in the pool."""
+    """What a rule reads to choose an arm: the inverses and estimates of one party's layers.
+
+    `owner` is the index of that party's statistics in the pool of regressions.
+    """
     return View(stats.pool.inverse, stats.pool.slot[owner])
 
 
@@ -79,7 +89,7 @@ def gain(stats: AllStatistics, client: int, layer: int) -> float:
 
 @inlined
 def gain_with(stats: AllStatistics, client: int, layer: int, x: Floats) -> float:
-    """The client's `logdet(A + dA) - logdet(A)`, if a pull of `x` were added to `dA`."""
+    """The gain that the client would have in this layer, after one more unsent pull of `x`."""
     pool = stats.pool
     square = solve(pool.inverse[pool.slot[local(client), layer]], x, pool.scratch)
     return gain(stats, client, layer) + math.log1p(square)
@@ -87,7 +97,11 @@ def gain_with(stats: AllStatistics, client: int, layer: int, x: Floats) -> float
 
 @kernel
 def record(stats: AllStatistics, client: int, layer: int, x: Floats, reward: float) -> None:
-    """Algorithm 2, line 17: `dA += x x^T` and `db += reward x`."""
+    """Add a pull to the client's unsent sums: `dA += x x^T` and `db += reward x`.
+
+    This is line 17 of the paper's Algorithm 2. The first `_REPLAYED` unsent pulls are also kept as
+    they are, since uploading a few one by one is cheaper than inverting a matrix.
+    """
     place = stats.unsent[client, layer]
     stats.unsent[client, layer] += 1
     if place < _REPLAYED:
@@ -106,10 +120,10 @@ def record_at_server(stats: AllStatistics, layer: int, x: Floats, reward: float)
 
 @kernel
 def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> None:
-    """Add the client's `dA` and `db` to the statistics of `owner`, in the cheapest way.
+    """Add the client's unsent pulls to the statistics with the index `owner`, in the cheapest way.
 
-    An owner that has the client's `A` takes its `A + dA`. A few pulls are replayed one by one, and
-    many are added as a matrix.
+    If those are the client's own `A`, they become its `A + dA` with no arithmetic. Otherwise a few
+    pulls are added one by one, and many are added as one matrix.
     """
     pool = stats.pool
     pulls = stats.unsent[client, layer]
@@ -125,7 +139,10 @@ def _add_unsent(stats: AllStatistics, owner: int, client: int, layer: int) -> No
 
 @inlined
 def upload(stats: AllStatistics, client: int, layer: int) -> None:
-    """Algorithm 1, lines 2 and 4: the server adds `dA` and `db`, which start again from 0."""
+    """Add the client's unsent pulls in this layer to the server's statistics, and to its own `A`.
+
+    The client then has none unsent. These are lines 2 and 4 of the paper's Algorithm 1.
+    """
     if stats.unsent[client, layer] > 0:
         _add_unsent(stats, SERVER, client, layer)
         share(stats.pool, synced(client), local(client), layer)
@@ -134,7 +151,12 @@ def upload(stats: AllStatistics, client: int, layer: int) -> None:
 
 @inlined
 def download(stats: AllStatistics, client: int, layer: int) -> None:
-    """Algorithm 1, lines 5 and 7: the client takes the server's `A` and `b`, and keeps `dA`."""
+    """Give the client the server's `A` and `b` in this layer, and keep its unsent pulls on top.
+
+    These are lines 5 and 7 of the paper's Algorithm 1. The sum of the two is built in a spare
+    regression. The client's `synced` statistics are without the unsent pulls, and `local` with
+    them.
+    """
     pool = stats.pool
     source = SERVER
     if stats.unsent[client, layer] > 0:

@@ -23,7 +23,11 @@ class Scales(NamedTuple):
 
 
 def new_scales(caps: Sequence[float], least_level: float, dim: int) -> Scales:
-    """The `Scales` of a run, given each layer's cap and the floor on noise levels."""
+    """The settings from which a run's pulls are weighted, with scratch space for the results.
+
+    `caps` has each layer's cap for robust weights, or infinity. `least_level` is the floor on noise
+    levels for variance weights, or 0 if those are not used.
+    """
     return Scales(
         np.array(caps, float), float(least_level), aligned_zeros(padded(dim)), aligned_zeros(1)
     )
@@ -58,5 +62,8 @@ def weigh(
 
 @from_python
 def root_of_weight(scales: Scales, view: View, layer: int, x: Floats, noise_level: float) -> float:
-    """The square root of a pull's weight, as `weigh` finds it, for a caller in Python."""
+    """The square root of the weight of a pull of the context `x`, under the settings `scales`.
+
+    This wraps the kernel `weigh`, which only compiled code can call.
+    """
     return weigh(scales, view, layer, x, noise_level)[1]

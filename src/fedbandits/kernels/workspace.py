@@ -42,7 +42,12 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(layers: int, arms: int, dim: int) -> Workspace:
-    """A zeroed workspace, with its arrays padded to whole vectors."""
+    """Zeroed scratch arrays for a rule's work at one pull, padded to whole SIMD vectors.
+
+    `columns` is for the transposed contexts, `r` and `w` for the estimates and widths, and `upper`
+    and `lower` for the confidence bounds. `offered`, `kept` and `wide` are sets of arms, as bit
+    masks.
+    """
     lanes = padded(arms)
     return Workspace(
         columns=aligned_zeros(padded(dim), lanes),
@@ -85,7 +90,11 @@ def bracket(work: Workspace, s: int) -> None:
 
 @at_every_pull
 def copy_out(grams: Floats, inverses: Floats, places: Ints, layer: int, copy: Floats) -> None:
-    """Fill `copy` with a layer's `A`, `b`, `A^-1` and estimate, one above another and unpadded."""
+    """Fill `copy` with a layer's `A`, `b`, `A^-1` and estimate, one above another and unpadded.
+
+    `places[layer]` is the layer's index in `grams`, which has each `A` above its `b`, and in
+    `inverses`, which has each `A^-1` above its estimate.
+    """
     place = places[layer]
     d = copy.shape[1]
     for row in range(d + 1):

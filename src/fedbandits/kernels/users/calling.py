@@ -36,10 +36,15 @@ class Call(NamedTuple):
 
 
 def new_call(function: int, attributes: int, arms: int, dim: int) -> Call:
-    """A `Call` with room for the arguments, and with no breaking of ties."""
+    """What compiled code needs to call a user's rule: two addresses, and arrays for the arguments.
+
+    `function` is the address of the rule's machine code, and `attributes` that of its attributes.
+    The arrays will hold the contexts, and `A`, `b`, `A^-1` and the estimate one above another.
+    `last` will record the latest call, for error messages. Ties are not broken at random.
+    """
 
     def room(rows: int) -> Floats:
-        """Rows are written in whole vectors, so the last one needs room to spill."""
+        """A zeroed matrix with spare memory after it, as rows are written in whole SIMD vectors."""
         return np.zeros(rows * dim + LANES)[: rows * dim].reshape(rows, dim)
 
     last = np.zeros(3, np.int64)
@@ -52,6 +57,10 @@ def _call_at(typing_context: Any, function: Any, state: Any, contexts: Any, stat
     signature = types.int64(types.int64, types.int64, _MATRIX, _MATRIX)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        """Emit LLVM code that calls the address `values[0]` on the other values, for an arm.
+
+        An exception in the callee is passed on to the caller.
+        """
         convention = context.call_conv
         kinds = signature.args[1:]
         pointer_type = convention.get_function_type(types.int64, kinds).as_pointer()
@@ -99,13 +108,21 @@ def _identical_arm(contexts: Floats, arm: int, draw: float) -> int:
 
 @at_every_pull
 def identical_arm_of(contexts: Floats, arm: int, draw: float) -> int:
-    """`_identical_arm`, for a caller in Python."""
+    """One of the arms whose context equals that of `arm`, picked by a uniform draw from 0 to 1.
+
+    So the seed breaks such ties. This wraps a kernel, which only compiled code can call.
+    """
     return _identical_arm(contexts, arm, draw)
 
 
 @inlined
 def choose(call: Call, grams: Floats, view: View, contexts: Floats, pull: int) -> int:
-    """Ask the user's rule for an arm at this pull of a block, on copies of what it may see."""
+    """Ask the user's rule for an arm at this pull of a block, on copies of what it may see.
+
+    `call` has the address of the compiled rule, and the arrays for the copies. `call.last` records
+    this call, for error messages. `view.places[0]` is the index of the client's statistics in
+    `grams` and `view.inverses`. With `tie_draws`, a random arm with the same context is returned.
+    """
     offered, d = contexts.shape
     for place in range(0, contexts.size, LANES):
         store(call.contexts, place, load_first(contexts, place, contexts.size - place))
@@ -123,5 +140,9 @@ def choose(call: Call, grams: Floats, view: View, contexts: Floats, pull: int) -
 
 @at_every_pull
 def choose_one(call: Call, grams: Floats, inverses: Floats, places: Ints, contexts: Floats) -> int:
-    """`choose`, for a caller in Python."""
+    """Ask a user's compiled rule for an arm at a single pull, from Python.
+
+    `call` has the rule's address. `grams[places[0]]` has the client's `A` and `b`, and
+    `inverses[places[0]]` has its `A^-1` and estimate.
+    """
     return choose(call, grams, View(inverses, places), contexts, 0)

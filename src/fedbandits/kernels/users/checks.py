@@ -48,10 +48,15 @@ class _AddChecks(compiler_machinery.FunctionPass):  # type: ignore[misc]
     _name = "fedbandits_add_checks"
 
     def __init__(self) -> None:
+        """Do nothing more than the base class, whose `__init__` numba declares abstract."""
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        """Rewrite the function's typed code in place. True tells numba that it has changed."""
+        """Rewrite the function's typed code in place. True tells numba that it has changed.
+
+        A statement whose indices or shapes numba would not check is refused, or gets a check before
+        it.
+        """
         for block in state.func_ir.blocks.values():
             body = []
             for statement in block.body:
@@ -121,7 +126,11 @@ def _is_mask(kind: Any) -> bool:
 
 
 def _check_for(node: Any, type_of: _TypeMap) -> tuple[Any, tuple[Any, Any]] | None:
-    """The check that must run before this node, with the variables to give it, if one must."""
+    """The check to run before this node of numba's typed code and its arguments, or None.
+
+    Indexing by a mask, and an operation in place on two arrays, need one, since numba does not
+    compare their shapes.
+    """
     indexing = _array_and_index(node)
     if indexing and _is_mask(type_of[indexing[1].name]):
         return _require_whole_mask, indexing

@@ -53,6 +53,10 @@ class CompiledRule:
     """The machine code of a rule's `choose`, bound to the attributes that the rule has now."""
 
     def __init__(self, rule: Any) -> None:
+        """Compile the `choose` of a user's rule, and put the attributes that it reads in a box.
+
+        The box is a tuple at a fixed address. Compiled code calls the rule by the two addresses.
+        """
         self.rule = rule
         functions = sources.with_helpers(type(rule).choose)
         names = set().union(*(sources.names_in(function.__code__) for function in functions))
@@ -67,7 +71,10 @@ class CompiledRule:
 
     @property
     def is_current(self) -> bool:
-        """False once an attribute has been assigned to, as it is when a saved state is loaded."""
+        """Whether the rule still has the very attributes that its compiled code was given.
+
+        It has not once one is reassigned, as when a saved state is loaded.
+        """
         return all(getattr(self.rule, name) is value for name, value in self.attributes.items())
 
 
@@ -103,6 +110,7 @@ def _unboxed(typing_context: Any, address: Any, tuple_type: Any) -> Any:
     kind = tuple_type.instance_type
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        """Emit LLVM code that loads the tuple at an address, and counts a reference to it."""
         pointer = builder.inttoptr(arguments[0], context.get_value_type(kind).as_pointer())
         values = builder.load(pointer)
         context.nrt.incref(builder, kind, values)
@@ -114,7 +122,11 @@ def _unboxed(typing_context: Any, address: Any, tuple_type: Any) -> Any:
 def _code_for(
     functions: list[FunctionType], names: tuple[str, ...], values: tuple[object, ...]
 ) -> _Code:
-    """Compile `choose`, the first of `functions`, unless this process or the disk has it."""
+    """Compile `choose`, the first of `functions`, unless this process or the disk has it.
+
+    The other functions are those that it calls. `names` and `values` are the rule's attributes. The
+    code depends on their types alone, so it serves every value of a parameter.
+    """
     tuple_type = numba.typeof(values)
     digest = sources.digest_of(functions)
     key = f"{digest} {names} {tuple_type}"
@@ -137,7 +149,11 @@ def _with_checks(function: FunctionType, digest: str) -> Any:
 
 
 def _compiled_entry(choose: Any, names: tuple[str, ...], tuple_type: Any, key: str) -> Any:
-    """Compile the function that `calling.py` calls, which builds the arguments of `choose`."""
+    """Compile the function through which the simulator calls a user's `choose`.
+
+    It stands a named tuple in for `self`: `names` are the rule's attributes, and `tuple_type` is
+    numba's type for their values. `key` tells this rule's code from others in the disk cache.
+    """
     Self: Any = namedtuple("Self", names, rename=True)  # type: ignore[misc]
     # A namedtuple would not take a name that starts with an underscore.
     Self._fields = names  # type: ignore[assignment]
@@ -155,6 +171,10 @@ def _compiled_entry(choose: Any, names: tuple[str, ...], tuple_type: Any, key: s
         return types.int64(types.int64), lambda context, builder, signature, values: values[0]
 
     def users_rule(address: int, contexts: Floats, stacked: Floats) -> Any:
+        """Call the user's `choose` with the rule's attributes, found at `address`, as its `self`.
+
+        `stacked` has `A`, `b`, `A^-1` and the estimate, one above another. Returns the arm.
+        """
         d = contexts.shape[1]
         statistics = Statistics(stacked[:d], stacked[d + 1 : -1], stacked[d], stacked[-1])
         return as_arm(choose(Self(*_unboxed(address, tuple_type)), contexts, statistics))
@@ -165,10 +185,14 @@ def _compiled_entry(choose: Any, names: tuple[str, ...], tuple_type: Any, key: s
 
 
 def _compiled_pack(example: tuple[object, ...]) -> Any:
-    """Compile a function that puts a tuple, of the same types as `example`, in a new box."""
+    """Compile a function that puts a tuple, of the same types as `example`, in a new box.
+
+    A box keeps the tuple at a fixed address, where a compiled rule can read its attributes.
+    """
     box_type = _BoxType([("values", numba.typeof(example))])
 
     def pack(values: tuple[object, ...]) -> Any:
+        """Put the values in a structure on the heap, whose address compiled code can be given."""
         box = structref.new(box_type)
         box.values = values
         return box

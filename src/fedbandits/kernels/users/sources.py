@@ -42,7 +42,7 @@ def as_helper(value: object, caller: FunctionType) -> FunctionType | None:
 
 
 def with_helpers(function: FunctionType) -> list[FunctionType]:
-    """The function, and then the helpers that it calls at any depth."""
+    """The function, and then each of the user's own functions that it calls, at any depth."""
     found = [function]
     for caller in found:  # helpers join the list as it is walked
         for value in outer_values(caller).values():
@@ -53,9 +53,10 @@ def with_helpers(function: FunctionType) -> list[FunctionType]:
 
 
 def linked_copy(functions: list[FunctionType], wrap: Callable[[FunctionType], Wrapped]) -> Wrapped:
-    """Copy a function and its helpers, `wrap` each copy, and have the copies call one another.
+    """Copy a function and those that it calls, `wrap` each, and have the copies call one another.
 
-    `functions` comes from `with_helpers`. Returns the wrapped copy of the first.
+    So all can be compiled, with the user's own left as they are. `functions` has the function
+    first, and then its callees. Returns the wrapped copy of the first.
     """
     copies = {}
     for function in functions:
