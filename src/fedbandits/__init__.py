@@ -138,12 +138,14 @@ _LAZY = {
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
 
     def __getattr__(name: str) -> object:
+        """Import a public name on first use, so that importing the package stays quick."""
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
 def __dir__() -> list[str]:
+    """List the package's names, with the public ones that are not yet imported."""
     return sorted({*globals(), *__all__})
 
 

@@ -124,7 +124,7 @@ def _module_defining(name: str) -> str:
 
 @cache
 def _public_names() -> dict[str, str]:
-    """The module behind each name that `fedbandits` itself offers."""
+    """The module that defines each name that `fedbandits` itself offers, such as `simulate`."""
     imports = [node for node in ast.walk(tree_of(ROOT)) if isinstance(node, ast.ImportFrom)]
     return {alias.name: str(node.module) for node in imports for alias in node.names}
 
@@ -157,6 +157,7 @@ def _file_of(module: str) -> Path | None:
 
 @cache
 def _source_files() -> frozenset[Path]:
+    """Every Python file of this package."""
     return frozenset(PACKAGE.rglob("*.py"))
 
 
@@ -177,7 +178,10 @@ def _summary_of(file: Path) -> _Summary:
 
 
 def _as_lists(node: Any) -> Any:
-    """The tree as nested lists. Empty fields are left out, since each Python adds some."""
+    """A syntax tree as nested lists, without docstrings, from which its digest is made.
+
+    Empty fields are left out, since each version of Python adds some.
+    """
     if type(node) is list:
         return [_as_lists(child) for child in node if not _does_nothing(child)]
     if type(node) is ast.Constant:

@@ -63,6 +63,7 @@ class HasRenamedAttributes:
     """A base class that lets pickles from before a renaming load."""
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
+        """Load a pickle's attributes under their current names, if any have been renamed since."""
         vars(self).update(with_current_names(self, state))
 
 
@@ -72,11 +73,14 @@ class _OldModules(MetaPathFinder, Loader):
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        """Claim the import of an old module."""
+        """Tell Python that this object loads the module `name`, if that is one that has moved."""
         return ModuleSpec(name, self) if name in MOVED_MODULES else None
 
     def exec_module(self, module: ModuleType) -> None:
-        """Fill an old module with its successor's names."""
+        """Fill a module imported by its old name with the contents of the one that it moved to.
+
+        Objects that were renamed, or went elsewhere, are added under their old names too.
+        """
         successor = import_module(MOVED_MODULES[module.__name__])
         names = {name: value for name, value in vars(successor).items() if name[:2] != "__"}
         for old_name, place in _RENAMED_OBJECTS.get(module.__name__, {}).items():

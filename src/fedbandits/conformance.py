@@ -56,10 +56,14 @@ class Subject(NamedTuple):
 
     @property
     def spec(self) -> AlgorithmSpec:
+        """The parts of the algorithm that is being checked, under its options."""
         return algorithm_spec(self.algorithm, self.options)
 
     def arrays(self, clients: int, dim: int, arms: int) -> tuple[Floats, Floats, Ints]:
-        """The contexts, rewards and clients of a problem that the algorithm can play."""
+        """The contexts, rewards and clients of a small test problem that the algorithm can play.
+
+        If it needs fixed arms, every pull offers the first pull's arms, and keeps its own noise.
+        """
         shape = clients * _ROUNDS, arms
         sizes = {"horizon": shape[0], "clients": clients, "dim": dim, "arms": arms}
         (block,) = Problem.generate("sphere", "round_robin", noise=0.1, **sizes).blocks(shape[0])
@@ -72,7 +76,10 @@ class Subject(NamedTuple):
         return contexts, rewards, block.clients
 
     def pulls(self, contexts: Floats, rewards: Floats, clients: Ints, **network: Any) -> Columns:
-        """Play these arrays, under any `loss`, `delay` or `channel`, and record every pull."""
+        """Simulate the algorithm on these arrays, and return columns with a row for each pull.
+
+        `network` may give a `loss`, a `delay` or a `channel`.
+        """
         levels = np.full(len(clients), 0.1)
         problem = Problem.from_arrays(contexts, rewards, clients, noise_levels=levels)
         options = {"noise_scale": 0.1, **self.options, **network}
@@ -100,7 +107,7 @@ def _valid_arms(subject: Subject) -> None:
     for clients, dim, arms in _SHAPES:
         contexts, rewards, who = subject.arrays(clients, dim, arms)
         if not subject.spec.needs_fixed_arms:
-            contexts[5] = 0.0
+            contexts[5] = 0.0  # at one pull, every context is 0
         pulled = subject.pulls(contexts, rewards, who)["arm"]
         _require(((pulled >= 0) & (pulled < arms)).all(), f"an arm is not among the {arms} offered")
 
@@ -117,6 +124,7 @@ def _blind_to_unpulled(subject: Subject) -> None:
     contexts, rewards, clients = subject.arrays(*_SHAPES[0])
     first = subject.pulls(contexts, rewards, clients)
     was_pulled = np.arange(rewards.shape[1]) == first["arm"][:, None]
+    # The 9 is arbitrary: it only makes the other rewards very different.
     second = subject.pulls(contexts, np.where(was_pulled, rewards, 9 - rewards), clients)
     _require_same(first, second, "only rewards that were never pulled were changed")
 
@@ -124,6 +132,7 @@ def _blind_to_unpulled(subject: Subject) -> None:
 def _survives_the_network(subject: Subject) -> None:
     """Play under loss and delay. A fault shows as an exception in the algorithm's own code."""
     for network in ({"loss": 0.4}, {"delay": 7}, {"loss": 0.4, "delay": 7}):
+        # Skip a key if the algorithm has a parameter of that name, which would take its value.
         if not network.keys() & subject.spec.parameters.keys():
             subject.pulls(*subject.arrays(*_SHAPES[0]), **network)
 
@@ -157,7 +166,11 @@ def _shares_only_messages(subject: Subject) -> None:
 
 
 def _draws(case: _EnvironmentCase, seed: int, clients: int, dim: int, arms: int) -> Floats:
-    """Play an environment at random. Returns a row for each arm offered: context, mean, reward."""
+    """Play an environment at random, and return all that it generated, for a check to look at.
+
+    There is a row for each arm of each pull: its context, then its mean and its reward. `arms` is
+    ignored for a built-in environment with a fixed number of them.
+    """
     arms = getattr(catalog.ENVIRONMENTS.get(str(case.reference)), "arms", None) or arms
     sizes = clients * _ROUNDS, clients, dim, arms
     problem = Problem.generate(case.reference, "random", *sizes, 0.1, seed, **case.parameters)
@@ -165,6 +178,7 @@ def _draws(case: _EnvironmentCase, seed: int, clients: int, dim: int, arms: int)
     draws = []
     for block, _, observe in problem.batches():
         draws.append(np.column_stack([block.contexts, block.means, block.rewards]))
+        # An environment that reacts to pulls must be told of each.
         if observe:
             arm = int(rng.integers(arms))
             observe(int(block.clients[0]), arm, float(block.rewards[arm]))
@@ -252,13 +266,18 @@ def check_environment(environment: str | type, /, **parameters: Any) -> Iterator
 
 
 def matrices_sent_whole(algorithm: str | type, /, **options: Any) -> list[str]:
-    """A note on each array that an algorithm sends whole, though it is always symmetric."""
+    """Advice for each array that an algorithm sends in full, though it is always symmetric.
+
+    Marked with `fb.symmetric`, it would count as about half the scalars. Such arrays are found by
+    watching the messages of a test run.
+    """
     is_symmetric: dict[tuple[str, str], bool] = {}  # by the message's kind and the array's name
 
     class Eavesdropper(Channel):
         """Notes whether each unmarked array has been symmetric in every message so far."""
 
         def carry(self, message: Message) -> Message:
+            """Note if each array not marked as symmetric is so anyway, and pass the message on."""
             for name in message.arrays.keys() - {*message.symmetric}:
                 array = message[name]
                 could_be_halved = not asymmetry(array) and array.shape[-1] > 1

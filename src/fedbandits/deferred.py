@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 class DeferredModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
+        """Import the real module when one of its names is first used, and keep that name's value.
+
+        Special names such as `__file__` are refused, so that mere inspection loads nothing.
+        """
         if name.startswith("__"):
             raise AttributeError(name)
         value = getattr(import_module(self.__name__), name)

@@ -76,6 +76,7 @@ class Ledger:
 
 
 def _require_whole(unit: str, count: int) -> None:
+    """Raise `ValueError` unless a message's count of scalars or bits is a whole number from 0."""
     if not 0 <= count < math.inf or count != int(count):
         raise ValueError(f"a message carries a whole number of {unit}, not {count!r}")
 

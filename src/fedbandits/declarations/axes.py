@@ -48,7 +48,10 @@ class OnAxes(BuiltInEnvironment):
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
-        """Refuse a gap so wide that `theta` would be longer than 1."""
+        """Refuse a gap so wide that `theta` would be longer than 1.
+
+        `span` is the distance between the two arms' contexts.
+        """
         if values["gap"] > (widest := cls.span / sqrt(size.dim)) * (1 + 1e-9):
             raise InputError(
                 f"gap: {values['gap']} is above {cls.span} / sqrt(dim) = {widest:.4g}, "
@@ -56,5 +59,5 @@ class OnAxes(BuiltInEnvironment):
             )
 
     def axes(self, pulls: Ints) -> Ints:
-        """Each pull's axis, which moves to the next one every `T / d` pulls."""
+        """The coordinate axis on which each pull's arms lie. It moves on every `T / d` pulls."""
         return pulls * self.setting.dim // self.setting.horizon

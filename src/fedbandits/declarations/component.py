@@ -17,11 +17,15 @@ class Component:
     place: ClassVar[int] = 100  # its position in lists and legends
 
     def __init_subclass__(cls) -> None:
+        """Name each component after the file that defines it."""
         cls.name = cls.__module__.rpartition(".")[2]
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
-        """Raise `InputError` if it cannot run with these values."""
+        """A hook that raises `InputError` if the component cannot run with these keys' values.
+
+        Subclasses override it. By default it accepts everything.
+        """
 
 
 class NamedAlgorithm(Component):
@@ -77,26 +81,38 @@ class Arrival(Component):
         self.values = values
 
     def turns(self, chunks: Iterator[Ints], rng: Generator) -> Iterator[Turns]:
-        """For a generated problem: yield who pulls, for each chunk of pull numbers."""
+        """Yield the client of each pull of a generated problem, for each chunk of pull numbers.
+
+        An arrival that can order generated problems overrides this.
+        """
         raise NotImplementedError
 
     def order(self, clients: Ints, rng: Generator) -> Ints:
-        """For data: the indices of the events in the order of play, given each event's client."""
+        """The indices of a data set's events in the order of play, given each event's client.
+
+        An arrival that can order data overrides this.
+        """
         raise NotImplementedError
 
     @classmethod
     def suits(cls, on_data: bool) -> bool:
-        """Whether this arrival can order data (if `on_data`), or else a generated problem."""
+        """Whether this arrival can order data (if `on_data`), or else a generated problem.
+
+        It can if it overrides `order` for the first, or `turns` for the second.
+        """
         return cls.order is not Arrival.order if on_data else cls.turns is not Arrival.turns
 
     @property
     def takes_turns(self) -> bool:
-        """Whether a generated problem's pull `t` is client `t mod M`."""
+        """Whether the clients take strict turns, so that pull `t` is client `t mod M`.
+
+        By default they do not. An arrival such as `round_robin` overrides this.
+        """
         return False
 
     @property
     def gives_rounds(self) -> bool:
-        """Whether `turns` says where each round ends, so that a round may leave clients out."""
+        """Whether the arrival marks where rounds end, so that a round may leave clients out."""
         return False
 
 
@@ -115,25 +131,28 @@ class Condition(Component):
 
     @classmethod
     def corruption(cls, values: Values) -> float:
-        """An upper bound on the condition's total corruption of the rewards."""
+        """An upper bound on the total by which the condition corrupts the rewards, by default 0."""
         return 0.0
 
     def redraws(self) -> list[int]:
-        """The pulls at which the environment draws `theta` afresh."""
+        """A hook for the pulls at which the model `theta` is drawn afresh. By default, none."""
         return []
 
     def theta(self, theta: Floats) -> Floats:
-        """The changed `theta`: one for everyone, or a row for each client."""
+        """A hook that changes the model, or gives each client its own. By default it keeps it."""
         return theta
 
     def pull_means(self, pulls: Ints, clients: Ints, contexts: Floats, means: Floats) -> Floats:
-        """The true means, as in `Environment.pull_means`."""
+        """A hook that changes the arms' true `means` at these pulls. By default it keeps them."""
         return means
 
     def noise_levels(self, pulls: Ints, levels: Floats) -> Floats:
-        """The noise level of each of these pulls, given the usual `levels`."""
+        """A hook that changes the noise `levels` of these pulls. By default it changes nothing."""
         return levels
 
     def paid(self, pulls: Ints, means: Floats) -> Floats:
-        """What each arm of these pulls pays before noise. Regret stays on the true `means`."""
+        """A hook that changes what each arm pays before noise, as corruption of the rewards does.
+
+        By default an arm pays its mean. Regret is always measured on the true `means`.
+        """
         return means

@@ -24,7 +24,10 @@ class Size(NamedTuple):
 
     @property
     def told(self) -> dict[str, Any]:
-        """The optional fields, from `tells_noise` on, by name."""
+        """What an algorithm knows beyond the horizon, clients, dim, arms and noise, by name.
+
+        These are the fields after the first five, such as `reward_unit`. A stored run keeps them.
+        """
         return dict(zip(self._fields[5:], self[5:], strict=True))
 
 

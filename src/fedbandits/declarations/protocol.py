@@ -41,7 +41,7 @@ NETWORK = (
 
 
 def gain_limit(threshold: float) -> float:
-    """The limit `ln(1 + C)` on `logdet(A + dA) - logdet(A)`, for the threshold `C`.
+    """The gain above which a client communicates: `ln(1 + C)`, for the threshold `C`.
 
     A small margin keeps rounding from deciding a tie, as for a first unit vector at `C = 1`.
     """
@@ -82,21 +82,32 @@ class Protocol(Component):
 
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
-        """The keys that the protocol takes under this rule."""
+        """The keys that the protocol takes under this rule. By default they are all of its keys."""
         return cls.keys
 
     @classmethod
     def check_rule(cls, values: Values, is_built_in: bool) -> None:
-        """Raise `InputError` if the protocol cannot run with this rule and these values."""
+        """A hook that raises `InputError` if the protocol cannot run with these keys' values.
+
+        `is_built_in` says whether the rule is a built-in one. Subclasses override this, as privacy
+        does to refuse a rule that could give pulls away. By default it accepts everything.
+        """
 
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
-        """Whether clients decide from plain sums of pulls, as the confidence intervals assume."""
+        """Whether clients decide from plain sums of pulls, as the confidence intervals assume.
+
+        By default they do. A protocol overrides this if a key can change that, as privacy's noise
+        does.
+        """
         return True
 
     @classmethod
     def is_compiled(cls, values: Values) -> bool:
-        """Whether the compiled form supports these values. If not, it plays by messages."""
+        """Whether the protocol can run in the compiled loop with these keys' values.
+
+        By default it can if it defines the kernel `learn`. If not, its parties exchange messages.
+        """
         return cls.learn is not None
 
     def classes(self) -> tuple[Any, Any]:
@@ -104,13 +115,19 @@ class Protocol(Component):
         return self.server_type, self.client_type
 
     def state(self) -> Any:
-        """The protocol's constants and counters, as a NamedTuple for its kernels."""
+        """The protocol's constants and counters, as a NamedTuple for its kernels.
+
+        By default there are none. A protocol that needs some, such as a threshold, overrides this.
+        """
         return ()
 
     @staticmethod
     @inlined
     def owner(client: int) -> int:
-        """The pool's owner whose statistics the client decides from: by default its `A + dA`."""
+        """The index, in the pool of regressions, of the statistics that the client decides from.
+
+        By default they are its own, with its unsent pulls. A protocol may override this.
+        """
         return statistics.local(client)
 
     # A kernel of (state, stats, client, layer, x, reward): add a pull, and communicate if due.
@@ -130,12 +147,16 @@ class Protocol(Component):
     def exchange_bound(self, doublings: Sequence[float]) -> float | None:
         """A bound on the exchanges of any run under any rule, or None if none is proved.
 
-        `doublings` has, for each layer, the most times that its determinant can double.
+        `doublings` has, for each layer, the most times that its determinant can double. A protocol
+        that has a bound overrides this.
         """
         return None
 
     def regret_bound(self, layer: Layer, exchanges: float) -> float | None:
-        """A bound on one layer's regret, in every run whose confidence intervals held."""
+        """A bound on one layer's regret in a run whose confidence intervals held, or None.
+
+        A protocol for which one is proved overrides this. `exchanges` is how many the run made.
+        """
         return None
 
 

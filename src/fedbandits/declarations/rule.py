@@ -22,7 +22,7 @@ MAX_CONDITION = 1e12
 
 
 def _number_or_noise(value: Any, validate: Callable[[Any], Any]) -> Any:
-    """Validate `ridge`, with one error message in place of pydantic's two."""
+    """Validate the key `ridge`, a number or `noise`, with one error in place of pydantic's two."""
     try:
         return validate(value)
     except ValueError:
@@ -95,11 +95,18 @@ class Rule(Component):
         raise NotImplementedError
 
     def draw(self, rng: Generator, offered: Ints) -> Ints:
-        """Draw an arm for each pull. `offered` has each pull's number of arms."""
+        """Draw an arm for each pull, given the number of arms `offered` at each.
+
+        Only a rule that reads no contexts, such as random play, defines this.
+        """
         raise NotImplementedError
 
     def limits(self) -> Sequence[Limit]:
-        """Each layer's `Limit`, if the rule screens arms as S-LUCB does. Such a rule is audited."""
+        """For each layer, the bound on one pull's regret that the audit checks.
+
+        By default there are none, and so no audit. A rule that eliminates arms as S-LUCB does
+        overrides this.
+        """
         return ()
 
     @cached_property
@@ -109,12 +116,12 @@ class Rule(Component):
 
     @property
     def sigma(self) -> float:
-        """The noise level that the widths assume, divided by `reward_unit`."""
+        """The noise level that the widths assume, on the scale of the learner's rewards."""
         return float(self.values.get("noise_scale") or 0) / self.size.reward_unit
 
     @cached_property
     def ridge(self) -> float:
-        """The ridge as a number, with the value `noise` worked out."""
+        """The ridge as a number. `noise` stands for the noise variance, but at least `1 / T`."""
         given = self.values.get("ridge", 1.0)
         return max(self.sigma**2, 1 / self.size.horizon) if given == "noise" else float(given)
 
@@ -125,21 +132,28 @@ class Rule(Component):
 
     @property
     def heaviest(self) -> float:
-        """`W`, an upper bound on a pull's weight."""
+        """An upper bound on a pull's weight in the regression, which is 1 without weights."""
         return 1.0
 
     @property
     def weight_caps(self) -> Sequence[float]:
-        """For each layer, the cap on a pull's weighted norm. It is infinite if there is none."""
+        """For each layer, the `cap` in a pull's robust weight, `min(1, cap / sqrt(x . A^-1 x))`.
+
+        By default it is infinite, so that every weight is 1.
+        """
         return [math.inf] * self.layers
 
     @property
     def least_noise_level(self) -> float:
-        """The floor on noise levels if pulls are weighted by them, and otherwise 0."""
+        """The floor on noise levels, for a rule that weighs each pull by `1 / level^2`.
+
+        The default, 0, means that the rule does not.
+        """
         return 0.0
 
     @property
     def needs_noise_scale(self) -> bool:
+        """Whether `noise_scale` must have a value, as it must by default if the rule takes it."""
         return "noise_scale" in self.values
 
     @classmethod
@@ -166,14 +180,23 @@ class Chooser:
         raise NotImplementedError
 
     def screening(self, layer: int) -> Screening | None:
-        """A copy of the working behind the last choice, which ended in `layer`, if there is any."""
+        """Each layer's estimates, widths and kept arms in the last choice, which ended in `layer`.
+
+        By default it is None. The chooser of a rule that eliminates arms overrides this.
+        """
         return None
 
     def check_noise_level(self, noise_level: float | None) -> None:
-        """Raise `InputError` if the rule's weights need a noise level, and none is given."""
+        """A hook that raises `InputError` if the rule's weights need a noise level, and it is None.
+
+        By default it does nothing.
+        """
 
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
     ) -> tuple[Floats, float]:
-        """Find the weight `u` of a pull of `x`, and return `sqrt(u) x` and `sqrt(u)`."""
+        """Find the weight `u` of a pull of `x`, and return `sqrt(u) x` and `sqrt(u)`.
+
+        By default every weight is 1. The chooser of a rule with weights overrides this.
+        """
         return x, 1.0

@@ -20,17 +20,22 @@ class InSubspaces(BuiltInEnvironment):
     """Subspace `n` is spanned by the `rank` axes from `n * rank` on, wrapping around at `d`."""
 
     def __init__(self, setting: Setting, rank: int) -> None:
+        """Prepare to draw random unit vectors in subspaces of dimension `rank`."""
         super().__init__(setting)
         self.rank = rank
         self.directions = directions.Directions(setting.rng, rank)
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
+        """Refuse subspaces of more dimensions than a context has."""
         if values["rank"] > size.dim:
             raise InputError(f"rank: {values['rank']} is more than dim, {size.dim}")
 
     def draw_in(self, subspaces: Ints) -> Floats:
-        """Draw unit contexts of shape (pulls, arms, dim), given each pull's subspace."""
+        """Draw unit contexts of shape (pulls, arms, dim), given each pull's subspace.
+
+        Subspace `n` is spanned by the `rank` axes from `n * rank` on, wrapping around at `dim`.
+        """
         count = len(subspaces)
         arms = self.setting.arms
         dim = self.setting.dim

@@ -57,7 +57,11 @@ class WeightedRule(Rule):
     """A rule that takes the key `weights`, and adjusts its confidence widths to them."""
 
     def plain_alphas(self) -> Sequence[float]:
-        """Each layer's width multiplier, before the corruption term and the key `width`."""
+        """Each layer's `alpha`, the factor by which `sqrt(x . A^-1 x)` becomes an arm's width.
+
+        Each subclass defines this. It is before any room for corruption, and before the key
+        `width`.
+        """
         raise NotImplementedError
 
     @property
@@ -67,15 +71,17 @@ class WeightedRule(Rule):
 
     @property
     def corruption(self) -> float:
-        """`C_p`, the bound on the total corruption, divided by `reward_unit`."""
+        """The bound `C_p` on the rewards' total corruption, on the scale that the learner sees."""
         return float(self.values.get("corruption_bound") or 0) / self.size.reward_unit
 
     @property
     def is_weighted(self) -> bool:
+        """Whether pulls are weighted, either by their noise variance or against corruption."""
         return self.by_variance or min(self.weight_caps) < math.inf
 
     @property
     def sigma(self) -> float:
+        """The noise level that the widths assume. Weighting by variance scales it to 1."""
         return 1.0 if self.by_variance else super().sigma  # weighted noise has level 1
 
     @property
@@ -85,15 +91,24 @@ class WeightedRule(Rule):
 
     @property
     def least_noise_level(self) -> float:
+        """The floor `1 / sqrt(T)` on noise levels under variance weights, and otherwise 0.
+
+        A pull's weight is `1 / level^2`, so the floor keeps it at most `T`.
+        """
         return 1 / math.sqrt(self.size.horizon) if self.by_variance else 0.0
 
     @property
     def heaviest(self) -> float:
+        """An upper bound on a pull's weight: the horizon under variance weights, or else 1."""
         return float(self.size.horizon) if self.by_variance else 1.0
 
     @property
     def weight_caps(self) -> Sequence[float]:
-        """Each layer's cap is `weight_cap` if that is given, and otherwise `alpha_s / C_p`."""
+        """For each layer, the `cap` in a pull's robust weight, `min(1, cap / sqrt(x . A^-1 x))`.
+
+        It is the key `weight_cap` if that is given, and otherwise the layer's width multiplier
+        divided by the bound on the corruption. With no corruption it is infinite.
+        """
         if (given := self.values.get("weight_cap")) is not None:
             return [given] * self.layers
         if not self.corruption:
@@ -103,18 +118,20 @@ class WeightedRule(Rule):
     def grown_alphas(self) -> list[float]:
         """Each layer's width multiplier with room for corruption: `alpha_s + cap_s C_p`.
 
-        Corruption moves the estimate of an arm `x` by at most `cap_s C_p sqrt(x . A^-1 x)`.
+        Corruption moves the estimate of an arm `x` by at most `cap_s C_p sqrt(x . A^-1 x)`. Here
+        `C_p` bounds the total corruption, and `cap_s` is the layer's cap on a pull's weighted norm.
         """
         pairs = zip(self.plain_alphas(), self.weight_caps, strict=True)
         return [alpha + (cap * self.corruption if self.corruption else 0) for alpha, cap in pairs]
 
     @property
     def needs_corruption_bound(self) -> bool:
+        """Whether the weights are robust, as only then is `corruption_bound` among the values."""
         return "corruption_bound" in self.values
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
-        """Also refuse robust weights without a bound on the corruption."""
+        """Refuse a ridge too small for float64, and robust weights with no `corruption_bound`."""
         super().check(size, values)
         if cls(size, values).needs_corruption_bound and values["corruption_bound"] is None:
             raise InputError(

@@ -55,19 +55,26 @@ class AlgorithmSpec:
 
     @property
     def needs_fixed_arms(self) -> bool:
+        """Whether the algorithm needs the same arms at every pull, as phased elimination does."""
         return self.is_federated and bool(self.algorithm.cls.needs_fixed_arms)
 
     @property
     def trigger(self) -> ComponentRef | None:
+        """The user's trigger that replaces the protocol's own, if there is one."""
         return self.replaced.get("trigger")
 
     @property
     def channel(self) -> ComponentRef | None:
+        """The user's channel that messages pass through, if there is one."""
         return self.replaced.get("channel")
 
     @property
     def has_parties(self) -> bool:
-        """Whether it has client objects, which a centralised or whole `Algorithm` has not."""
+        """Whether the algorithm has separate client objects, as `federate` hands out.
+
+        A centralised one has not, and nor has an `Algorithm`, which plays all parties in one
+        object.
+        """
         if self.rule is None or self.protocol is None:
             return self.is_federated
         return not self.protocol.is_one_learner
@@ -86,7 +93,11 @@ class AlgorithmSpec:
 
     @property
     def condition_names(self) -> list[str]:
-        """`channel` and its parameters, if the channel is a condition of the problem."""
+        """The key `channel` and its parameters, if the channel counts as part of the problem.
+
+        Such a channel, an attack for one, sets `is_condition`. These names then describe the
+        setting in which methods are compared, and not a method.
+        """
         if self.channel is None or not self.channel.cls.is_condition:
             return []
         return ["channel", *owners_by_name([self.channel])]
@@ -138,6 +149,7 @@ class AlgorithmSpec:
 
     @property
     def needs_rounds(self) -> bool:
+        """Whether the protocol plays in rounds, as the synchronous one does."""
         return self.protocol is not None and self.protocol.needs_rounds
 
     @property
@@ -157,7 +169,10 @@ class AlgorithmSpec:
 
     @property
     def parameter_names(self) -> list[str]:
-        """Every `name` and `Class.name` of a parameter, except `threshold`, which is a key too."""
+        """The names by which the parameters of users' classes can be set: `name` and `Class.name`.
+
+        `threshold` is left out, since it is handled as the built-in key of that name.
+        """
         return [name for name in owners_by_name(self.parts) if name != "threshold"]
 
     @property
@@ -177,7 +192,12 @@ class AlgorithmSpec:
 
     @cached_property
     def keys(self) -> tuple[Key, ...]:
-        """The built-in keys that this algorithm takes, each with the default that it has here."""
+        """The built-in keys that this algorithm takes, each with the default that it has here.
+
+        They are the keys of its rule and protocol. A user's trigger removes `threshold` if nothing
+        else reads it, and a user's class with a parameter of that name brings it back, with its own
+        default.
+        """
         network_keys = NETWORK if self.is_federated else ()
         keys = {key.name: key for key in (NOISE_SCALE, DELTA, *network_keys)}
         if self.rule and self.protocol:
@@ -198,6 +218,7 @@ class AlgorithmSpec:
         """Check the `given` values for a problem of this size, and fill in the defaults."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
+        # Only a generated problem has a known noise, and its rounds may leave clients out.
         elif self.needs_rounds and self.rule is None and size.noise is not None:
             raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
         parameters = self._only_parameters(parameter_values(self.parts, given))
@@ -233,6 +254,7 @@ class AlgorithmSpec:
         )
 
     def _require_whole_rounds(self, size: Size) -> None:
+        """Refuse a horizon that is no multiple of the clients, and suggest the nearest ones."""
         if extra := size.horizon % size.clients:
             below = size.horizon - extra
             above = size.horizon - extra + size.clients
@@ -253,7 +275,7 @@ def algorithm_spec(
     spec = _with_replacements(find("algorithm", algorithm), given, find)
     if given.get("channel") is None or spec.channel or "channel" in spec.parameters:
         return spec
-    # A condition is component of the problem, so an algorithm with no network keeps it too.
+    # A condition is part of the problem, so an algorithm with no network keeps it too.
     channel = find("channel", given["channel"])
     if not channel.cls.is_condition:
         return spec
@@ -261,7 +283,11 @@ def algorithm_spec(
 
 
 def _with_replacements(named: ComponentRef, given: Values, find: _Finder) -> AlgorithmSpec:
-    """The spec of the class `named`, with the components that `given` swaps in."""
+    """The spec of the class `named`, with the components that `given` swaps in.
+
+    `given` may name a `rule`, `protocol`, `trigger` or `channel`, and `find` looks each up. One is
+    skipped if the algorithm cannot take it, or if a user's class has a parameter of that name.
+    """
     if issubclass(named.cls, Algorithm):
         return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), {})
     if issubclass(named.cls, FederatedAlgorithm):

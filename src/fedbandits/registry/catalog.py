@@ -82,6 +82,7 @@ class ComponentRef:
 
     @property
     def keys(self) -> tuple[Key, ...]:
+        """The keys that a built-in component declares. Any other class has none."""
         return self.cls.keys if self.is_declared else ()
 
     @cached_property
@@ -97,10 +98,12 @@ class ComponentRef:
 
     @property
     def summary(self) -> str:
+        """The first line of the class's docstring, as `fedbandits list` shows it."""
         return plugins.summary_of(self.cls)
 
 
 def built_in_ref(kind: str, name: str) -> ComponentRef:
+    """A reference to the built-in component of this `kind`, such as `rule`, and this name."""
     return ComponentRef(name, BUILT_IN[kind][name], name)
 
 
@@ -141,7 +144,10 @@ def _refuse_misplaced_decorator(cls: type) -> None:
 
 
 def _checked_parameter_names(component: ComponentRef) -> ComponentRef:
-    """Return the component, unless one of its parameters has the name of a key or a column."""
+    """Return the component, unless one of its parameters has the name of a key or a column.
+
+    Only the first release's names are reserved. `threshold` is allowed, and then acts as that key.
+    """
     for name in sorted(component.parameters.keys() - {"threshold"}):
         if name in released.KEYS or released.COLUMNS.fullmatch(name):
             raise InputError(

@@ -116,7 +116,11 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def checked_for(key: Key, value: Any) -> Any:
-    """Check a value against one component's own type, which may be narrower than the key's."""
+    """Check a value against one component's own declaration of a key, and return it.
+
+    Where several components declare a name, the value has so far passed only the union of their
+    types. Otherwise it has been checked already, and is returned as it is.
+    """
     is_shared = any(other.kind is not key.kind for other in DECLARATIONS.get(key.name, []))
     return _valid(key.name, value, TypeAdapter(key.kind)) if is_shared else value
 

@@ -33,7 +33,10 @@ def components(kind: str, installed: bool = True) -> Iterator[Row]:
 
 
 def every_key() -> Iterator[Row]:
-    """Each key's name, its default, and its meaning."""
+    """Yield a row of the manual for each key: its name, its defaults, and its meaning.
+
+    The meaning begins with the components that take the key, unless it is a general one.
+    """
     for name, declared in DECLARATIONS.items():
         defaults = "; ".join(dict.fromkeys(map(_default_of, declared)))
         taken_by = "" if KEYS[name] in GENERAL else ", ".join(_components_taking(name))

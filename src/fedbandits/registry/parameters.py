@@ -28,7 +28,7 @@ def owners_by_name(components: Sequence[ComponentRef]) -> dict[str, list[Compone
 
 
 def _defaults(name: str, owners: Sequence[ComponentRef]) -> list[Any]:
-    """Each owner's default for the parameter, whose name may be `name` or `Class.name`."""
+    """The default that each of these components has for a parameter, `name` or `Class.name`."""
     return [component.parameters[name.rpartition(".")[2]] for component in owners]
 
 
@@ -87,7 +87,10 @@ def typed_parameters(components: Sequence[ComponentRef], given: Values) -> dict[
 
 
 def _in_common_type(name: str, value: Any, owners: Sequence[ComponentRef]) -> Any:
-    """Convert a value to the type of its owners' defaults. Refuse it if their types differ."""
+    """Convert a parameter's value to the type of its defaults in the classes that receive it.
+
+    `owners` are those classes. The value is refused if their defaults have different types.
+    """
     defaults = _defaults(name, owners)
     kinds = {float if type(default) is int else type(default) for default in defaults}
     if len(kinds) > 1:

@@ -42,7 +42,8 @@ def resolve(keys: Sequence[Key], size: Size, given: Values, parameters: Values) 
     """Check the `given` value of each key, or else take its default.
 
     A key that does not apply is left out, and the reason is noted if it was given. `parameters` has
-    the values of plugins' parameters, which win over keys of the same name.
+    the values of plugins' parameters, which win over keys of the same name. A key with `sets` is
+    another way to give some other key, as `rounds` is for `horizon`.
     """
     given = {name: value for name, value in given.items() if name not in parameters}
     for key in keys:

@@ -51,6 +51,7 @@ def scenario(environment: ComponentRef, given: Values) -> Scenario:
     sizes = {name: given.get(name, default) for name, default in MAIN_SETTING.items()}
     if environment.is_declared:
         sizes["arms"] = environment.cls.arms or sizes["arms"]
+    # 32 bytes for each number leave room for four copies in float64.
     refuse_above_memory("one pull's contexts", 32 * sizes["arms"] * sizes["dim"])
     size = Size(**sizes)
     arrival_type = catalog.arrival(given.get("arrival", KEYS["arrival"].default), on_data=False)
@@ -66,6 +67,7 @@ def scenario(environment: ComponentRef, given: Values) -> Scenario:
         if key.name in given and key.name not in values.used
     }
     built_in = sizes | {"arrival": arrival_type.name} | values.built_in
+    # A condition is switched on when any of its keys differs from its legacy value.
     conditions = tuple(
         condition
         for condition in catalog.CONDITIONS.values()
@@ -75,6 +77,8 @@ def scenario(environment: ComponentRef, given: Values) -> Scenario:
         condition.check(size, built_in)
     arrival = arrival_type(built_in)
     corruption = float(sum(condition.corruption(built_in) for condition in conditions))
+    # A generated problem tells each pull's noise level. The corruption is unknown if the
+    # environment sets the rewards itself.
     size = size._replace(
         tells_noise=True,
         corruption=None if defines(environment.cls, "pull_rewards") else corruption,

@@ -28,7 +28,11 @@ def stored_batches(folder: Path) -> list[range]:
 
 
 def cover(seeds: range, size: int, stored: list[range]) -> list[range]:
-    """Batches that hold these seeds: stored ones, and new ones of at most `size`."""
+    """Split `seeds` into batches, one for each job, so that no stored run is simulated again.
+
+    `stored` has the seeds of each batch already on disk. Such a batch is used whole, even if it has
+    other seeds too. The gaps between them are filled with new batches of at most `size` seeds.
+    """
     waiting = sorted(stored, key=lambda batch: (batch.start, -batch.stop), reverse=True)
     batches = []
     start = seeds.start

@@ -32,23 +32,37 @@ class Bounds:
     """
 
     def __init__(self, rule: str, protocol: str, size: Size, values: Values) -> None:
+        """Build the built-in rule and protocol of these names, from the keys' `values`.
+
+        A rule that is no built-in `Rule` gets the base class, which declares no bound on regret.
+        """
         declared = catalog.RULES.get(rule, Rule)
         self.rule = (declared if issubclass(declared, Rule) else Rule)(size, values)
         self.protocol = catalog.PROTOCOLS[protocol](size, values, self.rule.layers, self.rule.ridge)
 
     def doublings(self, pulls: float, heaviest: float = 1.0) -> float:
-        """`L`: the most times that so many pulls, of weight up to `heaviest`, double `det A`."""
+        """The most times that so many pulls can double the determinant of the Gram matrix `A`.
+
+        `heaviest` is the largest weight of a pull. This is the elliptical potential lemma's bound,
+        which docs/theory.md calls `L`, and on which the other bounds rest.
+        """
         d = self.rule.size.dim
         return d * log2(1 + heaviest * pulls / (d * self.rule.ridge))
 
     def on_exchanges(self, layers: Sequence[float], heaviest: float = 1.0) -> float | None:
-        """The most exchanges of a run whose largest weight was `heaviest`."""
+        """The proved bound on a run's exchanges, or None if the protocol has none.
+
+        `layers` has the run's number of pulls in each layer, and `heaviest` is its largest weight.
+        """
         return self.protocol.exchange_bound([self.doublings(n, heaviest) for n in layers])
 
     def on_pulls(self, layers: Sequence[float], exchanges: float) -> list[LayerPulls] | None:
-        """The pulls of each layer below the last, with their bound given so many exchanges.
+        """For each layer but the last, its number of pulls and the proved bound on that number.
 
-        It needs no confidence interval to hold.
+        `layers` has the run's number of pulls in each layer, and `exchanges` is how many it made.
+        The bound holds even if a confidence interval failed. It is proved only for unweighted
+        S-LUCB on exact sums, under the asynchronous or synchronous protocol, so any other run gets
+        None.
         """
         rule, protocol = self.rule, self.protocol
         if not isinstance(rule, SLUCB) or not isinstance(protocol, Asynchronous | Synchronous):
@@ -61,13 +75,19 @@ class Bounds:
         ]
 
     def on_regret(self, layers: Sequence[float], exchanges: float) -> float | None:
-        """The most regret of a run with so many exchanges, if its confidence intervals held."""
+        """The proved bound on the regret of a run whose confidence intervals held.
+
+        `layers` has the run's number of pulls in each layer, and `exchanges` is how many it made.
+        The result is the sum of a bound for each layer, or None if none is proved for this
+        algorithm.
+        """
         if not self.protocol.pools_exactly(self.protocol.values):
             return None
         if self.rule.is_weighted or not (limits := self.rule.limits()):
             return None
         bound = 0.0
         for n, limit in zip(layers, limits, strict=True):
+            # `rho` is the most regret of one pull. Means lie in [-1, 1], so it is at most 2.
             rho = 2.0 if limit.per_width else min(2.0, limit.fixed)
             if limit.per_norm is None:
                 bound += rho * n
@@ -80,7 +100,12 @@ class Bounds:
 
 
 def broken_inequality(run: Mapping[str, Any]) -> str | None:
-    """The first proved inequality that a row of runs.csv breaks, in words."""
+    """Describe the first proved inequality that a row of runs.csv breaks, or return None.
+
+    A broken one means a bug. The bounds on exchanges and on a layer's pulls always apply, and the
+    rest only if the audit found that every confidence interval held. The `certificate` is the
+    audit's sum, over the pulls, of the most regret that each could have.
+    """
     if not within(run["exchanges"], run.get("exchange_bound", inf)):
         return f"{run['exchanges']:g} exchanges are above their bound, {run['exchange_bound']:g}"
     if not within(pulls := run.get("tightest_layer_pulls", 0), run.get("layer_pull_bound", inf)):

@@ -77,6 +77,7 @@ def within_budget(
         raise InputError(f"{key}: the search finds it; leave it out")
 
     def use(**searched: Any) -> float:
+        """Simulate with this threshold or number of batches, and return how much was sent."""
         return simulate(problem, algorithm, **(options | searched)).totals[budget.unit]
 
     found: dict[str, float] = {}
@@ -103,6 +104,7 @@ def search(spec: AlgorithmSpec, horizon: int, budget: Budget, use: Callable[...,
     assert key is not None
     value_at = _scale(spec, horizon)
     uses: dict[float, float] = {}
+    # The bisection is over positions from 0, which sends the most, to 1, which sends the least.
     too_much, fitting = 0.0, 1.0
     for step in range(MAX_STEPS):
         has_fit = any(used <= budget.limit for used in uses.values())
@@ -124,9 +126,10 @@ def search(spec: AlgorithmSpec, horizon: int, budget: Budget, use: Callable[...,
 
 
 def _scale(spec: AlgorithmSpec, horizon: int) -> Callable[[float], float]:
-    """The searched value at each position from 0, which sends the most, to 1, which sends none.
+    """A function from a position in [0, 1] to the threshold, or number of batches, to try there.
 
-    The logarithm of use is roughly linear in the position.
+    The search for a budget bisects over positions. Position 0 communicates the most and 1 the
+    least, and the logarithm of the communication is roughly linear in between.
     """
     if searched_key(spec) == "batches":
         most = min(horizon, _MOST_BATCHES)
@@ -138,10 +141,10 @@ def _scale(spec: AlgorithmSpec, horizon: int) -> Callable[[float], float]:
 
 
 def _between(first: float, last: float, position: float) -> float:
-    """Interpolate on a logarithmic scale."""
+    """Interpolate on a logarithmic scale, from `first` at position 0 to `last` at position 1."""
     return float(first * (last / first) ** position)
 
 
 def _rounded(value: float) -> float:
-    """Three digits are easy to quote, and the same on every machine."""
+    """Round to three significant digits, which are easy to quote and the same on every machine."""
     return float(f"{value:.3g}")

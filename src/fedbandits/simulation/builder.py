@@ -35,9 +35,11 @@ _UsersParty = TypeVar("_UsersParty", Client, Server)
 def checked_spec(
     algorithm: Reference, given: dict[str, Any]
 ) -> tuple[AlgorithmSpec, dict[str, Any]]:
-    """Check the algorithm and the options of a call from Python.
+    """Check the algorithm and the options that were `given` to a call such as `simulate`.
 
-    Returns its spec, and the options in their proper types, less those that name components.
+    Returns the algorithm's spec and the options in their proper types. Options that name a
+    component, such as `rule`, are in the spec instead. An option that the algorithm does not take
+    is refused.
     """
     given = {key: value for key, value in given.items() if value is not None}
     spec = algorithm_spec(algorithm, given)
@@ -73,7 +75,11 @@ class RunBuilder:
 
     @property
     def is_audited(self) -> bool:
-        """Whether pulls can be audited: the problem is generated, and statistics are exact sums."""
+        """Whether the run's pulls can be checked against the true means.
+
+        The problem must be generated, which is when its noise is known, and the clients must decide
+        from plain sums of pulls, as the confidence intervals assume.
+        """
         protocol = self.spec.protocol
         pools_exactly = protocol is None or protocol.pools_exactly(self.values.built_in)
         return self.size.noise is not None and pools_exactly
@@ -91,10 +97,15 @@ class RunBuilder:
         """The `Setting` for a user's class, whose `rng` is the random stream of this name."""
         delta = self.values.built_in.get("delta", DELTA.default)
         fixed = None if self.fixed_contexts is None else self.fixed_contexts.copy()
+        # The first four fields of a size are the horizon, clients, dim and arms.
         return Setting(*self.size[:4], self.rng(stream_name), self.rule.sigma, delta, fixed)
 
     def plugin(self, component: ComponentRef, stream_name: str = "algorithm") -> Plugin:
-        """Make an instance of a user's class, with its setting and its parameters."""
+        """Make an instance of a user's class, with its setting and its parameters.
+
+        It comes with that setting, and with the guard that turns its exceptions into
+        `PluginError`s. `stream_name` names the random stream that it draws from.
+        """
         setting = self.setting(stream_name)
         guard = Guard.of(component.cls)
         arguments = arguments_for(component, self.values.used)
@@ -103,6 +114,7 @@ class RunBuilder:
 
     def chooser(self) -> Chooser:
         """The object that asks the rule for arms, of the class that suits this kind of rule."""
+        # The first part is the rule. It `is_declared` if it is a built-in `Rule`.
         component = self.spec.parts[0]
         if self.rule.is_blind:
             return choosers.BlindChooser(self.rule, self.setting())
@@ -129,7 +141,11 @@ class RunBuilder:
         )
 
     def _built_in_parties(self, identity: int, is_simulated: bool) -> tuple[Party, list[Learner]]:
-        """A built-in protocol's server and clients, which share one rule and one trigger."""
+        """A built-in protocol's server and clients, which share one rule and one trigger.
+
+        `identity` is the number that marks this federation's messages. If `is_simulated`, the run's
+        seed also fixes the protocol's random draws.
+        """
         chooser = self.chooser()
         trigger = self.spec.trigger and self.plugin(self.spec.trigger, "trigger")
         protocol = self.protocol(chooser.layers)
@@ -143,10 +159,14 @@ class RunBuilder:
         return server_type(protocol, identity), clients
 
     def _users_parties(self, identity: int) -> tuple[Party | None, list[Learner]]:
-        """The server, if there is one, and the clients of a `FederatedAlgorithm`."""
+        """The server, if there is one, and the clients of a `FederatedAlgorithm`.
+
+        `identity` is the number that marks this federation's messages.
+        """
         algorithm = self.plugin(self.spec.algorithm).instance
 
         def party(cls: type[_UsersParty], index: int | None) -> _UsersParty:
+            """Make the user's client of this number, or their server if `index` is None."""
             mailbox = Mailbox(identity, index, self.size.clients)
             return cls._new(algorithm, self.setting(name_of(index)), mailbox)
 
@@ -156,9 +176,10 @@ class RunBuilder:
             return server and party(server, None), clients
 
     def _identity(self, name: str) -> int:
-        """A digest of the federation's name and settings, which its messages carry.
+        """A digest of the federation's name and settings, by which parties refuse others' messages.
 
-        A key added since format 1 is left out at its legacy value, so stored messages stay valid.
+        Keys added since the first format of messages are left out while they have their legacy
+        values, so that stored messages stay valid.
         """
         left_out = (
             self.values.legacy.keys()

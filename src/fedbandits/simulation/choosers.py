@@ -26,12 +26,14 @@ class BlindChooser(Chooser):
     """Asks a rule that reads no contexts or statistics, such as random play."""
 
     def __init__(self, rule: Rule, setting: Setting) -> None:
+        """Wrap a rule that reads no contexts, such as random play, to draw from `setting.rng`."""
         self.rule = rule
         self.rng = setting.rng
         # An empty plugin makes the client save this chooser's random stream, its only state.
         self.plugin = Plugin(SimpleNamespace(), setting, Guard(__file__))
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """Have the rule draw one of the arms on offer. Returns that arm, and layer 0."""
         (arm,) = self.rule.draw(self.rng, np.array([len(contexts)]))
         return int(arm), 0
 
@@ -40,12 +42,20 @@ class BlindChooser(Chooser):
 def _compiled_choice(
     choose: Callable[..., tuple[int, int]], constants_type: int
 ) -> Callable[..., tuple[int, int]]:
-    """Wrap a rule's kernel `choose` for Python to call. `constants_type` only keys the cache."""
+    """Wrap a built-in rule's kernel `choose` in a compiled function that Python can call.
+
+    That function accepts only the types of its first call. So `constants_type`, the id of the type
+    of the rule's constants, gives each such type its own entry in the cache.
+    """
 
     @at_every_pull
     def choose_one(
         constants: Any, work: workspace.Workspace, inverses: Floats, places: Ints, contexts: Floats
     ) -> tuple[int, int]:
+        """Load the contexts into the scratch space `work`, and return the rule's arm and layer.
+
+        `inverses[places[s]]` holds the client's `A^-1` and estimate in layer `s`.
+        """
         workspace.offer(work, contexts)
         return choose(constants, workspace.View(inverses, places), work)
 
@@ -56,6 +66,7 @@ class CompiledChooser(Chooser):
     """Asks a built-in rule, through the same kernel that the compiled loop calls."""
 
     def __init__(self, rule: Rule) -> None:
+        """Prepare the constants and scratch arrays that a built-in rule's kernels need."""
         self.rule = rule
         self.layers = rule.layers
         self.is_weighted = rule.is_weighted
@@ -64,11 +75,18 @@ class CompiledChooser(Chooser):
         self.scales = weighing.new_scales(rule.weight_caps, rule.least_noise_level, rule.size.dim)
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """Run the rule's kernel on the statistics in `view`, and return the arm and its layer."""
         choose_one = _compiled_choice(self.rule.choose, id(type(self.constants)))
         arm, layer = choose_one(self.constants, self.work, view.inverses, view.places, contexts)
         return arm, layer
 
     def screening(self, layer: int) -> Screening | None:
+        """A copy of the working behind the last choice, which ended in `layer`, for inspection.
+
+        For each layer scored it has the arms' estimates `r`, their widths `w`, the set of arms
+        still `kept`, and the layer's limit on widths, `wbar`. It is None if the rule eliminates no
+        arms.
+        """
         if not self.rule.screens_arms:
             return None
         wbar = self.constants.wbar
@@ -77,12 +95,17 @@ class CompiledChooser(Chooser):
         return Screening(r.copy(), w.copy(), kept.copy(), wbar[:scored])
 
     def check_noise_level(self, noise_level: float | None) -> None:
+        """Refuse a missing noise level if the rule weighs its pulls by their noise variance."""
         if noise_level is None and self.scales.least_level:
             raise InputError("noise_level: variance weights need one at every pull")
 
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
     ) -> tuple[Floats, float]:
+        """Find the weight `u` of a pull of the context `x`, and return `sqrt(u) x` and `sqrt(u)`.
+
+        A negative `layer` means that the pull updates no statistics, so its weight is 0.
+        """
         if layer >= 0 and not self.is_weighted:
             return x, 1.0
         inverses = workspace.View(view.inverses, view.places)
@@ -117,6 +140,7 @@ class PlainChooser(Chooser):
         self.guard = plugin.guard
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """Ask the user's rule for an arm, and check that it is on offer. The layer is always 0."""
         chosen = self.guard(self.rule.choose, contexts.copy(), statistics_of(view, 0))
         return checked_index(self.guard, chosen, len(contexts), "choose() must return"), 0
 
@@ -132,11 +156,15 @@ class UsersCompiledChooser(PlainChooser):
         self.call()  # so that what cannot be compiled is refused before the first pull
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the addresses, which a copy must find for itself."""
+        """Pickle without the addresses of the compiled rule, which a copy must find for itself."""
         return {"plugin": self.plugin, "rule": self.rule, "guard": self.guard}
 
     def call(self) -> calling.Call:
-        """What compiled code needs to call the rule, with the attributes that it has now."""
+        """The addresses and argument arrays with which compiled code calls the user's rule.
+
+        They are made on first use, and again whenever an attribute that the rule reads is
+        reassigned.
+        """
         if self._compiled is None or not self._compiled.is_current:
             from fedbandits.kernels.users.compiling import CompiledRule  # slow to import
 
@@ -147,6 +175,7 @@ class UsersCompiledChooser(PlainChooser):
         return self._call
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """Ask the user's compiled rule for an arm. Returns that arm, and layer 0."""
         call = self.call()
         try:
             return calling.choose_one(call, *view, contexts), 0
@@ -165,7 +194,7 @@ class UsersCompiledChooser(PlainChooser):
             return self.guard.failure(ValueError(demand))
         contexts = self._call.contexts[:offered].copy()
         statistics = _unstacked(self._call.statistics.copy())
-        # In this copy the helpers are plain too, even those that the user gave to numba.
+        # The functions that this copy calls are plain too, even those that the user gave to numba.
         choose = sources.linked_copy(sources.with_helpers(type(self.rule).choose), lambda f: f)
         try:
             self.guard(lambda: choose(copy.deepcopy(self.rule), contexts, statistics))
@@ -188,6 +217,7 @@ class _Layers(Sequence[Statistics]):
         return len(self.view.places)
 
     def __getitem__(self, layer: Any) -> Any:
+        """A copy of one layer's statistics, or a list of copies for a slice."""
         if isinstance(layer, slice):
             return [self[s] for s in range(len(self))[layer]]
         return statistics_of(self.view, range(len(self))[layer])
@@ -197,7 +227,10 @@ class LayeredChooser(PlainChooser):
     """Asks a user's `LayeredRule`, and checks the arm, layer and weight that it returns."""
 
     def __init__(self, plugin: Plugin, stand_in: Rule) -> None:
-        """`stand_in` has the ridge and the size of the problem."""
+        """Check the number of layers of a user's `LayeredRule`, and set the limit on its weights.
+
+        `stand_in` is a built-in `Rule` that serves only to give the ridge and the horizon.
+        """
         super().__init__(plugin)
         rule = plugin.instance
         if not isinstance(rule.layers, int | np.integer) or not 1 <= rule.layers <= 1000:
@@ -214,6 +247,7 @@ class LayeredChooser(PlainChooser):
         return type(self.rule).weight is not LayeredRule.weight
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
+        """Ask the user's rule for an arm and a layer, and check that both are in range."""
         chosen = self.guard(self.rule.choose, contexts.copy(), _Layers(view))
         if not isinstance(chosen, tuple) or len(chosen) != 2:
             error = ValueError(f"choose() must return (arm, layer), not {chosen!r}")
@@ -226,6 +260,7 @@ class LayeredChooser(PlainChooser):
     def weigh(
         self, view: workspace.StatisticsView, layer: int, x: Floats, noise_level: float | None
     ) -> tuple[Floats, float]:
+        """Ask the user's rule for the weight `u` of a pull of `x`. Returns `sqrt(u) x, sqrt(u)`."""
         if not self.is_weighted:
             return x, 1.0
         statistics = statistics_of(view, layer)

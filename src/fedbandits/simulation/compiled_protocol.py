@@ -18,20 +18,28 @@ def _for_python(
     end_round: Callable[..., None],
     state_type: int,
 ) -> tuple[Callable[[int], int], Callable[..., None], Callable[..., None]]:
-    """Wrap a protocol's three kernels for Python to call. `state_type` only keys the cache."""
+    """Wrap a protocol's three kernels, which only compiled code can call, for Python to call.
+
+    `owner` says whose statistics a client decides from, `learn` adds a pull and communicates if
+    that is due, and `end_round` runs after each round. `state_type`, the id of the type of the
+    protocol's state, gives each such type its own entry in the cache.
+    """
 
     @from_python
     def owner_of(client: int) -> int:
+        """The index, in the pool of regressions, of the statistics that the client decides from."""
         return int(owner(client))
 
     @at_every_pull
     def learn_one(
         state: Any, stats: AllStatistics, client: int, layer: int, x: Floats, reward: float
     ) -> None:
+        """Add the client's pull of `x` to a layer, and communicate if the protocol says so."""
         learn(state, stats, client, layer, x, reward)
 
     @from_python
     def end_one(state: Any, stats: AllStatistics) -> None:
+        """Do what the protocol does after the last pull of a round, such as a Sync."""
         end_round(state, stats)
 
     return owner_of, learn_one, end_one
@@ -41,6 +49,7 @@ class CompiledProtocol:
     """The statistics of the server and of every client, and the kernels that update them."""
 
     def __init__(self, protocol: Protocol) -> None:
+        """Set up the statistics of the server and all clients, and the kernels that update them."""
         clients = 1 if protocol.is_one_learner else protocol.size.clients
         self.protocol = protocol
         self.state = with_arrays(protocol.state())
@@ -58,6 +67,7 @@ class CompiledProtocol:
         self._learn(self.state, self.stats, client, layer, x, reward)
 
     def end_round(self) -> None:
+        """Run the protocol's step for the end of a round, such as a Sync, if it has rounds."""
         if self.protocol.needs_rounds:
             self._end(self.state, self.stats)
 

@@ -28,18 +28,23 @@ class Engine:
     tie_rng: Generator | None = None
 
     def __init__(self, builder: RunBuilder) -> None:
+        """Set up what every way of playing needs: the audit, if any, and the user's channel."""
         self.auditor: Auditor = new_auditor(builder.rule.limits() if builder.is_audited else ())
         self.channel: Channel | None = None
         if builder.spec.channel:
             self.channel = builder.plugin(builder.spec.channel, "channel").instance
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
-        """Play the block's pulls in order, and write what was done at each into `actions`."""
+        """Play the block's pulls in order, and write what was done at each into `actions`.
+
+        Each subclass defines this. `side_info` has the pulls' noise levels and the ends of rounds.
+        """
         raise NotImplementedError
 
     @property
     def audit(self) -> Audit | None:
-        """The audit's findings so far, or None if this run is not audited."""
+        """What the audit of the pulls has shown so far, or None if this run is not audited."""
+        # An auditor with no limits on regret checks nothing.
         if not len(self.auditor.fixed):
             return None
         failed, eliminated, over_limit, certificate, worst_pull = self.auditor.findings.tolist()
@@ -62,7 +67,10 @@ class LoopEngine(Engine):
     def __init__(
         self, builder: RunBuilder, choose: Callable[..., object], constants: tuple[object, ...]
     ) -> None:
-        """`choose` is the rule's kernel, and `constants` is that kernel's first argument."""
+        """Set up the learner's state, and the compiled loop for this rule and protocol.
+
+        `choose` is the rule's kernel, and `constants` is that kernel's first argument.
+        """
         super().__init__(builder)
         rule, size = builder.rule, builder.size
         self.layers = rule.layers
@@ -82,14 +90,17 @@ class LoopEngine(Engine):
         self.loop = loop_for(choose, *protocol.kernels(), *map(id, types))
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """Play the block's pulls in the compiled loop, which writes each into `actions`."""
         self.loop(self.learner, block, side_info, actions, self.auditor)
 
     @property
     def largest_weight(self) -> float | None:
+        """The largest weight of any pull so far, or None if the rule does not weigh its pulls."""
         return float(self.learner.scales.largest[0]) if self.is_weighted else None
 
     @property
     def theta(self) -> Floats:
+        """The server's estimate of the model."""
         return self.shared.theta
 
 
@@ -97,6 +108,7 @@ class CompiledEngine(LoopEngine):
     """Plays a built-in rule in the compiled loop."""
 
     def __init__(self, builder: RunBuilder) -> None:
+        """Set up the compiled loop with a built-in rule's kernel and constants."""
         super().__init__(builder, builder.rule.choose, with_arrays(builder.rule.constants()))
 
 
@@ -104,11 +116,17 @@ class UsersCompiledEngine(LoopEngine):
     """Plays a user's compiled rule in the same loop, and says where any error of it arose."""
 
     def __init__(self, builder: RunBuilder) -> None:
+        """Compile the user's rule, and set up the loop with a kernel that calls it."""
         self.chooser = UsersCompiledChooser(builder.plugin(builder.spec.parts[0]))
         super().__init__(builder, calling.choose, self.chooser.call())
         self.pulls = 0  # how many pulls have counted so far
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """Play the block in the compiled loop, and name the pull at which the user's rule fails.
+
+        With `tie_rng`, each pull gets a random number that picks among arms with identical
+        contexts.
+        """
         call = self.learner.constants
         if self.tie_rng is not None:
             call = call._replace(tie_draws=self.tie_rng.random(len(block.clients)))
@@ -125,7 +143,10 @@ class UsersCompiledEngine(LoopEngine):
 
 
 def _pulls_among(block: Block, arms: Ints) -> int:
-    """How many of the block's first rows counted as pulls, given the arm chosen at each."""
+    """How many of the block's first `len(arms)` rows counted as pulls, given the arms chosen.
+
+    In a log, a row counts only if its logged arm was chosen. Any other arm's reward is NaN.
+    """
     rewards = block.rewards[block.offsets[: len(arms)] + arms]
     return int(np.count_nonzero(~np.isnan(rewards)))
 
@@ -139,8 +160,10 @@ class BlindEngine(Engine):
         self.rng = builder.rng()
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
+        """Draw the arms of all the block's pulls at once, from the number that each offers."""
         actions.arm[:] = self.rule.draw(self.rng, np.diff(block.offsets))
 
     @property
     def theta(self) -> Floats:
+        """An estimate of zero, since a rule that reads no contexts learns nothing."""
         return np.zeros(self.rule.size.dim)

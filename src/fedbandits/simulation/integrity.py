@@ -15,6 +15,7 @@ class UnsoundRunsError(InputError):
     """Stored batches that must not be averaged in. They have been set aside."""
 
     def __init__(self, faults: list[str]) -> None:
+        """Join the faults, one for each stored file that was set aside, and say what to do next."""
         advice = "Each now ends in .rejected. Run the same command again to simulate them afresh."
         super().__init__("\n".join([*faults, advice]))
         self.faults = faults

@@ -68,14 +68,18 @@ def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]
     header = _header(cell, problems, problem, list(measured[seeds[0]]), seconds)
     save_runs(output, header, runs, measured)
     of_record = problems.record.description if problems.record else ""
+    # The notes are the lines that the problem adds to its data set's own description.
     notes = header.description.removeprefix(of_record).split("\n")[1:]
     return [*notes, *tracking.warnings()]
 
 
 def _fitted_to_budget(cell: CellArguments, measuring: Measuring, seeds: range) -> CellArguments:
-    """The cell with its mean use of the budget, and with the value that a search finds, if any.
+    """A copy of the cell that records its mean communication on these seeds, under `budget`.
 
-    Use is measured on the reported problem. Nothing but the count is read from those runs.
+    If there is a limit, and the protocol has a threshold or a number of batches, that key is first
+    set so that the limit is just met. `measuring` has the unit, the limit and the problem to
+    measure on: the one whose results are reported, which on data has other rows than tuning plays.
+    Nothing but the count of communication is read from those runs.
     """
     reported = cell.copy()
     reported["problem"] = measuring["problem"]
@@ -83,6 +87,7 @@ def _fitted_to_budget(cell: CellArguments, measuring: Measuring, seeds: range) -
     unit = measuring["unit"]
 
     def mean_use(**searched: Any) -> float:
+        """The mean communication over the seeds, with the threshold or batches in `searched`."""
         options = cell["options"] | searched
         runs = (simulate(problem, cell["algorithm"], **options) for problem in problems)
         return fmean(run.totals[unit] for run in runs)
@@ -116,7 +121,11 @@ def _naming_failures(place: str) -> Iterator[None]:
 def _header(
     cell: CellArguments, problems: _Problems, problem: Problem, metrics: list[str], seconds: float
 ) -> Header:
-    """Describe a batch of runs. `problem` is that of any of its seeds."""
+    """The header of a file of stored runs: what was simulated, with which values and code.
+
+    `problems` says where the cell's problems come from, and `problem` is that of any one seed.
+    `metrics` names the runs' further columns, and `seconds` is the CPU time that they took.
+    """
     spec = algorithm_spec(cell["algorithm"], cell["options"])
     size = problem.size
     values = spec.resolve(size, cell["options"])
@@ -137,8 +146,8 @@ def _header(
         processor=binding.get_host_cpu_name(),
         cpu_seconds=seconds,
         legacy=spec.usual_parts | problems.legacy | values.legacy,
-        own=[*problems.parameters, *values.parameters],
-        told=size.told,
+        own=[*problems.parameters, *values.parameters],  # the names of plugins' parameters
+        told=size.told,  # what else the algorithm knew in advance, such as the rewards' unit
         bounds_claimed=spec.is_ideal(values.built_in) and problem.feed.keeps_bounds(),
         is_too_small=getattr(record, "has_too_few_payouts", False),
         is_biased=problem.feed.is_biased,
@@ -155,11 +164,12 @@ def _header(
 
 
 def _problems(cell: CellArguments) -> _Problems:
-    """The cell's problem for any seed."""
+    """A maker of the cell's problem for any seed, from an environment or from a data set."""
     return _generated(cell) if cell["data"] is None else _recorded(cell, cell["data"])
 
 
 def _generated(cell: CellArguments) -> _Problems:
+    """A maker of the cell's problem for any seed, from the environment that `played` names."""
     environment = catalog.find("environment", cell["played"])
     return _Problems(
         for_seed=partial(Problem.generate, cell["played"], **cell["problem"]),
@@ -170,7 +180,10 @@ def _generated(cell: CellArguments) -> _Problems:
 
 
 def _recorded(cell: CellArguments, path: str) -> _Problems:
-    """The problems of a cell on the data set that is prepared at `path`."""
+    """A maker of the cell's problem for any seed, from the data set prepared at `path`.
+
+    A damaged file is set aside, so that the next run of the study prepares it again.
+    """
     try:
         record: Any = prepared.load(path)
     except InputError as error:

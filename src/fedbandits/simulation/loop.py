@@ -54,7 +54,10 @@ def loop_for(
 ) -> Callable[..., None]:
     """The loop of pulls around a rule's and a protocol's kernels, compiled at its first call.
 
-    `types` only keys the cache: it has the ids of the types of the constants and of the state.
+    The rule's `choose` picks an arm. The protocol's `owner` says whose statistics a client decides
+    from, `learn` adds a pull and communicates if that is due, and `end_round` runs after each
+    round. `types` has the ids of the types of the rule's constants and the protocol's state, so
+    that the cache keeps a loop for each pair.
     """
 
     is_users_rule = choose is calling.choose
@@ -67,7 +70,12 @@ def loop_for(
         actions: Actions,
         auditor: Auditor,
     ) -> None:
-        """For each pull of the block: choose an arm, learn its reward, and record the action."""
+        """For each pull of the block: choose an arm, learn its reward, and record the action.
+
+        `turn[0]` counts the pulls so far in this round. A pull whose client is `IN_TURN` goes to
+        the client of that number. If the run is audited, each pull is also checked against the true
+        means.
+        """
         constants, work, scales, state, stats, turn, clients = learner
         noise_levels, ends_round = side_info
         for t in range(len(block.clients)):
@@ -85,6 +93,7 @@ def loop_for(
             reward = block.rewards[first + arm]
             if not math.isnan(reward):  # in a log, only the logged arm's reward is known
                 level = noise_levels[t] if len(noise_levels) else 0.0
+                # A pull of weight `root^2` is learnt as its context and reward times `root`.
                 x, root = weigh(scales, view, layer, contexts[arm], level)
                 learn(state, stats, client, max(layer, 0), x, root * reward)
                 turn[0] += 1

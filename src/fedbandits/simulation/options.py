@@ -60,6 +60,7 @@ def documents(options: type) -> Callable[[Function], Function]:
             entries += [f"    {line}" for line in fill(KEYS[name].help, 88).splitlines()]
 
     def fill_in(function: Function) -> Function:
+        """Replace `{options}` in the function's docstring with the options and their help."""
         docstring = function.__doc__ or ""
         # Python 3.13 and later strip a docstring's indentation.
         indent = docstring.partition("{options}")[0].rpartition("\n")[2]

@@ -18,6 +18,12 @@ class Presentation:
     """
 
     def __init__(self, problem: Problem, builder: RunBuilder, engine: Engine) -> None:
+        """Decide how rewards are scaled for the engine, and how ties between arms are broken.
+
+        Where the seed should break ties, and not the order of a table's rows, a built-in rule is
+        shown the arms shuffled. A user's rule may rely on their order, so its engine instead picks
+        at random among the arms with the same context as the chosen one.
+        """
         self.engine = engine
         self.unit = problem.size.reward_unit
         self.rng = builder.rng("ties")
@@ -27,7 +33,11 @@ class Presentation:
             engine.tie_rng = self.rng
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
-        """Have the engine play the block. `actions` numbers the arms as the problem does."""
+        """Have the engine play the block, with rewards scaled and, if need be, the arms shuffled.
+
+        Shuffling keeps the order of a table's rows from deciding ties. It is undone in `actions`,
+        which numbers the arms as the problem does.
+        """
         if self.unit != 1:
             block = block._replace(rewards=block.rewards / self.unit)
             side_info = side_info._replace(noise_levels=side_info.noise_levels / self.unit)

@@ -159,6 +159,7 @@ class Run:
 
 
 def _frame(columns: Columns) -> "pd.DataFrame":
+    """The columns as a pandas DataFrame."""
     import pandas as pd  # slow to import, and a study's jobs never need it
 
     return pd.DataFrame(columns)

@@ -23,11 +23,16 @@ class Scorekeeper:
     """
 
     def __init__(self, problem: Problem, layers: int, record_pulls: bool) -> None:
+        """Start a run's totals at zero, and choose the rows after which its curves get a point.
+
+        A log has no true means, so its regret is NaN. With `record_pulls`, every pull is kept too.
+        """
         rows = problem.feed.log_rows or problem.horizon
         count = min(problem.horizon, CHECKPOINTS)
         self.checkpoint_rows = -(-rows * np.arange(1, count + 1) // count)  # rounded up
         self.offered = 0  # the rows played so far, whether they counted or not
         self.clients = problem.clients
+        # The pulls, regret and reward, and then the regret and reward of random play.
         self.sums = np.zeros(5)
         self.sums[[_REGRET, _RANDOM_REGRET]] = math.nan if problem.feed.log_rows else 0
         self.layer_pulls = np.zeros(layers, np.int64)
@@ -38,7 +43,11 @@ class Scorekeeper:
         self.fold_sums: Columns = {}
 
     def add(self, block: Block, actions: Actions) -> None:
-        """Score a block that has been played, and keep any checkpoints that fall in it."""
+        """Score a block that has been played, and keep any checkpoints that fall in it.
+
+        A checkpoint is a point of the run's curves: the cumulative measures after a certain row. If
+        pulls are recorded each is kept too, and on data each row is added to the sums of its fold.
+        """
         count = len(block.clients)
         pulls_before = self.sums[_PULLS]
         running = np.empty((3, count))
@@ -75,7 +84,7 @@ class Scorekeeper:
 
     @property
     def random_play(self) -> tuple[float, float]:
-        """Uniform play's expected regret and reward."""
+        """The regret and the reward that uniformly random play would expect on the same pulls."""
         return float(self.sums[_RANDOM_REGRET]), float(self.sums[_RANDOM_REWARD])
 
     def checkpoints(self) -> Columns:
@@ -127,7 +136,9 @@ def _tally(
 ) -> None:
     """Add each pull of the block to the totals in `sums`, and count it in `layer_pulls`.
 
-    `running[:, t]` gets the cumulative pulls, regret and reward after the block's pull `t`.
+    `running[:, t]` gets the cumulative pulls, regret and reward after the block's pull `t`. `sums`
+    also gets what uniformly random play would expect. A row of a log whose chosen arm has no reward
+    is no pull.
     """
     for t in range(len(block.clients)):
         first, stop = block.offsets[t], block.offsets[t + 1]

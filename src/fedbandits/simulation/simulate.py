@@ -92,7 +92,10 @@ class Simulation:
         record_pulls: bool,
         block_size: int | None,
     ) -> None:
-        """Refuse an algorithm or a `given` value that does not suit the problem."""
+        """Check that the algorithm and its `given` options suit the problem, and set up the run.
+
+        `engine_for` makes the engine, which is the object that plays the pulls.
+        """
         if not isinstance(problem, Problem):
             raise InputError(f"problem: should be an fb.Problem, but is {problem!r:.60}")
         if block_size is not None and not (isinstance(block_size, Integral) and block_size > 0):
@@ -114,7 +117,11 @@ class Simulation:
         self.score = Scorekeeper(problem, self.engine.layers, record_pulls)
 
     def batches(self) -> Iterator[tuple[Batch, Actions]]:
-        """Yield each batch with blank actions, and score them once the caller has played it."""
+        """Yield each batch with blank actions, and score them once the caller has played it.
+
+        A batch here is a block of consecutive pulls. The caller fills `actions` with what the
+        learner did at each, before it asks for the next batch.
+        """
         for batch in self.problem.batches(self.block_size):
             block = batch.block
             actions = Actions.blank(len(block.clients))
@@ -161,11 +168,16 @@ def quickest_engine(builder: RunBuilder) -> Engine:
 
 
 def _require_turns(spec: AlgorithmSpec, problem: Problem) -> None:
+    """Refuse a problem that has no rounds, for an algorithm that plays in rounds.
+
+    The clients must take turns, or else the problem must say where its rounds end, which only a
+    rule under a protocol can follow.
+    """
     if not (problem.takes_turns or (problem.size.gives_rounds and spec.rule)):
         remedy = (
             "regroup the events into rounds with --regroup (regroup=True in Python, where the "
             "problem is made)"
-            if problem.noise is None
+            if problem.noise is None  # the problem is read from data
             else "use the arrival round_robin, with full participation"
         )
         raise InputError(

@@ -40,7 +40,11 @@ class SteppingEngine(Engine):
         self.turn = 0  # how many pulls have counted in this round
 
     def play(self, block: Block, side_info: SideInformation, actions: Actions) -> None:
-        """For each pull of the block: choose an arm, learn its reward, and record the action."""
+        """For each pull of the block: choose an arm, learn its reward, and record the action.
+
+        A pull whose client is `IN_TURN` goes to the next client of the round. If the run is
+        audited, each pull is also checked against the true means.
+        """
         # Lists are much quicker than arrays to read one number at a time.
         offsets = block.offsets.tolist()
         levels = side_info.noise_levels.tolist() or [None] * len(block.clients)
@@ -85,10 +89,10 @@ class SteppingEngine(Engine):
         raise NotImplementedError
 
     def end_round(self) -> None:
-        pass
+        """A hook that runs after the last pull of each round. By default it does nothing."""
 
     def counts(self) -> Counts:
-        """The messages, scalars and bits saved so far."""
+        """The messages and scalars sent so far, and the bits that compression has saved."""
         raise NotImplementedError
 
     @property
@@ -100,6 +104,7 @@ class WholeAlgorithm(SteppingEngine):
     """Plays a user's `Algorithm` on copies of the contexts, as a view would expose later pulls."""
 
     def __init__(self, builder: RunBuilder) -> None:
+        """Make the user's `Algorithm`, which plays all the parties and counts its own messages."""
         super().__init__(builder)
         self.algorithm, _, self.guard = builder.plugin(builder.spec.algorithm)
         self.sent: Counts = (0, 0, 0)
@@ -108,10 +113,12 @@ class WholeAlgorithm(SteppingEngine):
             raise PluginError(f"before the first pull: {failure}")
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
+        """Ask the user's algorithm for an arm, and check that it is on offer. The layer is 0."""
         chosen = self.guard(self.algorithm.choose, client, contexts.copy())
         return checked_index(self.guard, chosen, len(contexts), "choose() must return"), 0
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
+        """Give the user's algorithm its reward, and read how much it says that it has sent."""
         self.guard(self.algorithm.update, client, x.copy(), reward)
         self.sent = self.guard(self._checked_counts, self.algorithm.ledger)
 
@@ -126,6 +133,7 @@ class WholeAlgorithm(SteppingEngine):
         return messages, scalars, saved
 
     def counts(self) -> Counts:
+        """The messages, scalars and bits saved that the user's algorithm has reported so far."""
         return self.sent
 
 
@@ -135,6 +143,7 @@ class UnderCompiledProtocol(SteppingEngine):
     chooser: Chooser
 
     def __init__(self, builder: RunBuilder) -> None:
+        """Pair a rule that runs in Python with a compiled protocol, which keeps the statistics."""
         super().__init__(builder)
         self.chooser = builder.chooser()
         self.layers = self.chooser.layers
@@ -142,9 +151,15 @@ class UnderCompiledProtocol(SteppingEngine):
         self.view_of = cache(self.shared.view_of)
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
+        """The arm and the layer that the rule chooses from this client's statistics."""
         return self.chooser.choose(self.view_of(client), contexts)
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
+        """Weigh the pull if the rule has weights, and pass it to the protocol to learn and share.
+
+        `level` is the pull's noise level, if known. Scaling the context and the reward by the
+        square root of a weight gives the pull that weight.
+        """
         if self.chooser.largest_weight is not None:
             x, root = self.chooser.weigh(self.view_of(client), layer, x, level)
             reward *= root
@@ -154,6 +169,7 @@ class UnderCompiledProtocol(SteppingEngine):
         self.shared.end_round()
 
     def counts(self) -> Counts:
+        """The messages and scalars sent so far, and the bits saved by compression, which are 0."""
         messages, scalars = self.shared.stats.sent.tolist()
         return messages, scalars, 0
 
@@ -166,7 +182,10 @@ class ByMessages(SteppingEngine):
     """Clients and a server that exchange messages over a simulated network."""
 
     def __init__(self, builder: RunBuilder, record: bool = False) -> None:
-        """With `record`, the network keeps each message until it is taken."""
+        """Make the server and the clients, and start a simulated network between them.
+
+        With `record`, the network keeps each message sent, so that `steps` can show it.
+        """
         super().__init__(builder)
         server, clients = builder.federation(is_simulated=True)
         self.network = Network(
@@ -189,16 +208,22 @@ class ByMessages(SteppingEngine):
         return self.network.choose(client, contexts)
 
     def learn(self, client: int, layer: int, x: Floats, reward: float, level: float | None) -> None:
+        """Give the client its reward and noise `level`, and carry any messages that follow.
+
+        The client remembers its own choice, so `layer` and `x` are not needed.
+        """
         self.network.learn(client, reward, level)
 
     def end_round(self) -> None:
         self.network.end_round()
 
     def counts(self) -> Counts:
+        """The messages and scalars sent so far, and the bits that compression has saved."""
         ledger = self.network.ledger
         return ledger.messages, ledger.scalars, ledger.bits_saved
 
     @property
     def theta(self) -> Floats | None:
+        """A built-in server's estimate of the model, or None for any other server."""
         server = self.network.server
         return server.theta if isinstance(server, GramServer) else None

@@ -74,6 +74,11 @@ class Header:
 
     @property
     def size(self) -> Size:
+        """What the algorithm knew of the problem in advance, rebuilt from the stored values.
+
+        The first five fields of `Size` (horizon, clients, dim, arms and noise) are stored in
+        `problem`, and the optional ones, such as the rewards' unit, in `told`.
+        """
         return Size(*(self.problem[name] for name in Size._fields[:5]))._replace(**self.told)
 
 
