@@ -44,12 +44,15 @@ class Comparison:
 
     @property
     def outcome(self) -> str:
-        """The worst of the cells' outcomes."""
+        """How the two studies compare, such as `identical`: the worst of the cells' outcomes."""
         found = {outcome for _, outcome, _ in self.cells}
         return next(each for each in _WORST_FIRST if each in found)
 
     def describe(self, most: int = 20) -> str:
-        """The outcome and its counts, then a line for each of the `most` worst cells."""
+        """The comparison as text: the overall outcome, and a line for each cell that differs.
+
+        The worst come first, and at most `most` are listed.
+        """
         outcomes = [outcome for _, outcome, _ in self.cells]
         listed = [each for each in EXIT_STATUS if each != UNKNOWN or each in outcomes]
         counts = ", ".join(f"{outcomes.count(each)} {each}" for each in listed)
@@ -138,7 +141,11 @@ def cells_lost(old: Path, new: Path) -> int:
 
 
 def _by_parameters(folder: Path) -> tuple[dict[frozenset[Any], Row], list[str]]:
-    """A folder's rows of the summary by their parameters, and the names of its measures."""
+    """Read a folder's summary, and return its rows and the names of its measures.
+
+    Each row is keyed by the set of its cell's keys and values, which matches cells between two
+    studies even if their ids differ.
+    """
     summary = summary_in(folder)
     measures = measures_in(summary)
     results = {f"{name}_{end}" for name in measures for end in _ENDS}
@@ -190,6 +197,7 @@ def _compare_rows(left: Row, right: Row, measures: list[str], level: float) -> t
         return IDENTICAL, ""
 
     def against(name: str) -> str:
+        """A measure's two means in words, such as `regret 12.5 against 13.1`."""
         return f"{name} {left[f'{name}_mean']:.7g} against {right[f'{name}_mean']:.7g}"
 
     gaps = {name: abs(left[f"{name}_mean"] - right[f"{name}_mean"]) for name in measures}

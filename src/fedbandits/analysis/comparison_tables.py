@@ -108,7 +108,11 @@ def budgets_table(tables: Tables) -> pd.DataFrame:
 
 
 def _budgets_to_list(cells: pd.DataFrame, cost: str) -> list[int]:
-    """0, each power of ten, and each budget at which another cell becomes the best."""
+    """The budgets that budgets.csv has rows for, in the unit `cost`, such as `exchanges`.
+
+    They are 0, each power of ten up to what the cells spend, and each budget at which another cell
+    becomes the best.
+    """
     spent = cells[f"{cost}_mean"]
     largest_power = math.ceil(math.log10(spent.max() + 1))
     powers = {10**power for power in range(1, largest_power + 1)}

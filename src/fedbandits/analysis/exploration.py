@@ -14,29 +14,33 @@ COLUMNS = ["cell", "layer", "pulls", "predicted", "is_cut_short"]
 
 
 def rule_of(run: pd.Series) -> SLUCB:
-    """The S-LUCB, with its constants, that a row of runs.csv played on a generated problem."""
+    """Rebuild the S-LUCB rule that a row of runs.csv played, in order to read its constants."""
     T, M, d, K = (int(run[name]) for name in ("horizon", "clients", "dim", "arms"))
     values = {key.name: run[key.name] for key in SLUCB.keys if pd.notna(run.get(key.name))}
     return SLUCB(Size(T, M, d, K, run["noise"]), values)
 
 
 def layer_pulls(runs: pd.DataFrame) -> Floats:
-    """The column `layer_pulls` as numbers, with a row a run and a column a layer."""
+    """How many pulls went into each layer, with a row for each run and a column for each layer."""
     return np.array([text.split() for text in runs["layer_pulls"].astype(str)], float)
 
 
 def predicted_pulls(rule: SLUCB) -> Floats:
-    """The pulls that each layer below the last needs before no unit vector is wide in it.
+    """Predict how many pulls S-LUCB spends exploring in each layer but the last.
 
-    After `n` evenly spread pulls, `|x|^2` is about `d / n`. So `alpha_s |x|` falls to `wbar_s`
-    at `n = d (alpha_s / wbar_s)^2`, which is `alpha_s^2 T 4^s / d^2`.
+    Layer `s` explores until every arm's width, `alpha_s |x|`, is below its target `wbar_s`. After
+    `n` evenly spread pulls, `|x|^2` is about `d / n` for a unit context. So that takes `n = d
+    (alpha_s / wbar_s)^2` pulls, which is `alpha_s^2 T 4^s / d^2`.
     """
     alpha, wbar, *_ = rule.constants()
     return np.asarray(rule.size.dim * (np.array(alpha) / np.array(wbar))[:-1] ** 2)
 
 
 def with_slides_rule(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs that the prediction is for: the slides' algorithms, unweighted, on `sphere`."""
+    """The runs of FedSupLinUCB exactly as the slides give it, unweighted, on `sphere`.
+
+    Only for those can the number of exploring pulls be predicted.
+    """
     has_usual_parts = runs.reindex(columns=["rule", "protocol"]).isna().all(axis=1)
     is_plain = has_usual_parts & runs["explore"].eq("widest") & runs["weights"].eq("uniform")
     return runs[runs["algorithm"].isin(FEDSUPLINUCB) & runs["task"].eq(MAIN_TASK) & is_plain]
@@ -58,7 +62,11 @@ def exploration_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def exploration_cause(runs: pd.DataFrame) -> str:
-    """Say how much the first of these cells explored and why, if that is a tenth of its pulls."""
+    """Explain FedSupLinUCB's high regret in a failed claim by the share of pulls that explore.
+
+    It describes the first cell that plays the slides' rule. The text is empty if there is none, or
+    if under a tenth of its pulls explore.
+    """
     if (runs := with_slides_rule(runs)).empty:
         return ""
     first = runs.iloc[0]

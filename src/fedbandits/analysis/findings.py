@@ -38,11 +38,12 @@ class SettingResult(NamedTuple):
 
     @property
     def compares_methods(self) -> bool:
+        """Whether at least two methods were ranked in this setting."""
         return len(self.ranking.rivals) > 1
 
     @property
     def alone_mean(self) -> float:
-        """The best mean of LinUCB clients that learn alone, or NaN if they did not play."""
+        """The best mean result in this setting of learning alone, or NaN if that was not run."""
         alone = (cell for cell in self.ranking.rivals if cell["algorithm"] == ALONE)
         return next((float(cell[self.measure.mean]) for cell in alone), np.nan)
 

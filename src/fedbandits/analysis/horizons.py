@@ -21,9 +21,10 @@ _TRIVIAL = {"regret": ("regret_bound", "random_regret"), "exchanges": ("exchange
 
 
 def horizons_table(tables: Tables) -> pd.DataFrame:
-    """A row for each bound, with the horizon from which it is below the trivial bound.
+    """Build horizons.csv: from which horizon each of FedSupLinUCB's bounds beats the trivial one.
 
-    `measured_from` is among the horizons that were run. `guaranteed_from` is computed for any run.
+    The trivial bounds are random play's regret, and one exchange a pull. `measured_from` is among
+    the horizons that were run. `guaranteed_from` is computed, and holds for any run.
     """
     runs = tables.runs
     runs = runs[runs["experiment"].isin(EXPERIMENTS) & runs["method"].isin(FEDSUPLINUCB)]
@@ -33,7 +34,11 @@ def horizons_table(tables: Tables) -> pd.DataFrame:
 
 
 def _rows(runs: pd.DataFrame) -> Iterator[list[Any]]:
-    """The rows for regret and for exchanges, from one algorithm's runs at several horizons."""
+    """Two rows of horizons.csv, for regret and for exchanges, from one algorithm's runs.
+
+    Each says from which horizon the theorem's bound is below the trivial one: as measured in these
+    runs, and as guaranteed for any run.
+    """
     first = runs.iloc[0]
     setting = describe(first, ("task", "clients", "dim", "arms", "noise"))
     random_per_pull = runs["random_regret"].sum() / runs["horizon"].sum()
@@ -65,7 +70,11 @@ def _worst_case(spec: AlgorithmSpec, cell: pd.Series, name: str, horizon: int) -
 
 
 def _crossing(bound: Callable[[int], float], trivial_per_pull: float, clients: int) -> float:
-    """About the least horizon at which `bound` is below the trivial one, or NaN if none is."""
+    """About the least horizon at which `bound(horizon)` is below `trivial_per_pull * horizon`.
+
+    From there on a theorem's bound says something. Horizons are tried in whole rounds, in steps of
+    1%. The result has two digits, or is NaN if there is none.
+    """
     rounds = 2.0
     while rounds < 1e18:
         horizon = int(rounds) * clients

@@ -21,7 +21,7 @@ class Published(NamedTuple):
 
 
 def _he_et_al_cell(algorithm: str, threshold: float | None = None) -> dict[str, Any]:
-    """The columns of the cell that plays this algorithm in He et al.'s setting."""
+    """The column values that identify our replay of He et al.'s published run of this algorithm."""
     setting = {"task": Cube.name, "horizon": 30_000, "clients": 15, "dim": 15, "arms": 25}
     setting |= {"noise": 0.3, "arrival": UniformDraws.name, "method": method(algorithm, beta=0.5)}
     return setting | ({"threshold": threshold} if threshold else {})
@@ -60,7 +60,10 @@ CW_OFUL = tuple(
 def matches(
     table: pd.DataFrame, published: tuple[Published, ...] = (*HE_ET_AL, *CW_OFUL)
 ) -> Iterator[tuple[Published, pd.DataFrame]]:
-    """Each published number whose setting the table has, with the rows that played it."""
+    """Yield each result that others published, with the table's rows that replay its setting.
+
+    A result whose setting the table lacks is skipped.
+    """
     for number in published:
         is_match = table[list(number.cell)].eq(pd.Series(number.cell)).all(axis=1)
         if is_match.any():

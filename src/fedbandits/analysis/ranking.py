@@ -27,6 +27,7 @@ class Ranking(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
+        """Whether the best method's lead over all the others is beyond chance."""
         return self.doubt is None
 
 
@@ -41,6 +42,7 @@ class Judge:
     """Compares one experiment's cells by their differences on the same seeds and rows."""
 
     def __init__(self, runs: pd.DataFrame) -> None:
+        """Index an experiment's runs by cell, in order of seed, for paired differences."""
         self._runs = runs.sort_values("seed", kind="stable")
         self._rows = self._runs.groupby("cell").indices
         self._samples: dict[tuple[str, str], _Sample] = {}
@@ -76,6 +78,8 @@ class Judge:
         """Whether a cell that played data clearly earns more than random play.
 
         The test allows for its having been picked as the best `among` so many cells.
+
+        Here `gain` is the reward above random play's.
         """
         return _interval(self._sample(cell, "gain"), _level_among(among)).low > 0
 

@@ -37,6 +37,11 @@ class RunTrace:
     """A run's measures in each of `BINS` stretches of its pulls. Nothing here is cumulative."""
 
     def __init__(self, problem: Problem) -> None:
+        """Start empty totals for the charts of one run, whose pulls are cut into equal stretches.
+
+        Each measure is summed by client or by layer within each stretch, so memory does not grow
+        with the horizon.
+        """
         self.theta = problem.theta
         # On a log the horizon is only expected, so the last stretch takes any further pulls.
         self.bin_size = math.ceil(problem.horizon / BINS)
@@ -57,7 +62,11 @@ class RunTrace:
         self._costliest: list[CostlyPull] = []
 
     def add(self, step: Step) -> None:
-        """Take in the run's next step."""
+        """Add one pull's regret, reward and messages to the totals for its stretch of the run.
+
+        It also keeps the pulls with the most regret. At the end of each stretch, and at each power
+        of two, it measures how far the clients' estimates are from the true model.
+        """
         stretch = min(self.pulls // self.bin_size, self.bins - 1)
         self.pulls += 1
         self.client_pulls[step.client, stretch] += 1
@@ -76,7 +85,7 @@ class RunTrace:
             self._measure_estimates(step)
 
     def _rank(self, step: Step) -> None:
-        """Keep the pull if it is among the costliest so far."""
+        """Keep this pull if its regret is among the `COSTLIEST` highest so far."""
         if len(self._costliest) == COSTLIEST and step.regret <= self._costliest[0].regret:
             return
         mean = float(step.means[step.arm])
@@ -87,7 +96,11 @@ class RunTrace:
             heapq.heappop(self._costliest)
 
     def _measure_estimates(self, step: Step) -> None:
-        """Note the clients' errors, if there is one true model and each has a `theta` like it."""
+        """Record how far the clients' estimates now are from the true model, in each layer.
+
+        Of many clients, only a sample is asked. Nothing is recorded unless there is one true model,
+        and each client has an estimate `theta` of that dimension.
+        """
         if self.theta is None or step.clients is None:
             return
         stride = math.ceil(len(step.clients) / _MOST_CLIENTS_ASKED)
@@ -99,7 +112,10 @@ class RunTrace:
 
     @property
     def knows_regret(self) -> bool:
-        """False on a log, where the means of the other arms are unknown."""
+        """Whether the run's regret is known.
+
+        It is not on a log, which lacks the other arms' rewards.
+        """
         return not np.isnan(self.regret).any()
 
     @property
@@ -122,7 +138,10 @@ def chosen_cell(
     method: str | None,
     where: Mapping[str, Sequence[str]],
 ) -> str:
-    """The id `cell`, or else that of the one cell with this experiment, method and values."""
+    """The id of the cell that the user means: `cell`, or else the only one that fits the filters.
+
+    `where` gives the values allowed for some keys. If several cells fit, the error lists them.
+    """
     if cell is not None:
         if experiment or method or where:
             raise InputError("give --cell, or --experiment, --method and --where, but not both")

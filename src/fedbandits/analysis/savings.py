@@ -103,7 +103,7 @@ def _gains(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _share_of_gain(runs: pd.DataFrame, cell: str, best: str) -> Estimate:
-    """One cell's gain over random play, as a share of the best cell's."""
+    """A cell's reward above random play's, as a share of the `best` cell's, with its interval."""
     if not has_folds(runs):
         return ratio_interval(_gains(runs)[[cell, best]], ratio)
     seeds, without_fold = samples(folds_by_cell(runs, [cell, best]), "gain")

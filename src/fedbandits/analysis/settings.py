@@ -73,7 +73,10 @@ def constraints_of(cells: pd.DataFrame) -> list[str]:
 
 
 def without_constraints(cells: pd.DataFrame) -> pd.DataFrame:
-    """The cells with methods' labels that leave out whatever the settings' titles say."""
+    """The cells with the budget, network and privacy keys taken out of their methods' labels.
+
+    Only keys that split the cells into settings go, since each setting's title gives those.
+    """
     return unnamed(cells, *constraints_of(cells))
 
 
@@ -112,7 +115,7 @@ def _at_each_value(cells: pd.DataFrame, key: str) -> Iterator[tuple[str, pd.Data
 
 
 def _place(value: Any) -> int:
-    """For sorting: the built-in orders of arrival come first, as they are declared."""
+    """A sort key that puts the built-in arrivals in their declared order, and all else last."""
     return list(ARRIVALS).index(value) if value in ARRIVALS else len(ARRIVALS)
 
 
@@ -132,7 +135,10 @@ def problems_of(
 
 
 def fewest_that_identify(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
-    """The keys that vary, without those that the keys before them determine."""
+    """The columns among `keys` that a title needs in order to tell these cells' problems apart.
+
+    A column is dropped if it is constant, or if the columns before it determine its value.
+    """
     kept: list[str] = []
     count = 1
     for key in varying(cells, keys):

@@ -71,7 +71,10 @@ with_keys(check, (key for key in KEYS if key == "algorithm" or key in OF_ALGORIT
 
 
 def _typed(texts: dict[str, str], given: dict[str, Any]) -> dict[str, Any]:
-    """Check the `--parameter` texts against the classes that `given` names, and convert them."""
+    """Convert the texts of `--parameter NAME=VALUE` to the types that the user's classes declare.
+
+    `given` names those classes by kind, such as `trigger`. A name that none declares is refused.
+    """
     components = [catalog.find(kind, given[kind]) for kind in catalog.INTERFACES if kind in given]
     names = owners_by_name(components)
     for name in sorted(texts.keys() - names.keys()):

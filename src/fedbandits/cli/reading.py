@@ -50,7 +50,11 @@ FLAGS: dict[str, Any] = {
 
 
 def problem_from(data: Path, flags: dict[str, Any], playing: dict[str, Any]) -> "Problem":
-    """Read a table as its `flags` say. `playing` has the options of play, such as the seed."""
+    """Read the table `data` as a problem: a policy's log, labelled rows, or else a table of events.
+
+    `flags` are the command's flags on how to read it, and decide which. `playing` has the options
+    of play, such as the seed and the arrival.
+    """
     from fedbandits.problems.problem import Problem
 
     options = dict(flags)

@@ -14,6 +14,7 @@ class CommandWarningOfRepeats(TyperCommand):
     """A command that warns when a flag which takes one value is given several times."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse as usual, after a warning for each flag of one value that is repeated."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             takes_one_value = not (option.multiple or getattr(option, "is_flag", False))

@@ -81,7 +81,11 @@ def _only(keys: dict[str, Any], names: Container[str]) -> dict[str, Any]:
 def _generated(
     spec: AlgorithmSpec, keys: dict[str, Any], parameters: dict[str, Any], seed: int
 ) -> "Problem":
-    """The generated problem that the flags describe. `parameters` are a user's environment's."""
+    """Generate the problem that the flags `keys` describe, less those that belong to the algorithm.
+
+    `parameters` are for a user's own environment. Clients take turns by default if the algorithm
+    needs rounds.
+    """
     from fedbandits.problems.problem import Problem
 
     given = parameters | _only(keys, KEYS.keys() - OF_ALGORITHMS)

@@ -64,7 +64,7 @@ def _plan(file: Path | None, config: list[str] | None, words: list[str]) -> Plan
 def _varied(
     planned: Plan, experiments: list[str] | None, settings: list[str] | None, name: str | None
 ) -> Plan:
-    """The plan after --experiment, --set and --name."""
+    """The study narrowed to --experiment, with the values of --set, and renamed by --name."""
     texts = one_value("--set", settings)
     values = {key: parse_yaml(text, f"--set {key}") for key, text in texts.items()}
     return variation(planned, experiments or [], values, name)

@@ -37,6 +37,11 @@ class _Worker:
     """A process that runs steps one at a time, and is killed if the workflow dies."""
 
     def __init__(self, pool: tuple[str, ...]) -> None:
+        """Start a worker process, and a watchdog that kills it if the workflow dies.
+
+        `pool` labels the group of steps that may share this worker. Numerical libraries get one
+        thread each, since several workers run at once.
+        """
         self.pool = pool
         self.process = subprocess.Popen(
             # -P: a user's random.py in the current folder must not hide the library's.
@@ -65,7 +70,7 @@ class _Worker:
         return reply
 
     def close(self) -> None:
-        """Let the worker exit, and dismiss its watchdog."""
+        """Let the worker process exit, and then stop the watchdog that would kill it on a crash."""
         self.process.communicate()
         self.watchdog.communicate(b"\n")
 
@@ -109,7 +114,10 @@ def _cause_of_death(worker: _Worker, request: Request) -> str:
 
 
 def _idle_worker(pool: tuple[str, ...]) -> _Worker | None:
-    """Take the most recently used live worker of this pool from the idle ones, if there is any."""
+    """Take the most recently used idle worker that is still alive, or None if there is none.
+
+    Only a worker with the same `pool` will do: that label keeps different plugins apart.
+    """
     with _lock:
         for worker in [idle for idle in reversed(_idle) if idle.pool == pool]:
             _idle.remove(worker)

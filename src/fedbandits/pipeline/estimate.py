@@ -67,6 +67,6 @@ def _seconds(study: FrozenPlan, cell: str, seeds: int) -> float:
 
 
 def _is_search(spec: CellSpec) -> bool:
-    """Whether this trial searches for the threshold that meets a budget."""
+    """Whether this cell is a tuning trial that searches for the threshold that meets a budget."""
     measuring = spec["arguments"].get("measuring")
     return bool(measuring and measuring["limit"])

@@ -26,7 +26,10 @@ def sweep(study: FrozenPlan) -> None:
 
 
 def prepare(study: FrozenPlan, receipts: Receipts) -> Path:
-    """Remove the figures that the study has dropped, and save its plan. Returns its saved file."""
+    """Ready the results folder: remove figures that the study has dropped, and save its plan.
+
+    Returns the path of the saved copy of the study file, which a cluster's jobs read.
+    """
     _warn_if_name_is_taken(study)
     for path in map(Path, [*study.derived(), *study.saved_files(), *study.logs()]):
         if path.is_dir():

@@ -38,6 +38,10 @@ class _Freezer:
     """Writes down all that the jobs need, so that none of them reads the study or its plugins."""
 
     def __init__(self, plan: Plan) -> None:
+        """Snapshot the plugins' source, and take a digest of the code of each step.
+
+        The cells, jobs and tunings start empty, and `frozen_plan` fills them.
+        """
         self.plan = plan
         self.study = plan.study
         self.results = f"results/{plan.study.name}"
@@ -90,7 +94,10 @@ class _Freezer:
         )
 
     def _add_jobs(self, name: str, spec: CellSpec, seeds: range) -> list[str]:
-        """Split a cell's seeds into jobs of about `job_seconds`, and return their output files."""
+        """Split a cell's seeds into jobs of about `job_seconds`, and return their output files.
+
+        `name` is the cell's id. Batches of seeds that are stored already are reused as they are.
+        """
         self.cells[name] = spec
         folder = f"{self.results}/runs/{name}/{spec['arguments']['code']}"
         jobs = math.ceil(len(seeds) * spec["seconds"] / self.study.job_seconds)
@@ -131,16 +138,19 @@ class _Freezer:
         )
 
     def _modules_used_by(self, files: tuple[str, ...]) -> list[str]:
-        """The modules of fedbandits that these plugin files use, directly or through helpers."""
+        """The modules of fedbandits that these plugin files use, and so a cell depends on.
+
+        Those used by `helpers` count too: the user's metrics, and the files that plugins import.
+        """
         paths = {*map(os.path.abspath, files), *self.helpers} if files else set()
         return fingerprints.used_in_play(
             self.plugin_source[path] for path in paths & self.plugin_source.keys()
         )
 
     def _tuned_spec(self, cell: TunedCell) -> CellSpec:
-        """Add the jobs of a tuned cell's trials, and return the spec of the cell itself.
+        """Add the jobs that try a tuned cell's candidates, and return its arguments and cost.
 
-        Its arguments are placeholders: its jobs read the chosen ones from the output of `Tune`.
+        Those arguments are placeholders: its jobs read the chosen ones from the output of `Tune`.
         """
         seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.study.tune_seeds)
         specs = [self._cell_spec(candidate.reported) for candidate in cell.candidates]
@@ -177,9 +187,10 @@ class _Freezer:
         )
 
     def _trial_spec(self, candidate: Candidate, budget: Budget | None) -> CellSpec:
-        """The spec of one candidate's trial on the tuning seeds.
+        """The arguments and cost of the runs that try one candidate on the tuning seeds.
 
-        Under a budget, the trial also measures its communication, and may search for a threshold.
+        Under a budget, those runs also measure their communication, and may search for the
+        threshold that meets it.
         """
         if budget is None:
             return self._cell_spec(candidate.trial)
@@ -194,12 +205,20 @@ class _Freezer:
         return spec
 
     def _runs_folder_name(self, cell: str, code: str, plugins: Sequence[str]) -> str:
-        """The folder for a cell's runs: `code`, with a number if a plugin's input has changed."""
+        """The name of the folder for a cell's runs: `code`, which is the digest of its source.
+
+        A suffix such as `-2` is added if a file that its plugins read has changed since earlier
+        runs.
+        """
         folder = Path(self.results, "runs", cell)
         return plugin_runs.code_of_runs(folder, code, self.plugin_source) if plugins else code
 
     def _prepared(self, source: Source) -> str:
-        """The prepared file's path, which names the content, the options and the reader's code."""
+        """Where this data set is stored once it has been read and prepared for play.
+
+        The path holds digests of its content, its options and the reader's code, so a change to any
+        of them has it prepared again.
+        """
         stem = "ratings" if source.options.movielens else "table"
         return f"{self.results}/data/{source.name}/{source.identity}-{self.code['data']}/{stem}.npz"
 

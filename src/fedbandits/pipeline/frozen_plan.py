@@ -104,7 +104,7 @@ class FrozenPlan:
         return _SECONDS_A_JOB + len(job.seeds) * self.cells[job.cell]["seconds"]
 
     def tables(self, names: tuple[str, ...] = (*GATHERED, *CONCLUDED)) -> list[str]:
-        """The paths of these tables."""
+        """The paths of the study's result tables with these file names; by default, of all."""
         return [f"{self.results}/tables/{name}" for name in names]
 
     def figures(self) -> list[str]:
@@ -130,7 +130,7 @@ class FrozenPlan:
         return [f"{self.results}/notebooks/{name}.ipynb" for name in figure_kinds(self.outline)]
 
     def logs(self) -> list[str]:
-        """The logs of the jobs that make `derived`, and of the simulations still to run."""
+        """The logs of the jobs for tables, figures and reports, and of simulations to come."""
         names = ["gather", "conclude", "report", "publish", "figures"]
         names += [f"figures/{name}" for name in figure_kinds(self.outline)]
         names += [f"paper/{Path(path).name}" for path in self.paper_files()]
@@ -143,12 +143,15 @@ class FrozenPlan:
         return f"{self.results}/logs/simulate/{cell}-{Path(path).parent.name}-{first}-{last}.log"
 
     def needed_to_simulate(self, cell: str) -> list[str]:
-        """The files that a cell's jobs read: its prepared data, and its tuned values."""
+        """The files that a cell's jobs read: its prepared data, and its tuned values, if any."""
         inputs = [self.cells[cell]["arguments"]["data"], self.choice_of(cell)]
         return [path for path in inputs if path]
 
     def data_files(self) -> list[str]:
-        """The paths of the downloads and the prepared data."""
+        """The paths of all the data files that the study makes: prepared data, and downloads.
+
+        Prepared MovieLens ratings have a file of the films' features beside them.
+        """
         prepared = {path for spec in self.cells.values() if (path := spec["arguments"]["data"])}
         films = [
             f"{Path(path).parent}/films.npz" for path in prepared if "ratings" in Path(path).name
@@ -190,7 +193,11 @@ class FrozenPlan:
 
 
 def figure_kinds(outline: Outline) -> dict[str, str]:
-    """Each figure's name, and the kind of notebook that draws it."""
+    """The name of each figure of a study, with the kind of notebook that draws it.
+
+    Each experiment has one unless its figure is `none`. Every study also has `bounds`, which plots
+    all runs against their theoretical bounds.
+    """
     kinds = {experiment["name"]: experiment["figure"] for experiment in outline["experiments"]}
     return {name: kind for name, kind in kinds.items() if kind != "none"} | {"bounds": "bounds"}
 

@@ -42,7 +42,11 @@ def warn_of_repeated_flags() -> None:
 
 
 def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bool) -> FrozenPlan:
-    """Plan the study that Snakemake was given. A cluster's job loads the saved plan instead."""
+    """Plan the study that Snakemake was given. A cluster's job loads the saved plan instead.
+
+    `root` is the folder of the workflow's own files, and `is_module` says whether another workflow
+    includes this one.
+    """
     if already_planned:
         return already_planned[0]
     from fedbandits.study.schema import DEFAULT_STUDY

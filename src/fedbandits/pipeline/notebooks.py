@@ -38,6 +38,7 @@ class _InThisProcess(Engine):  # type: ignore[misc]
 
     @classmethod
     def execute_managed_notebook(cls, manager: Any, kernel_name: str, **_: Any) -> None:
+        """Papermill's hook: run the cells in a reset IPython shell, up to the first that fails."""
         _shell().reset()
         for index, cell in enumerate(manager.nb.cells):
             manager.cell_start(cell, index)

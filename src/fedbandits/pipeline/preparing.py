@@ -18,7 +18,10 @@ def film_features(data: DataArguments, output: str) -> None:
 
 
 def liked_events(data: DataArguments, films: str, output: str) -> str:
-    """Store a MovieLens release's events, and return their description."""
+    """Turn MovieLens ratings into events, each with a film that its user liked, and store them.
+
+    `films` is the file of the films' features. Returns a description of the data, for the user.
+    """
     features = prepared.load(films, Films)
     least = data["options"]["min_ratings"]
     return _prepare(lambda: movielens.liked_events(data["source"], features, least), data, output)
@@ -32,7 +35,11 @@ def read_table(data: DataArguments, output: str) -> str:
 def _prepare(
     read: Callable[[], Events | Decisions | Ratings | Films], data: DataArguments, output: str
 ) -> str:
-    """Store what `read` returns, unless the source has changed since the study was planned."""
+    """Store the data set that `read` returns in `output`, and return a line that describes it.
+
+    It is refused if its files change while they are read, or no longer have the digest `origin`
+    that they had when the study was planned.
+    """
     changed = InputError(
         f"datasets.{data['name']}: {data['source']} has changed since the study was planned; "
         "restore it, or run the same command again to use it as it is now"

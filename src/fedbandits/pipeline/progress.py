@@ -21,6 +21,7 @@ class Tracker:
     """Measures progress, with each job weighted by its estimated time."""
 
     def __init__(self, study: FrozenPlan) -> None:
+        """Note the simulation jobs still to run, each with its estimated seconds."""
         self.jobs = len(study.jobs)
         self.waiting = {
             path: study.seconds_of(job)

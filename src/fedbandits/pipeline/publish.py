@@ -47,7 +47,11 @@ def other_studies(name: str) -> dict[str, str]:
 
 
 def refusal_to_publish(study: str, listing: str) -> str | None:
-    """If publishing would lose results, leave `listing` empty, and return a notice of why."""
+    """Why publishing this study would lose published results, or None if it would not.
+
+    `listing` is the rule's output, a JSON list of the files published. On a refusal it is written
+    empty, so that the rule still succeeds.
+    """
     source = Path(listing).parent
     published = TABLES / subfolder(study)
     if not (loss := _what_would_be_lost(source, published)):
@@ -60,7 +64,11 @@ def refusal_to_publish(study: str, listing: str) -> str | None:
 
 
 def publish(outline: Outline, tables: list[str], listing: str) -> tuple[list[str], list[str]]:
-    """Copy the tables, reports and figures. Returns notices for the user, and the copies' paths."""
+    """Copy a study's tables and reports to paper_results/, and its figures to figures/.
+
+    Returns notices for the user, and the copies' paths. Those paths are also written to `listing`,
+    a file in the study's results folder.
+    """
     source = Path(listing).parent
     folder = subfolder(outline["name"])
     files = {TABLES / folder / Path(table).name: Path(table).read_bytes() for table in tables}
@@ -85,7 +93,11 @@ def publish(outline: Outline, tables: list[str], listing: str) -> tuple[list[str
 
 
 def _install(files: dict[Path, bytes], folder: str, results: Path) -> list[str]:
-    """Write a study's published files, keeping a copy of any that the workflow did not make."""
+    """Write these contents to their published paths, and return any notices for the user.
+
+    `folder` is the study's subfolder of paper_results/. A file there that the workflow did not make
+    is first copied to `kept/` in the folder `results`.
+    """
     manifest = Manifest(TABLES / folder)
     differing = [path for path in files if not path.is_file() or path.read_bytes() != files[path]]
     notices = keep_copies([path for path in differing if not manifest.made(path)], results)
@@ -97,7 +109,11 @@ def _install(files: dict[Path, bytes], folder: str, results: Path) -> list[str]:
 
 
 def _reports(results: Path, folder: str, title: str) -> dict[Path, bytes]:
-    """The reports, linked to the published figures so that the repository holds each only once."""
+    """The Markdown and HTML reports to publish, as contents by path.
+
+    Their links are pointed at the published figures, so the repository holds each only once.
+    `folder` is the study's subfolder of paper_results/, which is empty for the default study.
+    """
     from fedbandits.report.page import page
 
     figures, others = (f"../../figures/{folder}/", "../") if folder else ("../figures/", "")

@@ -67,6 +67,7 @@ def _noting_errors() -> Iterator[list[str]]:
     errors: list[str] = []
 
     def note(record: logging.LogRecord) -> bool:
+        """A logging filter that keeps the text of each error, and lets every record through."""
         if record.levelno >= logging.ERROR:
             errors.append(record.getMessage())
         return True

@@ -37,6 +37,11 @@ class Runner:
     last: "Runner | None" = None  # for `fedbandits reproduce`, in whose process Snakemake runs
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        """Set up what the rules need when the Snakefile loads: the plan, receipts and cluster.
+
+        It also hooks into Snakemake, so that a file which the user has edited is copied before it
+        is deleted. `is_module` says whether another workflow includes this one as a module.
+        """
         Runner.last = self
         self.workflow = workflow
         self.is_module = workflow.modifier.parent_modifier is not None
@@ -69,7 +74,10 @@ class Runner:
 
     @property
     def is_whole_workflow(self) -> bool:
-        """False in a module of a workflow with a target of its own. True after snakedeploy."""
+        """Whether this study is all that Snakemake runs, so that it may lock and tidy the folder.
+
+        It is not if another workflow includes it as a module and has a default target of its own.
+        """
         our_target = self.cluster.site.rule_name("all")
         return not self.is_module or bool(self.workflow.default_target == our_target)
 
@@ -115,7 +123,10 @@ class Runner:
 
     @cached_property
     def packs(self) -> Packs:
-        """The packs that this run submits. There are none on one machine."""
+        """The groups of simulation jobs that each go to the cluster as one job.
+
+        The main process plans them, and a cluster's job loads them. There are none on one machine.
+        """
         if not self.workflow.is_main_process:
             return Packs.saved(self.study.results)
         self.begin()
@@ -123,7 +134,11 @@ class Runner:
         return self.cluster.plan_packs()
 
     def runs_or_packs(self, paths: list[str]) -> list[str]:
-        """The input of a rule that reads these runs: on a cluster, the packs of missing ones."""
+        """The input files for a rule that reads the runs stored at these paths.
+
+        On a cluster, missing runs are simulated in groups called packs, so each such path is
+        replaced by the marker file that its pack writes when it is done.
+        """
         return self.packs.in_place_of(paths) if self.workflow.is_main_process else paths
 
     def everything(self) -> list[str]:
@@ -139,14 +154,21 @@ class Runner:
         return [*runs, *derived, *(f"{study.results}/{name}" for name in names)]
 
     def arguments_of(self, name: str, code: str) -> CellArguments:
-        """The arguments of a job's cell, if the study still has it with that code."""
+        """The arguments with which to simulate the cell `name`.
+
+        `code` is the digest of source in the path of the job's output. If it is not the plan's, the
+        job is for outdated runs, and is refused.
+        """
         arguments = self.study.cells[name]["arguments"]
         if code != arguments["code"]:
             raise WorkflowError(f"the runs {name}/{code} are of other code; run the study again")
         return arguments
 
     def execute(self, step: Step, log: Files | list[str], output: Iterable[str] = ()) -> StepResult:
-        """Run a step in a worker, show its notices, and record its log and `output` as ours."""
+        """Run a step in a worker process, and print each of its notices once.
+
+        Its log and `output` are entered in the manifest, as files that the workflow may replace.
+        """
         request = Request(step, str(log[0]), [*map(str, output)], self.study.results)
         try:
             result = dispatch.run(request)
@@ -161,7 +183,10 @@ class Runner:
         return result
 
     def execute_pack(self, simulations: Iterable[Simulate], log: Files) -> None:
-        """Run in turn each simulation whose runs are not stored yet, and list it in the log."""
+        """Run a pack: several simulation jobs that a cluster runs in turn as one job.
+
+        Those whose runs are stored already are skipped, and the rest are listed in the log.
+        """
         for step in simulations:
             if not os.path.exists(step.output):
                 with open(log[0], "a", encoding="utf-8") as file:
@@ -204,7 +229,7 @@ class Runner:
 
 
 def _refuse_prefix(workflow: Any) -> None:
-    """Refuse a module's prefix, which would move the rules' files away from the saved plan."""
+    """Refuse a `prefix` on the Snakemake module, which would move files off their planned paths."""
     if workflow.modifier.path_modifier.replace_prefix("results/") != "results/":
         raise InputError(
             "the module fedbandits writes to results/<name>/, and takes no prefix or "

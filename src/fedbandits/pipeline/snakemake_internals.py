@@ -30,6 +30,7 @@ def call_before_deleting_all(workflow: Any, action: Callable[[], None]) -> None:
     delete_output = workflow.delete_output
 
     def act_and_delete(only_temp: bool = False, dryrun: bool = False) -> None:
+        """Call our action, unless this is a dry run, and then Snakemake's `delete_output`."""
         if not dryrun:
             action()
         delete_output(only_temp=only_temp, dryrun=dryrun)
@@ -41,7 +42,10 @@ def add_hooks(workflow: Any, on_start: Callable[[], None], on_success: Callable[
     """Call these after the workflow's own hooks. Snakemake ignores the hooks of a module."""
 
     def followed_by(hook: Callable[[Any], None], action: Callable[[], None]) -> Any:
+        """A Snakemake hook that calls `hook`, and then `action`."""
+
         def both(log: Any) -> None:
+            """Call the workflow's own hook, and then ours."""
             hook(log)
             action()
 
@@ -88,6 +92,7 @@ def intercept_job_errors(executor: Any, handle: Callable[[Any, str], bool]) -> N
     report_job_error = executor.report_job_error
 
     def handle_or_report(submission: Any, msg: str | None = None, **details: Any) -> None:
+        """Offer a job's failure to `handle`, and tell Snakemake only if that returns False."""
         if not handle(submission.job, msg or ""):
             report_job_error(submission, msg, **details)
 
@@ -95,7 +100,10 @@ def intercept_job_errors(executor: Any, handle: Callable[[Any, str], bool]) -> N
 
 
 def stop_tracking(executor: Any, submission: Any) -> bool:
-    """Take a job off the executor's list. Returns False if the executor is dealing with it."""
+    """Take a submitted job off the list that the executor polls, so that the caller can settle it.
+
+    Returns False if it was not listed, which means that the executor is dealing with it.
+    """
     with executor.lock:
         is_listed = submission in executor.active_jobs
         if is_listed:

@@ -46,11 +46,15 @@ class Step:
 
     @property
     def pool(self) -> tuple[str, ...]:
-        """Only steps of one pool share a worker, so that a plugin cannot affect other runs."""
+        """The label of the worker processes that may run this step; by default, the general ones.
+
+        Only steps with equal labels share a worker. A step that runs a user's code overrides this,
+        so that the code cannot affect other runs.
+        """
         return ()
 
     def run(self) -> StepResult:
-        """Do the work, in a worker process."""
+        """Do the step's work, in a worker process. Every subclass overrides this."""
         raise NotImplementedError
 
 
@@ -76,9 +80,15 @@ class Simulate(Step):
 
     @property
     def pool(self) -> tuple[str, ...]:
+        """The label of the workers that may run this: those with the very same plugins."""
         return "simulate", *self.plugins
 
     def run(self) -> StepResult:
+        """Simulate the cell for each seed, and store the runs in `output`.
+
+        A tuned cell takes its arguments from the file `choice`. The job is refused if the source of
+        fedbandits has changed since the study was planned.
+        """
         from fedbandits.pipeline.cache import fingerprints
         from fedbandits.plugins import tracking
         from fedbandits.simulation.job import simulate_batch
@@ -106,9 +116,11 @@ class Tune(Step):
 
     @property
     def pool(self) -> tuple[str, ...]:
+        """The label of the workers that may run this: those that simulate without plugins."""
         return ("simulate",)
 
     def run(self) -> StepResult:
+        """Choose the best of a tuned cell's candidates, and write the choice to `output`."""
         from fedbandits.results.choosing import choose
 
         choose(self.tuning, self.output)
@@ -128,6 +140,7 @@ class Gather(Step):
     compute: str
 
     def run(self) -> StepResult:
+        """Turn the stored runs into the study's tables, and return any warnings as notices."""
         from fedbandits.results.gather import gather
 
         warnings = gather(
@@ -152,9 +165,14 @@ class Conclude(Step):
 
     @property
     def pool(self) -> tuple[str, ...]:
+        """The label of the workers that may run this: a user's files of claims get their own."""
         return tuple(self.claims)
 
     def run(self) -> StepResult:
+        """Judge the claims and compare the methods, writing the results beside the other tables.
+
+        It returns the files that the user's claims read, so that editing one has them judged again.
+        """
         from fedbandits.analysis.conclude import conclude
         from fedbandits.plugins import tracking
 
@@ -176,6 +194,7 @@ class Draw(Step):
     executed: str  # where the executed notebook is kept
 
     def run(self) -> StepResult:
+        """Run the notebook that draws one experiment's figure, and save the executed notebook."""
         from fedbandits.pipeline.notebooks import run_notebook
 
         parameters = {
@@ -195,6 +214,7 @@ class DrawForPaper(Step):
     output: str
 
     def run(self) -> StepResult:
+        """Draw and save one figure for a paper; `choices` are its keys in the study file."""
         from fedbandits.figures.output import save
         from fedbandits.figures.paper import figure
 
@@ -212,6 +232,7 @@ class Report(Step):
     others: dict[str, str]
 
     def run(self) -> StepResult:
+        """Write the study's report, with links to `others`, the other published studies."""
         from fedbandits.report.render import write_report
 
         write_report(results=self.results, compute=self.compute, others=self.others)
@@ -226,6 +247,7 @@ class Download(Step):
     output: str
 
     def run(self) -> StepResult:
+        """Download the MovieLens release that the data set names to `output`."""
         from fedbandits.data import movielens
 
         options = self.data["options"]
@@ -241,6 +263,7 @@ class FilmFeatures(Step):
     output: str
 
     def run(self) -> StepResult:
+        """Compute a feature vector for each film of a MovieLens release, and store them."""
         from fedbandits.pipeline.preparing import film_features
 
         film_features(self.data, self.output)
@@ -256,6 +279,7 @@ class LikedEvents(Step):
     output: str
 
     def run(self) -> StepResult:
+        """Store MovieLens ratings as events to play, and return their description as a notice."""
         from fedbandits.pipeline.preparing import liked_events
 
         return StepResult([liked_events(self.data, self.films, self.output)])
@@ -269,6 +293,7 @@ class ReadTable(Step):
     output: str
 
     def run(self) -> StepResult:
+        """Store a user's table ready for play, and return its description as a notice."""
         from fedbandits.pipeline.preparing import read_table
 
         return StepResult([read_table(self.data, self.output)])
@@ -284,6 +309,11 @@ class Publish(Step):
     replace: bool
 
     def run(self) -> StepResult:
+        """Copy the study's results into figures/ and paper_results/.
+
+        Unless `replace` is set, it declines if published results would be lost. The result is then
+        not final, so the next run tries again.
+        """
         from fedbandits.pipeline.publish import publish, refusal_to_publish
 
         if not self.replace and (refusal := refusal_to_publish(self.study["name"], self.listing)):
@@ -300,6 +330,7 @@ class InstallRedrawn(Step):
     results: str
 
     def run(self) -> StepResult:
+        """Copy the figures that were redrawn from published tables into figures/."""
         from fedbandits.pipeline.publish import install_redrawn
 
         return StepResult(install_redrawn(self.paths, self.results))

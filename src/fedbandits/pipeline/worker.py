@@ -46,11 +46,16 @@ def _attempt(request: Request) -> StepResult | Failure:
 
 
 def _run_recording_outputs(request: Request) -> StepResult:
-    """Run the step. As each output is written, record it, and keep any user's file in its place."""
+    """Run the step, and enter each of its outputs in the manifest of the workflow's files.
+
+    A file of the user's that an output would overwrite is first copied to `kept/`, and the result
+    gains a notice that says so.
+    """
     outputs = set(map(Path, request.outputs))
     notices: list[str] = []
 
     def before_replacing(target: Path, new_file: Path) -> None:
+        """Back up a user's file that an output is about to replace, and record the new one."""
         if target in outputs:
             notices.extend(keep_users_files([target], request.results))
             Manifest(request.results).append({target: sha256_of([new_file])})

@@ -34,7 +34,11 @@ class _Planned(NamedTuple):
 
 
 def _planned(listed: Cell | TunedCell) -> _Planned:
-    """Predict the header of this cell's stored runs, so that it can be labelled before it runs."""
+    """Predict the header of this cell's stored runs, so that it can be labelled before it runs.
+
+    A header says how a cell was played. Its `own` lists the parameters of the user's plugins, and
+    `tuned` the keys that tuning chooses.
+    """
     cell = typical(listed)  # for a tuned cell, one of its candidates
     size = expected_size(cell)
     played = {"environment": cell.scenario.environment.name} if cell.scenario else {}

@@ -82,9 +82,10 @@ def gather(
 def _tables(
     study: Outline, headers: Mapping[str, Header], runs: Mapping[str, list[Row]], bits_name: str
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Three tables: the cells with their values alone, with each of their runs, and with means.
+    """Three tables: each cell's keys and labels, and those joined to its runs and to its means.
 
-    A cell that two experiments list has a row for each.
+    The last two are runs.csv and summary.csv. A cell that two experiments list has a row for each.
+    `headers` and `runs` are by cell, and `bits_name` is the column of the bits sent.
     """
     # A built-in key that older releases lacked gets a column only if some cell changes it.
     # `header.own` names the parameters of plugins, which are not built in.

@@ -63,7 +63,10 @@ def audited(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def on_confidence_event(runs: pd.DataFrame) -> pd.DataFrame:
-    """The audited runs in which every confidence interval held, as the regret bounds assume."""
+    """The audited runs in which every confidence interval held, as the regret bounds assume.
+
+    Runs of a cell for which no bound is claimed are left out too.
+    """
     runs = audited(runs)
     if "bounds_claimed" in runs:
         runs = runs[runs["bounds_claimed"].ne(False)]

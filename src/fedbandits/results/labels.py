@@ -89,7 +89,10 @@ def _method_options(header: "Header") -> dict[str, Any]:
 
 
 def _but_threshold(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options without a fixed threshold, which is a point on a method's curve."""
+    """The options without the threshold, unless it was tuned.
+
+    A method's label omits a fixed threshold, so that a sweep of thresholds is one method.
+    """
     return {key: value for key, value in options.items() if key != "threshold" or value == TUNED}
 
 
@@ -125,6 +128,11 @@ def _without_defaults(cells: Sequence[_Configured]) -> list[_Configured]:
             seen[name, key].add(value)
 
     def was_set(cell: _Configured, key: str) -> bool:
+        """Whether the study seems to have set this key, so that the cell's label should show it.
+
+        A value equal to the default counts only if other cells set that same value, and no other
+        default value occurs.
+        """
         value = cell.values[key]
         if value != cell.defaults.get(key):
             return True

@@ -21,21 +21,22 @@ class Measure(NamedTuple):
 
     @property
     def more_is_better(self) -> bool:
+        """Whether higher is better: by default only for a reward, unless the study says."""
         return self.maximise or (self.name in REWARDS and not self.minimise)
 
     @property
     def mean(self) -> str:
-        """Its column of means in the summary."""
+        """The name of the summary's column that has this measure's mean, such as `regret_mean`."""
         return f"{self.name}_mean"
 
     @property
     def noun(self) -> str:
-        """Its name in the middle of a sentence."""
+        """The measure's name for the middle of a sentence: the study's label, or else ours."""
         return self.label or noun_for(self.name)
 
     @property
     def heading(self) -> str:
-        """Its name on an axis, or above a column."""
+        """The measure's name for an axis or a column's heading: the study's label, or else ours."""
         return capitalised(self.label) if self.label else words_for(self.name)
 
 

@@ -25,10 +25,11 @@ _DETAILS = ("noise_scale", "batches", "privacy_delta")
 
 
 def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
-    """The options that a caption can give once, as every method that takes them agrees.
+    """The options to state once in a figure's caption, and not in each method's name.
 
-    Only minor options qualify, such as `noise_scale` or a tuned key, and a channel that every
-    algorithm uses. An option that makes another method, such as `lenient`, stays in its name.
+    Every method that takes such an option has the same value. Only minor ones qualify, such as
+    `noise_scale` or a tuned key, and a channel that every algorithm uses. An option that makes
+    another method, such as `lenient`, stays in its name.
     """
     methods = cells.drop_duplicates("method").to_dict("records")
     named = {key: value for row in methods for key, value in options_of(row).items()}
@@ -81,6 +82,8 @@ def _with_defaults(
 
     `column` is `method` for the algorithm's name, or `task` for the environment's. `siblings` are
     the rows of the same algorithm or environment, and `cells` all the rows with this row's label.
+
+    So if a sibling is `width 0.3`, this row shows `width 1`, although that is the default.
     """
     options = options_of(row, column)
     shown = {key: value for key, value in options.items() if is_variant(key, value)}
@@ -102,7 +105,10 @@ def _with_defaults(
 
 
 def _as_set(key: str, value: Any) -> Any:
-    """The value as the study gave it. Numbers in a column that also has words are read as text."""
+    """A table's value as the study gave it: a built-in key's text becomes a number if it is one.
+
+    A column that has any words is read wholly as text.
+    """
     return as_number(value) if key in KEYS and isinstance(value, str) else value
 
 
@@ -155,7 +161,7 @@ def users_parts(row: Any) -> tuple[str, ...]:
 
 
 def method_places(cells: pd.DataFrame) -> pd.Series:
-    """For each row, its method's rank in a legend: built-in algorithms first, values rising."""
+    """For each row, its method's position in a legend: built-in algorithms first, values rising."""
     firsts = for_display(cells).drop_duplicates("method").to_dict("records")
     firsts.sort(key=lambda row: (_RANKS.get(row["algorithm"], len(_RANKS)), in_value_order(row)))
     return cells["method"].map({row["method"]: place for place, row in enumerate(firsts)})

@@ -147,7 +147,7 @@ def unnamed(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
 
 
 def option_counts(cells: pd.DataFrame) -> pd.Series:
-    """How many options each row's method names."""
+    """For each cell, how many of its algorithm's options are not at their defaults."""
     return cells["method_options"].map(lambda text: len(_decoded(text)))
 
 

@@ -237,6 +237,8 @@ def rate_words(cell: Any) -> str:
     """What sets how often a cell communicates, in words: `threshold 0.1` or `8 batches`.
 
     It is '' if the cell has neither, or if its method's name already gives the number of batches.
+
+    That is so of a fixed number of batches, but not of a tuned one.
     """
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"

@@ -25,7 +25,7 @@ class Provenance:
         self.data: dict[str, dict[str, str]] = defaultdict(dict)  # a cell, by data set and digest
 
     def add(self, header: Header) -> None:
-        """Take note of one stored batch."""
+        """Note the CPU time, libraries, plugins' files and data behind one stored batch of runs."""
         self.cpu_seconds[header.processor] += header.cpu_seconds
         self.inputs.update(header.inputs.items())
         for name, found in header.libraries.items():
@@ -65,7 +65,7 @@ class Provenance:
         return warnings
 
     def record(self) -> dict[str, Any]:
-        """The content of compute.json."""
+        """The content of compute.json: CPU seconds, libraries' versions and git commits."""
         libraries = {name: sorted(found) for name, found in self.libraries.items()}
         return {"cpu_seconds": self.cpu_seconds, "libraries": libraries, "commits": commits()}
 

@@ -30,7 +30,10 @@ class StoredRun(NamedTuple):
     row: dict[Any, Any]  # its row of runs.csv
 
     def steps(self) -> Steps:
-        """Its steps. After the last, this raises if the totals are not the stored ones."""
+        """Play the run again, a pull at a time.
+
+        At the end, raise if its totals are not those stored.
+        """
         return _checked(steps(self.problem, self.algorithm, **self.options), self.row)
 
 
@@ -82,7 +85,11 @@ def rerun(
 def stored_run(
     tables: Tables, cell: str, seed: int | None, data_path: str | Path | None
 ) -> StoredRun:
-    """Put a stored run's problem and algorithm together again. The arguments are `rerun`'s."""
+    """Rebuild the problem and algorithm of one of a study's runs, so that it can be played again.
+
+    `cell` is the cell's id, and `seed` is by default its first. `data_path` says where its data set
+    is, if that has moved.
+    """
     row = _row_of(tables, cell, seed)
     if "cells" not in tables.study:
         raise InputError(
@@ -109,6 +116,7 @@ def stored_run(
 
 
 def _row_of(tables: Tables, cell: str, seed: int | None) -> dict[Any, Any]:
+    """The row of runs.csv for this cell's id and seed, by default its first. Others are refused."""
     if not isinstance(cell, str):
         raise InputError(f"cell: should be one id, as a text, but is a {type(cell).__name__}")
     runs = tables.distinct_runs
@@ -131,7 +139,7 @@ def _working_folder(tables: Path) -> Path:
 
 
 def _found(path: str, start: Path) -> Path | None:
-    """The file at this path from the study's folder, or else from the current one."""
+    """The file at `path` from `start`, where the study ran, or else from here; or None."""
     candidates = (Path(os.path.normpath(start / path)), Path(path))
     return next((each for each in candidates if each.exists()), None)
 
@@ -150,7 +158,11 @@ def _located(reference: Any, start: Path) -> Any:
 def _record(
     name: str, data: DataSet, given: str | Path | None, start: Path, downloads: list[Path]
 ) -> Events | Decisions | Ratings:
-    """Read a data set as the study did: from `given`, from where it was, or from its download."""
+    """Read the data set `name` as the study did, and refuse it if its content has changed.
+
+    It is read from the user's path `given`; or else from its recorded path, relative to `start`; or
+    else from the first of the study's `downloads`.
+    """
     options = Dataset(**data["options"])
     if options.sklearn:
         return read_dataset("", options.model_dump())

@@ -33,9 +33,10 @@ Row = dict[str, Any]
 
 
 def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
-    """The columns that describe a cell: its problem, its algorithm and their options.
+    """The columns that describe a cell, from the header of its stored runs.
 
-    A key that is at the value it had before it existed gets a column only if it is in `shown`.
+    They give its problem, its algorithm, their options, any budget, and flags for a log that is too
+    small or biased. A key at its legacy value gets a column only if it is in `shown`.
     """
     columns = {
         **dict.fromkeys(CELL_COLUMNS),
@@ -57,12 +58,18 @@ def cell_columns(header: Header, shown: Container[str] = ()) -> Row:
 
 
 def _measure_names(bits_name: str) -> list[str]:
-    """The measures' columns. That of the bits is `bits_name`, as a parameter may be `bits`."""
+    """The column names of the built-in measures, with `bits_name` in place of `bits`.
+
+    That is `bits_sent` if a plugin has a parameter called `bits`.
+    """
     return [bits_name if name == "bits" else name for name in MEASURES]
 
 
 def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
-    """Each measure's curves by its column, with a row a seed and a column a checkpoint."""
+    """Each built-in measure's running totals, with a row for each seed and a column a checkpoint.
+
+    They are keyed by the measure's column in the tables, which for the bits is `bits_name`.
+    """
     curves = {**stored.curves, "exchanges": stored.curves["messages"] / 2}
     return {
         column: curves[name]
@@ -71,7 +78,11 @@ def _measures(stored: StoredRuns, bits_name: str) -> dict[str, Any]:
 
 
 def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
-    """Each run's totals, audit and bounds. A broken inequality is a bug, and is raised."""
+    """A cell's rows of runs.csv: each seed's totals, audit results and theoretical bounds.
+
+    A run that breaks a proved bound shows a bug, and raises `BrokenBoundError`. `bits_name` is the
+    column for the bits sent.
+    """
     header = stored.header
     rows = []
     bounds = _bounds_of(header)
@@ -95,7 +106,10 @@ def run_rows(stored: StoredRuns, bits_name: str = "bits") -> list[Row]:
 
 
 def _bounds_of(header: Header) -> Bounds | None:
-    """The bounds that apply to a cell's runs, or None if none is claimed."""
+    """The theoretical bounds on regret and exchanges for a cell's runs, or None if none is claimed.
+
+    A plugin's parameters (`header.own`) are left out, so that none is taken for a built-in key.
+    """
     # Nothing is proved about an algorithm that brings its own protocol.
     if header.rule is None or header.protocol is None or not header.bounds_claimed:
         return None
@@ -104,7 +118,11 @@ def _bounds_of(header: Header) -> Bounds | None:
 
 
 def _bounds_on(run: Row, bounds: Bounds) -> Row:
-    """The columns that give one run's bounds. Those on regret and pulls need an audited run."""
+    """The columns that give one run's theoretical bounds, from its pulls in each layer.
+
+    Any run may have a bound on exchanges. An audited run, which has a `certificate`, also gets one
+    on regret, and one on the pulls of the layer that came nearest to its bound.
+    """
     layers = run["layer_pulls"]
     found = {"exchange_bound": bounds.on_exchanges(layers, run.get("largest_weight", 1.0))}
     if "certificate" in run:
@@ -116,7 +134,11 @@ def _bounds_on(run: Row, bounds: Bounds) -> Row:
 
 
 def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
-    """The mean and the 95% interval of each measure and metric, over one cell's runs."""
+    """The mean and the 95% interval of each measure and metric, over one cell's runs.
+
+    On data, the intervals of reward and regret also cover the luck of the rows, by their folds.
+    `bits_name` is the column of the bits sent.
+    """
     row: Row = {"seeds": len(runs)}
     names = (*_measure_names(bits_name), *_ALSO_AVERAGED, *metrics)
     bands = mean_band([[run[name] for name in names] for run in runs])
@@ -134,7 +156,11 @@ def summary_row(runs: list[Row], bits_name: str, metrics: list[str]) -> Row:
 
 
 def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFrame:
-    """The mean curves of the first few stored runs, whose rows are `runs`."""
+    """A cell's rows of curves.csv: each measure's mean and 95% interval over time.
+
+    `runs` are the rows of runs.csv of the seeds to average, which are the first ones stored. At
+    most `CURVE_POINTS` checkpoints are kept, always with the last.
+    """
     seeds = len(runs)
     # Only on a log does the number of pulls differ between seeds.
     pulls = stored.curves["pull"][:seeds].mean(axis=0)
@@ -152,9 +178,11 @@ def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFr
 
 
 def _band_on_data(curves: Floats, without_fold: Floats, shares: Floats) -> tuple[Floats, ...]:
-    """The mean curve, and the ends of its interval.
+    """The mean of a curve on data, and the ends of an interval for the luck of seeds and rows.
 
-    The rows' variance is taken to grow in step with the share of them that has been offered.
+    `curves` has a row for each seed. `without_fold` has the final total with each fold left out,
+    which gives the rows' variance. That is scaled by `shares`, the share of the data played by each
+    checkpoint.
     """
     errors = [(jackknife_variance(without_fold) * shares, len(without_fold))]
     if (seeds := len(curves)) > 1:

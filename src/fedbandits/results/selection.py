@@ -19,7 +19,10 @@ def as_list(given: str | Sequence[str]) -> list[str]:
 
 
 def _variants(row: Any) -> dict[str, Any]:
-    """The options that make a row's method another one, such as `lenient`."""
+    """The options of a row that make its method a different one, such as `explore: lenient`.
+
+    Plain numbers to sweep, such as a width, are not among them.
+    """
     return {key: value for key, value in options_of(row).items() if is_variant(key, value)}
 
 
@@ -46,7 +49,10 @@ def _selects(selector: str, row: Any) -> bool:
 
 
 def selector_of(cell: Any) -> str:
-    """Words that select this cell among those of its setting: `fedlinucb threshold=0.1`."""
+    """The text by which a user would name this cell's method: `fedlinucb threshold=0.1`.
+
+    The threshold is included only if the study fixed one.
+    """
     if pd.isna(cell["fixed_threshold"]):
         return str(cell["method"])
     return f"{cell['method']} threshold={cell['fixed_threshold']:.10g}"

@@ -48,7 +48,10 @@ def swept_rates(cells: pd.DataFrame) -> list[str]:
 
 
 def swept_options(cells: pd.DataFrame) -> dict[str, int]:
-    """The numeric options that are swept, each with the most values that one algorithm has."""
+    """The numeric options, such as `width`, that these cells sweep, with a count for each.
+
+    The count is the most values that the option has for one algorithm at one size of problem.
+    """
     named = {
         key
         for row in cells.drop_duplicates(list(LABELS)).to_dict("records")
@@ -122,7 +125,10 @@ def along(cells: pd.DataFrame, key: str) -> pd.DataFrame:
 
 
 def _moving_with(cells: pd.DataFrame, key: str) -> list[str]:
-    """The options that are swept in step with the key: one value of each for each of its values."""
+    """The other options that are swept in step with `key`, one value for each of its values.
+
+    They have to leave the labels with it, or each point of a plot against `key` would be a line.
+    """
     taking = cells[cells[key].notna()]
     named = {
         other
@@ -154,7 +160,10 @@ def problem_keys(cells: pd.DataFrame, key: str | None) -> list[str]:
 
 
 def client_sweeps(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each sweep of the clients with its title: at fixed pulls per client, or a fixed horizon."""
+    """Yield a title and the cells for each group in which only the number of clients is swept.
+
+    A group holds fixed either the pulls per client, or the horizon.
+    """
     cells = cells.assign(rounds=cells["horizon"] / cells["clients"])
     others = [key for key in PROBLEM if key not in ("horizon", "clients", "gap")] + ["fixed_gap"]
     for fixed, words in (("rounds", "pulls per client"), ("horizon", "pulls in all")):

@@ -38,7 +38,10 @@ def study_json(study: Outline, headers: Mapping[str, Header], choices: Mapping[s
 
 
 def _data_descriptions(headers: Mapping[str, Header]) -> list[str]:
-    """A description of each data set, which has every distinct line of its cells' descriptions."""
+    """A description of each data set that the cells played, for study.json.
+
+    It joins the distinct lines of the descriptions stored with those cells' runs.
+    """
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     for header in headers.values():
         if "data" in header.problem:
@@ -47,7 +50,10 @@ def _data_descriptions(headers: Mapping[str, Header]) -> list[str]:
 
 
 def _as_played(planned: Simulation, choice_file: Path | None) -> Simulation:
-    """The cell with the values that tuning chose, and with relative paths to its plugins."""
+    """A cell's entry in study.json: as planned, but with any values that tuning chose.
+
+    Those are in `choice_file`. Paths to plugins are made relative, so that the folder can move.
+    """
     options = planned["options"]
     if choice_file:
         choice: Choice = json.loads(choice_file.read_bytes())

@@ -28,5 +28,8 @@ BLIND = tuple(
 
 
 def method(algorithm: str, **options: Any) -> str:
-    """The label of that algorithm with these options, in the order of their declarations."""
+    """The label that the tables give this algorithm with these options: `fedlinucb width=0.3`.
+
+    Give the options in the order in which they are declared.
+    """
     return label(algorithm, options)

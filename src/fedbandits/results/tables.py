@@ -84,7 +84,10 @@ def with_series_columns(
 
 
 def _default_gap(environment: str, *sizes: Any) -> float:
-    """The gap that a built-in environment has by default at these sizes, or NaN if it has none."""
+    """The default gap between the arms' mean rewards in a built-in environment, or NaN if none.
+
+    `sizes` are the horizon, clients, dimension, arms and noise, on which it may depend.
+    """
     for key in getattr(catalog.ENVIRONMENTS.get(environment), "keys", ()):
         if key.name == "gap":
             return float(key.default_at(Size(*sizes), {}))
@@ -192,14 +195,17 @@ class Tables:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
+        """runs.csv, a row for each seed of each cell, with the columns that figures group by."""
         return with_series_columns(self.table("runs"), self._options)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
+        """summary.csv, a row for each cell, with the columns that figures group by."""
         return with_series_columns(self.table("summary"), self._options)
 
     @cached_property
     def findings(self) -> pd.DataFrame:
+        """findings.csv: the best method in each setting, and whether its lead is beyond chance."""
         if not (self.folder / "findings.csv").exists():
             raise InputError(
                 f"{self.folder} has no findings.csv, which earlier releases did not write; "
@@ -280,6 +286,7 @@ class Tables:
 
     @cached_property
     def measures(self) -> list[str]:
+        """The names of the summary's measures and metrics, such as `regret`."""
         return measures_in(self.summary)
 
     @cached_property

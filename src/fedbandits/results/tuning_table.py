@@ -31,7 +31,11 @@ def tuning_table(cells: pd.DataFrame, choices: Mapping[str, Path]) -> pd.DataFra
 
 
 def _rows(choice: Choice) -> Iterator[dict[str, Any]]:
-    """A row for each of a cell's candidates on each tuning seed."""
+    """The rows of tuning.csv for one tuned cell: one for each candidate on each tuning seed.
+
+    Each says whether its candidate was chosen or came second, and whether that lead `is_clear` of
+    chance. `at_edge` lists the keys whose chosen value was the least or the most tried.
+    """
     best, *others = choice["ranking"]
     measure = choice["measure"]
     # With no runner-up there was nothing to choose.
@@ -70,7 +74,10 @@ def _differ(chosen: Tried, runner_up: Tried, measure: str) -> bool:
 
 
 def _fold_sums(tried: Tried) -> FoldSums:
-    """A candidate's results summed in each fold of a data set's rows; empty without data."""
+    """A candidate's totals, such as its reward, in each fold of the data, with a row for each seed.
+
+    They put the luck of the rows into an interval. On a generated problem there are none.
+    """
     return {
         column.removeprefix("fold_"): np.array([run[column] for run in tried["runs"]])
         for column in FOLD_COLUMNS

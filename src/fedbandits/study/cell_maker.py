@@ -59,6 +59,10 @@ class CellMaker:
     """Makes cells, and remembers which of the file's values any of them used."""
 
     def __init__(self, study: Study, folder: Path) -> None:
+        """Locate the study's data sets, and start a record of which of its values the cells use.
+
+        `folder` is where the study's relative paths start.
+        """
         self.study = study
         self.folder = folder
         self.sources = sources_of(study, folder)
@@ -125,7 +129,7 @@ class CellMaker:
             return searched_key(self._spec(chosen))
 
     def _spec(self, chosen: Combination) -> AlgorithmSpec:
-        """The algorithm that these values name, with any rule or other component swapped in."""
+        """The algorithm that a sweep's `chosen` values name, with any components swapped in."""
         given = {a.name: value for a, value in chosen if not a.is_parameter and value is not None}
         return algorithm_spec(given.get("algorithm", KEYS["algorithm"].default), given, self._find)
 
@@ -173,6 +177,7 @@ class CellMaker:
         return make_cell(spec, played, given | parameters, rows), always_taken | parameters.keys()
 
     def _environment_or_data(self, given: Values) -> ComponentRef | Source:
+        """What a cell is played on: the data set that its values name, or else an environment."""
         if "data" not in given:
             return self._find("environment", given.get("environment", KEYS["environment"].default))
         if given["data"] not in self.sources:
@@ -180,7 +185,11 @@ class CellMaker:
         return self.sources[given["data"]]
 
     def _find(self, kind: str, name: str) -> ComponentRef:
-        """Find a component once. Two of a user's classes may not share a name in the tables."""
+        """The component of this kind and name, such as the environment `sphere`, found once.
+
+        Two of a user's classes with one name are refused, since the tables could not tell them
+        apart.
+        """
         if (kind, name) not in self.components:
             found = catalog.find(kind, located_plugin(name, self.folder))
             for other in self.components.values():
@@ -191,7 +200,11 @@ class CellMaker:
         return self.components[kind, name]
 
     def refuse_unused(self) -> None:
-        """Refuse a value that no cell takes, as it is likely a mistake, unless under `defaults`."""
+        """Refuse a value in the study file that applies to no cell, as it is likely a mistake.
+
+        Call it once all the cells are made. Built-in keys under `defaults` are exempt, and so are
+        values that `--set` or `--experiment` may have left unused.
+        """
         parameters = owners_by_name(list(self.components.values()))
         experiments = self.study.experiments
         changed = tuple(f"experiments.{name}." for name in experiments if experiments[name].changed)
@@ -213,7 +226,11 @@ class CellMaker:
 
 
 def _typed(axis: Axis, value: Any) -> Any:
-    """A value under `tune` in its key's type. Any other value is returned as it is."""
+    """Convert a value listed under `tune` to its key's type, or refuse it.
+
+    `axis` is the key with its list of values. A value that is not tuned was checked when the file
+    was read, and is returned as it is. So is a plugin's parameter.
+    """
     if not (axis.is_tuned and axis.name in KEYS):
         return value
     try:
@@ -223,7 +240,7 @@ def _typed(axis: Axis, value: Any) -> Any:
 
 
 def _why_inapplicable(cell: Cell, key: str) -> str | None:
-    """Why the cell does not take this key, if there is anything particular to say."""
+    """Why a key has no effect on this cell, for an error message; None if no reason is known."""
     if key == "arrival":
         return "a synchronous algorithm plays only round_robin"
     of_problem = cell.scenario.values.inapplicable if cell.scenario else {}

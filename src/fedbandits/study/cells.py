@@ -35,12 +35,12 @@ class Cell:
 
     @property
     def label(self) -> str:
-        """Its id without the digest."""
+        """The readable start of the cell's id, which names its algorithm, problem and sizes."""
         return self.id.rpartition("-")[0]
 
     @property
     def played(self) -> str:
-        """The reference of its environment, or the name of its data set."""
+        """What the cell is played on: its environment's name or file, or its data set's name."""
         if self.scenario:
             return self.scenario.environment.reference
         assert self.source is not None
@@ -57,20 +57,20 @@ class Cell:
 
     @property
     def plugins(self) -> list[ComponentRef]:
-        """The user's classes that it plays."""
+        """The user's own classes among the cell's algorithm, its components and its environment."""
         environment = [self.scenario.environment] if self.scenario else []
         return [each for each in (*self.spec.parts, *environment) if each.is_users]
 
     @property
     def modules(self) -> list[str]:
-        """The modules of all its components."""
+        """The modules of the cell's components, an edit to which outdates its runs."""
         if self.scenario:
             return [*self.spec.modules, *self.scenario.modules]
         return [*self.spec.modules, catalog.ARRIVALS[self.problem["arrival"]].__module__]
 
     @property
     def values(self) -> dict[str, Any]:
-        """Every key's value, including those that its id leaves out."""
+        """The value of each of the cell's keys, including the defaults that its id leaves out."""
         # An id leaves out the usual rule and protocol, and newer keys at their former values.
         legacy = self.scenario.values.legacy if self.scenario else {}
         return self.spec.usual_parts | legacy | self.resolved.legacy | self.problem | self.options
@@ -83,14 +83,21 @@ class Cell:
         return self.sets_by(key) or self.values.get(key) == value
 
     def sets_by(self, key: str) -> bool:
-        """Whether the cell takes this key to set another, as `rounds` sets `horizon`."""
+        """Whether `key` is one that this cell accepts only as a way to set another key.
+
+        For example, `rounds` sets `horizon`, so the cell has a value for `horizon` alone.
+        """
         declared = self.spec.keys
         if self.scenario:
             declared += (KEYS["rounds"], *self.scenario.environment.keys)
         return any(each.name == key and each.sets for each in declared)
 
     def value_of(self, key: str, given: Any) -> Any:
-        """The key's value here, or the word `default` if that depends on the data's size."""
+        """The cell's value for a key, or else `given`, the value in the study file.
+
+        If neither is known, as for a default that depends on the data's size, it is the word
+        `default`.
+        """
         return self.values.get(key, "default" if given is None else given)
 
 
@@ -138,6 +145,7 @@ def _addressed_defaults(components: list[ComponentRef], given: Values) -> dict[s
     """The values of plugins' parameters that must be named with their class, as `Class.name`.
 
     That is so where two of the components have a parameter of one name, with different defaults.
+    `given` are the values that the study sets.
     """
     values = parameter_values(components, given)
     return {name: value for name, value in values.items() if "." in name}
@@ -161,7 +169,10 @@ def _portable(value: Any) -> Any:
 
 
 def _generated(spec: AlgorithmSpec, environment: ComponentRef, given: dict[str, Any]) -> Scenario:
-    """A cell's generated problem. Clients take turns if the algorithm needs rounds."""
+    """The description of a cell's generated problem, from its environment and the values `given`.
+
+    `rounds` is turned into a horizon, and clients take turns if the algorithm is synchronous.
+    """
     if "rounds" in given:
         given["horizon"] = given["rounds"] * given.get("clients", MAIN_SETTING["clients"])
         checked({"horizon": given["horizon"]})
@@ -171,7 +182,11 @@ def _generated(spec: AlgorithmSpec, environment: ComponentRef, given: dict[str, 
 
 
 def _on_data(source: Source, given: Values) -> dict[str, Any]:
-    """The values that say how a data set is played, for `Problem.from_record`."""
+    """The values that say how a data set is played, such as its arrival, for `Problem.from_record`.
+
+    They are taken from `given`, the study's values, or else from the defaults. `skew` sets how
+    unevenly labels are dealt to clients, and `regroup` arranges the rows in rounds.
+    """
     arrival = catalog.arrival(given.get("arrival", Recorded.name), on_data=True)
     problem = {"arrival": arrival.name, "regroup": given.get("regroup", False)}
     if "horizon" in given:

@@ -44,7 +44,11 @@ def _rule_of(cell: Cell) -> Rule:
 
 
 def work_per_pull(cell: Cell) -> dict[str, float]:
-    """How many units of each kind of work one pull takes. `NANOSECONDS` has their prices."""
+    """How many units of each kind of work one pull takes, to estimate a run's time.
+
+    The kinds are a fixed overhead, drawing the contexts, visiting and scoring the arms in each
+    layer, updating the statistics, and pushing to every client. `NANOSECONDS` has their prices.
+    """
     rule = _rule_of(cell)
     protocol = cell.spec.protocol
     size = rule.size

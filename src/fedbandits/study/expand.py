@@ -51,7 +51,10 @@ def expand(study: Study, folder: Path) -> list[ExpandedExperiment]:
 
 
 def _expanded(name: str, crossed: list[Cross], seeds: int, maker: CellMaker) -> ExpandedExperiment:
-    """The experiment `name`, from its sweeps."""
+    """Expand the experiment `name` into its cells, and settle its measure and kind of figure.
+
+    `crossed` are its sweeps, each with the keys that it inherits.
+    """
     experiment = maker.study.experiments[name]
     place = f"experiments.{name}"
     is_tuned = any(axis.is_tuned for cross in crossed for axis in cross.axes.values())
@@ -80,7 +83,11 @@ def _expanded(name: str, crossed: list[Cross], seeds: int, maker: CellMaker) -> 
 
 
 def _measure_of(experiment: Experiment, place: str) -> dict[str, Any] | None:
-    """The fields of the experiment's `Measure`, or None if it names none."""
+    """The name, label and direction of the experiment's `measure`, or None if it has none.
+
+    Keys that do not go with that choice are refused. `place` is the experiment's key in the study
+    file, for the error.
+    """
     if experiment.measure is None:
         of_measure = {"measure_label"} if experiment.tune_by else {"measure_label", "maximise"}
         for key in sorted(of_measure & experiment.model_fields_set):
@@ -121,7 +128,10 @@ def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str
 
 
 def _is_numeric_option(axis: Axis) -> bool:
-    """Whether the axis sweeps numbers for a plugin's parameter, or a key such as `width`."""
+    """Whether a swept key has numeric values, and so can be the x axis of a general `sweep` figure.
+
+    Only a plugin's parameter or a key added since the first release, such as `width`, counts.
+    """
     # `LEGACY` lists the keys that were added after the first release.
     is_option = axis.is_parameter or axis.name in LEGACY
     return is_option and all(type(value) in (int, float, type(None)) for value in axis.values)

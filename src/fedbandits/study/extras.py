@@ -21,7 +21,11 @@ CLAIMS = "__claims__"  # `fb.claim` lists a module's claims under this name
 
 
 def metrics_of(study: Study, folder: Path, parameters: Iterable[str]) -> dict[str, str]:
-    """The reference of each of the study's metrics, by the name of its column."""
+    """Check the study's metrics, and return each one's `file.py:function` by its column's name.
+
+    A name is refused if the tables have such a column already, as they do for the plugins'
+    `parameters`.
+    """
     metrics: dict[str, str] = {}
     taken = {*KEYS, *MEASURES, *LOG_MEASURES, *parameters, "seed", "bits_sent", "largest_weight"}
     for given in study.metrics:

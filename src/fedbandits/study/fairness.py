@@ -14,7 +14,11 @@ _COLUMNS = {"budget", "budget_unit", "budget_used", "over_budget"}
 
 
 def budgets_of(experiment: Experiment, place: str, crosses: Iterable[Cross]) -> list[Budget]:
-    """The experiment's budgets, if it has any. `place` is its key in the study file."""
+    """The experiment's communication budgets, one for each limit that it lists.
+
+    A budget decides the threshold, so it is refused if one of the sweeps, `crosses`, sets that too.
+    `place` is the experiment's key in the study file, for an error.
+    """
     if experiment.budget is None:
         return []
     try:
@@ -44,7 +48,7 @@ def refuse_idle_budget(cells: Sequence[Cell | TunedCell], place: str) -> None:
 
 
 def refuse_clashing_parameters(parameters: Iterable[str]) -> None:
-    """In a study with a budget, refuse a plugin's parameter that is named as one of its columns."""
+    """Refuse a plugin's parameter that has the name of a column which budgets add to the tables."""
     for name in sorted(_COLUMNS & {*parameters}):
         raise InputError(
             f"budget: a class of yours has a parameter {name!r}, and the tables have one column "

@@ -37,6 +37,11 @@ class _ScalarResolver(VersionedResolver):
     processing_version = (1, 2)
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """Choose the YAML type of a value, with two changes for unquoted ones (`implicit[0]`).
+
+        `yes`, `no`, `on` and `off` are booleans. What only starts like a number, such as a date or
+        `1e3`, stays text.
+        """
         if kind is ScalarNode and implicit[0]:
             if _TRUTH.fullmatch(value):
                 value = "true"  # only picks the boolean tag; the node keeps its own text

@@ -27,6 +27,12 @@ class Plan:
     """
 
     def __init__(self, content: Mapping[str, Any], folder: Path = Path(), origin: str = "config"):
+        """Check a study file's `content`, and expand its experiments into cells.
+
+        It also finds the metrics and claims, and how many seeds each cell needs. `played` lists the
+        plain cells, with a tuned cell's candidates in its place. `folder` is where relative paths
+        start, and `origin` names the study in error messages.
+        """
         try:
             self.study = study = validated(content)
             folder = folder / (study.folder or "")
@@ -64,7 +70,10 @@ class Plan:
         changes: Mapping[str, Any] | None = None,
         root: Path = bundle.ROOT,
     ) -> "Plan":
-        """Later files and `changes` override earlier ones. Without a file, the default study."""
+        """Plan the study in these YAML files, or the default study if there are none.
+
+        Later files override earlier ones, and `changes` override them all.
+        """
         paths = paths or [root / "config" / f"{DEFAULT_STUDY}.yaml"]
         content: dict[str, Any] = {}
         for path in paths:
@@ -72,7 +81,7 @@ class Plan:
         return cls(merged(content, changes or {}), paths[0].parent, ", ".join(map(str, paths)))
 
     def outline(self) -> Outline:
-        """The study's name and experiments, as plain data."""
+        """The study as plain data, for study.json: its name, experiments, data sets and cells."""
         study = self.study
         experiments = [
             {key: value for key, value in vars(each).items() if value is not None}
@@ -98,7 +107,10 @@ class Plan:
         return cast(Outline, outline)
 
     def _data_set(self, source: Source) -> DataSet:
-        """A `data_path` outside the current folder is this machine's, and so is not recorded."""
+        """What study.json records of a data set: how it is read, its path, and its digest.
+
+        A `data_path` outside the current folder is particular to this machine, and is left out.
+        """
         path = os.path.relpath(source.path) if source.path else None
         is_elsewhere = self.study.data_path is not None and str(path).startswith(os.pardir)
         options = source.options.model_dump(exclude_unset=True)
@@ -112,6 +124,7 @@ class Plan:
 
 
 def _simulation(cell: Cell) -> Simulation:
+    """What study.json records of a cell so that it can be rerun: its algorithm and problem."""
     simulation = Simulation(
         algorithm=cell.spec.algorithm.reference, options=cell.simulate_options, problem=cell.problem
     )

@@ -10,7 +10,10 @@ TUNED = "tuned"
 
 
 def selects(selector: str, cell: Mapping[Any, Any]) -> bool:
-    """Whether a selector picks this cell, given as a row of a table."""
+    """Whether a text such as `fedlinucb width=0.3` describes this cell, given as a row of a table.
+
+    Its first word must be the cell's algorithm, and every further word must fit the cell.
+    """
     algorithm, *words = selector.split() or [""]
     return algorithm == cell["algorithm"] and all(_is_true_of(cell, word) for word in words)
 

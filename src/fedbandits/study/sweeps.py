@@ -82,7 +82,10 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
 
 
 def refuse_if_huge(crossed: dict[str, list[Cross]], study: Study) -> None:
-    """Refuse a study of too many cells or runs, before any cell is made."""
+    """Refuse a study of too many cells or runs, before any cell is made.
+
+    `crossed` has each experiment's sweeps. The runs that tuning needs are counted too.
+    """
     cells = runs = 0
     for name, listed in crossed.items():
         experiment = study.experiments[name]

@@ -68,7 +68,7 @@ def tuned_cell(
 
 
 def typical(cell: Cell | TunedCell) -> Cell:
-    """The cell itself, or for a tuned cell its first candidate."""
+    """A plain cell to stand for this one: itself, or for a tuned cell its first candidate."""
     return cell.typical if isinstance(cell, TunedCell) else cell
 
 

@@ -36,7 +36,10 @@ def variation(
 
 
 def _made_up_name(study: str, experiments: Sequence[str], values: Mapping[str, Any]) -> str:
-    """Such as `paper-trade-off-1a2b3c4d`. The same choices give the same name, and so resume."""
+    """A name for a study varied by --experiment or --set, such as `paper-trade-off-1a2b3c4d`.
+
+    The same choices give the same name, so the same command resumes.
+    """
     words = "-".join([study, *sorted(set(experiments))])
     return f"{words[:50]}-{digest([sorted(set(experiments)), values])}"
 
@@ -56,7 +59,11 @@ def _with_only(study: Content, experiments: Sequence[str]) -> Content:
 
 
 def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
-    """The study with these values, with a record of them in each experiment that they change."""
+    """Plan the study again with the `values` of `--set` in every experiment.
+
+    A key that is unknown, or applies to no cell, is refused. Each experiment whose cells change
+    records the values under `changed`, and the others are left as they were.
+    """
     plugins = [plugin for cell in plan.played for plugin in cell.plugins]
     parameters = owners_by_name(plugins).keys() - {"threshold"}
     valid = {*KEYS, *parameters, "budget"}
@@ -83,7 +90,11 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
 
 
 def _replaced(original: Content, values: Mapping[str, Any], parameters: set[str]) -> Content:
-    """The experiment with these values in place of any that it, or its sweeps, set or tune."""
+    """A copy of an experiment's keys, with the `values` of `--set` in place of its own.
+
+    A key that excludes one of them goes too, as `rounds` does for `horizon`. `parameters` are the
+    names that belong to plugins, which are set under the key `parameters`.
+    """
     values = _with_budget_of(original, values) if "budget" not in parameters else values
     experiment = copy.deepcopy(original)  # YAML's aliases may share its parts with others
     rivals = {key for pair in EXCLUSIVE_PAIRS if {*pair} & values.keys() for key in pair}
@@ -99,7 +110,11 @@ def _replaced(original: Content, values: Mapping[str, Any], parameters: set[str]
 
 
 def _with_budget_of(experiment: Content, values: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The values, with a bare `budget` in the experiment's unit, or dropped if it has no budget."""
+    """The `values` of `--set`, with any `budget` among them fitted to this experiment.
+
+    A plain number gets the unit of the experiment's budget, such as `messages`. If the experiment
+    has no budget, the key is dropped.
+    """
     others = {key: value for key, value in values.items() if key != "budget"}
     if "budget" not in values or not experiment.get("budget"):
         return others
@@ -109,5 +124,6 @@ def _with_budget_of(experiment: Content, values: Mapping[str, Any]) -> Mapping[s
 
 
 def _levels(experiment: Content) -> Iterator[Content]:
+    """The mappings in which an experiment can set keys: its own, and that of each of its sweeps."""
     yield experiment
     yield from experiment.get("sweeps", [])

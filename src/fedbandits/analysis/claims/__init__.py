@@ -80,7 +80,7 @@ def claims_table(tables: Tables, files: Iterable[str] = ()) -> pd.DataFrame:
 
 
 def _tested(claims: list[Claim], tables: Tables) -> list[Claim]:
-    """The claims on every run, and those whose experiment the study ran."""
+    """The claims that this study can test: those that name no experiment, or one that it ran."""
     names = set(tables.summary["experiment"])
     return [claim for claim in claims if claim.experiment in (None, *names)]
 
@@ -119,6 +119,7 @@ def _users_result(claim: Claim, module: ModuleType, tables: Tables) -> _Result:
 
 
 def _result(claim: Claim, finding: Finding, runs: pd.DataFrame) -> _Result:
+    """A claim with its verdict (`finding`) and, if it fails, the explanation that it gives."""
     return _Result(claim, finding, claim.cause_in(runs) if finding.verdict == "fails" else "")
 
 

@@ -24,9 +24,11 @@ _CRITERION = (
 
 
 def _contests(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> list[pd.DataFrame]:
-    """For each problem, the runs of FedSupLinUCB and FedLinUCB with that ridge, at the largest d.
+    """For each problem, the runs that set FedSupLinUCB against FedLinUCB, at the largest dimension.
 
-    If `is_narrowed`, FedLinUCB's `beta` is three times the noise.
+    `ridge` is the option that both have, or empty for the default. If `is_narrowed`, FedLinUCB's
+    width multiplier `beta` is three times the noise. Each table covers several gaps between the
+    arms, and its column `is_rival` marks FedLinUCB's rows.
     """
     contests = []
     for group in series(runs[runs["gap"].notna()], "method", "dim", "gap"):
@@ -39,12 +41,19 @@ def _contests(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> l
 
 
 def _ratio_of_worst(is_rival: Floats, means: Floats) -> Floats:
-    """FedSupLinUCB's largest mean over its rival's. `is_rival` says whose each mean is."""
+    """FedSupLinUCB's worst-case regret over FedLinUCB's: the ratio of their largest `means`.
+
+    `is_rival` is true for each entry in the last axis of `means` that is FedLinUCB's.
+    """
     return np.asarray(ratio(largest_at_each(is_rival, means)))
 
 
 def _advantage(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> Finding | None:
-    """Judge whether FedSupLinUCB's worst case is at most half of FedLinUCB's."""
+    """Judge whether FedSupLinUCB's worst-case regret is at most half of FedLinUCB's.
+
+    The worst case is over the gaps between the arms, at the largest dimension. `ridge` is the
+    option that both have, and `is_narrowed` gives FedLinUCB narrower intervals than its default.
+    """
     parts: Estimates = []
     worst_cases = []
     for pair in _contests(ridge, is_narrowed, runs):
@@ -62,7 +71,11 @@ def _advantage(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> 
 
 
 def _widths_cause(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> str:
-    """Compare the two algorithms' multipliers of the widths, if they are too near to matter."""
+    """Explain why FedSupLinUCB did not beat FedLinUCB: their intervals were about equally wide.
+
+    `alpha` and `beta` multiply their widths. The text is empty if FedLinUCB's is over twice as
+    large. `ridge` and `is_narrowed` select the runs that the failed claim compared.
+    """
     pair = _contests(ridge, is_narrowed, runs)[0]
     alpha = rule_of(pair[~pair["is_rival"]].iloc[0]).constants().alpha[1]
     beta = pair.loc[pair["is_rival"], "beta"].iloc[0]

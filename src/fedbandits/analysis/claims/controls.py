@@ -72,7 +72,11 @@ def fixed_constant(runs: pd.DataFrame) -> Finding | None:
 
 
 def _eager_rate(algorithm: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge the exponent in M of the exchanges, where each M has a threshold of its own."""
+    """Judge whether exchanges keep to the theorem's power of M, the number of clients.
+
+    These runs have thresholds that fall faster in M than the theorem's, so they are a control, and
+    should fail.
+    """
     sweeps = series(_with_fixed_threshold(algorithm, runs), "clients", "fixed_threshold")
     most = rates_of_exchange.CLIENTS_POWERS[algorithm]
     return rates_of_exchange.exchange_rate(sweeps, "clients", most)

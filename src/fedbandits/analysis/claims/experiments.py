@@ -122,6 +122,7 @@ def trade_off(runs: pd.DataFrame) -> Finding | None:
 
 
 def _with_literal_constants(runs: pd.DataFrame) -> pd.DataFrame:
+    """FedSupLinUCB's runs with the slides' own widths, which assume a noise level of 1."""
     return runs[runs["algorithm"].isin(FEDSUPLINUCB) & runs["noise_scale"].eq(1)]
 
 

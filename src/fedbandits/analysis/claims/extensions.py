@@ -84,12 +84,16 @@ def triggering_saves(runs: pd.DataFrame) -> Finding | None:
 
 
 def _audit(key: str, value: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge the limits on single pulls, in the runs where the key has this value."""
+    """Judge whether each pull's regret was within its limit, in the runs with `key` at `value`."""
     return certificate(runs[runs[key] == value]) if key in runs else None
 
 
 def _lenient_rate(runs: pd.DataFrame) -> Finding | None:
-    """Judge lenient's rate in T, and say that the problems with a gap cannot tell it apart."""
+    """Judge whether worst-case regret under `explore: lenient` grows like the root of the horizon.
+
+    A remark warns that on the two-armed problems of this test, it pulls just as `explore: guided`
+    does.
+    """
     finding = regret_rate(_LENIENT, runs)
     return finding and with_remark(finding, "with two arms on one axis, lenient pulls as guided")
 

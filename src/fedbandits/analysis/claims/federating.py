@@ -31,7 +31,7 @@ _LENIENT = {"algorithm": ASYNC, "explore": "lenient", "fixed_threshold": None}
 
 
 def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
-    """The runs whose columns have these values."""
+    """The runs whose columns have these values. None matches a blank, or a missing column."""
     columns = runs.reindex(columns=list(values))
     matches = [
         columns[key].isna() if value is None else columns[key].eq(value)
@@ -43,9 +43,10 @@ def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
 def _pairs(
     runs: pd.DataFrame, first: Values, second: Values, measure: str
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """For each problem with one cell of each kind: the first's runs, and a table of the measure.
+    """Pair two cells by seed, on each problem that has both. `first` and `second` select them.
 
-    The table has a row a seed, and a column for each of the two cells.
+    Each is a dict of column values. This yields the first cell's runs, and a table of the measure
+    with a row for each seed and a column for each cell.
     """
     for problem in groups(runs, (*PROBLEM, "arrival")):
         cells = [_where(problem, first), _where(problem, second)]
@@ -57,7 +58,11 @@ def _pairs(
 def _ratios(
     runs: pd.DataFrame, first: Values, second: Values, measure: str = "regret"
 ) -> Estimates:
-    """The first cell's mean over the second's, on each problem that has both."""
+    """The ratio of two cells' means of a measure, with its interval, on each problem with both.
+
+    `first` and `second` are the column values that select the cells. Each ratio comes after the
+    first cell's runs.
+    """
     pairs = _pairs(runs, first, second, measure)
     return [(cell, ratio_interval(both, ratio)) for cell, both in pairs]
 
@@ -65,13 +70,21 @@ def _ratios(
 def _differences(
     runs: pd.DataFrame, first: Values, second: Values, measure: str = "regret"
 ) -> Estimates:
-    """The first cell's measure less the second's, paired by seed, on each problem with both."""
+    """The paired difference in a measure between two cells, on each problem that has both.
+
+    `first` and `second` are the column values that select the cells. Each difference comes after
+    the first cell's runs.
+    """
     pairs = _pairs(runs, first, second, measure)
     return [(cell, mean_interval(both.iloc[:, 0] - both.iloc[:, 1])) for cell, both in pairs]
 
 
 def _less_regret(runs: pd.DataFrame, first: Values, second: Values, than: str) -> Finding | None:
-    """Judge whether the first cell has less regret than the second, which `than` names."""
+    """Judge whether one cell has less regret than another, on each problem that has both.
+
+    `first` and `second` are the column values that select them, and `than` names the second in the
+    verdict's text.
+    """
     parts = _differences(runs, first, second)
     return judged(f"its regret less that of {than} is", parts, most=BELOW_ZERO)
 

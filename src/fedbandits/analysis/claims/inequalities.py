@@ -24,12 +24,16 @@ _ROUNDING = 1 + 1e-6
 
 
 def _how_often_informative(informative: int, runs: int) -> str:
+    """A remark on the share of `runs` in which a bound said more than the trivial bound does."""
     percent = number(100 * informative / runs, 2)
     return f"beats the trivial bound in {percent}% of {runs:,} runs"
 
 
 def _bound_verdict(is_obeyed: bool, informative: int) -> str:
-    """A bound that every run obeys is vacuous, unless it beat the trivial one in some runs."""
+    """The verdict on a bound: it fails unless every run obeyed it, and may otherwise be vacuous.
+
+    `informative` counts the runs in which it was below the trivial bound. With none, it is vacuous.
+    """
     if not is_obeyed:
         return "fails"
     return "holds" if informative else "vacuous"
@@ -64,11 +68,13 @@ def _unmodified_runs(algorithm: str, runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _regret_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether regret is under its bound, in the runs whose confidence intervals all held."""
     runs = on_confidence_event(_unmodified_runs(algorithm, runs))
     return _under_bound(runs, "regret", "regret_bound", "random_regret")
 
 
 def _exchange_bound(algorithm: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether the algorithm's exchanges are under their theorem's bound in every run."""
     runs = _unmodified_runs(algorithm, runs)
     return _under_bound(runs, "exchanges", "exchange_bound", "horizon")
 
@@ -115,6 +121,7 @@ def layer_pulls_bound(runs: pd.DataFrame) -> Finding | None:
     "random play's regret.",
 )
 def certificate(runs: pd.DataFrame) -> Finding | None:
+    """Judge the audits. A run's `certificate` is the sum of the limits on its pulls' regrets."""
     if (runs := on_confidence_event(runs)).empty:
         return None
     sound = runs["pulls_over_limit"].eq(0) & runs["best_eliminated"].eq(False)
@@ -149,4 +156,5 @@ def coverage(runs: pd.DataFrame) -> Finding | None:
     control="control-narrow-coverage",
 )
 def promised_coverage(runs: pd.DataFrame) -> Finding | None:
+    """Judge the runs whose intervals assume at least the true noise, as the promise requires."""
     return coverage(runs[runs["noise_scale"] >= runs["noise"]])

@@ -19,7 +19,11 @@ SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed vari
 
 
 def ladder_sweeps(runs: pd.DataFrame, along: str) -> list[pd.DataFrame]:
-    """Each series of runs that has several values of `along`, and several gaps at each value."""
+    """The series of runs from which the growth of worst-case regret along a column can be measured.
+
+    Each has several values of `along`, and at each a ladder: problems that differ only in the gap
+    between the arms' mean rewards. The worst case is the largest regret on a ladder.
+    """
     sweeps = []
     for sweep in series(runs[runs["gap"].notna()], along, "gap"):
         gap_counts = sweep.groupby(along)["gap"].nunique()
@@ -31,7 +35,11 @@ def ladder_sweeps(runs: pd.DataFrame, along: str) -> list[pd.DataFrame]:
 def worst_case_rate(
     runs: pd.DataFrame, along: str, most: float, least: float = -np.inf, power: int = 1
 ) -> Finding | None:
-    """Judge the exponent of worst-case regret in the column `along`, raised to `power`."""
+    """Judge whether worst-case regret grows with an exponent between `least` and `most`.
+
+    The worst case is the largest mean regret over problems that differ only in the gap between
+    their arms. The exponent is its log-log slope against the column `along` raised to `power`.
+    """
     parts: Estimates = []
     for sweep in ladder_sweeps(runs, along):
         regrets = by_seed(sweep, [along, "gap"], "regret")
@@ -57,9 +65,10 @@ def worst_case_rate(
 
 
 def ladder_notes(ladders: Iterable[pd.DataFrame]) -> list[str]:
-    """Phrases on whether these ladders are long enough and fine enough to find the worst case.
+    """Remarks on whether enough gaps between the arms were tried to find the worst-case regret.
 
-    Each ladder is the runs of one method on problems that differ only in their gap.
+    Each ladder is the runs of one method on problems that differ only in that gap. It may be too
+    short if its narrowest gap is the worst, and too coarse if its two worst gaps differ much.
     """
     too_short = 0
     drops = []
@@ -79,9 +88,10 @@ def ladder_notes(ladders: Iterable[pd.DataFrame]) -> list[str]:
 
 
 def worst_case_steps(runs: pd.DataFrame, along: str, power: int = 1) -> pd.DataFrame:
-    """A row for each value of `along`: the worst gap, its mean regret, and a log-log slope.
+    """For each value of `along`, the gap between arms with the most mean regret, and that regret.
 
-    The slope is that of the step from the row before, against `along` raised to `power`.
+    `slope` is the log-log slope of that regret from the row before, against `along` raised to
+    `power`.
     """
     means = runs.groupby([along, "gap"], as_index=False)[["regret"]].mean()
     worst = means.loc[means.groupby(along)["regret"].idxmax()].reset_index(drop=True)
@@ -94,18 +104,27 @@ def largest_at_each(values: Floats, means: Floats) -> Floats:
     """The largest of the `means` that share each distinct one of the `values`, in rising order.
 
     The last axis of `means` has one entry for each of the `values`.
+
+    So if `values` are the horizons of several problems, this is the worst case at each horizon.
     """
     largest = [means[..., values == value].max(axis=-1) for value in np.unique(values)]
     return np.stack(largest, axis=-1)
 
 
 def _exponent_of_largest(sizes: Floats, means: Floats) -> Floats:
-    """The log-log slope of the largest mean at each size."""
+    """The exponent with which the worst case grows: the log-log slope of the largest mean by size.
+
+    `sizes` has the size, such as the horizon, of each entry in the last axis of `means`.
+    """
     return np.asarray(exponent(np.unique(sizes), largest_at_each(sizes, means)))
 
 
 def _steps_outside(steps: pd.DataFrame, along: str, least: float, most: float) -> str:
-    """Name the steps whose slopes are outside the limits, unless all of them are."""
+    """A remark that names where in a sweep the growth of regret breaks a claim's limits.
+
+    `steps` has a row for each value of `along`, with the log-log `slope` from the row before. The
+    remark is empty if none of the slopes, or all, are outside `least` to `most`.
+    """
     steps = steps.assign(start=steps[along].shift()).iloc[1:]
     outside = steps[~steps["slope"].between(least, most)]
     named = [

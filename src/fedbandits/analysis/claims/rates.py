@@ -22,7 +22,10 @@ def regret_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
 
 
 def clients_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
-    """Judge whether their worst-case regret is nearer to constant in M than to sqrt(M)."""
+    """Judge whether these methods' worst-case regret hardly grows with the number of clients, M.
+
+    Its exponent must be at most 0.25, which is nearer to constant than to sqrt(M).
+    """
     return worst_case_rate(at_defaults(runs, *methods), "clients", most=0.25)
 
 
@@ -32,7 +35,11 @@ def dimension_rate(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | No
 
 
 def _first_step_cause(runs: pd.DataFrame) -> str:
-    """Explain a steep exponent in d, if only the step up from d = 2 is too steep."""
+    """Explain why worst-case regret grew faster than sqrt(d), for the report of that failed claim.
+
+    The text is empty unless the smallest d is 2, and the log-log slope of every step after the
+    first is within the claim's limits.
+    """
     sweeps = ladder_sweeps(at_defaults(runs, *FEDSUPLINUCB), "dim")
     steps = pd.concat([worst_case_steps(sweep, "dim") for sweep in sweeps])
     later_slopes = steps.loc[steps.index > 1, "slope"]

@@ -39,7 +39,7 @@ def no_growth(runs: pd.DataFrame) -> Finding | None:
 
 
 def exchange_rate(sweeps: Iterable[pd.DataFrame], along: str, most: float) -> Finding | None:
-    """Judge the exponent of the exchanges in the column `along`, in each sweep."""
+    """Judge whether exchanges grow with an exponent of at most `most` in the column `along`."""
     parts = trends(sweeps, along, "exchanges", exponent)
     return judged(f"exchanges grow as {SYMBOLS[along]} to the power", parts, most=most)
 
@@ -50,13 +50,21 @@ def _decades(horizons: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
 
 
 def _has_two_decades(runs: pd.DataFrame) -> bool:
-    """Whether the first and the last decade each have two horizons, and share at most one."""
+    """Whether the horizons span enough to compare growth in short runs with growth in long ones.
+
+    Two horizons must lie within a factor of 10 of the shortest, and two of the longest, with at
+    most one in both groups.
+    """
     first, last = _decades(np.unique(runs["horizon"]))
     return bool(first.sum() > 1 and last.sum() > 1 and (first & last).sum() <= 1)
 
 
 def _last_gain_over_first(horizons: Floats, means: Floats) -> Floats:
-    """What doubling the horizon adds to the means in the last decade, over that in the first."""
+    """How much doubling the horizon adds to the `means` in long runs, over how much in short ones.
+
+    It is about 1 if they grow like log T. Short and long mean within a factor of 10 of the shortest
+    and of the longest horizon.
+    """
     first, last = (slope(np.log2(horizons[mask]), means[..., mask]) for mask in _decades(horizons))
     return np.asarray(last / first)
 

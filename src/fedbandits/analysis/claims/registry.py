@@ -72,7 +72,7 @@ class Claim:
 
     @property
     def is_taken(self) -> bool:
-        """Whether a built-in claim has its name."""
+        """Whether a built-in claim already has this claim's id, so that a user's may not."""
         return any(built_in.id == self.id for built_in in sys.modules[__package__].CLAIMS)
 
     def cause_in(self, runs: pd.DataFrame) -> str:
@@ -145,6 +145,10 @@ def claim(
     callers_claims = sys._getframe(1).f_globals.setdefault(CLAIMS, [])
 
     def register(measure: Measure) -> Measure:
+        """Add the function to its module's list of claims, and return it unchanged.
+
+        The claim's name and statement default to the function's name and docstring.
+        """
         name = id if isinstance(id, str) else measure.__name__.replace("_", "-")
         text = statement or " ".join((measure.__doc__ or name).split())
         test = criterion or "See its code."
@@ -176,7 +180,7 @@ def verdict(estimate: Estimate, least: float = -math.inf, most: float = math.inf
 
 
 def worst(verdicts: Sequence[str]) -> str:
-    """The verdict that comes last in `VERDICTS`."""
+    """The worst of these verdicts, in the order holds, vacuous, inconclusive, fails."""
     return max(verdicts, key=VERDICTS.index)
 
 
@@ -245,7 +249,10 @@ def _distinguishing_keys(groups: Sequence[pd.DataFrame]) -> list[str]:
 
 
 def together(*findings: Finding | None) -> Finding | None:
-    """One finding with the worst of these verdicts, or None if any of them was not measured."""
+    """Join the results of a claim's several tests into one, which has the worst of their verdicts.
+
+    It is None if any of them could not be measured.
+    """
     measured = [finding for finding in findings if finding is not None]
     if len(measured) < len(findings):
         return None

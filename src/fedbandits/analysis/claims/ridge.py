@@ -43,7 +43,10 @@ def exploring_pulls(runs: pd.DataFrame) -> Finding | None:
 
 
 def _beats_alone(ours: str, noise: float, runs: pd.DataFrame) -> Finding | None:
-    """Judge a method against LinUCB alone, at whichever ridge gave that the less regret."""
+    """Judge whether the method `ours` has less regret than learning alone, at this noise level.
+
+    Learning alone gets whichever of the two ridges gave it the lower regret.
+    """
     runs = runs[runs["noise"] == noise]
     alone = at_defaults(runs, *(method(ALONE, **options) for options in _RIDGE_OPTIONS.values()))
     if alone.empty:
@@ -52,6 +55,7 @@ def _beats_alone(ours: str, noise: float, runs: pd.DataFrame) -> Finding | None:
 
 
 def _cause(ours: str, noise: float, runs: pd.DataFrame) -> str:
+    """Explain why the method `ours` lost to learning alone at this noise: how much it explored."""
     return exploration_cause(at_defaults(runs[runs["noise"] == noise], ours))
 
 

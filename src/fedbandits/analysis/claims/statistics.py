@@ -43,7 +43,10 @@ def trends(
 
 
 def spread(sweeps: Iterable[pd.DataFrame], along: str, most: float) -> Finding | None:
-    """Judge the largest mean regret over the smallest, in each sweep in which `along` varies."""
+    """Judge whether regret hardly depends on the column `along`, in each sweep of it.
+
+    The largest mean regret, divided by the smallest, must be at most `most`.
+    """
     matrices = [(runs, by_seed(runs, along, "regret")) for runs in sweeps]
     parts = [(runs, spread_interval(matrix)) for runs, matrix in matrices if matrix.shape[1] > 1]
     return judged("the ratio of the largest regret to the smallest is", parts, most=most)

@@ -47,26 +47,35 @@ WIDENED = "widened"  # robust widths, with a cap so high that every pull keeps i
 
 
 def _with_weights(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
-    """The asynchronous algorithm's runs at its default threshold, under these `weights`."""
+    """Asynchronous FedSupLinUCB's runs, at its default threshold, with this weighting of pulls.
+
+    `weights` is `uniform`, `variance`, `robust` or `widened`. The last stands for a `weight_cap` of
+    1 or more, which widens the intervals but leaves every pull its whole weight.
+    """
     runs = runs[runs["algorithm"].eq(ASYNC) & runs["fixed_threshold"].isna()]
     is_uncapped = runs["weight_cap"].astype(float) >= 1
     return runs[runs["weights"].mask(is_uncapped, WIDENED).eq(weights)]
 
 
 def _attacked(weights: str, runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs under these weights in which some rewards were flipped."""
+    """The runs in which an attacker flipped some rewards, under this weighting of pulls."""
     return _with_weights(weights, runs[runs["flipped"] > 0])
 
 
 def _variance_share(quiet_share: float) -> float:
-    """The summed variance as a share of that with no quiet pull, whose noise is a hundredth."""
+    """The summed noise variance when this share of the pulls is quiet, relative to when none is.
+
+    A quiet pull has a hundredth of the usual noise.
+    """
     return 1 - quiet_share + quiet_share / 100**2
 
 
 def _worst_case_over_root(shares: Floats, place: int, means: Floats) -> Floats:
-    """The worst case at the quiet share in that `place` over the first's, each per root variance.
+    """Worst-case regret at one share of low-noise pulls, over what the variance theorem predicts.
 
-    `shares` has the quiet share of each entry in the last axis of `means`.
+    The prediction scales the worst case at the least share by the root of the summed variance.
+    `shares` has the share for each mean regret in the last axis of `means`, and `place` is an index
+    into its distinct values, in rising order.
     """
     roots = np.array([sqrt(_variance_share(share)) for share in np.unique(shares)])
     per_root = largest_at_each(shares, means) / roots
@@ -74,7 +83,11 @@ def _worst_case_over_root(shares: Floats, place: int, means: Floats) -> Floats:
 
 
 def follows_variance(weights: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge whether worst-case regret falls with the summed variance as more pulls turn quiet."""
+    """Judge whether worst-case regret falls at least as fast as the root of the summed variance.
+
+    The runs sweep `quiet_share`, the share of pulls that have almost no noise. Only those that
+    weight their pulls as `weights` says are used.
+    """
     parts: Estimates = []
     ladders: list[pd.DataFrame] = []
     for sweep in ladder_sweeps(_with_weights(weights, runs), "quiet_share"):
@@ -91,25 +104,38 @@ def follows_variance(weights: str, runs: pd.DataFrame) -> Finding | None:
 
 
 def follows_noise(weights: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge whether worst-case regret is proportional to a constant noise level."""
+    """Judge whether worst-case regret is proportional to a constant noise level.
+
+    Only the runs that weight their pulls as `weights` says, such as by `variance`, are used.
+    """
     # At one horizon, the sum of the variances goes with the square of the noise.
     return worst_case_rate(_with_weights(weights, runs), "noise", least=0.35, most=0.65, power=2)
 
 
 def coverage_under_attack(weights: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge how often the confidence intervals hold when rewards are flipped."""
+    """Judge how often the confidence intervals hold when rewards are flipped.
+
+    Only the runs that weight their pulls as `weights` says, such as `robust`, are used.
+    """
     return coverage(_attacked(weights, runs))
 
 
 def rate_under_attack(weights: str, along: str, most: float, runs: pd.DataFrame) -> Finding | None:
-    """Judge the exponent of regret in the column `along`, when rewards are flipped."""
+    """Judge whether regret grows with an exponent of at most `most` in the column `along`.
+
+    It uses the runs with flipped rewards that weight their pulls as `weights` says.
+    """
     sweeps = series(_attacked(weights, runs), along)
     parts = trends(sweeps, along, "regret", exponent)
     return judged(f"regret grows as {_ATTACK_SIZES[along]} to the power", parts, most=most)
 
 
 def linear_cost(weights: str, along: str, runs: pd.DataFrame) -> Finding | None:
-    """Judge whether regret under attack is at most linear in `along`, and far below random's."""
+    """Judge whether regret under flipped rewards grows at most about linearly in `along`.
+
+    It must also stay within a tenth of random play's, since a ruined learner's regret is level too.
+    Only the runs that weight their pulls as `weights` says are used.
+    """
     cells = groups(_attacked(weights, runs), ["cell"])
     shares = [(cell, mean_interval(cell["regret"] / cell["random_regret"])) for cell in cells]
     largest = sorted(shares, key=lambda part: part[1].high)[-1:]

@@ -69,6 +69,10 @@ def _read_by_claims(study: FrozenPlan) -> list[str]:
 
 
 def _data_files(name: str, study: FrozenPlan) -> list[Path]:
+    """The local files of the study's data set `name`.
+
+    It is refused if they have changed since the run.
+    """
     arguments = study.data[name]["arguments"]
     if arguments["origin"] is None:  # it is downloaded, or comes with scikit-learn
         return []
@@ -80,7 +84,10 @@ def _data_files(name: str, study: FrozenPlan) -> list[Path]:
 
 
 def with_relative_paths(value: Any, known: set[Path]) -> Any:
-    """The keys of a study file, with each absolute path to a `known` file made relative to here."""
+    """A copy of a study file's content, with each absolute path to a `known` file made relative.
+
+    That lets an archived study run elsewhere. A plugin's `file.py:Class` keeps its class.
+    """
     if isinstance(value, dict):
         return {key: with_relative_paths(each, known) for key, each in value.items()}
     if isinstance(value, list):

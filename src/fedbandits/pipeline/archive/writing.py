@@ -66,7 +66,7 @@ def _finished_study(name: str) -> FrozenPlan:
 
 
 def _extent(outline: dict[str, Any]) -> tuple[object, ...]:
-    """Which cells a study has, and for which seeds."""
+    """A study's cells and seeds, to check that its tables were made from its latest plan."""
     seeds = [(each["name"], each["seeds"]) for each in outline["experiments"]]
     return sorted(outline["cells"]), seeds, outline.get("first_seed")
 
@@ -82,6 +82,7 @@ def _contents(
     root = Path(os.path.commonpath([Path.cwd(), *inputs.code, *data]))
 
     def place_of(path: Path) -> str:
+        """Where this file goes inside the archive."""
         return str("study" / path.relative_to(root))
 
     files = {place_of(path): content for path, content in inputs.code.items()}
@@ -123,7 +124,10 @@ def _contents(
 
 
 def _study_file(study: FrozenPlan, known: set[Path]) -> bytes:
-    """The study as it ran, with relative paths. It is JSON, which is YAML too."""
+    """The study file to put in an archive: as it ran, with relative paths, and never publishing.
+
+    `known` are the plugin and data files that the study read. It is JSON, which is YAML too.
+    """
     folders = {Path(os.path.abspath(spec["arguments"]["source"])) for spec in study.data.values()}
     content = with_relative_paths(study.content, known | folders)
     content["folder"] = os.path.relpath(study.content["folder"])
@@ -134,7 +138,7 @@ def _study_file(study: FrozenPlan, known: set[Path]) -> bytes:
 
 
 def _results(study: FrozenPlan) -> tuple[dict[str, bytes], list[str]]:
-    """The tables, figures and report by name, and a line for each other file in their folder."""
+    """The tables, figures and reports to archive, by name, and lines on what is left out."""
     folder = Path(study.results)
     manifest = Manifest(folder)
     outputs = {Path(path) for path in study.derived()} - {folder / "published.json"}
@@ -154,7 +158,10 @@ def _results(study: FrozenPlan) -> tuple[dict[str, bytes], list[str]]:
 
 
 def _requirements(simulated_with: dict[str, str]) -> bytes:
-    """Exact versions. Those installed now must be the ones that simulated the runs."""
+    """The archive's requirements.txt, which pins every dependency at its installed version.
+
+    It is refused if those differ from `simulated_with`, the versions that made the runs.
+    """
     libraries = {name: version for name, version in simulated_with.items() if name != "Python"}
     versions = package.installed_versions(libraries)
     for name, version in libraries.items():
@@ -177,6 +184,7 @@ def _search_path(inputs: Inputs) -> list[str]:
 
 
 def _readme(**values: Any) -> bytes:
+    """The archive's README, from its template filled with these values."""
     loader = PackageLoader("fedbandits.pipeline.archive")
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
     templates.filters |= {"text": escaped, "quoted": shlex.quote}

@@ -44,7 +44,11 @@ def is_copy(results: Path) -> bool:
 
 
 def leftovers(results: Path) -> Iterator[Leftover]:
-    """The outdated runs and data. A dropped cell's runs are kept, since it may come back."""
+    """The stored runs and prepared data that outdated code made, for `fedbandits clean`.
+
+    Runs whose plugin read a file that was since edited count too. The runs of a cell that the study
+    has dropped are kept, since it may come back.
+    """
     manifest = Manifest(results)
     edited_in = cache(_edited_input)
     for path in sorted(results.glob("runs/*/*/seeds-*.parquet")):

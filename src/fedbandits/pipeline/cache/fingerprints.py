@@ -24,13 +24,20 @@ _ANALYSING_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "matplotlib")
 
 
 def of_step(name: str, also: Iterable[str] = ()) -> str:
-    """A digest of a class of `steps.py`, of the modules `also`, and of all that they import."""
+    """A digest of the source behind a step, which changes when the step has to run again.
+
+    It covers the class `name` of `steps.py`, the modules `also`, and all that those import.
+    """
     of_class, imported = _step(name)
     return digest([of_class, digest_of_modules(modules_behind([*imported, *also]))])
 
 
 def of_analysis(name: str, also: Iterable[str] = ()) -> str:
-    """Like `of_step`, with the libraries' versions too, so that an upgrade remakes the tables."""
+    """A digest of a step's source and of the versions of NumPy, pandas and the like.
+
+    So an edit or an upgrade remakes the tables and figures. `name` is a class of `steps.py`, and
+    `also` names further modules to cover.
+    """
     return digest([of_step(name, also), [version(library) for library in _ANALYSING_LIBRARIES]])
 
 
@@ -49,7 +56,9 @@ def of_data() -> str:
 def of_run(modules: Iterable[str], on_data: bool) -> str:
     """A digest of the source that simulates a cell.
 
-    `modules` are those of the cell's components, and those that its plugins use.
+    Stored runs are reused only while it stays the same. `modules` are those of the cell's
+    components, and those that its plugins use. If the cell plays a data set (`on_data`), the code
+    that prepares data counts too.
     """
     of_class, imported = _step("Simulate")
     behind = modules_behind(imported, without=_READERS, with_searched=False)
@@ -64,6 +73,7 @@ def used_by(sources: Iterable[bytes]) -> list[str]:
 
 @cache
 def _used_by(source: bytes) -> set[str]:
+    """The modules of fedbandits that this source imports; all of them if it cannot be parsed."""
     try:
         return imports_in(ast.parse(source))
     except SyntaxError:  # such as a notebook's cell with IPython's own syntax
@@ -71,7 +81,10 @@ def _used_by(source: bytes) -> set[str]:
 
 
 def used_in_play(frozen: Iterable[str]) -> list[str]:
-    """The modules of fedbandits that plugins use, apart from their claims, which no run calls."""
+    """The modules of fedbandits that plugins use during a simulation.
+
+    `frozen` has the text of each plugin file. Their claims are left out, since no run calls them.
+    """
     return used_by(without_claims(source.encode("latin-1")) for source in frozen)
 
 

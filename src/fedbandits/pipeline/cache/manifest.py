@@ -87,5 +87,5 @@ def keep_copies(paths: Iterable[Path], results: str | Path) -> list[str]:
 
 
 def _lines(digests: dict[Path, str]) -> str:
-    """The digests as `sha256sum` prints them."""
+    """The digests as `sha256sum` prints them, which is the format of a manifest."""
     return "".join(f"{digests[path]}  {path.as_posix()}\n" for path in sorted(digests))

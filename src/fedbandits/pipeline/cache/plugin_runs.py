@@ -15,7 +15,11 @@ from fedbandits.simulation.batches import batch_name, stored_batches
 
 
 def frozen_sources(files: list[str]) -> dict[str, str]:
-    """The source of these plugins' files, and of the user's files that loading them imported."""
+    """By path, the text of these plugin files and of the user's files that they imported.
+
+    The plan stores this snapshot, so an edit during a study does not reach its jobs. Latin-1 turns
+    any bytes into text and back without loss.
+    """
     paths = {*map(os.path.abspath, files), *finding.imported} if files else set()
     return {
         path: Path(path).read_bytes().decode("latin-1")
@@ -31,10 +35,11 @@ def of_plugins(files: tuple[str, ...]) -> str:
 
 
 def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str:
-    """The name of the folder for a plugin cell's runs: `code`, `code-2`, `code-3` and so on.
+    """Name the subfolder of `cell_folder` for the runs of a cell that uses a plugin.
 
-    Which files a plugin reads is known only from its stored runs. So this is the folder whose runs
-    read the files as they are now, or else the first one without runs. `frozen` has the plugins'
+    It is `code`, the digest of the cell's source, or else `code-2`, `code-3` and so on. A plugin
+    may read other files, which only its stored runs list. So this is the folder whose runs read
+    those files as they are now, or else the first one without runs. `frozen` has the plugins'
     source by path.
     """
     names = itertools.chain([code], (f"{code}-{count}" for count in itertools.count(2)))
@@ -46,12 +51,15 @@ def code_of_runs(cell_folder: Path, code: str, frozen: Mapping[str, str]) -> str
 
 
 def _is_numbered(name: str, code: str) -> bool:
-    """Whether `name` is `code`, alone or with a number such as `-2`."""
+    """Whether a folder's `name` is the digest `code`, alone or with a suffix such as `-2`."""
     return re.fullmatch(rf"{code}(-\d+)?", name) is not None
 
 
 def stale_inputs(folder: Path, frozen: Mapping[str, str]) -> list[str]:
-    """The files that a folder's runs read, and that have changed or gone since."""
+    """The files that plugins read during this folder's runs, and that have changed or gone since.
+
+    `frozen` has, by path, source from the plan to compare in place of the file on disk.
+    """
     from fedbandits.simulation.store import load_header
 
     inputs: set[tuple[str, str | None]] = set()

@@ -21,6 +21,11 @@ class Receipts:
     """The receipts of a study's jobs, each named after its job's first output."""
 
     def __init__(self, study: FrozenPlan, notebooks: Path) -> None:
+        """Compute a signature for each job that makes tables, a figure or a report.
+
+        A signature is a digest of the job's code and settings, keyed by its first output. It is
+        stored in the job's receipt, and the job runs again when the two differ.
+        """
         self.folder = Path(study.results, ".receipts")
         code = study.code
         claims = [study.plugin_source.get(os.path.abspath(path), path) for path in study.claims]
@@ -39,13 +44,19 @@ class Receipts:
             self.signatures |= dict.fromkeys(study.paper_files(name), signature)
 
     def write(self, output: str, files: Iterable[str]) -> None:
-        """Write the receipt of the job whose first output is `output`, and which used `files`."""
+        """Record what a job's outputs were made from, to tell later whether they are stale.
+
+        `output` is the job's first output, and `files` are all that it read and wrote.
+        """
         digests = {str(path): _digest(str(path)) for path in files}
         receipt = {"signature": self.signatures[output], "files": digests}
         write_whole(self._path(output), json.dumps(receipt, indent=1))
 
     def unchanged_outputs(self) -> list[str]:
-        """The outputs that still match their receipts, for a folder that has no manifest yet."""
+        """The outputs whose content still has the digest that their job's receipt recorded.
+
+        They are known to be the workflow's, so a folder that has no manifest starts one with them.
+        """
         outputs = []
         for receipt in self.folder.glob("*.json"):
             with suppress(OSError, ValueError, KeyError):

@@ -17,11 +17,12 @@ _LONGEST_PAUSE_SECONDS = 30
 
 
 def _record(results: str) -> Path:
+    """The file that holds the name of the SLURM jobs which the study's last run submitted."""
     return Path(results, ".slurm-jobs")
 
 
 def remember(results: str, job_name: str) -> None:
-    """Record the name that this run gives to all its SLURM jobs."""
+    """Record the name of this run's SLURM jobs, so that the next run can wait for any left over."""
     write_whole(_record(results), job_name)
 
 
@@ -62,7 +63,10 @@ def _sleep_while_queued(job_name: str) -> None:
 
 @contextmanager
 def _ending_on_ctrl_c() -> Iterator[None]:
-    """While it plans, Snakemake puts off Ctrl-C until our code returns, which may take hours."""
+    """Let Ctrl-C end the process at once, within this block.
+
+    While it plans, Snakemake puts off Ctrl-C until our code returns, which may take hours.
+    """
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         yield

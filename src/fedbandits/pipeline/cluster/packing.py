@@ -28,7 +28,7 @@ class Packs:
 
     @cached_property
     def receipts(self) -> dict[str, str]:
-        """For each packed file, the receipt of its pack."""
+        """For each file of runs, the marker file that its cluster job writes when it is done."""
         return {
             path: f"{self.results}/.packs/{name}.done"
             for name, paths in self.runs.items()
@@ -36,21 +36,28 @@ class Packs:
         }
 
     def in_place_of(self, paths: Iterable[str]) -> list[str]:
-        """These files, with each one that is in a pack replaced by that pack's receipt."""
+        """These paths, with each file that a pack will store replaced by the pack's marker.
+
+        A pack is one cluster job of many simulations. Snakemake knows only its marker file as an
+        output, so a rule has to wait for that.
+        """
         return list(dict.fromkeys(self.receipts.get(path, path) for path in paths))
 
     def save(self) -> None:
-        """Write the packs down, for the jobs that run on other nodes."""
+        """Save which files of runs each cluster job is to store, for those jobs to read."""
         write_whole(f"{self.results}/.packs/packs.json", json.dumps(self.runs))
 
     @classmethod
     def saved(cls, results: str) -> "Packs":
-        """Load what `save` wrote."""
+        """Load which files of runs each cluster job is to store, from the study's folder."""
         return cls(results, json.loads(Path(results, ".packs", "packs.json").read_bytes()))
 
 
 def pack(study: FrozenPlan, needs: Needs) -> Packs:
-    """Pack the study's simulation jobs whose runs are not stored yet."""
+    """Group the simulation jobs still to run into packs, each of which is one cluster job.
+
+    Only jobs with like needs share a pack, and it is filled up to a limit on its time.
+    """
     kinds: dict[object, dict[str, float]] = defaultdict(dict)
     for path in study.jobs:
         if not os.path.exists(path):
@@ -61,10 +68,11 @@ def pack(study: FrozenPlan, needs: Needs) -> Packs:
 
 
 def _kind_of(study: FrozenPlan, needs: Needs, path: str) -> tuple[bool, tuple[str, ...], int]:
-    """What the jobs of one pack have in common.
+    """What simulation jobs must have in common to be packed into one cluster job.
 
-    Tuned cells must wait for their trials. A plugin needs a worker of its own, and may be slow or
-    fail. And a pack holds its largest job's memory throughout, so sizes differ by at most twofold.
+    That is whether the cell is tuned, its plugins, and its memory to a power of two. Tuned cells
+    must wait for their trials. A plugin needs a worker of its own, and may be slow or fail. And a
+    pack holds its largest job's memory throughout.
     """
     cell = study.jobs[path].cell
     gigabytes = max(1, needs.simulation_megabytes(path) / 1024)

@@ -48,7 +48,7 @@ def preview(study: FrozenPlan, flags: Sequence[str]) -> Preview | None:
 
 
 def describe(jobs: Preview) -> str:
-    """The preview as lines of text."""
+    """The lines that `fedbandits plan` prints on a cluster's jobs and their requests."""
     seconds = jobs["pack_seconds"]
     lines = [f"Cluster jobs: {jobs['jobs']:,}, of which {len(seconds):,} simulate"]
     if seconds:

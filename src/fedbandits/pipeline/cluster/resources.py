@@ -24,6 +24,7 @@ class Request(NamedTuple):
 
 
 def _growth(attempt: int) -> int:
+    """The factor on a job's memory and time, which doubles with each retry: 1, 2, 4 and so on."""
     return int(2 ** (attempt - 1))
 
 
@@ -51,7 +52,11 @@ class Needs:
         self.site = site
 
     def of_job(self, rule: str, wildcards: dict[str, str], attempt: int) -> Request:
-        """The request of a job that simulates one batch, prepares data, or works on the tables."""
+        """The memory and time to ask the cluster for, for one job on this attempt.
+
+        The wildcards tell its kind: `first` and `last` seeds for a simulation, a `dataset` for
+        preparing data, and neither for work on the tables.
+        """
         study = self.study
         if "first" in wildcards:
             cell = study.cells[wildcards["cell"]]
@@ -66,7 +71,10 @@ class Needs:
         return _within(self.site.limits(rule), wanted, megabytes(needed, attempt=1))
 
     def of_pack(self, paths: Sequence[str], attempt: int) -> Request:
-        """The request of a pack: the memory of its largest job, and the time of all together."""
+        """The memory and time to ask for, for a pack: simulation jobs that run in turn as one job.
+
+        `paths` are their outputs. It needs the memory of the largest, and the time of all together.
+        """
         memory = max(self.simulation_megabytes(path, attempt) for path in paths)
         time = sum(self.simulation_minutes(path, attempt) for path in paths)
         if self._set_by_user("runtime", paths[0], attempt) is None:
@@ -75,11 +83,15 @@ class Needs:
         return _within(self.pack_limits(), Request(memory, math.ceil(time)), least_memory)
 
     def pack_limits(self) -> Limits:
-        """The limits of the partition to which the packs go."""
+        """The most time and memory allowed to a pack, a cluster job of many simulations."""
         return self.site.limits(self.site.rule_name("pack"))
 
     def pack_capacity(self) -> float:
-        """The most that the `simulation_minutes` of one pack's jobs may add up to."""
+        """How many minutes of simulation jobs may be packed into one cluster job.
+
+        It is the study's `job_seconds` with a safety margin, or less if the partition's time limit,
+        after start-up, demands that.
+        """
         limit = self.pack_limits().minutes
         allowed = max(limit - _START_MINUTES, limit / 2)
         return min(_TIME_MARGIN * self.study.job_seconds / 60, allowed)
@@ -90,7 +102,10 @@ class Needs:
         return self._set_by_user("mem_mb", path, attempt) or megabytes(needed, attempt)
 
     def simulation_minutes(self, path: str, attempt: int = 1) -> float:
-        """The time allowed for the simulation job that writes this file, in a running pack."""
+        """The minutes to allow the simulation job that writes this file, without start-up.
+
+        It is the user's `runtime`, or else the estimate with a margin, doubled for each retry.
+        """
         estimated = _TIME_MARGIN * self.study.seconds_of(self.study.jobs[path]) / 60
         return self._set_by_user("runtime", path, attempt) or estimated * _growth(attempt)
 

@@ -32,6 +32,10 @@ class Site:
     """
 
     def __init__(self, settings: Any, rule_name: Callable[[str], str] = str) -> None:
+        """Read the default and per-rule resources that the user gave, from Snakemake's `settings`.
+
+        `rule_name` maps a rule of ours to its name in the workflow, since a module may rename it.
+        """
         self.defaults, self.by_rule = snakemake_internals.resources_given(settings)
         self.rule_name = rule_name
         self.executor = "local"
@@ -39,14 +43,18 @@ class Site:
 
     @classmethod
     def from_flags(cls, words: Sequence[str]) -> "Site":
-        """The site that Snakemake would see if it were run with this command line."""
+        """The executor and resources that Snakemake would use with this command line."""
         flags = parse_flags(words)
         site = cls(_settings_of(flags))
         site.apply_flags(flags)
         return site
 
     def apply_flags(self, flags: Namespace) -> None:
-        """Take the executor from the parsed command line, and complete the resources."""
+        """Take the executor from the parsed command line, and fill in the resources.
+
+        The profile's resources are added back. What the user set for the rule `simulate` also goes
+        to `pack`, which runs many simulations as one job, except for time and memory.
+        """
         self.executor = flags.executor or "local"
         if self.executor == "slurm":
             self.knows_partition = not isinstance(flags.slurm_partition_config, str | Path)
@@ -78,7 +86,10 @@ class Site:
         return int(_value(resources[name], wildcards, attempt)) if name in resources else None
 
     def limits(self, rule: str) -> slurm.Limits:
-        """The limits of the partition to which the jobs of the rule with this name go."""
+        """The most time and memory that SLURM allows a job of this rule, in its partition.
+
+        There is no limit off SLURM, or if the partition is not known before the job is submitted.
+        """
         if self.executor != "slurm":
             return slurm.Limits()
         resources = {**self.defaults, **self.by_rule.get(rule, {})}
@@ -88,6 +99,7 @@ class Site:
 
 
 def _settings_of(flags: Namespace) -> ResourceSettings:
+    """Snakemake's resource settings, from parsed `--default-resources` and `--set-resources`."""
     return ResourceSettings(
         default_resources=flags.default_resources, overwrite_resources=flags.set_resources
     )

@@ -18,6 +18,7 @@ class Submitter:
     """Prepares a study's jobs for a cluster. On one machine it only estimates their needs."""
 
     def __init__(self, workflow: Any, study: FrozenPlan) -> None:
+        """Read the resources and executor that the user gave, to size each job's request."""
         self.workflow = workflow
         self.study = study
         self.site = Site(workflow.resource_settings, workflow.modifier.modify_rulename)
@@ -26,7 +27,10 @@ class Submitter:
         self.needs = Needs(study, self.site)
 
     def plan_packs(self) -> Packs:
-        """Pack the simulations that are still to run, and have Snakemake run every pack."""
+        """Group the simulations still to run into packs, each of which is one cluster job.
+
+        Snakemake is made to run every pack. There are none if the jobs are not to be grouped.
+        """
         if not self._uses_packs():
             return Packs(self.study.results, {})
         packs = pack(self.study, self.needs)
@@ -41,7 +45,11 @@ class Submitter:
         return packs
 
     def _uses_packs(self) -> bool:
-        """Whether jobs go to a cluster, and the command does not single out `simulate` jobs."""
+        """Whether to group simulation jobs into larger cluster jobs, called packs.
+
+        That is so on a cluster, unless the command singles out the rule `simulate` or its files,
+        forces every job, or restricts the jobs with `--batch` or `--allowed-rules`.
+        """
         workflow = self.workflow
         is_dry_run_for_cluster = workflow.dryrun and self.site.executor != "local"
         if not (workflow.non_local_exec or is_dry_run_for_cluster):
@@ -53,7 +61,11 @@ class Submitter:
         return not (names_rule or names_run or asked.forceall or asked.batch or asked.allowed_rules)
 
     def start(self) -> None:
-        """Call this just before the first job is submitted."""
+        """Get ready to submit to a cluster, just before the first job; on one machine, do nothing.
+
+        Jobs get a cache outside the home folder. On SLURM, their name is recorded so that a later
+        run can wait for them, and a thread starts to watch for lost ones.
+        """
         if not self.workflow.non_local_exec:
             return
         home.keep_jobs_out_of_home()

@@ -36,11 +36,16 @@ class Watcher:
         self.notices_shown: set[str] = set()
 
     def start(self) -> None:
-        """Watch until the executor shuts down."""
+        """Start a thread that rescues lost SLURM jobs, and retries those refused for now."""
         snakemake_internals.intercept_job_errors(self.executor, self.hold_if_refused)
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
+        """Look after the SLURM jobs until the executor shuts down.
+
+        Each second, this restores any that the executor has forgotten. At longer intervals, it
+        checks SLURM's queue, and submits the jobs that are waiting for another try.
+        """
         interval = self.executor.executor_settings.init_seconds_before_status_checks
         for second in itertools.count(1):  # unlike the clock, this stops while we are suspended
             time.sleep(1)
@@ -52,9 +57,11 @@ class Watcher:
                 self.submit_held_jobs()
 
     def restore_forgotten_jobs(self, second: int) -> None:
-        """Put back each unfinished job that has been off the plugin's list for too long.
+        """Have Snakemake's SLURM executor track again each unfinished job that it has lost.
 
-        The plugin takes its jobs off the list while it asks SLURM about them.
+        It takes jobs off its list while it asks SLURM about them, and never puts them back if SLURM
+        does not answer. So a job that is off the list too long is put back. `second` counts the
+        seconds since the watch began.
         """
         executor = self.executor
         self.last_listed |= {listed.job: (listed, second) for listed in list(executor.active_jobs)}
@@ -79,7 +86,7 @@ class Watcher:
         return True
 
     def submit_held_jobs(self) -> None:
-        """Submit the held jobs, until one is refused again."""
+        """Submit the jobs that SLURM refused, pre-empted or lost, until one is refused again."""
         while self.unsubmitted and self.executor.wait:
             job = self.unsubmitted.popleft()
             self.executor.run_job(job)
@@ -110,7 +117,11 @@ class Watcher:
                 )
 
     def _take_over(self, submission: Any, state: str | None) -> None:
-        """Act for the plugin on a job that has ended. `state` is None if nobody knows how."""
+        """Settle a SLURM job that has ended unnoticed by Snakemake's executor.
+
+        It is reported as done, submitted again, or reported as failed, according to its SLURM
+        `state`, which is None if unknown. A job that vanishes is submitted again only once.
+        """
         if not snakemake_internals.stop_tracking(self.executor, submission):
             return
         job = f"SLURM job {submission.external_jobid}"
