@@ -135,7 +135,7 @@ class Condition(Component):
         return 0.0
 
     def redraws(self) -> list[int]:
-        """A hook for the pulls at which the model `theta` is drawn afresh. By default, none."""
+        """The numbers of the pulls at which the model `theta` is drawn afresh. By default, none."""
         return []
 
     def theta(self, theta: Floats) -> Floats:

@@ -153,13 +153,17 @@ class Rule(Component):
 
     @property
     def needs_noise_scale(self) -> bool:
-        """Whether `noise_scale` must have a value, as it must by default if the rule takes it."""
+        """Whether the rule cannot run without a value for the key `noise_scale`.
+
+        By default, any rule that takes that key needs it.
+        """
         return "noise_scale" in self.values
 
     @classmethod
     def check(cls, size: Size, values: Values) -> None:
         """Refuse a ridge so small, beside the horizon, that float64 would round it away."""
         rule = cls(size, values)
+        # About the largest condition number that the Gram matrix `A` can reach.
         condition = size.horizon * rule.heaviest / rule.ridge
         if condition > MAX_CONDITION * (1 + 1e-9):
             raise InputError(

@@ -87,6 +87,7 @@ class WeightedRule(Rule):
     @property
     def noise_bound(self) -> float:
         """`R`, an upper bound on every pull's noise level."""
+        # `super().sigma` is the level before weighting; variance weights make `self.sigma` 1.
         return max(super().sigma, self.least_noise_level)
 
     @property

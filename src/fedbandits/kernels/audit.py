@@ -67,7 +67,7 @@ def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: 
     estimates `r`, widths `w`, and bit masks of the arms `kept`. Arms are checked `LANES` at a time.
     """
     findings = audit.findings
-    scored_layers = min(layer + 1, len(audit.fixed) - 1)
+    scored_layers = min(layer + 1, len(audit.fixed) - 1)  # the last layer is never scored
     best_offered = best_kept = splat(-math.inf)
     missed = 0  # not 0 once any confidence interval has missed its mean
     for first in range(0, len(means), LANES):
@@ -87,6 +87,7 @@ def audit_pull(audit: Auditor, work: Workspace, means: Floats, arm: int, layer: 
     if greatest(best_kept) < best - _SLACK:
         findings[_ELIMINATED] += 1
 
+    # Means lie in [-1, 1], so no pull's regret is above 2.
     limit = min(2.0, audit.per_width[layer] * work.w[0, arm] + audit.fixed[layer])
     regret = best - means[arm]
     if regret > limit * (1 + _SLACK) + _SLACK:

@@ -24,6 +24,7 @@ def near_optimal_design(contexts: Floats) -> tuple[Floats, float]:
         g = float(variances.max())
         if g <= SLACK * rank:
             return weights, g
+        # Move weight to the arm of largest variance, by the step that most raises the determinant.
         step = (g / rank - 1) / (g - 1)
         weights *= 1 - step
         weights[_first_largest(variances)] += step

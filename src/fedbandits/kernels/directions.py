@@ -42,6 +42,7 @@ class Directions:
         """Start a stream of random unit vectors of length `dim`, seeded by one draw from `rng`."""
         self.state = np.array([rng.bit_generator.random_raw()], np.uint64)
         self.dim = dim
+        # Rows for the radii, angles and normal draws of `_CHUNK` vectors. Normals come in pairs.
         self.scratch = aligned_zeros(3, _CHUNK * (dim + dim % 2) + LANES)
 
     def draw(self, pulls: int, arms: int) -> Floats:
@@ -65,9 +66,11 @@ def _series(coefficients: tuple[float, ...], square: float) -> float:
 @inlined
 def _log(value: float) -> float:
     """The natural logarithm, by a series, since `math.log` does not compile to vector code."""
+    # Split the value into `mantissa * 2^exponent`. A float's exponent starts at bit 52.
     bits = np.float64(value).view(np.int64)
     exponent = (bits - _ROOT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)  # within sqrt(2) of 1
+    # ln(mantissa) = 2 atanh(ratio), whose series converges quickly.
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
     return float(np.int32(exponent) * math.log(2.0) + ratio * _series(_ATANH, ratio * ratio))
 
@@ -89,6 +92,7 @@ def _box_muller(state: np.uint64, radii: Floats, angles: Floats, normals: Floats
     """
     for pair in range(len(radii)):
         bits = _split_mix(state + np.uint64(pair + 1) * _GOLDEN)
+        # A uniform number in (0, 1), and a quarter of a uniform angle in (-pi, pi).
         radii[pair] = (np.int32(bits >> 32) + (2.0**31 + 0.5)) * 2.0**-32
         angles[pair] = (np.int32(bits) + 0.5) * (math.pi / 2.0**33)
     for pair in range(len(radii)):

@@ -50,6 +50,7 @@ def load_first(builder: ir.IRBuilder, data: ir.Value, index: ir.Value, count: ir
     """Emit a load of at most `count` elements from `data[index]` on. The other lanes are 0."""
     places = ir.VectorType(count.type, LANES)(list(range(LANES)))
     wanted = builder.icmp_signed("<", places, splat(builder, count))
+    # The address, its alignment in bytes, the lanes to load, and the values of the others.
     arguments = _address(builder, data, index), _INDEX(8), wanted, _ZEROS
     return _call(builder, "llvm.masked.load.v8f64.p0", VECTOR, *arguments)
 
@@ -136,6 +137,7 @@ def transpose(
         offset = builder.select(is_present, builder.mul(row, stride), _WORD(0))
         vectors.append(load_first(builder, source, builder.add(start, offset), count))
     for size in (1, 2, 4):  # swap the off-diagonal blocks of each size
+        # The lanes of a pair of rows that make its new first row. The second's are `size` on.
         low = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
         for first in (row for row in range(LANES) if not row & size):
             pair = vectors[first], vectors[first + size]

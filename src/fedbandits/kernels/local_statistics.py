@@ -64,6 +64,7 @@ class LocalStatistics:
         return {name: value for name, value in vars(self).items() if name != "view"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore what `__getstate__` returned, and drop any cached view of the old arrays."""
         self.__dict__ = dict(state)
 
     def add(self, layer: int, x: Floats, reward: float) -> float:
@@ -95,6 +96,7 @@ class LocalStatistics:
         """Drop every layer's unsent sums `dA` and `db`, without adding them to `A` and `b`."""
         discarded = np.empty((self.dim + 1, self.dim))
         for s in range(len(self.unsent)):
+            # Copy `A` over `A + dA`, in the matrices (`held`) and log-determinants (`numbers`).
             _take_unsent(self.held, self.numbers, s, _SYNCED, _LOCAL, discarded)
             self.unsent[s] = 0
 

@@ -48,6 +48,7 @@ def load_or_compile(
     dispatcher = numba.njit(function, **options)
     with locked_if_possible(folder.with_suffix(".lock")), _without_garbage_collection():
         dispatcher._cache = _Cache(function)
+        # A cache that does not match its saved checksum, the `seal`, may be damaged: empty it.
         if _checksum_of(folder) != _stored_checksum(folder):
             with suppress(OSError):
                 folder.mkdir(exist_ok=True)
@@ -75,7 +76,7 @@ def _without_garbage_collection() -> Iterator[None]:
 
 def _checksum_of(folder: Path) -> str:
     """A checksum of the files that numba's cache has in this folder."""
-    return sha256_of(sorted(folder.glob("*.nb[ic]")))
+    return sha256_of(sorted(folder.glob("*.nb[ic]")))  # its index and its code
 
 
 def _stored_checksum(folder: Path) -> str | None:

@@ -39,6 +39,7 @@ def nonzero_span(numbers: Floats, rows: int, d: int) -> tuple[int, int]:
             bits |= above(chunk, splat(0.0)) | above(splat(0.0), chunk)
         if bits:
             first = min(first, column + trailing_zeros(bits))
+            # One past the highest set bit of the 64-bit mask.
             stop = column + 64 - leading_zeros(bits)
     return first, stop
 
@@ -102,6 +103,7 @@ def add_to_inverse(old: Floats, new: Floats, x: Floats, reward: float, u: Floats
     for column in range(0, d, LANES):
         store(u, column, load(u, column) * splat(scale))
         estimate = fma(load(old, d * stride + column), load_first(x, column, d - column), estimate)
+    # The old estimate's error on this pull, `x . theta - reward`, scaled as `u` is.
     excess = splat((total(estimate) - reward) * scale)
     first, stop = _span_to_update(old, new, u, d)
     for column in range(first & -LANES, stop, LANES):  # from `first`, rounded down to a vector

@@ -83,6 +83,7 @@ class Ridge:
     @dim.setter
     def dim(self, dim: int) -> None:
         """Refuse a new value. A subclass may store the same one again."""
+        # `_held` has the statistics, and is missing until `Ridge.__init__` has run.
         if hasattr(self, "_held") and dim != self._fixed_dim:
             raise InputError(f"Ridge: dim is {self._fixed_dim} and cannot change; make a new Ridge")
 
@@ -134,6 +135,7 @@ class Ridge:
             raise InputError(f"Ridge.add: the reward and the weight are numbers, and {_NOT_FINITE}")
         if weight >= 0 and self._tried_rank_one_update(x, reward, weight):
             return
+        # The weight is negative, or the quick update declined: check `x`, and invert afresh.
         if not np.abs(x).max() <= _LARGEST:
             raise InputError(f"Ridge.add: x {_NOT_FINITE}")
         self._add_sums_and_invert("add", weight * np.outer(x, x), weight * reward * x)
@@ -228,6 +230,7 @@ class Ridge:
         self._logdet += rise
         self._updates += 1
         if self._updates >= REFRESH_EVERY:
+            # The tiny floor on pivots only keeps their logarithms finite.
             self._logdet = _invert(self._held, self._scratch, 1e-300)
             _fill_limits(self._held, self._diagonal_limits)
             self._updates = 0

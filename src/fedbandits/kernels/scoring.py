@@ -32,7 +32,7 @@ def lay_out(contexts: Floats, columns: Floats, span: Ints) -> None:
     stride = columns.shape[1]
     span[0], span[1] = nonzero_span(contexts, arms, d)
     for arm in range(0, arms, LANES):
-        for row in range(span[0] & -LANES, span[1], LANES):
+        for row in range(span[0] & -LANES, span[1], LANES):  # start rounded down to a vector
             block = transposed(contexts, arm * d + row, d, arms - arm, d - row)
             for offset in range(LANES):
                 store(columns, (row + offset) * stride + arm, block[offset])
@@ -85,9 +85,10 @@ def _score_lanes(
     d = inverse.shape[0] - 1
     stride = inverse.shape[1]
     step = columns.shape[1]
+    # As a last argument below, `zero` only tells an operation how many lanes to use.
     half_square = estimate = zero
     stop = span[1]
-    for start in range(span[0] & -4, stop, 4):
+    for start in range(span[0] & -4, stop, 4):  # `& -4` rounds down to a multiple of 4
         y0 = y1 = y2 = y3 = zero
         for j in range(start + 4, stop):
             x = load(columns, j * step + first, zero)

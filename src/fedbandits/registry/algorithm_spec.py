@@ -119,6 +119,7 @@ class AlgorithmSpec:
     def is_ideal(self, values: Values) -> bool:
         """Whether it has a built-in trigger and a perfect network, as the bounds assume."""
         has_channel = self.channel and self.has_network
+        # `trigger` and `channel` are a user's, and `NETWORK` has the keys `loss` and `delay`.
         return not (self.trigger or has_channel or any(values.get(key.name) for key in NETWORK))
 
     def plays_by_messages(self, values: Values) -> bool:
@@ -144,7 +145,7 @@ class AlgorithmSpec:
     @property
     def _matching_algorithms(self) -> list[type[NamedAlgorithm]]:
         """The built-in algorithms with the same rule and protocol, whose defaults it takes."""
-        pair = self.rule and self.rule.cls, self.protocol
+        pair = self.rule and self.rule.cls, self.protocol  # (the rule's class or None, protocol)
         return [named for named in catalog.PAIRS.values() if (named.rule, named.protocol) == pair]
 
     @property
@@ -186,7 +187,10 @@ class AlgorithmSpec:
 
     @property
     def usual_parts(self) -> dict[str, str]:
-        """The names of the rule and of the protocol, by key, unless the user replaced them."""
+        """The algorithm's default values of the keys `rule` and `protocol`, where they still apply.
+
+        One that the user replaced is left out.
+        """
         refs = {"rule": self.rule, "protocol": self.protocol}
         return {key: ref.name for key, ref in refs.items() if ref and key not in self.replaced}
 
@@ -218,7 +222,8 @@ class AlgorithmSpec:
         """Check the `given` values for a problem of this size, and fill in the defaults."""
         if self.needs_rounds and not size.gives_rounds:
             self._require_whole_rounds(size)
-        # Only a generated problem has a known noise, and its rounds may leave clients out.
+        # Here the problem marks its own rounds. If it is generated (its noise is known), they may
+        # leave clients out, which only a rule under a protocol can follow.
         elif self.needs_rounds and self.rule is None and size.noise is not None:
             raise InputError(f"participation: {self.name} asks for whole rounds, not partial ones")
         parameters = self._only_parameters(parameter_values(self.parts, given))
@@ -243,6 +248,7 @@ class AlgorithmSpec:
         size = rule.size
         clients = 1 if self.protocol.is_one_learner else size.clients
         # A party has up to four padded matrices in each layer, and eight unsent pulls.
+        # Padding adds at most 7 columns. A number takes 8 bytes, and the server is one party more.
         numbers_per_layer = (size.dim + 1) * (4 * (size.dim + 7) + 8)
         return 8 * numbers_per_layer * (clients + 1) * rule.layers
 
@@ -270,7 +276,8 @@ def algorithm_spec(
 ) -> AlgorithmSpec:
     """Find an algorithm, and swap in the rule, protocol, trigger or channel that `given` names.
 
-    A component that the algorithm cannot take is ignored.
+    A component that the algorithm cannot take is ignored, except a channel that sets
+    `is_condition`, such as an attack.
     """
     spec = _with_replacements(find("algorithm", algorithm), given, find)
     if given.get("channel") is None or spec.channel or "channel" in spec.parameters:
@@ -319,4 +326,5 @@ def _federated(named: ComponentRef, given: Values, find: _Finder) -> AlgorithmSp
     check_classes(named.cls)
     has_channel = given.get("channel") is not None and "channel" not in named.parameters
     replaced = {"channel": find("channel", given["channel"])} if has_channel else {}
+    # It has no rule. The class's `protocol` is None, or a name that asks for rounds.
     return AlgorithmSpec(named, None, catalog.PROTOCOLS.get(str(named.cls.protocol)), replaced)

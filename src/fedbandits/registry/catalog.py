@@ -33,6 +33,7 @@ def _in_folder(folder: str, *bases: type) -> dict[str, type[Any]]:
             found[name] = plugins.only_class(
                 str(module.__file__), plugins.defined_in(module), bases
             )
+    # A class's `place` is its position in lists and legends.
     return dict(sorted(found.items(), key=lambda item: getattr(item[1], "place", Component.place)))
 
 
@@ -114,6 +115,7 @@ def find(kind: str, reference: Reference) -> ComponentRef:
     """
     built_in = BUILT_IN.get(kind, {})
     reserved = released.NAMES.get(kind, set())
+    # Only a built-in will do if users cannot write this kind, or if the name is reserved.
     if kind not in INTERFACES or reference in reserved:
         if reference not in built_in:
             raise InputError(unknown(kind, reference, built_in))

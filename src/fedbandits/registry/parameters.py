@@ -55,6 +55,7 @@ def parameter_values(components: Sequence[ComponentRef], given: Values) -> dict[
     for component in components:
         for name, default in component.parameters.items():
             qualified = _qualified(component, name)
+            # The classes that take this parameter and were given no value as `Class.name`.
             sharing = [owner for owner in owners[name] if _qualified(owner, name) not in given]
             if qualified in given:
                 values[qualified] = given[qualified]

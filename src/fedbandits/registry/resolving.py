@@ -78,6 +78,7 @@ def refuse_other_keys(name: str, given: Mapping[str, Any], valid: Iterable[str])
     """Raise `InputError` if `given` has a key that is not `valid` for the component `name`."""
     valid = set(valid)
     for key in given.keys() - valid:
+        # A built-in key's `scope` is a sentence on where it does apply.
         if key in KEYS and KEYS[key].scope:
             raise InputError(f"{key}: {name} cannot take it; {KEYS[key].scope}")
         raise InputError(f"{name}: {unknown('parameter', key, valid)}")

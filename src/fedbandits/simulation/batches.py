@@ -33,6 +33,7 @@ def cover(seeds: range, size: int, stored: list[range]) -> list[range]:
     `stored` has the seeds of each batch already on disk. Such a batch is used whole, even if it has
     other seeds too. The gaps between them are filled with new batches of at most `size` seeds.
     """
+    # A stack of the stored batches. On top is the earliest, and of those the longest.
     waiting = sorted(stored, key=lambda batch: (batch.start, -batch.stop), reverse=True)
     batches = []
     start = seeds.start

@@ -89,6 +89,7 @@ class Bounds:
         for n, limit in zip(layers, limits, strict=True):
             # `rho` is the most regret of one pull. Means lie in [-1, 1], so it is at most 2.
             rho = 2.0 if limit.per_width else min(2.0, limit.fixed)
+            # Where regret has no bound in terms of `sqrt(x . A^-1 x)`, each pull may cost `rho`.
             if limit.per_norm is None:
                 bound += rho * n
                 continue

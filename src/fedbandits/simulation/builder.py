@@ -181,6 +181,7 @@ class RunBuilder:
         Keys added since the first format of messages are left out while they have their legacy
         values, so that stored messages stay valid.
         """
+        # Keys at their legacy values, except those that format 1 had and plugins' parameters.
         left_out = (
             self.values.legacy.keys()
             - released.LEGACY_KEYS_OF_MESSAGES

@@ -76,6 +76,7 @@ class CompiledChooser(Chooser):
 
     def choose(self, view: workspace.StatisticsView, contexts: Floats) -> tuple[int, int]:
         """Run the rule's kernel on the statistics in `view`, and return the arm and its layer."""
+        # Compiled once for each kernel and type of constants, and then taken from a cache.
         choose_one = _compiled_choice(self.rule.choose, id(type(self.constants)))
         arm, layer = choose_one(self.constants, self.work, view.inverses, view.places, contexts)
         return arm, layer
@@ -96,6 +97,7 @@ class CompiledChooser(Chooser):
 
     def check_noise_level(self, noise_level: float | None) -> None:
         """Refuse a missing noise level if the rule weighs its pulls by their noise variance."""
+        # `least_level`, the floor on noise levels, is above 0 only under variance weights.
         if noise_level is None and self.scales.least_level:
             raise InputError("noise_level: variance weights need one at every pull")
 

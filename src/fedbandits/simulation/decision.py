@@ -36,6 +36,7 @@ def layers_of_decision(client: Learner, decision: DecisionId = None) -> pd.DataF
     0      0    0       0.0   1.00  0.282843     True
     1      0    1       0.0   0.25  0.282843    False
     """
+    # `_open` has the client's decisions that still await their rewards, by id.
     if not (isinstance(client, Learner) and client._open):
         raise InputError("this needs a client of FedSupLinUCB that has just chosen an arm")
     if decision is None and len(client._open) == 1:

@@ -127,7 +127,7 @@ class UsersCompiledEngine(LoopEngine):
         With `tie_rng`, each pull gets a random number that picks among arms with identical
         contexts.
         """
-        call = self.learner.constants
+        call = self.learner.constants  # the addresses and arrays for calling the user's rule
         if self.tie_rng is not None:
             call = call._replace(tie_draws=self.tie_rng.random(len(block.clients)))
         try:
@@ -136,6 +136,7 @@ class UsersCompiledEngine(LoopEngine):
         except FedbanditsError:  # the loop itself could not be compiled
             raise
         except Exception as error:
+            # `call.last[PULL]` is the row of this block at which the rule failed.
             pull = self.pulls + _pulls_among(block, actions.arm[: call.last[calling.PULL]])
             failure = self.chooser.failure(error)
             raise PluginError(f"at pull {pull}: {failure}") from failure.__cause__

@@ -99,6 +99,7 @@ def federate(
     []
     """
     sizes = checked({"horizon": horizon, "clients": clients, "dim": dim, "arms": arms})
+    # The true noise is unknown, but the caller can give noise levels and say when rounds end.
     size = Size(**sizes, noise=None, tells_noise=True, gives_rounds=True)
     spec, given = checked_spec(algorithm, options)
     if not spec.has_parties:

@@ -32,6 +32,7 @@ def open_batches(paths: list[Path]) -> list[StoredRuns]:
         try:
             batches.append(open_in_place(path))
         except InputError as error:
+            # A file from a newer release, or one that is missing or unreadable, is left alone.
             if isinstance(error, NewerFormatError) or not os.access(path, os.R_OK):
                 raise
             faults.append(str(error))

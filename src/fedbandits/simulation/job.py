@@ -50,7 +50,7 @@ def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]
     """Simulate the cell for these seeds, and store the runs. Returns any notes on the data."""
     started = time.process_time()
     problems = _problems(cell)
-    if "measuring" in cell:
+    if "measuring" in cell:  # a tuning trial under a budget of communication
         cell = _fitted_to_budget(cell, cell["measuring"], seeds)
     metrics = {name: find_function(reference) for name, reference in cell["metrics"].items()}
     runs = {}
@@ -62,6 +62,7 @@ def simulate_batch(cell: CellArguments, seeds: range, output: Path) -> list[str]
                 problem, cell["algorithm"], record_pulls=bool(metrics), **cell["options"]
             )
             measured[seed] = _measured(run, metrics, problem.feed.log_rows is not None)
+        # Only the metrics needed each pull and the channel, so their memory is freed.
         runs[seed] = replace(run, recorded=None, channel=None)
 
     seconds = time.process_time() - started
@@ -169,12 +170,13 @@ def _problems(cell: CellArguments) -> _Problems:
 
 
 def _generated(cell: CellArguments) -> _Problems:
-    """A maker of the cell's problem for any seed, from the environment that `played` names."""
+    """A maker of the cell's problem for any seed, from its environment, `cell["played"]`."""
     environment = catalog.find("environment", cell["played"])
     return _Problems(
         for_seed=partial(Problem.generate, cell["played"], **cell["problem"]),
         name={"environment": environment.name},
         parameters=list(environment.parameters),
+        # The keys left at their legacy values, at which they change nothing.
         legacy=scenario(environment, cell["problem"]).values.legacy,
     )
 

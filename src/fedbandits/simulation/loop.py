@@ -95,6 +95,7 @@ def loop_for(
                 level = noise_levels[t] if len(noise_levels) else 0.0
                 # A pull of weight `root^2` is learnt as its context and reward times `root`.
                 x, root = weigh(scales, view, layer, contexts[arm], level)
+                # A negative layer means none. Such a pull has weight 0, so no sum changes.
                 learn(state, stats, client, max(layer, 0), x, root * reward)
                 turn[0] += 1
                 is_last = ends_round[t] > 0 if len(ends_round) else turn[0] == clients

@@ -28,6 +28,7 @@ class Presentation:
         self.unit = problem.size.reward_unit
         self.rng = builder.rng("ties")
         has_ties = problem.feed.ties_by_seed and not builder.rule.is_blind
+        # The first part is the rule, and it `is_declared` if it is a built-in `Rule`.
         self.shuffles = has_ties and builder.spec.parts[0].is_declared
         if has_ties and not self.shuffles:
             engine.tie_rng = self.rng

@@ -146,6 +146,7 @@ class Simulation:
             recorded=score.recorded(),
             largest_weight=engine.largest_weight,
             theta=None if theta is None else theta * self.problem.size.reward_unit,
+            # `folds` is for logs alone. `fold_sums` has the same sums, on any data.
             folds=Folds(**score.fold_sums) if score.is_log else None,
             channel=engine.channel,
             fold_sums=score.fold_sums or None,

@@ -49,7 +49,7 @@ class SteppingEngine(Engine):
         offsets = block.offsets.tolist()
         levels = side_info.noise_levels.tolist() or [None] * len(block.clients)
         ends_round = side_info.ends_round.tolist()
-        is_audited = len(self.auditor.fixed) > 0
+        is_audited = len(self.auditor.fixed) > 0  # an auditor with no limits checks nothing
         played: list[int] = []  # each pull's fields of `Actions`, one pull after another
         try:
             for t, client in enumerate(block.clients.tolist()):

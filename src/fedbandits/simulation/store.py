@@ -144,6 +144,7 @@ def load_runs(path: str | Path) -> StoredRuns:
     """
     with _opened(path) as (header, parquet):
         table = parquet.read(use_threads=False)
+        # Format 1 stored no bits, so there they are worked out from the scalars.
         stored = [name for name in CURVES if name != "bits" or header.format > 1]
         curves = {
             name: table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1)

@@ -101,6 +101,7 @@ def _why_call_is_refused(call: Any, type_of: _TypeMap) -> str | None:
     function = getattr(type_of[call.func.name], "typing_key", None)
     if isinstance(function, np.ufunc) and len(call.args) + len(call.kws) > function.nin:
         return f"numba does not check the shape of {function.__name__}'s out; assign the result"
+    # Any function that numba compiled without our checks is refused, even as an argument.
     for variable in call.list_vars():
         kind = type_of[variable.name]
         callee = kind.dispatcher if isinstance(kind, types.Dispatcher) else None

@@ -61,6 +61,7 @@ class CompiledRule:
         functions = sources.with_helpers(type(rule).choose)
         names = set().union(*(sources.names_in(function.__code__) for function in functions))
         # `getattr_static` runs no property, whose value could change between pulls.
+        # A name that is no attribute gives `...`, which is not readable and so is dropped.
         found = {name: getattr_static(rule, name, ...) for name in sorted(names | {"setting"})}
         self.attributes = {name: value for name, value in found.items() if _is_readable(value)}
         values = tuple(map(_for_numba, self.attributes.values()))
@@ -83,6 +84,7 @@ def _is_readable(value: object) -> bool:
     if type(value) is tuple:
         return all(_is_readable(item) and not isinstance(item, Setting) for item in value)
     if type(value) is np.ndarray or isinstance(value, np.generic):
+        # Booleans, integers, floats or complex numbers, in this machine's byte order.
         return value.dtype.kind in "biufc" and value.dtype.isnative and value.dtype != np.float16
     if type(value) is int:
         return -(2**63) <= value < 2**63
@@ -90,7 +92,7 @@ def _is_readable(value: object) -> bool:
 
 
 def _for_numba(value: object) -> object:
-    """The value itself, or for a `Setting` the same fields as a NamedTuple."""
+    """A rule's attribute as numba can read it: a `Setting` becomes a NamedTuple."""
     if not isinstance(value, Setting):
         return value
     return CompiledSetting(*(getattr(value, name) for name in CompiledSetting._fields))
@@ -106,7 +108,7 @@ structref.define_boxing(_BoxType, structref.StructRefProxy)
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _unboxed(typing_context: Any, address: Any, tuple_type: Any) -> Any:
-    """In compiled code, the tuple of this type that is in the box at `address`."""
+    """In compiled code, load the tuple of a rule's attributes that is kept at `address`."""
     kind = tuple_type.instance_type
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:

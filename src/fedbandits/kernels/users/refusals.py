@@ -55,10 +55,12 @@ def _line_of(error: Exception, file: str) -> int | None:
 
 def _reason_for(error: Exception) -> str:
     """The gist of one of numba's long errors, on one line."""
+    # Drop the terminal's colour codes and numba's heading.
     text = re.sub(r"\x1b\[\d+m|Failed in nopython mode pipeline.*\n", "", str(error))
     for pattern, reason in _PLAIN_REASONS.items():
         if found := re.search(pattern, text):
             return found.expand(reason)
+    # numba writes `>>>` before a call for which it has no implementation.
     if call := re.search(r">>> (.*)", text):
         return f"numba has no {call[1]:.200}"
     first_line = text.strip().partition("\n")[0]
