@@ -298,7 +298,7 @@ def test_claims_lead_with_their_controls_and_failures_with_their_causes(here):
     table = pd.DataFrame([claim | common | {"verdict": "fails"} for claim in claims])
     table.to_csv(tables.folder / "claims.csv", index=False)
     top, _, rest = report_of(tables.folder, here / "copy").partition("## Results")
-    assert "- **fails** [A root.](#rate) Layers." in top
+    assert "- **fails** [A root.](#rate) Why: Layers." in top
     assert "Measured: the exponent is 0.77." in top
     assert "Chance learns" not in top
     assert "[Its control](#c) **fails, as it should**" in rest
