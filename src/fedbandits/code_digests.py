@@ -166,6 +166,7 @@ def _summary_of(file: Path) -> _Summary:
     """A source file's digest and imports, from the user's cache if it was parsed before."""
     source = file.read_bytes()
     package = ".".join([ROOT, *file.parent.relative_to(PACKAGE).parts])
+    # This module's own source is in the key, so that editing it voids the cached summaries.
     key = hashlib.sha256(b"\0".join([_THIS_SOURCE, package.encode(), source])).hexdigest()
     cache_file = users_cache() / "sources" / f"{key[:32]}.json"
     with suppress(OSError, ValueError, TypeError):  # absent or damaged

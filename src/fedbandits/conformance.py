@@ -144,12 +144,14 @@ def _shares_only_messages(subject: Subject) -> None:
     """
     clients, dim, arms = _SHAPES[0]
     contexts, rewards, who = subject.arrays(clients, dim, arms)
+    # Both runs use a perfect network, so its keys and the channel's are left out.
     network_keys = _NETWORK_KEYS - subject.spec.algorithm.parameters.keys()
     if subject.spec.channel:
         network_keys |= subject.spec.channel.parameters.keys()
     options = {key: value for key, value in subject.options.items() if key not in network_keys}
     sizes = {"horizon": len(who), "clients": clients, "dim": dim, "arms": arms}
     arguments = {"noise_scale": 0.1, "fixed_contexts": contexts[0], **sizes, **options}
+    # Each is (server, clients). Client `i` comes from the `i`-th, and the server from the last.
     federations = [federate(subject.algorithm, **arguments) for _ in range(clients + 1)]
     parties = [federations[index][1][index] for index in range(clients)]
     network = Network(federations[-1][0], parties, None, np.random.default_rng(0))
@@ -173,6 +175,7 @@ def _draws(case: _EnvironmentCase, seed: int, clients: int, dim: int, arms: int)
     """
     arms = getattr(catalog.ENVIRONMENTS.get(str(case.reference)), "arms", None) or arms
     sizes = clients * _ROUNDS, clients, dim, arms
+    # The clients arrive at random, and the noise level is 0.1.
     problem = Problem.generate(case.reference, "random", *sizes, 0.1, seed, **case.parameters)
     rng = np.random.default_rng(seed)
     draws = []
@@ -216,6 +219,7 @@ def _outcomes(
         except _NonconformanceError as error:
             yield name, str(error)
         except PluginError as error:
+            # The simulator itself stops at a falling count, whichever check is running.
             if isinstance(error.__cause__, FallingCountError):
                 yield _COUNTS_RISE, str(error)
             else:

@@ -22,6 +22,7 @@ def atomic_path(target: str | Path) -> Iterator[Path]:
     partial = target.with_name(_partial_name(f".{target.name}.{uuid.uuid4().hex[:8]}"))
     try:
         yield partial
+        # `observing_writes` registers these, to hear of each file before it is put in place.
         for observer in _observers:
             observer(target, partial)
         os.replace(partial, target)

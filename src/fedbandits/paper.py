@@ -129,6 +129,7 @@ class AsyncFedSupLinUCB(FedSupLinUCB):
 
     def update(self, client: int, context: Array, reward: float) -> None:
         log_det_ratio = self.add_pull(client, self.s, context, reward)
+        # Sync if det(A + dA) / det(A) > 1 + C. TIE keeps rounding from deciding.
         if log_det_ratio > log1p(self.C) + TIE:  # line 7
             self.sync(list(range(self.S + 1)), [client])  # line 8
 

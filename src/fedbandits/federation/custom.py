@@ -210,6 +210,7 @@ class _CustomParty(Party):
 
     def _check(self, message: Message) -> None:
         """Refuse a message that has no handler here, or whose symmetry or size is spoilt."""
+        # `on_start` and the other hooks look like handlers, but no message may call them.
         if message.kind in _HOOKS or not hasattr(self, f"on_{message.kind}"):
             raise MessageError(f"{name_of(self.index)} takes no {message.kind}")
         require_symmetry(message)

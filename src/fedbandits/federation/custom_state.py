@@ -36,6 +36,7 @@ def users_state(owner: Any, setting: Setting, skip: tuple[str, ...] = ()) -> dic
         if id(value) in first_names:
             aliases[name] = first_names[id(value)]
         elif fault := _why_unsavable(value, values):
+            # Leaving it out is allowed if `own_state()` may cover it, or if it is in a slot.
             if not converts and not _is_slot(owner, name):
                 raise _refusal(f"{type(owner).__name__}.{name} is {fault}")
             left_out[name] = digest_of_contents(value)
@@ -97,6 +98,7 @@ def _load(owner: Any, setting: Setting, state: dict[str, Any], skip: tuple[str, 
     if "converted" not in state:  # the state is complete, so any other attribute is out of date
         for name in vars(owner).keys() - {*skip}:
             delattr(owner, name)
+    # What an alias may refer to: a saved attribute, the setting, or its random stream.
     targets = state["values"] | {".setting": setting, ".rng": setting.rng}
     aliased = {name: targets[first_name] for name, first_name in state["aliases"].items()}
     _set_attributes(owner, state["values"] | aliased)
@@ -182,6 +184,7 @@ def _why_unsavable(value: Any, saved: dict[str, Any]) -> str | None:
 
 def _loses_type(value: object) -> bool:
     """Whether a value is saved as its base class, as an `IntEnum` or an `np.memmap` is."""
+    # The types that come back exactly as they were saved, as NumPy's scalars also do.
     kept = type(None), bool, int, float, complex, str, np.ndarray, np.matrix, regression.Ridge
     return type(value) not in kept and not isinstance(value, np.generic)
 

@@ -80,6 +80,7 @@ class Learner(Party):
         arm, layer = self._select(contexts)
         screening = self._screening_of_last_selection(layer)
         self._open[name] = Decision(arm, contexts[arm].copy(), layer, screening)
+        # A screening (the arms kept in each layer) is large, so only the newest decisions keep one.
         if len(self._open) > KEPT_SCREENINGS:
             aged = next(islice(reversed(self._open), KEPT_SCREENINGS, None))
             self._open[aged] = self._open[aged]._replace(screening=None)

@@ -110,6 +110,8 @@ class Message:
         self.bits = bits
         self.arrays = arrays or {}
         self.header = header or {}
+        # Written the short way, with no `arrays`, `A` is symmetric and a message without one is a
+        # signal.
         self.symmetric = ("A",) if arrays is None and A is not None else symmetric
         self.is_signal = A is None if arrays is None else is_signal
         self.incarnation = life or incarnation

@@ -83,14 +83,17 @@ class Network:
 
     def choose(self, client: int, contexts: Floats) -> tuple[int, int]:
         """Deliver the messages that are due, and then ask a client for its arm and layer."""
+        # First send what parties wrote in answer to a loss since the last pull.
         if self.held_back:
             held_back = self.held_back
             self.held_back = []
             self._route(held_back)
+        # Then deliver delayed messages. Each is queued as (its pull of arrival, the message).
         while self.on_the_way and self.on_the_way[0][0] <= self.pull + 1:
             message = self.on_the_way.popleft()[1]
             self._route(self.parties[message.to]._dispatch_received(message))
         if self.has_rounds and self.server is not None:
+            # The server may have to tell a client that sat out which round it is.
             owed = self.server._before_pull(client)
             if owed:
                 self._route(owed)
@@ -134,8 +137,10 @@ class Network:
                 answers = self.parties[sent.sender]._handle_outgoing_loss(sent)
                 answers += recipient._handle_incoming_loss(sent)
                 waiting += [answer for answer in answers if answer.is_signal]
+                # These are sent, and may be lost in turn, just before the next pull.
                 self.held_back += [answer for answer in answers if not answer.is_signal]
             elif self.delay and sent.to is not None and not sent.is_signal:
+                # A delayed message is queued with the number of the pull before which it arrives.
                 self.on_the_way.append((self.pull + self.delay + 1, arrived))
                 recipient._expect(arrived)
             else:
@@ -172,11 +177,13 @@ class Network:
         try:
             if not isinstance(arrived, Message):
                 raise MessageError(f"carry() must return a Message or None, not {arrived!r:.40}")
+            # The envelope is what a channel may not change, such as the kind and the two ends.
             if _envelope(arrived) != _envelope(sent):
                 raise MessageError(
                     f"carry() must return the {sent.kind} that it was given, changed or not, and "
                     f"not another {arrived.kind}"
                 )
+            # Only the arrays and the size in bits are taken from the channel's result.
             arrived = sent.changed(**arrived.arrays, bits=arrived.bits)
             for name, value in sent.arrays.items():
                 if np.shape(arrived[name]) != np.shape(value):

@@ -101,7 +101,7 @@ class Party:
         return self._end_round(None)
 
     def undelivered(self, message: Message) -> list[Message]:
-        """Report that a message to or from this party was lost. Tell both of its ends.
+        """Report that a message to or from this party was lost. Call this at both of its ends.
 
         Parameters
         ----------

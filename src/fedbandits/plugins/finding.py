@@ -48,6 +48,7 @@ def find(kind: str, reference: str | Path | type, bases: tuple[type, ...]) -> ty
         return only_class(reference, candidates, bases)
     point = installed(kind).get(reference)
     if point is None and _IMPORTABLE.fullmatch(reference):
+        # `package.module:Class` is loaded as if it were an entry point.
         point = EntryPoint(reference, reference, kind)
     if point is None:
         return None
@@ -74,6 +75,7 @@ def load_module(name: str) -> types.ModuleType:
 
 def _import(name: str) -> types.ModuleType:
     """Import an installed module. A failure names its file and line."""
+    # Find the top-level package's file first, so that a failure can be traced to its line.
     spec = Guard(name)(find_spec, name.partition(".")[0])
     file = spec.origin if spec else None
     return Guard(file or name)(import_module, name)

@@ -81,6 +81,7 @@ def source_of(path: Path) -> bytes:
     """A plugin's source as it was when the study was planned, or else as it is on disk."""
     absolute = os.path.abspath(path)
     content = _frozen[absolute].encode("latin-1") if absolute in _frozen else path.read_bytes()
+    # The source also counts as a file that the run has read.
     _read[absolute] = digest_of_content(absolute, content)
     return content
 
@@ -264,6 +265,7 @@ def _record_digest(path: str) -> None:
 
 def _tracked_path(target: object) -> str | None:
     """The absolute path of `target`, or None if it is no path, or one that is not tracked."""
+    # `caller` is the file of the running plugin. While none runs, nothing is tracked.
     if caller is None or not isinstance(target, str | bytes | os.PathLike):
         return None
     path = os.path.abspath(os.fsdecode(target))
@@ -281,8 +283,10 @@ def _is_tracked(path: str) -> bool:
     package = _installed_package(path)
     if package is None:
         return is_users(path)
+    # Skip fedbandits itself, bytecode, and metadata such as a `.dist-info` folder.
     if path.startswith(str(PACKAGE)) or "__pycache__" in path or "-info" in package:
         return False
+    # The distributions that installed this file, and those that installed the plugin.
     of_file = set(_distributions().get(package, []))
     of_plugin = set(_distributions().get(_installed_package(caller) or "", []))
     if not of_file or of_file & of_plugin:
@@ -315,5 +319,7 @@ class _FailedImports:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
         """Record that there is no `name.py` beside the plugin, since adding one may change it."""
+        # Python asks this finder last, so the import has failed. `caller` is the running plugin's
+        # file, and `path` is None for a top-level module.
         if caller is not None and path is None and os.path.isfile(caller):
             _record_digest(os.path.join(os.path.dirname(os.path.abspath(caller)), f"{name}.py"))

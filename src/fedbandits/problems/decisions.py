@@ -51,6 +51,7 @@ def decision_feed(
     in_turn = take_turns(row_clients, client_count)
     if record.propensities is not None:
         # Thinning first leaves each arm the same chance to be the logged one (Li et al. 2011).
+        # A row is kept with the chance `p_min / propensity`, where `p_min` is the least allowed.
         uniforms = stream(playback.seed, "thinning").random(len(rows))
         is_kept = uniforms * record.propensities[rows] < record.p_min(rows)
         horizon = max(1, round(record.expected_pulls_in(rows)))
@@ -64,6 +65,7 @@ def decision_feed(
     size = Size(
         horizon=horizon,
         clients=client_count,
+        # Each arm has its own block of the row's `width` features.
         dim=record.width * record.arm_count,
         arms=record.arm_count,
         noise=None,
@@ -75,6 +77,7 @@ def decision_feed(
         partial(_batches, record, rows, row_clients),
         description=description,
         takes_turns=in_turn,
+        # A constant function: the proved bounds apply, except to a log.
         keeps_bounds=partial(bool, not is_log),
         ties_by_seed=True,
         log_rows=len(rows) if is_log else None,
@@ -93,6 +96,7 @@ def _rows_in_share(record: Decisions, playback: Playback) -> tuple[Ints, str]:
     count = len(record.arms)
     rows, note = playback.rows_in_share(count)
     is_unordered = record.rewards is None and not record.is_timed
+    # Only a log that seems to be sorted has an `order_warning`.
     is_shuffled_log = bool(record.order_warning) and playback.arrival == _SHUFFLED
     if playback.is_split and (is_unordered or is_shuffled_log):
         # The file may be sorted, so the share is a random sample, the same for every seed.
@@ -110,6 +114,7 @@ def _deal(
         return record.clients[rows], ""
     dealt = f"\nDealt to {counted(client_count, 'client')}"
     if skew is None:
+        # A log's clients take turns over the rows that count in the replay, not over all rows.
         when = "" if record.rewards is None else ", as they count"
         return np.arange(len(rows)) % client_count, f"{dealt} in turn{when}."
     clients = _deal_by_label(record.arms[rows], client_count, skew, stream(seed, "dealing"))
@@ -156,10 +161,13 @@ def _batches(record: Decisions, rows: Ints, clients: Ints, size: int) -> Iterato
         contexts[:, every_arm, every_arm] = record.vectors(chosen)[:, None]
         is_rows_arm = every_arm == record.arms[chosen, None]
         if record.arm_rewards is not None:
+            # The table gives every arm's reward.
             means = rewards = record.arm_rewards[chosen].reshape(-1)
         elif record.rewards is None:
+            # Labelled rows: the right class pays 1.
             means = rewards = is_rows_arm.astype(np.float64).reshape(-1)
         else:
+            # A log: only the logged arm's reward is known, and no mean is.
             rewards = np.where(is_rows_arm, record.rewards[chosen, None], np.nan).reshape(-1)
             means = np.full_like(rewards, np.nan)
         offsets = np.arange(0, len(rewards) + 1, arms)

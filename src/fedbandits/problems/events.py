@@ -30,6 +30,7 @@ def event_feed(events: Events, playback: Playback) -> Feed:
         dim=dim,
         arms=int(np.diff(events.offsets).max()),
         noise=None,
+        # Each array of `side_info` is empty if there is nothing to tell.
         tells_noise=len(side_info.noise_levels) > 0,
         gives_rounds=len(side_info.ends_round) > 0,
         reward_unit=float(events.reward_unit),
@@ -41,6 +42,7 @@ def event_feed(events: Events, playback: Playback) -> Feed:
         description=events.description + notes,
         takes_turns=in_turn and has_whole_rounds,
         keeps_bounds=partial(bool, has_whole_rounds),
+        # If set, the seed breaks ties between arms, so that the order of the rows does not.
         ties_by_seed=bool(events.ties_by_seed),
         row_folds=folds_of_rows(len(events.clients))[order],
         client_names=events.client_names,

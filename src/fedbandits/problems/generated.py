@@ -38,6 +38,7 @@ def generated_feed(
     """
     component = catalog.find("environment", environment)
     given = {name: value for name, value in parameters.items() if value is not None}
+    # The parameters of a user's class, which skip the checks of built-in keys.
     custom_names = owners_by_name([component])
     built_in_names = [key.name for key in keys_of(component)]
     refuse_other_keys(component.name, given, [*MAIN_SETTING, *built_in_names, *custom_names])
@@ -48,6 +49,7 @@ def generated_feed(
     if general.get("arms", size.arms) != size.arms:
         warnings.warn(f"{component.name} always offers {size.arms} arms", stacklevel=3)
     seed = general.get("seed", 0)
+    # The values that would go into a cell's id describe the problem.
     settings = ", ".join(f"{name}={value}" for name, value in scenario.values.identifying.items())
     return Feed(
         size,
@@ -92,6 +94,7 @@ def generated_batches(scenario: Scenario, seed: int, size: int) -> Iterator[Batc
         means = environment.pull_means(pulls, clients, offered, means)
         for condition in conditions:
             means = condition.pull_means(pulls, clients, offered, means)
+        # Rewards are drawn around `paid`, which corruption changes. Regret uses `means`.
         paid = means
         levels = environment.pull_noise(pulls, clients, np.full(len(pulls), noise, np.float64))
         for condition in conditions:
@@ -135,6 +138,8 @@ def keeps_bounds(scenario: Scenario, seed: int) -> bool:
 
     They need whole rounds, one linear model, and contexts that do not react to the pulls.
     """
+    # Rounds that the problem marks itself may be partial. An environment with `observe` reacts to
+    # pulls, and one with `pull_means` need not be linear.
     if scenario.size.gives_rounds or any(map(scenario.defines, ("observe", "pull_means"))):
         return False
     environment = _environment(scenario, seed)

@@ -62,6 +62,7 @@ class Playback:
         order = arrival.order(clients, stream(self.seed, "arrivals"))
         note = ""
         if self.regroup:
+            # Make whole rounds of one row a client, until the client with the fewest runs out.
             rows_by_client = np.bincount(clients, minlength=client_count)
             rounds = rows_by_client.min()
             if rounds == 0:

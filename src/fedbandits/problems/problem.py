@@ -114,6 +114,7 @@ class Problem:
         >>> fb.Problem.generate(horizon=100, clients=4).size
         Size(horizon=100, clients=4, ...)
         """
+        # On data the feed knows no noise level, but the problem may have been given one.
         return self.feed.size._replace(noise=self.noise)
 
     @property

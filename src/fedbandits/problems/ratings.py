@@ -19,6 +19,7 @@ def rating_feed(ratings: Ratings, playback: Playback, arms: int) -> Feed:
     """The pulls of ratings. Each offers `arms` items, of which the liked one pays 1."""
     order, notes = playback.events_to_play(ratings.clients)
     items, dim = ratings.items.shape
+    # The gaps between `offsets` are how many items each client has rated.
     fewest_unrated = items - int(np.diff(ratings.offsets).max())
     if arms - 1 > fewest_unrated:
         raise InputError(
@@ -31,6 +32,7 @@ def rating_feed(ratings: Ratings, playback: Playback, arms: int) -> Feed:
         partial(_batches, ratings, order, arms, playback.seed),
         description=ratings.description + notes,
         takes_turns=take_turns(ratings.clients[order], clients),
+        # A constant function: the proved bounds are always applied.
         keeps_bounds=partial(bool, True),
         row_folds=folds_of_rows(len(ratings.clients))[order],
         client_names=ratings.client_names,

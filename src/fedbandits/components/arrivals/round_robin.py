@@ -25,6 +25,7 @@ class RoundRobin(Arrival):
     @property
     def takes_turns(self) -> bool:
         """Whether every client pulls in every round, as when `participation` is 1."""
+        # The arrival marks the ends of rounds only if clients may sit some out.
         return not self.gives_rounds
 
     @property
@@ -46,6 +47,7 @@ class RoundRobin(Arrival):
         """
         M = self.values["clients"]
         chance = self.values["participation"]
+        # Place `r M + i` is client `i`'s turn in round `r`. This is the first one that is taken.
         first = (rng.geometric(chance) - 1) % M
         for pulls in chunks:
             steps = rng.geometric(chance, len(pulls))

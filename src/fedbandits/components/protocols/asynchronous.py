@@ -77,6 +77,7 @@ class Asynchronous(WithPersonal):
     @classmethod
     def keys_for(cls, rule: type[Rule]) -> tuple[Key, ...]:
         """The protocol's keys under this rule. `sync_layers` needs a rule with layers."""
+        # The tuple is `cls.keys` without `SYNC_LAYERS`.
         return cls.keys if rule.is_layered else (THRESHOLD, PERSONAL, *NETWORK)
 
     def state(self) -> State:
@@ -111,6 +112,7 @@ class Asynchronous(WithPersonal):
             statistics.record(stats, client, layer, x, reward)  # Algorithm 2, line 17
             return
         # Line 8: Sync each layer with this client. The new pull goes straight to the server.
+        # The range of layers to send: all of them, or only this pull's.
         first, stop = (0, stats.unsent.shape[1]) if state.all_layers else (layer, layer + 1)
         statistics.record_at_server(stats, layer, x, reward)
         for s in range(first, stop):
@@ -143,6 +145,7 @@ class Asynchronous(WithPersonal):
 
         `L` is the most times that the layer's determinant can double. See docs/theory.md.
         """
+        # A bound on the sum of `x' A^-1 x`, and how many pulls that sum leaves out.
         squared_norms, exceptions = self.norm_bound(L, exchanges)
         return squared_norms / least_norm**2 + exceptions
 
@@ -154,4 +157,5 @@ class Asynchronous(WithPersonal):
         """
         (n, L, scale, rho) = layer
         squared_norms, exceptions = self.norm_bound(L, exchanges)
+        # Cauchy-Schwarz on the summed `x' A^-1 x`, and `rho` for each pull that it leaves out.
         return scale * sqrt(n * squared_norms) + exceptions * rho

@@ -132,6 +132,7 @@ class Batched(Protocol):
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
         """Whether the statistics are plain sums of pulls, with no noise added for privacy."""
+        # The proved bounds and the confidence intervals assume such sums.
         return values.get("privacy_epsilon") is None
 
     def exchange_bound(self, doublings: Sequence[float]) -> float:

@@ -54,21 +54,25 @@ class PushServer(GramServer):
 
     def on_hello(self, hello: Message) -> None:
         """Add the sender to the clients that get a download, unasked, whenever they fall behind."""
+        # The sender is a client, and so never None; `or 0` is for the type checker.
         self.listeners.add(hello.sender or 0)
 
     def on_upload(self, upload: Message) -> list[Message]:
         """Add the upload, and push to each client with `det(A_ser) / det(A) > 1 + C`."""
+        # Like a `hello`, an upload shows that its sender is there to be pushed to.
         self.on_hello(upload)
         self.aggregate(upload)
         limit = gain_limit(self.protocol.values["threshold"])
         downloads = []
         for s, dA in zip(upload.layers, upload.A, strict=True):
+            # `theirs` has (A, ln det A) as each client has it. The sender's now holds its upload.
             sender_A, _ = self.theirs.get((upload.sender, s), self.initial)
             self.theirs[upload.sender, s] = _with_logdet(sender_A + dA)
             A, logdet = _with_logdet(self.A[s])
             for client in sorted(self.listeners):
                 client_A, client_logdet = self.theirs.get((client, s), self.initial)
                 if logdet - client_logdet > limit:
+                    # Kept to go back to, if this download is lost.
                     self.before[client, s] = client_A, client_logdet
                     self.theirs[client, s] = A, logdet
                     downloads.append(self.download(client, [s]))
@@ -142,8 +146,10 @@ class Push(Protocol):
         if statistics.gain(stats, client, layer) <= state.limit:
             return
         statistics.upload(stats, client, layer)
+        # One message, with one layer.
         statistics.count(stats, 1, 1)
         for other in range(len(state.listens)):
+            # A client's lag is the server's `ln det A` less its own.
             if state.listens[other] and statistics.lag(stats, other, layer) > state.limit:
                 statistics.download(stats, other, layer)
                 statistics.count(stats, 1, 1)

@@ -119,11 +119,13 @@ class SynchronousServer(RoundServer):
 
     def _request_to(self, client: Peer, layers: tuple[int, ...] = ()) -> Message:
         """A request for these layers, which also tells the client the server's clock."""
+        # The clock is the current round, and then the round of each layer's last Sync.
         self.told[client] = self.round
         return self.signal("request", client, layers=layers, clock=(self.round, *self.last_sync))
 
     def _before_pull(self, client: int) -> list[Message]:
         """Tell a client that missed the last round's request which round it is now."""
+        # `told` has the round that each client was last told of. All start in round 1.
         return [] if self.told.get(client, 1) == self.round else [self._request_to(client)]
 
     def on_rejoin(self, rejoin: Message) -> list[Message]:
@@ -155,6 +157,7 @@ class Synchronous(WithPersonal):
             limit=float(self.values["threshold"]),
             rounds_since_sync=[1] * self.layers,
             flagged=[0] * self.layers,
+            # How many clients have pulled in this round, and then room for their numbers.
             members=[0] * (1 + self.size.clients),
             is_member=[0] * self.size.clients,
         )
@@ -198,6 +201,7 @@ class Synchronous(WithPersonal):
                     statistics.upload(stats, members[place], s)
                 for place in range(len(members)):  # Algorithm 1, lines 5 to 8
                     statistics.download(stats, members[place], s)
+                # Two messages for each client, each with one layer.
                 statistics.count(stats, 2 * len(members), 1)
                 state.rounds_since_sync[s] = state.flagged[s] = 0
             state.rounds_since_sync[s] += 1
@@ -222,6 +226,7 @@ class Synchronous(WithPersonal):
         (n, L, scale, rho) = layer
         # Under a ridge below 1 a norm can pass 1, but its pull still costs at most rho.
         stale_scale = max(scale, rho) if self.ridge < 1 else scale
+        # The pulls decided from nearly current statistics, and then those from outdated ones.
         return scale * sqrt(2 * n * L) + stale_scale * self._stale_norms(L)
 
     def pull_bound(self, L: float, least_norm: float, exchanges: float) -> float:
@@ -230,6 +235,7 @@ class Synchronous(WithPersonal):
         `L` is the most times that the layer's determinant can double. See docs/theory.md.
         """
         norm = min(least_norm, 1)  # the sums count a norm above 1 as 1
+        # The pulls decided from nearly current statistics, and then those from outdated ones.
         return 2 * L / norm**2 + self._stale_norms(L) / norm
 
     def _stale_norms(self, L: float) -> float:

@@ -134,6 +134,9 @@ class SLUCB(WeightedRule):
         wide.
         """
         alpha, wbar, _, candidacy = self.constants()
+        # In layer 0, regret is at most twice the pulled arm's width plus twice the best arm's. An
+        # arm that reaches layer `s` is within `4 wbar[s - 1] = 8 wbar[s]` of the best, and is
+        # pulled there only if its width is above `candidacy * wbar[s]`.
         first = Limit(per_width=4, fixed=0, per_norm=4 * alpha[0])
         middle = [
             Limit(per_width=0, fixed=8 * wbar[s], per_norm=8 / candidacy * alpha[s])

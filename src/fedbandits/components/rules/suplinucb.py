@@ -30,12 +30,14 @@ class SupLinUCB(Rule):
 
         Layer 0 is unused, as Chu et al. count from 1.
         """
+        # Chu et al. take `ln T` layers, which is more than the `log2(sqrt(T))` needed.
         return 1 + max(1, ceil(log(self.size.horizon)))
 
     def constants(self) -> Constants:
         """Chu et al.'s multiplier `sqrt(ln(2 T K / delta) / 2)`, and their widths `2^-s`."""
         T, K = self.size.horizon, self.size.arms
         alpha = sqrt(log(2 * T * K / self.values["delta"]) / 2) * self.values["width"]
+        # The last is `accurate`, the width at which exploring stops.
         return Constants(alpha, [2.0**-s for s in range(self.layers)], 1 / sqrt(T))
 
     @staticmethod

@@ -46,6 +46,7 @@ class UCB(WeightedRule):
     def has_custom_beta(self) -> bool:
         """Whether the user set `beta`, the multiplier of the width, to other than its default."""
         beta = self.values["beta"]
+        # If the default is unknown, -1 stands for it, which no `beta` can equal.
         return beta is not None and not isclose(beta, _default_beta(self.size, self.values) or -1)
 
     @property

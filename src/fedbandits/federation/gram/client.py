@@ -168,11 +168,13 @@ class GramClient(GramParty, Learner):
         x, root_weight = self.chooser.weigh(
             self.view, decision.layer, decision.context, noise_level
         )
+        # A rule gives the layer -1 to a pull that it does not record, whose weight is 0.
         s = max(decision.layer, 0)
         gain = self.add_pull(s, x, root_weight * reward)
         is_due = self.is_due(s, gain) if self.trigger is None else self._fires(s, gain, pull)
         messages = self.after_pull(s, is_due and not self.awaited)
         self.pulls += 1
+        # Without rounds, each of the client's pulls counts as one, for a user's trigger.
         if not self.protocol.needs_rounds:
             self.round += 1
         return messages
@@ -181,6 +183,7 @@ class GramClient(GramParty, Learner):
         """Ask the user's trigger whether to communicate after a pull in this layer."""
         assert self.trigger is not None
         state = TriggerState(
+            # A client's index is never None; `or 0` is for the type checker.
             client=self.index or 0,
             pull=self.pulls if pull is None else pull,
             layer=layer,
@@ -218,6 +221,7 @@ class GramClient(GramParty, Learner):
         pulls = tuple([self.statistics.unsent[s] for s in layers])
         numbers: list[int] = []
         for s, count in zip(layers, pulls, strict=True):
+            # With rounds, it is the server that says when a layer was last synced.
             if not self.protocol.needs_rounds:
                 self.last_sync[s] = self.round
             if count:
@@ -247,6 +251,7 @@ class GramClient(GramParty, Learner):
             if download.number > self.newest[s]:
                 self.adopt(s, download.arrays["A"][place], download.arrays["b"][place])
                 self.newest[s] = download.number
+                # How many messages have gone to the server so far, in case one is reported lost.
                 self.sent_before_newest[s] = self._mailbox.sent.get(None, 0)
 
     def adopt(self, layer: int, A: Floats, b: Floats) -> None:
@@ -282,6 +287,7 @@ class GramClient(GramParty, Learner):
         if message.kind in (UPLOAD, REJOIN):
             self._stop_waiting()
         if message.kind == UPLOAD:
+            # Keep the numbers of these pulls, so that the next upload gives them the same ones.
             for s, start, stop in ranges_in(message):
                 ranges.add(self.returned.setdefault(s, []), start, stop)
             self.keep_for_next_upload(message)
@@ -292,6 +298,7 @@ class GramClient(GramParty, Learner):
         for place, s in enumerate(lost.layers):
             # A client that decides from its unsent pulls too (one that is not lazy) moved these
             # into its `A` when it uploaded them, unless a download has since replaced that `A`.
+            # The comparison holds if the upload was sent after the layer's last download came.
             is_in_A = not self.is_lazy and lost.number >= self.sent_before_newest[s]
             if pulls := lost.pulls[place]:
                 self.statistics.take_back(s, pulls, lost.A[place], lost.b[place], is_in_A)
@@ -304,6 +311,7 @@ class GramClient(GramParty, Learner):
 
     def _stop_waiting(self) -> None:
         """Give up on one awaited download, since it or the message that it answers was lost."""
+        # A client whose downloads come unasked never counted a lost one as awaited.
         if self.awaits_answers:
             self.awaited = max(self.awaited - 1, 0)
 

@@ -48,6 +48,7 @@ class WithPersonal(Protocol):
     @classmethod
     def pools_exactly(cls, values: Values) -> bool:
         """Whether clients decide from plain sums of pulls, which personal ones do not."""
+        # The proved bounds and the confidence intervals assume such sums.
         return not values.get("personal")
 
     @classmethod
@@ -87,9 +88,10 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         layers = self.protocol.layers
         d = self.protocol.size.dim
         ridge = self.protocol.ridge
-        # In `posterior`, `A` and `b` are the prior's `L` and `L m`; `dA` and `db` are `G` and `g`.
+        # In `posterior`, `A` is the prior's precision and `b` is that times its mean. `dA` and `db`
+        # sum all of this client's pulls, and are never uploaded.
         self.posterior = local_statistics.LocalStatistics(layers, d, ridge, is_lazy=False)
-        self.others = np.tile(ridge * np.eye(d + 1, d), (layers, 1, 1))  # each `P` above its `q`
+        self.others = np.tile(ridge * np.eye(d + 1, d), (layers, 1, 1))  # at first only the ridge
         self.spreads = [0.0] * layers
         self.needs_spread: set[int] = set()  # the layers whose pulls have doubled
         self.needs_prior: set[int] = set()  # the layers that a download has changed
@@ -122,6 +124,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         if layer not in self.needs_spread | self.needs_prior:
             return super().estimate(layer)
         _, L, m = self._updated_prior(layer)
+        # The posterior's "unsent" sums hold all this client's pulls: `A` above `b`.
         local = self.posterior.unsent_sums(layer)
         return np.linalg.solve(L + local[:-1], L @ m + local[-1])
 
@@ -132,6 +135,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         again.
         """
         self.posterior.add(layer, x, reward)
+        # The posterior never uploads, so this counts all the client's pulls in the layer.
         pulls = self.posterior.unsent[layer]
         if pulls.bit_count() == 1:  # a power of 2
             self.needs_spread.add(layer)
@@ -143,6 +147,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         That share is the server's `A` and `b`, less all the pulls that this client has sent.
         """
         super().adopt(layer, A, b)
+        # All its pulls (the posterior never uploads), less those that are still unsent.
         sent = self.posterior.unsent_sums(layer) - self.statistics.unsent_sums(layer)
         self.others[layer, :-1] = A - sent[:-1]
         self.others[layer, -1] = b - sent[-1]
@@ -173,6 +178,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         spread = self.spreads[layer]
         if layer in self.needs_spread:
             evidence = np.array([self._evidence(layer, *prior(s)) for s in SPREADS])
+            # The smallest spread among those that tie for the best evidence.
             spread = SPREADS[int(np.argmax(evidence >= evidence.max() - _TIE))]
         return spread, *prior(spread)
 
@@ -182,6 +188,7 @@ class PersonalClient(HasRenamedAttributes, GramClient):
         The prior has the precision `L` and the mean `m`. `local` is the client's Gram matrix, with
         its sum of contexts times rewards as a last row.
         """
+        # The posterior never uploads, so its "unsent" sums hold all this client's pulls.
         local = self.posterior.unsent_sums(layer)
         A = L + local[:-1]
         b = L @ m + local[-1]

@@ -78,6 +78,7 @@ def noise_scale(epsilon: float, delta: float) -> float:
         tail = exp(epsilon + log_ndtr(-mu / 2 - epsilon / mu))
         return float(ndtr(mu / 2 - epsilon / mu) - tail - delta)
 
+    # `SENSITIVITY` is the most that replacing one pull can move an upload.
     return SENSITIVITY / float(brentq(excess_delta, 1e-5, 1e4, xtol=1e-18))
 
 
@@ -122,10 +123,12 @@ class PrivateClient(GramClient):
         """
         layers = range(self.protocol.layers)
         self._warn_if_mostly_clipped()
+        # One fresh draw of noise, and those that the lost uploads hold.
         draws = 1 + self.lost_draws
         sums = self.statistics.hand_over(layers)
         noisy = sums + self._noise() + self.lost_sums
         self._forget_lost()
+        # A download will answer this upload.
         self.awaited += 1
         return self.send(
             UPLOAD,
@@ -232,6 +235,7 @@ class PrivateServer(GramServer):
         """Also refuse an upload whose count of draws disagrees with their numbers in its header."""
         super()._check(message)
         if message.kind == UPLOAD:
+            # Every layer holds the same draws, so those of layer 0 are counted.
             draws = sum(stop - start for s, start, stop in ranges_in(message) if s == 0)
             if draws < 1 or message.header.get("draws") != (draws,):
                 raise MessageError("the upload's count of its draws of noise is damaged")
@@ -242,6 +246,7 @@ class PrivateServer(GramServer):
         `draws` counts the noise matrices in the sums, so it loses the replaced upload's too.
         """
         if self._repeated_layers(upload):
+            # The numbers of the replaced upload's draws, which are the same in every layer.
             repeated, _, _ = self.last_upload[upload.sender, 0]
             self.draws -= ranges.count(repeated)
         super()._record_upload(upload)

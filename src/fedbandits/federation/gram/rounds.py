@@ -32,6 +32,7 @@ class RoundServer(GramServer):
         """Add an upload to the sums. Its download waits until every client has answered."""
         self.aggregate(upload)
         self.uploaded.append((upload.sender, upload.layers, upload.number))
+        # Like a `pass`, an upload is this client's answer to the server's request.
         return self.on_pass(upload)
 
     def on_pass(self, answer: Message) -> list[Message]:

@@ -111,6 +111,7 @@ class GramServer(GramParty):
         if message.kind != UPLOAD:
             return
         repeated = self._repeated_layers(message)
+        # Only an `A` that clients will decide from is tested, and not a partial sum.
         if self.is_sent_on(message):
             A = self.A[list(message.layers)] + message.A
             for s in repeated:
