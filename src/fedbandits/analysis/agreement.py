@@ -54,8 +54,10 @@ class Comparison:
         The worst come first, and at most `most` are listed.
         """
         outcomes = [outcome for _, outcome, _ in self.cells]
+        # Every possible outcome is counted, even at 0, but `cannot tell` only if it occurs.
         listed = [each for each in EXIT_STATUS if each != UNKNOWN or each in outcomes]
         counts = ", ".join(f"{outcomes.count(each)} {each}" for each in listed)
+        # Each of the cells is (its id, its outcome, words on what differs).
         unequal = [cell for cell in self.cells if cell[1] != IDENTICAL]
         unequal.sort(key=lambda cell: _WORST_FIRST.index(cell[1]))
         lines = [f"  {cell}: {outcome}: {detail}" for cell, outcome, detail in unequal[:most]]
@@ -94,6 +96,7 @@ def _is_required(summary: pd.DataFrame, name: str) -> Any:
 
     One seed has no interval, a metric may be undefined, and a log has no regret.
     """
+    # Only a log's rows have a reward per pull, so the rows without one need a regret.
     if name == "regret_mean" and "reward_per_pull_mean" in summary:
         return summary["reward_per_pull_mean"].isna()
     return name == "seeds" or (name in _ALWAYS_PRESENT and name.endswith("_mean"))
@@ -133,7 +136,10 @@ def compare(
 
 
 def cells_lost(old: Path, new: Path) -> int:
-    """How many cells of `old` are not in `new`, or have fewer seeds there."""
+    """How many cells of `old` are not in `new`, or have fewer seeds there.
+
+    Both are folders of results. Publishing asks this before it replaces `old`.
+    """
     before, after = _by_parameters(old)[0], _by_parameters(new)[0]
     return sum(
         key not in after or after[key]["seeds"] < row["seeds"] for key, row in before.items()
@@ -252,6 +258,7 @@ def _room_for_chance(left: Row, right: Row, name: str, level: float, tie_share: 
         return float(max(tie_share, _ROUNDING) * size)
     variances = (halves / quantile(seeds)) ** 2  # of each mean, recovered from its interval
     freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+    # `quantile` takes a number of seeds, which is one more than the degrees of freedom.
     welch = quantile(freedom + 1, level) * np.sqrt(variances.sum())
     return float(max(halves.sum(), welch, _ROUNDING * size))
 

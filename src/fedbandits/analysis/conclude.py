@@ -22,7 +22,10 @@ BUILDERS = {
 
 
 def conclude(*, tables: str, claims: Sequence[str] = ()) -> None:
-    """Write the tables into the folder `tables`. `claims` are the user's files of claims."""
+    """Add the tables of conclusions, such as claims.csv and findings.csv, to the folder `tables`.
+
+    They are worked out from the results already there. `claims` are the user's files of claims.
+    """
     source = Tables(tables)
     built = {"claims": claims_table(source, claims)}
     built |= {name: build(source) for name, build in BUILDERS.items()}

@@ -104,7 +104,7 @@ class Judge:
 
         best = ordered[0]
         others = [cell for cell in ordered if cell[by] != best[by]]
-        level = _level_among(len(ordered) - len(others))
+        level = _level_among(len(ordered) - len(others))  # the best method's number of cells
 
         def lead_over(other: Cell) -> Estimate:
             return self.difference(best["cell"], other["cell"], measure.name, level)
@@ -112,19 +112,21 @@ class Judge:
         doubt = why_unranked(ordered) or self._why_no_test(best, measure, len(ordered))
         if doubt is None:
             leads = map(lead_over, others)
-            if not all(lead.low > 0 if sign < 0 else lead.high < 0 for lead in leads):
+            # Each lead's whole interval has to lie on the better side of 0.
+            if not all(lead.low > 0 if measure.more_is_better else lead.high < 0 for lead in leads):
                 doubt = WITHIN_CHANCE
         return Ranking(list(rivals.values()), lead_over(others[0]), doubt)
 
     def _why_no_test(self, best: Cell, measure: Measure, among: int) -> str | None:
         """Why the leading cell cannot be called best, however large its lead; or None if it can.
 
-        `among` is the number of cells that it leads.
+        `among` is the number of cells ranked, itself included.
         """
         if not self.has_folds(best["cell"], measure.name):
             if pd.notna(best["data"]) and measure.name not in COSTS:
                 return "these results have no interval for the chance of the data's rows"
             return "one seed gives no interval" if best["seeds"] < 2 else None
+        # True if the aim is more reward or less regret, and false if the study reversed it.
         wants_reward = measure.more_is_better == (measure.name in REWARDS)
         is_learner = best["algorithm"] not in BLIND  # those ignore the rewards, as random play does
         if wants_reward and is_learner and not self.beats_random_play(best["cell"], among):

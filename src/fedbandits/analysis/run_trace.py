@@ -152,6 +152,7 @@ def chosen_cell(
     cells = restricted(cells, where).drop_duplicates("cell")
     if len(cells) == 1:
         return str(cells["cell"].item())
+    # The columns before `task` describe a cell. The first, its id, always differs and is skipped.
     keys = [*cells.columns[: list(cells).index("task")], "method"]
     differing = [key for key in keys[1:] if cells[key].nunique(dropna=False) > 1]
     listed = cells[["cell", *differing[:4]]].head(_MOST_CELLS_LISTED).to_string(index=False)

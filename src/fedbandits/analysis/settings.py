@@ -81,7 +81,10 @@ def without_constraints(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def has_budget(cells: pd.DataFrame) -> bool:
-    """Whether the study gave a budget of communication. A plugin's `budget` has no unit."""
+    """Whether the study gave any of these cells a budget of communication.
+
+    It looks for the unit, since the column `budget` may instead hold a plugin's parameter.
+    """
     return bool(cells["budget_unit"].notna().any())
 
 

@@ -50,6 +50,7 @@ def budget(cells: pd.DataFrame, measure: Measure | None = None) -> Figure:
     shown = within_budget(unnamed(cells, "budget") if has_budget(cells) else cells)
     if shown.empty:
         return finish(wrapped_grid(1)[0], cells, "No method could meet the budget.")
+    # With its unit blanked the budget splits no settings, so all budgets share a panel.
     settings, note = first_few(comparison_groups(shown.assign(budget_unit=None)))
     figure, panels = wrapped_grid(len(settings))
     palette = Palette(shown, ())

@@ -96,6 +96,7 @@ def _is_level(cells: pd.DataFrame) -> pd.Series:
     Those are learning alone, central learning and random play, unless there is nothing else.
     """
     is_silent = cells.groupby("method")["exchanges_mean"].transform("max") == 0
+    # Central learning and random play are baselines, whatever they count as sent.
     is_level = is_silent | cells["algorithm"].isin([*CENTRAL, *BLIND])
     return is_level & (not is_level.all())
 

@@ -17,6 +17,7 @@ def pieces(text: str) -> list[str]:
 
 def check_mathematics(place: str, text: str) -> None:
     """Raise `InputError`, naming `place`, unless Matplotlib can read the text's formulas."""
+    # The even pieces are the text outside formulas, where any `$` must be escaped.
     if re.search(r"(?<!\\)\$", "".join(pieces(text)[::2])):
         raise InputError(
             rf"{place}: {text!r} has a $ with no partner; write \$ for the sign itself"
@@ -24,6 +25,7 @@ def check_mathematics(place: str, text: str) -> None:
     try:
         MathTextParser("path").parse(text)
     except ValueError as error:
+        # Matplotlib's last line reads `SomeError: cause, found ...`. Keep just the cause.
         cause = str(error).strip().splitlines()[-1].partition(": ")[2].partition(", found")[0]
         raise InputError(f"{place}: cannot read the mathematics in {text}: {cause}") from None
 

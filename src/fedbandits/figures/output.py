@@ -29,7 +29,10 @@ def _rendered(figure: Figure, form: str, **options: Any) -> io.BytesIO:
 
 
 def save(figure: Figure, path: str | Path) -> None:
-    """Write the figure for print, as the path ends. A PDF has its fonts embedded as TrueType."""
+    """Write the figure for print, as PDF, SVG or PNG by the path's suffix.
+
+    A PDF has its fonts embedded as TrueType.
+    """
     if (form := Path(path).suffix.lower().removeprefix(".")) not in _METADATA:
         raise InputError(f"{path}: {unknown('kind of file', form, _METADATA)}")
     write_whole(path, _rendered(figure, form, dpi=300).getvalue())

@@ -56,6 +56,7 @@ class Palette:
         self.names = method_names(cells)
         self.places = dict(zip(cells["method"], method_places(cells), strict=True))
         self.differing = _keys_that_differ(cells, keys)
+        # If only one method is split by arrival, its lines take the arrivals' own colours.
         swept = [method for method, named in self.differing.items() if "arrival" in named]
         self.coloured_by_arrival = swept if len(swept) == 1 else []
         self.owners = _owners(cells)
@@ -127,7 +128,7 @@ class Palette:
         colour, marker = self.symbols[owner]
         dashes = _DASHES[variant % len(_DASHES)]
         fill = _FILLS[variant % len(_FILLS)]
-        if look:
+        if look:  # a named mode, such as `guided`, has its own dashes and fill
             dashes, fill = look
         if arrival:
             dashes = ARRIVALS[arrival].dashes
@@ -137,6 +138,7 @@ class Palette:
             colour = _shade(colour, variant)
         elif variant:
             colour = self._spare_colour()
+        # Where dashes or shades cannot tell the lines apart, all but the first change marker.
         if variant and (look or variants > _MOST_SHADES):
             marker = _MARKERS.replace(marker, "")[(variant - 1) % (len(_MARKERS) - 1)]
         name = self.names[cell["pick"], cell["method"]]
@@ -185,6 +187,7 @@ def _owners(cells: pd.DataFrame) -> dict[str, str]:
     plain = {row["algorithm"] for row in methods if not users_parts(row)}
     algorithms = {row["algorithm"] for row in extended}
     common: set[str] = set()
+    # Classes count as common only if no algorithm that has them also plays without any.
     if len(algorithms) > 1 and not algorithms & plain:
         common = set.intersection(*(set(users_parts(row)) for row in extended))
     owners = {}

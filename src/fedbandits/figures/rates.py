@@ -42,6 +42,7 @@ def swept_size(cells: pd.DataFrame) -> str:
     'dim'
     """
     fixed_rounds = (cells["horizon"] / cells["clients"]).nunique() == 1
+    # The first of these that varies is the answer, then the noise, and failing all the horizon.
     order = ("clients", "dim") if fixed_rounds else ("horizon", "dim", "clients")
     return (varying(cells, (*order, "noise")) or ["horizon"])[0]
 
@@ -139,6 +140,7 @@ def growth(cells: pd.DataFrame, runs: pd.DataFrame) -> Figure:
     figure, panels = grid(len(sweeps), 2, height=3.4)
     palette = Palette(cells, _KEYS)
     for (left, right), (title, sweep) in zip(panels, sweeps, strict=True):
+        # Each triple names a measure, its proved bound, and the trivial bound.
         _draw_growth(left, sweep, along, ("exchanges", "exchange_bound", "horizon"), palette)
         _draw_growth(right, sweep, along, ("regret", "regret_bound", "random_regret_mean"), palette)
         left.set_title(title)

@@ -129,6 +129,7 @@ def _is_same_aim(measure: Measure, tuned_by: str, is_chosen: bool) -> bool:
     """
     if is_chosen and tuned_by == measure.name:
         return True
+    # The dict says whether more is usually better. The study may have reversed that.
     seeks_reward = _REGRET_OR_REWARD.get(measure.name) == measure.more_is_better
     return seeks_reward and tuned_by in _REGRET_OR_REWARD
 

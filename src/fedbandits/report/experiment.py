@@ -105,6 +105,7 @@ class Experiment:
         """The communication to show beside each result, in the unit of any budget."""
         unit = self.cells["budget_unit"].dropna().iloc[0] if has_budget(self.cells) else None
         name = cost_column(self.cells, unit)
+        # The second argument is the label, so that `bits_sent` reads `bits`.
         return Measure(name, name.removesuffix("_sent"))
 
     @cached_property

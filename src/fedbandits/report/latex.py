@@ -62,6 +62,7 @@ def as_latex(text: str, math: bool = False) -> str:
 
 def _plain(text: str) -> str:
     """The text with each character escaped, and no two dashes or quotes joined into one."""
+    # LaTeX joins `--` into one dash and `''` into one quote, unless `{}` stands between them.
     return re.sub(r"([-'])(?=\1)", r"\1{}", "".join(map(_character, text)))
 
 

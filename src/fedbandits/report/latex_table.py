@@ -96,6 +96,8 @@ def _number(cell: Number) -> str:
 
 def _in_math(text: str) -> str:
     """A printed number, such as `1,200` or `3e-05`, for LaTeX's mathematics mode."""
+    # Braces keep LaTeX from putting a space after the comma.
     text = text.replace(",", "{,}")
     mantissa, _, power = text.partition("e")
+    # An `e` with no digits after it belongs to a word, such as `infinite`.
     return rf"{mantissa} \times 10^{{{int(power)}}}" if power[-1:].isdigit() else text

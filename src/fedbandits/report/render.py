@@ -89,6 +89,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         verdicts=verdicts,
         summary_line=summary_line,
         number=number,
+        # Each folder becomes a link's prefix: `field/`, or nothing for the default study.
         others={f"{folder}/".lstrip("/"): title for folder, title in others.items()},
         runs=tables.distinct_runs,
         cpu_minutes=sum(compute["cpu_seconds"].values()) / 60,

@@ -87,7 +87,10 @@ def _layer_names(trace: RunTrace, exploring: range) -> dict[int, str]:
 
 
 def _exploration(layers: list[LayerRow], options: dict[str, Any]) -> dict[str, Any] | None:
-    """The pulls and the regret of the layers that explore, if any does."""
+    """For a run's page, the total pulls and regret of the layers that explore; None if none does.
+
+    `pulls_the_widest` says that they explore as the slides do, by the arm with the widest interval.
+    """
     exploring = [layer for layer in layers if layer.explores]
     if not exploring:
         return None

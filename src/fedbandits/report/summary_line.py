@@ -83,6 +83,7 @@ def _across_settings(experiment: Experiment, results: list[SettingResult]) -> st
     If no setting has a clear best, it names those with the best means, and says so.
     """
     titles = _without_shared_words([result.title for result in results])
+    # Settings are listed by name only if they are few, and no title has a comma to confuse a list.
     names_settings = len(results) <= _MOST_SETTINGS and not any(", " in title for title in titles)
     unclear = [place for place, result in enumerate(results) if not result.ranking.is_clear]
     is_never_clear = len(unclear) == len(results)
@@ -107,6 +108,7 @@ def _across_settings(experiment: Experiment, results: list[SettingResult]) -> st
     measures = " or ".join(dict.fromkeys(_best_of(result.measure) for result in results))
     if is_never_clear:
         doubts = {result.ranking.doubt for result in results}
+        # Give a reason only if all the settings have the same one, and it is more than chance.
         reason = "" if len(doubts) > 1 or WITHIN_CHANCE in doubts else f", as {doubts.pop()}"
         means = f"{_opening(experiment, measures)} on average: {'; '.join(outcomes)}."
         return f"No method is clearly best in any setting{reason}. {means}"

@@ -83,8 +83,9 @@ def _tried(trial: Trial, tuning: Tuning) -> Tried:
     if key := trial["searched"]:
         values[key] = stored.header.options[key]
     budget = stored.header.budget
+    # A trial that searched for nothing is shared by all the budgets, so put in this cell's limit.
     if budget and tuning["budget"]:
-        budget["limit"] = tuning["budget"]  # a trial without a search serves every budget
+        budget["limit"] = tuning["budget"]
     runs = [_totals(stored, place) for place in range(len(seeds))]
     return Tried(values=values, runs=runs, budget=budget)
 

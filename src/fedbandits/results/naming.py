@@ -36,8 +36,10 @@ def shared_options(cells: pd.DataFrame) -> dict[str, Any]:
     has_several_algorithms = cells["algorithm"].nunique() > 1
     shared = {}
     for key, value in named.items():
+        # The methods to which this option applies, whether they set it or leave its default.
         takers = [row for row in methods if key in options_of(row) or pd.notna(row[key])]
         is_common = all(options_of(row).get(key, DEFAULT) == value for row in takers)
+        # Minor options: those listed, tuned ones, and a key set to a word, as in `ridge=noise`.
         is_detail = key in _DETAILS or value == TUNED or (key in KEYS and isinstance(value, str))
         is_network = key == "channel" and has_several_algorithms and len(takers) == len(methods)
         if is_common and (is_network or (is_detail and not is_variant(key, value))):

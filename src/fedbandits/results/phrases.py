@@ -236,9 +236,8 @@ def in_prose(cell: Any) -> str:
 def rate_words(cell: Any) -> str:
     """What sets how often a cell communicates, in words: `threshold 0.1` or `8 batches`.
 
-    It is '' if the cell has neither, or if its method's name already gives the number of batches.
-
-    That is so of a fixed number of batches, but not of a tuned one.
+    It is '' if the cell has neither. It is also '' if the study fixed the number of batches, and
+    the method's name therefore gives it already.
     """
     if pd.notna(cell["threshold"]):
         return f"threshold {number(cell['threshold'])}"

@@ -19,9 +19,10 @@ class Provenance:
     """Collects the processors, libraries, plugins' files and data behind the stored runs."""
 
     def __init__(self) -> None:
-        self.cpu_seconds: dict[str, float] = defaultdict(float)
-        self.libraries: dict[str, set[str]] = defaultdict(set)
-        self.inputs: set[tuple[str, str | None]] = set()
+        """Start an empty record of what a study's runs came from, which `add` fills."""
+        self.cpu_seconds: dict[str, float] = defaultdict(float)  # by processor
+        self.libraries: dict[str, set[str]] = defaultdict(set)  # each one's versions
+        self.inputs: set[tuple[str, str | None]] = set()  # (path, digest) of what plugins read
         self.data: dict[str, dict[str, str]] = defaultdict(dict)  # a cell, by data set and digest
 
     def add(self, header: Header) -> None:
@@ -92,6 +93,7 @@ def _commit_of(folder: Path, tracked: str) -> str | None:
 
     try:
         git("ls-files", "--error-unmatch", tracked)
+        # `_PUBLISHED` excludes the published folders, whose changes affect no result.
         changes = git("status", "--porcelain", "--untracked-files=no", "--", ".", *_PUBLISHED)
         return git("rev-parse", "HEAD") + ("-dirty" if changes else "")
     except (OSError, subprocess.CalledProcessError):  # no git, no repository, or no commit yet

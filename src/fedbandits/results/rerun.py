@@ -132,6 +132,8 @@ def _row_of(tables: Tables, cell: str, seed: int | None) -> dict[Any, Any]:
 
 def _working_folder(tables: Path) -> Path:
     """The folder in which the study ran, from which the paths in study.json start."""
+    # Tables lie at most two levels under `results/` or `paper_results/`, which are in that folder.
+    # If they were moved elsewhere, the current folder has to serve.
     for folder in (tables.resolve(), *tables.resolve().parents[:2]):
         if folder.name in ("results", "paper_results"):
             return folder.parent

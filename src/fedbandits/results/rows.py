@@ -164,6 +164,7 @@ def curve_rows(stored: StoredRuns, runs: list[Row], bits_name: str) -> pd.DataFr
     seeds = len(runs)
     # Only on a log does the number of pulls differ between seeds.
     pulls = stored.curves["pull"][:seeds].mean(axis=0)
+    # Evenly spaced checkpoints, counted back from the last so that it is among them.
     kept = np.arange(len(pulls) - 1, -1, -math.ceil(len(pulls) / CURVE_POINTS))[::-1]
     folds = folds_of(runs)
     columns = {"cell": stored.header.cell, "seeds": seeds, "pull": pulls[kept]}

@@ -73,6 +73,8 @@ def matching(cells: pd.DataFrame, selector: str, flag: str = "methods") -> pd.Da
         )
     variants = [_variants(row) for row in found.to_dict("records")]
     plainest = min(variants, key=len)
+    # If every match has the plainest one's variants, drop those that add more. Otherwise no match
+    # is the plain method, and all are kept.
     if all(plainest.items() <= each.items() for each in variants):
         return found[[each == plainest for each in variants]]
     return found

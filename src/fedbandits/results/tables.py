@@ -190,6 +190,7 @@ class Tables:
         True
         """
         others = [self.measure_of(each["name"]) for each in self.study["experiments"]]
+        # This experiment's own description of the measure wins over another's.
         named = [self.measure_of(experiment), *others]
         return next((each for each in named if each and each.name == name), Measure(name))
 
@@ -292,6 +293,7 @@ class Tables:
     @cached_property
     def bits_name(self) -> str:
         """The column of bits sent: `bits`, or `bits_sent` if a plugin's parameter has that name."""
+        # In the summary a measure's columns have endings, so a bare `bits` is a parameter.
         return "bits" if "bits" in self.measures and "bits" not in self.summary else "bits_sent"
 
     @property
@@ -320,5 +322,6 @@ class Tables:
         True
         """
         curves, keys = with_bits(self.table("curves")), ["cell", "seeds"]
+        # The curves' columns replace the summary's of the same name, which are final values.
         cells = self.cells(experiment).drop(columns=curves.columns.drop(keys), errors="ignore")
         return cells.merge(curves, on=keys)

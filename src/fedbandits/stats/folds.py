@@ -82,6 +82,7 @@ def _measure(sums: FoldSums, measure: str) -> Floats:
         "reward_per_pull": per_pull,
         "gain": per_pull - at_random,
     }
+    # A measure that is itself among the sums, as regret is except on a log, is read from them.
     return np.asarray({**derived, **sums}[measure])
 
 

@@ -91,6 +91,7 @@ def half_width(errors: Sequence[tuple[Any, int]], level: float = LEVEL) -> Any:
     with np.errstate(all="ignore"):
         terms = (np.divide(variance, total) ** 2 / (count - 1) for variance, count in errors)
         freedom = 1 / sum(terms)
+    # `quantile` takes a number of seeds, which is one more than the degrees of freedom.
     return np.where(total == 0, 0.0, quantile(freedom + 1, level) * np.sqrt(total))
 
 
@@ -164,7 +165,8 @@ def spread_interval(by_seed: ArrayLike) -> Estimate:
 
     `by_seed` has a row for each seed, and a column for each thing compared.
 
-    Which those are is itself uncertain, so every pair gets an interval, by Bonferroni's rule.
+    Which columns are the largest and the smallest is itself uncertain. So every pair's ratio gets
+    an interval, by Bonferroni's rule, and the result has the largest of their values and ends.
     """
     by_seed = np.asarray(by_seed, np.float64)
     count = by_seed.shape[1]

@@ -67,7 +67,7 @@ class CellMaker:
         self.folder = folder
         self.sources = sources_of(study, folder)
         self.components: dict[tuple[str, str], ComponentRef] = {}
-        # Values are known by their place in the file. An unused one has any reason for that.
+        # Both hold (place in the file, value). `unused` maps that to its key, and why it was idle.
         self.used: set[tuple[str, Any]] = set()
         self.unused: dict[tuple[str, Any], tuple[Axis, str | None]] = {}
 
@@ -83,9 +83,9 @@ class CellMaker:
             if terms.budgets and not is_silent:
                 for budget in terms.budgets:
                     yield tuned_cell(candidates, seeds, terms.criterion, budget)
-            elif candidates[0].values:
+            elif candidates[0].values:  # some key under `tune` applies to this algorithm
                 yield tuned_cell(candidates, seeds, terms.criterion)
-            else:
+            else:  # nothing to choose, so the first candidate's plain cell will do
                 yield candidates[0].reported
 
     def _candidates(self, cross: Cross, fixed: Combination, terms: TuningTerms) -> list[Candidate]:
@@ -157,13 +157,14 @@ class CellMaker:
         """Make a cell from one value of each swept key, and give the keys that always apply.
 
         Those are the keys that name its algorithm, components and problem, and its plugins'
-        parameters.
+        parameters. `rows` has `from_share` or `to_share`, if only a share of a data set is played.
         """
         given = {axis.name: value for axis, value in chosen if not axis.is_parameter}
         spec = self._spec(chosen)
         played = self._environment_or_data(given)
         components = [*spec.parts, played] if isinstance(played, ComponentRef) else spec.parts
         parameter_names = owners_by_name(components)
+        # Values under `tune` were not checked when the file was read, so that is done here.
         for axis, value in chosen:
             if axis.is_tuned:
                 refuse_unless_tunable(axis.name, spec, played)
@@ -173,6 +174,7 @@ class CellMaker:
             if axis.is_parameter and axis.name in parameter_names:
                 given[axis.name] = value
         parameters = typed_parameters(components, given)
+        # `replaceable` and `replaced` hold the keys that name components, such as `rule`.
         always_taken = {"algorithm", "environment", "data", *spec.replaceable, *spec.replaced}
         return make_cell(spec, played, given | parameters, rows), always_taken | parameters.keys()
 
@@ -207,14 +209,15 @@ class CellMaker:
         """
         parameters = owners_by_name(list(self.components.values()))
         experiments = self.study.experiments
-        changed = tuple(f"experiments.{name}." for name in experiments if experiments[name].changed)
-        if changed or self.study.omitted:
-            changed += ("defaults.",)
+        # The places in the file where `--set` or `--experiment` may have left a value unused.
+        exempt = tuple(f"experiments.{name}." for name in experiments if experiments[name].changed)
+        if exempt or self.study.omitted:
+            exempt += ("defaults.",)
         for (place, value), (axis, reason) in self.unused.items():
             is_key = axis.name in KEYS and not axis.is_parameter
             if (place, value) in self.used or (is_key and place.startswith("defaults")):
                 continue
-            if place.startswith(changed):  # `--set` can leave any of the other values idle
+            if place.startswith(exempt):
                 continue
             if not is_key and axis.name not in parameters:
                 if axis.name in KEYS:
@@ -244,5 +247,6 @@ def _why_inapplicable(cell: Cell, key: str) -> str | None:
     if key == "arrival":
         return "a synchronous algorithm plays only round_robin"
     of_problem = cell.scenario.values.inapplicable if cell.scenario else {}
-    scope = KEYS[key].scope if key in KEYS else None
-    return (of_problem | cell.resolved.inapplicable).get(key, scope)
+    # Failing a reason particular to this cell, a key's `scope` says which algorithms take it.
+    general_reason = KEYS[key].scope if key in KEYS else None
+    return (of_problem | cell.resolved.inapplicable).get(key, general_reason)

@@ -119,6 +119,7 @@ def make_cell(
         problem = _on_data(played, for_problem) | dict(rows)
         # The data's size is not known yet, but a stand-in is enough to check the values.
         resolved = spec.resolve(Size(1, 1, 1, 1, None, played.shape.tells_noise), given)
+        # A default that is a function of the size has to wait until the data is read.
         unknown_yet = {key.name for key in spec.keys if callable(key.default)} - given.keys()
         options = {
             key: value
@@ -134,6 +135,7 @@ def make_cell(
         for_algorithm = _without_parameters_of_others(given, spec.parts, environment)
         resolved = spec.resolve(generated.size, for_algorithm)
         options = resolved.identifying
+    # The id is a readable label, then a digest of everything that decides the results.
     values = {key: _portable(value) for key, value in {**problem, **options}.items()}
     sizes = [f"{letter}{problem[key]}" for letter, key in _IN_NAME.items() if key in problem]
     label = re.sub(r"[^A-Za-z0-9_-]", "_", "-".join([spec.name[:40], played.name[:40], *sizes]))

@@ -31,6 +31,7 @@ def expected_size(cell: Cell) -> Size:
     assert cell.source is not None
     shape = cell.source.shape
     problem = cell.problem
+    # A study that tunes on data plays only a stretch of the rows, between these two shares.
     share = problem.get("to_share", 1) - problem.get("from_share", 0)
     rows = max(1, int(problem.get("horizon", shape.rows) * share))
     return Size(
@@ -39,7 +40,7 @@ def expected_size(cell: Cell) -> Size:
 
 
 def _rule_of(cell: Cell) -> Rule:
-    """The cell's choice rule, built for the expected size."""
+    """Build the cell's choice rule, to read what its cost depends on, such as its layers."""
     return cell.spec.rule_type(expected_size(cell), cell.resolved.built_in)
 
 
@@ -52,6 +53,7 @@ def work_per_pull(cell: Cell) -> dict[str, float]:
     rule = _rule_of(cell)
     protocol = cell.spec.protocol
     size = rule.size
+    # The cap of 4 layers, and the 4 and 2 added to the arms, are part of the fitted model.
     layers = 0 if rule.is_blind else min(rule.layers, 4)
     return {
         "pull": 1,
@@ -77,7 +79,9 @@ def seconds_per_run(cell: Cell) -> float:
     nanoseconds *= _TYPICAL_PROCESSOR * _slowdown_by_clients(cell)
     if spec.has_compiled_rule:  # the user's code takes about as long as the loop around it
         nanoseconds *= 2
+    # The first component is the rule or algorithm, which is a user's unless `is_declared`.
     is_in_python = not (spec.parts[0].is_declared or spec.has_compiled_rule)
+    # An environment that observes the pulls is called in Python at each one.
     is_adaptive = cell.scenario is not None and cell.scenario.defines("observe")
     if is_in_python or is_adaptive or spec.plays_by_messages(cell.resolved.built_in):
         # Python's own time, and about one solve: a user's, or a client's after a download.
@@ -87,15 +91,18 @@ def seconds_per_run(cell: Cell) -> float:
 
 
 def memory_bytes(cell: Cell, records_pulls: bool = False) -> int:
-    """The estimated peak memory of a job that simulates the cell."""
+    """The estimated peak memory of a job that simulates the cell.
+
+    `records_pulls` says that the job keeps every pull, as it does for a user's metric.
+    """
     size = expected_size(cell)
     spec = cell.spec
     held = spec.statistics_bytes(_rule_of(cell))
     if spec.rule is None:  # a user's algorithm, which is taken to hold what a built-in does
-        held = 32 * size.dim**2 * (size.clients + 1)
+        held = 32 * size.dim**2 * (size.clients + 1)  # four matrices of 8-byte floats a party
     elif spec.plays_by_messages(cell.resolved.built_in):
         held *= 2  # the clients share no matrices, and messages hold copies
-    held += 32 * size.arms * size.dim
+    held += 32 * size.arms * size.dim  # room for four copies of a pull's contexts
     if records_pulls:
         held += _RECORDED_PULL_BYTES * size.horizon
     if cell.source:
@@ -110,7 +117,7 @@ def preparing_bytes(source: Source) -> int:
 
 def preparing_seconds(source: Source) -> float:
     """The estimated time to read a data set."""
-    return source.shape.reading_bytes / (5 * 10**7)
+    return source.shape.reading_bytes / (5 * 10**7)  # at 50 MB a second
 
 
 def gathering_seconds(runs: int) -> float:
@@ -120,9 +127,10 @@ def gathering_seconds(runs: int) -> float:
 
 def gathering_bytes(runs: int) -> int:
     """The estimated peak memory of turning this many runs into tables."""
-    return 2 * _PROCESS_BYTES + 5_000 * runs
+    return 2 * _PROCESS_BYTES + 5_000 * runs  # about 5 kB for each run's rows
 
 
 def disk_bytes(runs: int, experiments: int) -> int:
     """The estimated size of a finished study's folder."""
+    # Every study has one more figure than experiments: that of all runs against their bounds.
     return _RUN_BYTES * runs + _EXPERIMENT_BYTES * (experiments + 1)

@@ -59,7 +59,10 @@ def _expanded(name: str, crossed: list[Cross], seeds: int, maker: CellMaker) -> 
     place = f"experiments.{name}"
     is_tuned = any(axis.is_tuned for cross in crossed for axis in cross.axes.values())
     budgets = fairness.budgets_of(experiment, place, crossed)
-    terms = TuningTerms(is_tuned, fairness.criterion_of(experiment, place, is_tuned), budgets)
+    criterion = fairness.criterion_of(experiment, place, is_tuned)
+    # If anything is tuned, a data set is split: early rows for tuning, and the rest for results.
+    terms = TuningTerms(is_split=is_tuned, criterion=criterion, budgets=budgets)
+    # Two sweeps may give the same cell, which is kept once.
     cells = list({cell.id: cell for each in crossed for cell in maker.cells(each, terms)}.values())
     measure = _measure_of(experiment, place)
     if budgets:
@@ -116,11 +119,11 @@ def _suitable_figure(cells: list[Cell | TunedCell], crossed: list[Cross]) -> str
         if len(axis.values) > 1 and not axis.is_tuned
     ]
     swept = {axis.name for axis in axes}
-    if any(typical(cell).source for cell in cells):
+    if any(typical(cell).source for cell in cells):  # some cell plays a data set
         return "reward"
     if swept & {"threshold", "batches"}:
         return "comparison"
-    if "horizon" in swept:
+    if "horizon" in swept:  # `rung` is another way to set the gap between the arms
         return "worst-case" if swept & {"rung", "gap"} else "growth"
     if "clients" in swept:
         return "clients"

@@ -53,7 +53,7 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
         if not claims and source in named:
             raise InputError(f"claims: {source} has no function marked @fb.claim")
         for claim in claims:
-            if claim.id in found or claim.is_taken:
+            if claim.id in found or claim.is_taken:  # by a user's claim, or by a built-in one
                 raise InputError(f"claims: {source}: another claim is named {claim.id}")
             if claim.experiment not in (None, *study.experiments, *study.omitted):
                 message = unknown("experiment", claim.experiment, study.experiments)

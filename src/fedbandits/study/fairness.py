@@ -67,6 +67,8 @@ def criterion_of(experiment: Experiment, place: str, is_tuned: bool) -> Criterio
         return Criterion()
     if not is_tuned:
         raise InputError(f"{place}.tune_by: it chooses among the candidates of `tune`; give some")
+    # `maximise` describes the experiment's `measure`, so it holds for `tune_by` only if that is the
+    # same measure, or the only one named.
     is_its_measure = experiment.measure in (None, experiment.tune_by)
     return Criterion(experiment.tune_by, experiment.maximise if is_its_measure else None)
 

@@ -92,6 +92,8 @@ def parse_yaml(text: str, origin: str) -> Any:
 def _spaced(text: str) -> str:
     """Put a space after each colon that ends a key, as ruamel misreads `{dim:[1, 2]}`."""
     words = [token for token in YAML(typ="safe", pure=True).scan(text) if token.id == "<scalar>"]
+    # Find unquoted words that end in a colon just before a bracket, a brace or a comma. Going from
+    # the last keeps the earlier positions valid.
     for end in reversed([word.end_mark.index for word in words if word.plain]):
         if re.fullmatch(r":[][{},]", text[end - 1 : end + 1]):
             text = f"{text[:end]} {text[end:]}"
@@ -120,6 +122,7 @@ def _normalise_keys(mapping: MappingNode) -> None:
     bases: list[MappingNode] = []
     for key, value in mapping.value:
         if key.tag == f"{_TAG}merge":
+            # In a merged list the first mapping wins, so a later `<<` goes in front.
             bases[:0] = value.value if isinstance(value, SequenceNode) else [value]
         elif not isinstance(key, ScalarNode) or key.value in entries:
             cause = f"the key {key.value!r} is given twice"
@@ -168,6 +171,7 @@ def validated(content: Mapping[str, Any]) -> Study:
 
 def _describe(fault: Any) -> str:
     """One of pydantic's errors as a message that starts with the key's place in the file."""
+    # pydantic adds the step `[key]` where a mapping's key is wrong, and not its value.
     path = [part for part in fault["loc"] if part != "[key]"]
     if fault["type"] == "extra_forbidden":
         message = unknown("key", path[-1], _model_at(path[:-1]).model_fields)

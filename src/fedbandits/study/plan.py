@@ -43,6 +43,7 @@ class Plan:
             self.metrics = extras.metrics_of(
                 study, folder, {k for p in parts for k in p.parameters}
             )
+            # Claims may also be defined in the files of plugins and metrics.
             modules = [part.module for part in parts]
             modules += [reference.rpartition(":")[0] for reference in self.metrics.values()]
             self.claims = extras.claim_sources(study, folder, modules)
@@ -55,6 +56,7 @@ class Plan:
             raise InputError(f"{origin}: {error}") from error.__cause__
         self.content = {**content, "folder": str(folder.absolute())}
         self.origin = origin
+        # Unequal arrivals matter only where methods are ranked, and not in a test of bounds.
         ranking = [each for each in self.experiments if each.figure not in _FIGURES_OF_BOUNDS]
         warnings = (fairness.arrival_warning(each.name, each.cells) for each in ranking)
         self.warnings = [warning for warning in warnings if warning]
@@ -114,6 +116,7 @@ class Plan:
         path = os.path.relpath(source.path) if source.path else None
         is_elsewhere = self.study.data_path is not None and str(path).startswith(os.pardir)
         options = source.options.model_dump(exclude_unset=True)
+        # The options keep only the file's name, since `path` says where it is.
         for key in options.keys() & {"table", "path"}:
             options[key] = Path(options[key]).name
         return DataSet(

@@ -37,7 +37,7 @@ def shape_of(path: Path | None, options: Dataset) -> Shape:
     clients = None if record.clients is None else int(record.clients.max()) + 1
     # Reading takes about five times the larger of the file and the arrays.
     reading = 5 * max(held, path.stat().st_size if path else 0)
-    if isinstance(record, Events):
+    if isinstance(record, Events):  # each event lists its arms, whose features start at `offsets`
         _, dim = record.features.shape
         return Shape(
             rows=len(record.clients),
@@ -48,6 +48,7 @@ def shape_of(path: Path | None, options: Dataset) -> Shape:
             reading_bytes=reading,
             tells_noise=record.noise_levels is not None,
         )
+    # Otherwise each row has one set of features, and each arm its own block of the context.
     return Shape(
         rows=len(record.arms),
         clients=clients,

@@ -49,6 +49,7 @@ class Source:
     @property
     def identity(self) -> str:
         """A digest that changes with the data, or with how it is read."""
+        # Left out: where the file is, and how rows are dealt to clients, which a cell records.
         reading = self.options.model_dump(
             exclude={"table", "path", "url", "md5", "clients", "skew"}
         )
@@ -67,7 +68,7 @@ def sources_of(study: Study, folder: Path) -> dict[str, Source]:
         if options.sklearn:
             sources[name] = Source(name, options, None, digest(options.sklearn))
             continue
-        if given is None:
+        if given is None:  # a MovieLens release, which is yet to be downloaded
             if options.url is None and options.movielens not in NAMES:
                 message = unknown("release", options.movielens, NAMES)
                 raise InputError(f"datasets.{name}.movielens: {message}")

@@ -59,20 +59,21 @@ def _overlaid(axes: dict[str, Axis], place: str, sweep: BaseModel) -> dict[str, 
         if key in released.KEYS:
             raise InputError(f"{place}.parameters: {key} is a key of its own, beside parameters")
         given[f"parameters.{key}"] = Axis(f"{place}.parameters.{key}", key, values, True)
-    # Tuning a name here overrides a value set further out, and setting it overrides tuning.
     tuned = keys["tune"]
     for name in tuned.keys() & {axis.name for axis in given.values()}:
         raise InputError(f"{place}.tune: {name} is both set and tuned; leave one out")
     for name in tuned.keys() & {"algorithm", "environment", "data"}:
         raise InputError(f"{place}.tune: {name} cannot be tuned; sweep it, and compare")
-    named = {axis.name for axis in given.values()}
+    # Tuning a name here overrides a value set further out, and setting it overrides tuning.
+    set_here = {axis.name for axis in given.values()}
     axes = {
         key: axis
         for key, axis in axes.items()
-        if axis.name not in (named if axis.is_tuned else tuned)
+        if axis.name not in (set_here if axis.is_tuned else tuned)
     }
     for name, values in tuned.items():
         given[name] = Axis(f"{place}.tune.{name}", name, values, is_parameter=False, is_tuned=True)
+    # Of two keys that say the same thing, such as `horizon` and `rounds`, either overrides both.
     for pair in EXCLUSIVE_PAIRS:
         if all(key in given for key in pair):
             raise InputError(f"{place}: give {pair[0]} or {pair[1]}, not both")
@@ -94,6 +95,7 @@ def refuse_if_huge(crossed: dict[str, list[Cross]], study: Study) -> None:
             count = math.prod(len(axis.values) for axis in axes.values())
             # Only one candidate of each tuned cell is reported, but all of them are tried.
             reported = math.prod(len(axis.values) for axis in axes.values() if not axis.is_tuned)
+            # Tuning plays trials if there are several candidates, or a budget to search for.
             trials = count * study.tune_seeds if count > reported or experiment.budget else 0
             cells += count * budgets
             runs += (reported * (experiment.seeds or study.seeds) + trials) * budgets

@@ -56,7 +56,8 @@ def tuned_cell(
 ) -> TunedCell:
     """Make a tuned cell from its candidates, dropping any that repeat another.
 
-    Its id is a digest of all that decides the choice, including the number of tuning `seeds`.
+    Its id is a digest of all that decides the choice, including the number of tuning `seeds`. A
+    candidate has two cells: its `trial` is played to choose, and `reported` once it is chosen.
     """
     by_id = {each.reported.id: each for each in reversed(candidates)}  # the first of equals stays
     distinct = list(reversed(by_id.values()))
@@ -79,10 +80,11 @@ def variants(cell: Cell | TunedCell) -> list[Cell]:
 
 def refuse_unless_tunable(name: str, spec: AlgorithmSpec, played: ComponentRef | Source) -> None:
     """Refuse to tune a key of the problem or the network, which would only pick the easiest."""
+    # The environment and the channel are not the learner's, and nor are their parameters.
     outside = [part for part in (played, spec.channel) if isinstance(part, ComponentRef)]
     if name in owners_by_name(outside):
         is_tunable = False
-    elif name in spec.parameters or name not in KEYS:
+    elif name in spec.parameters or name not in KEYS:  # a misspelt name is refused later
         is_tunable = True
     else:
         is_tunable = name in OF_ALGORITHMS and KEYS[name].is_tunable

@@ -65,6 +65,7 @@ def _with_values(plan: Plan, values: Mapping[str, Any]) -> Plan:
     records the values under `changed`, and the others are left as they were.
     """
     plugins = [plugin for cell in plan.played for plugin in cell.plugins]
+    # The names of the plugins' parameters. A plugin's `threshold` is set as the built-in key.
     parameters = owners_by_name(plugins).keys() - {"threshold"}
     valid = {*KEYS, *parameters, "budget"}
     for key in values.keys() - valid:
