@@ -70,7 +70,9 @@ class Experiment:
     @cached_property
     def is_worst_case(self) -> bool:
         """Whether the experiment sweeps the gap between arms, to find each method's worst case."""
-        return self.figure == "worst-case" and self.cells["fixed_gap"].nunique() > 1
+        return (
+            self.figure in ("worst-case", "worst-sweep") and self.cells["fixed_gap"].nunique() > 1
+        )
 
     @cached_property
     def ranges(self) -> list[Range]:

@@ -50,6 +50,10 @@ def _overview(experiments: list[Experiment]) -> Markdown:
             measured = "" if first["verdict"] == "holds" else f" Measured: {first['measured']}."
             statement = escaped(first["statement"] + measured + more)
             found: str = Markdown(f"{verdicts.lead_in(first)} {statement}")
+        elif experiment.claims:
+            found = f"Controls of other experiments' claims: {verdicts.tally(experiment.claims)}."
+        elif experiment.figure == "worst-sweep" and experiment.described["description"]:
+            found = experiment.described["description"]  # its ranges would hide what is swept
         else:
             found = summary_line(experiment)
         rows.append([Markdown(f"[{escaped(experiment.name)}](#{anchor})"), found])
