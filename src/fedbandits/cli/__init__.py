@@ -48,6 +48,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
+    # This exists only to declare the flags that come before any command.
     pass
 
 

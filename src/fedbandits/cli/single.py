@@ -43,12 +43,15 @@ def run(
 
     _check_files(data, curve, record_pulls)
     keys = {name: value for name, value in keys.items() if value is not None}
+    # Set apart the flags that say how to read --data.
     reading = {name: keys.pop(name) for name in FLAGS if name in keys}
     algorithm = keys.pop("algorithm", KEYS["algorithm"].default)
     parameters = one_value("--parameter", parameter)
     spec = algorithm_spec(algorithm, keys)
     environment = catalog.find("environment", keys.get("environment", KEYS["environment"].default))
     components = [*spec.parts, *([environment] if data is None else [])]
+    # These are the parameters that the user's own classes declare. One may share a built-in key's
+    # name, and then that flag's value goes to the class, and is taken out of `keys`.
     names = owners_by_name(components)
     for name in sorted(parameters.keys() - names.keys()):
         raise InputError(f"--parameter: {unknown('parameter', name, names)}")
@@ -107,6 +110,7 @@ def _summary(spec: AlgorithmSpec, problem: "Problem", result: "Run") -> str:
     used = [
         f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}"
         for k, v in result.parameters.items()
+        # Hide a key at its legacy value, unless a plugin has a parameter of that name.
         if k not in LEGACY or v != LEGACY[k] or k in spec.parameters
     ]
     lines = [" ".join([spec.name, *used])]

@@ -131,6 +131,7 @@ def plan(
         print(json.dumps(costs))
         return
     for cell in planned.cells.values() if cells else []:
+        # A tuned cell is shown with the values of its first candidate.
         values = typical(cell).problem | typical(cell).options
         print(cell.id, *(f"{key}={value}" for key, value in values.items()))
     print(f"{'experiment':<28}{'cells':>8}{'seeds':>8}{'CPU hours':>12}")

@@ -91,6 +91,7 @@ def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any
             f"{name} must have the shape {shape}, to match contexts. Its shape is {array.shape}."
         )
         events, *_ = shape
+        # One reward for each event, and not one for each arm, suggests that this is a log.
         if name == "rewards" and array.shape in ((events,), (events, 1)):
             message += f" {NEEDS_EVERY_REWARD}"
         raise InputError(message)
@@ -104,6 +105,7 @@ def _finite(name: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
         value = values.flat[is_bad.argmax()]
         message = f"{_first_flagged(name, is_bad)} is {value}, not a finite number."
         is_nan = np.isnan(values)
+        # One reward in each event, and NaN for the other arms, suggests that this is a log.
         if name == "rewards" and is_nan.any() and (np.count_nonzero(~is_nan, axis=1) == 1).all():
             message += f" {NEEDS_EVERY_REWARD}"
         raise InputError(message)

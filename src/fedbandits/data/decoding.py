@@ -17,5 +17,6 @@ def decoded(data: bytes) -> tuple[str, str | None]:
 
     # UTF-16 with no byte-order mark shows in the zero byte of its last or first character.
     character = data[-2:] if 0 in data[-2:] else data[:2]
+    # After any byte-order mark, try UTF-8 or UTF-16 as that character suggests, then the guesses.
     reading = UnicodeDammit(data, user_encodings=[detect_encoding(character), *_GUESSES])
     return reading.unicode_markup or "", _GUESSES.get(str(reading.original_encoding))

@@ -71,6 +71,7 @@ def _record_in(entries: np.lib.npyio.NpzFile) -> Record:
         if field.name in entries:
             value = entries[field.name]
             values[field.name] = _restored(value)
+        # None is never stored, so it is the value of an absent optional field with no default.
         elif field.default is MISSING and type(None) in get_args(field.type):
             values[field.name] = None
     # A field that is newer than the file takes its default.

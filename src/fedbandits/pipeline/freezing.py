@@ -52,6 +52,7 @@ class _Freezer:
         self.plugin_source = plugin_runs.frozen_sources([*files, *self.metric_files, *plan.claims])
         named = {os.path.abspath(file) for file in (*files, *plan.claims)}
         self.helpers = self.plugin_source.keys() - named  # the metrics, and what plugins import
+        # The user's claims may call any module of fedbandits that the user's files import.
         used = fingerprints.used_by(text.encode("latin-1") for text in self.plugin_source.values())
         self.code = {
             "data": fingerprints.of_data(),
@@ -74,6 +75,7 @@ class _Freezer:
         sources = {cell.source.name: cell.source for cell in plan.played if cell.source}
         plugins = [plugin for cell in plan.played for plugin in cell.plugins]
         parameters = {name for plugin in plugins for name in plugin.parameters}
+        # A plugin's parameter keeps its column in the tables, so on a clash the measure is renamed.
         is_bits_taken = parameters & {"bits", "bits_mean", "bits_low", "bits_high"}
         return FrozenPlan(
             content=plan.content,
@@ -115,6 +117,8 @@ class _Freezer:
         """The arguments with which a job simulates this cell, and the cost of one run."""
         files = (*(file_of(plugin.cls) for plugin in cell.plugins), *self.metric_files)
         modules = (*cell.modules, *self._modules_used_by(files))
+        # `package` is a digest of the fedbandits source that this cell runs. `code` adds the user's
+        # plugins and metrics, and names the folder of its runs.
         package = self.of_run(modules, cell.source is not None)
         code = digest([package, self.of_plugins(files), sorted(self.plan.metrics)])
         arguments: CellArguments = {
@@ -174,6 +178,8 @@ class _Freezer:
             budget=cell.budget.limit if cell.budget else None,
         )
         plugins = sorted({reference for spec in specs for reference in spec["plugins"]})
+        # A folder of runs is named by a digest of its code. So the cell's folder changes whenever
+        # the code of any trial does, or the code that chooses among them.
         trial_codes = [Path(trial["files"][0]).parent.name for trial in trials]
         code = digest([trial_codes, self.code["Tune"]])
         arguments = specs[0]["arguments"].copy()
@@ -194,6 +200,8 @@ class _Freezer:
         """
         if budget is None:
             return self._cell_spec(candidate.trial)
+        # `searched` names the key, if any, that is adjusted to meet the budget. `trial` is the cell
+        # played to tune, and `reported` the one played if this candidate is chosen.
         limit = budget.limit if candidate.searched else None
         measuring = Measuring(unit=budget.unit, limit=limit, problem=candidate.reported.problem)
         identity = digest([candidate.trial.id, measuring, self.study.tune_seeds])

@@ -30,7 +30,8 @@ def avoid_unwritable_cache() -> None:
 def keep_jobs_out_of_home() -> None:
     """Give a cluster's jobs a cache in the current folder, since a node may not write to the home.
 
-    Snakemake cannot start without one. Compiled code can do without, and stays where it is.
+    Snakemake cannot start without a writable cache. Ours, of compiled code, need not be writable,
+    so FEDBANDITS_CACHE first pins it where it is. A user's own XDG_CACHE_HOME is kept.
     """
     os.environ["FEDBANDITS_CACHE"] = str(users_cache().absolute())
     os.environ["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME") or _cache_here()

@@ -47,6 +47,7 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
     `root` is the folder of the workflow's own files, and `is_module` says whether another workflow
     includes this one.
     """
+    # `fedbandits reproduce` plans before it starts Snakemake, and leaves its plan here.
     if already_planned:
         return already_planned[0]
     from fedbandits.study.schema import DEFAULT_STUDY
@@ -67,6 +68,7 @@ def study_of(workflow: Any, config: Mapping[str, Any], root: Path, is_module: bo
             # for a number.
             # The default study is not a `configfile:`, or it would be merged into every other.
             given = workflow.config_settings
+            # These are the KEY=VALUE texts that stand on the command line itself.
             typed = [text for text in given.config_args if text in sys.argv]
             plan = Plan.from_files(given.configfiles, {**given.config, **changes_in(typed)}, root)
         return freeze(plan)

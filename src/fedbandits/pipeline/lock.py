@@ -48,4 +48,5 @@ def hold_folder() -> object:
         )
         return None
     _OWNER.write_text(f"process {os.getpid()} on {socket.gethostname()}", "utf-8")
+    # The open file is the lock, and `cache` keeps it open. Callers have no use for it.
     return held

@@ -71,6 +71,7 @@ def showing_progress(study: FrozenPlan) -> Iterator[None]:
             share, text = tracker.measure()
             bar.update(task, completed=share, description=text, refresh=True)
 
+        # An update looks for each waiting job's file, so large studies update less often.
         with _repeating(update, max(1, tracker.jobs / 1000)):
             yield
 

@@ -80,10 +80,12 @@ def publish(outline: Outline, tables: list[str], listing: str) -> tuple[list[str
         files[FIGURES / folder / name] = (source / "figures" / name).read_bytes()
 
     manifest = Manifest(TABLES / folder)
-    # The time that a run took is no result, and must not change a committed file.
+    # If only the reports' timings differ, keep the published reports, so that a rerun changes no
+    # committed file.
     if all(_is_as_published(path, files[path]) for path in files):
         files |= {path: path.read_bytes() for path in reports if manifest.made(path)}
 
+    # Remove the figures that were published earlier, and that the study no longer has.
     for path in manifest.digests.keys() - files.keys():
         if path.parent == FIGURES / folder:
             manifest.remove(path)
@@ -116,6 +118,7 @@ def _reports(results: Path, folder: str, title: str) -> dict[Path, bytes]:
     """
     from fedbandits.report.page import page
 
+    # The relative paths from the published report to its figures, and to paper_results/.
     figures, others = (f"../../figures/{folder}/", "../") if folder else ("../figures/", "")
     markdown = (results / "REPORT.md").read_text("utf-8").replace("](figures/", f"]({figures}")
     markdown = markdown.replace("](../../paper_results/", f"]({others}")
@@ -141,6 +144,7 @@ def _what_would_be_lost(results: Path, published: Path) -> str | None:
         )
     except (InputError, OSError, ValueError, KeyError) as error:
         return f"it cannot be read: {error}"
+    # A line that only the published description of the data has means that the data differs.
     return "its data is described otherwise" if old_description - new_description else None
 
 

@@ -31,6 +31,7 @@ def reproduce(
     """
     if _NOT_FOR_SNAKEMAKE & {argument.partition("=")[0] for argument in passed_on}:
         raise InputError("give --configfile and --config before the --, and cd for --directory")
+    # Snakemake runs in this process, so the Snakefile takes this plan and does not plan again.
     loading.already_planned[:] = [study]
     arguments = [*passed_on, *flags, "--snakefile", str(bundle.ROOT / "workflow" / "Snakefile")]
     arguments += ["--workflow-profile", str(bundle.ROOT / "profiles" / "default")]
@@ -47,6 +48,7 @@ def reproduce(
         sys.exit(status)
     if status:
         raise _failure(study, started, errors)
+    # There are verdicts only if the whole study was asked for, and not in a dry run.
     if (runner := Runner.last) and runner.wants_all and runner.has_begun:
         print(closing_message(study))
 

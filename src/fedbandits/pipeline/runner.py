@@ -93,6 +93,7 @@ class Runner:
             if self.is_whole_workflow:
                 folder.sweep(self.study)
             saved = folder.prepare(self.study, self.receipts)
+        # Snakemake ignores a module's `onstart` and `onsuccess`, so ours are added by hand.
         if self.is_module:
             snakemake_internals.add_hooks(self.workflow, self.start, self.finish)
         else:
@@ -145,6 +146,7 @@ class Runner:
         """The files that make up the whole study: the input of the rule `all`."""
         study = self.study
         asked = self.workflow.dag_settings
+        # Note whether any flag narrows the run, since only a whole study ends with its verdicts.
         self.wants_all = not (asked.until or asked.omit_from or asked.batch or asked.allowed_rules)
         names = ["REPORT.md", "report.html"]
         if study.publish:
@@ -224,6 +226,7 @@ class Runner:
         if self.is_running:
             earlier_jobs.forget(self.study.results)
         has_verdicts = self.wants_all and self.is_running and self.is_whole_workflow
+        # `already_planned` is filled only when `fedbandits reproduce` started Snakemake.
         if has_verdicts and not loading.already_planned:
             print(closing_message(self.study))
 

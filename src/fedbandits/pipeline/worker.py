@@ -15,6 +15,7 @@ from fedbandits.pipeline.steps import CAUSE, Failure, Request, StepResult
 
 def main() -> None:
     """Serve steps until the workflow closes the pipe."""
+    # Ctrl-C ends the worker at once, even inside compiled code.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Private copies of the pipes, which a plugin's print() or input() cannot reach.
     requests = os.fdopen(os.dup(0), "rb")

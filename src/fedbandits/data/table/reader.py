@@ -79,6 +79,8 @@ def _content_of(source: Source, options: Options) -> Sheet | Events:
             return read_npz(content, options)
         if content.kind == "parquet":
             return read_parquet(content, options)
+        # Without PCA, labelled rows or a log may give too large a `d`. Building decisions from the
+        # opening rows refuses such a file before all of it is read.
         may_be_too_wide = options.shape is not EVENTS and options.components is None
         check_width = partial(build_decisions, options=options) if may_be_too_wide else None
         return read_text(content, options, check_width)

@@ -30,6 +30,7 @@ def inputs_of(study: FrozenPlan) -> Inputs:
     """Everything that the study read. It is refused if any of that has changed since."""
     for name, cell in study.cells.items():
         arguments = cell["arguments"]
+        # A cell's `package` is the digest of the fedbandits source that simulated it.
         package = fingerprints.of_run(arguments["modules"], arguments["data"] is not None)
         if package != arguments["package"]:
             raise InputError(f"fedbandits has changed since {name} was simulated; {RUN_AGAIN}")
@@ -37,6 +38,7 @@ def inputs_of(study: FrozenPlan) -> Inputs:
     code = {Path(path): text.encode("latin-1") for path, text in study.plugin_source.items()}
     read: set[str] = set(_read_by_claims(study))
     libraries: dict[str, str] = {}
+    # The header of each file of runs lists the files and libraries that those runs used.
     for batch in study.jobs:
         header = load_header(batch)
         for path in changed(header.inputs, study.plugin_source):
@@ -49,6 +51,7 @@ def inputs_of(study: FrozenPlan) -> Inputs:
                     f"{study.results}/runs, {RUN_AGAIN}"
                 )
     files = [file for path in sorted(read) for file in _files_at(Path(os.path.abspath(path)))]
+    # Files of installed packages are only listed. The user's others are packed with the plugins.
     installed = [path for path in files if not tracking.is_users(str(path))]
     code |= {file: file.read_bytes() for file in {*files} - {*code, *installed}}
     data = {name: _data_files(name, study) for name in study.data}

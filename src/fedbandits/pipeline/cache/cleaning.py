@@ -34,6 +34,7 @@ def is_copy(results: Path) -> bool:
     """Whether the folder's files were made for a study of another name."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         return bool(
+            # The saved plan has the name. If that cannot be read, the tables have it too.
             json.loads((results / "plan.json").read_bytes())["outline"]["name"] != results.name
         )
     with suppress(OSError, ValueError, KeyError, TypeError):
@@ -58,10 +59,12 @@ def leftovers(results: Path) -> Iterator[Leftover]:
             header = open_in_place(path).header
         except InputError:
             continue
+        # `package` is the digest of the source that simulated the runs. Compare it with today's.
         if header.package != _of_run(tuple(header.modules), "data" in header.problem):
             yield Leftover(path, "simulated by other code of fedbandits")
         elif edited := edited_in(path.parent):
             yield Leftover(path, f"{edited} has changed since")
+    # The name of a folder of prepared data ends in the digest of the code that read it.
     current = f"-{fingerprints.of_data()}"
     for path in sorted(results.glob("data/*/*/*.npz")):
         if not path.parent.name.endswith(current) and _was_prepared(path, results, manifest):
@@ -80,6 +83,7 @@ def _was_prepared(path: Path, results: Path, manifest: Manifest) -> bool:
     """Whether the workflow wrote this data file. Without a record, its log and content decide."""
     if path in manifest.digests:
         return manifest.made(path)
+    # The path ends in <data set>/<digests>/<file>, from which its job's log is named.
     dataset, code = path.parts[-3:-1]
     log = results / "logs" / "data" / f"{dataset}-{path.stem}-{code}.log"
     return log.exists() and not path.is_symlink() and prepared.is_prepared(path)

@@ -61,6 +61,8 @@ def of_run(modules: Iterable[str], on_data: bool) -> str:
     that prepares data counts too.
     """
     of_class, imported = _step("Simulate")
+    # Leave out the readers of tables, which `of_data` covers, and the components that the registry
+    # finds by searching its folders: only the cell's own count.
     behind = modules_behind(imported, without=_READERS, with_searched=False)
     behind |= modules_behind(modules)
     return digest([of_class, digest_of_modules(behind), on_data and of_data()])

@@ -40,6 +40,7 @@ class Receipts:
             signature = of_notebook(notebooks / f"{kind}.ipynb")
             self.signatures[f"{study.results}/figures/{name}.png"] = signature
         for name, choices in study.paper_figures.items():
+            # A digest sorts keys, so the methods are listed again to make their order count.
             signature = digest([code["DrawForPaper"], choices, list(choices["methods"])])
             self.signatures |= dict.fromkeys(study.paper_files(name), signature)
 

@@ -34,6 +34,8 @@ def preview(study: FrozenPlan, flags: Sequence[str]) -> Preview | None:
     requests = [needs.of_pack(paths, attempt=1) for paths in packs]
     for path in map(Path, study.data_files()):
         if path.suffix == ".npz" and not os.path.exists(path):  # downloads stay on the login node
+            # The path ends in <data set>/<digests>/<file>. With no rule named, the limits are those
+            # of the default resources.
             requests.append(needs.of_job("", {"dataset": path.parts[-3]}, attempt=1))
     requests += [needs.of_job(rule, {}, attempt=1) for rule in _TABLE_RULES]
     seconds = [sum(study.seconds_of(study.jobs[path]) for path in paths) for paths in packs]

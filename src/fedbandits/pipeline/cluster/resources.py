@@ -93,6 +93,7 @@ class Needs:
         after start-up, demands that.
         """
         limit = self.pack_limits().minutes
+        # In a partition with a very short limit, start-up is allowed only half of it.
         allowed = max(limit - _START_MINUTES, limit / 2)
         return min(_TIME_MARGIN * self.study.job_seconds / 60, allowed)
 

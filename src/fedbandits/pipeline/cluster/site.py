@@ -19,6 +19,7 @@ _limits_of = cache(slurm.limits_of)
 
 def parse_flags(words: Sequence[str]) -> Namespace:
     """Snakemake's reading of a command line, together with any profile that it names."""
+    # Parse twice: first to find the profiles, and then with their values as the defaults.
     profiles = get_argument_parser().parse_known_args(words)[0].profile or []
     parser = get_argument_parser([profile for profile in profiles if profile != "none"])
     flags: Namespace = parser.parse_known_args(words)[0]
@@ -57,6 +58,7 @@ class Site:
         """
         self.executor = flags.executor or "local"
         if self.executor == "slurm":
+            # Given a file of partitions, Snakemake picks one for each job only as it submits it.
             self.knows_partition = not isinstance(flags.slurm_partition_config, str | Path)
         self._restore_profile(flags.profile or [])
         for name, resource in self._set_for("simulate").items():
@@ -107,6 +109,7 @@ def _settings_of(flags: Namespace) -> ResourceSettings:
 
 def _value(resource: Any, wildcards: dict[str, str], attempt: int) -> Any:
     """The value of a resource, which the user may have given as an expression."""
+    # An expression may use a job's properties, so give it those of a job with no input files.
     job = {"input": InputFiles(), "attempt": attempt, "threads": 1}
     return resource.evaluate(
         Wildcards(fromdict=wildcards), **job, rulename="", async_run=None

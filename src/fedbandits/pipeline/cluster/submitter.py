@@ -36,7 +36,8 @@ class Submitter:
         packs = pack(self.study, self.needs)
         if warning := warning_of_long_jobs(self.study, self.needs):
             print(warning, file=sys.stderr)
-        # An earlier pack of the same jobs may have left its receipt.
+        # `receipts` maps each file of runs to the marker file that its pack writes when done. An
+        # earlier pack of the same jobs may have left that marker, so it is forced.
         snakemake_internals.force_files(self.workflow, packs.receipts.values())
         if not self.workflow.dryrun:
             # Snakemake would redo a run that a killed `simulate` job had left marked incomplete.

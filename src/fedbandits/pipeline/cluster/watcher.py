@@ -32,7 +32,8 @@ class Watcher:
         self.unsubmitted: deque[Any] = deque()  # Snakemake's jobs that wait for room in the queue
         # By job, its latest submission, and the last second at which the plugin had it listed.
         self.last_listed: dict[Any, tuple[Any, int]] = {}
-        self.vanished: set[Any] = set()  # a second time counts as a failure
+        # The jobs that have vanished from the queue once. A second time counts as a failure.
+        self.vanished: set[Any] = set()
         self.notices_shown: set[str] = set()
 
     def start(self) -> None:
@@ -87,14 +88,17 @@ class Watcher:
 
     def submit_held_jobs(self) -> None:
         """Submit the jobs that SLURM refused, pre-empted or lost, until one is refused again."""
+        # The executor's `wait` is true until it shuts down.
         while self.unsubmitted and self.executor.wait:
             job = self.unsubmitted.popleft()
             self.executor.run_job(job)
+            # If SLURM refused it again, `hold_if_refused` has put it back.
             if job in list(self.unsubmitted):
                 return
 
     def check_queue(self) -> None:
         """Deal with each submitted job that is pre-empted, gone from the queue, or stuck in it."""
+        # Skip jobs whose resources send them to another cluster, since this queue never lists them.
         submissions = [
             submission
             for submission in list(self.executor.active_jobs)

@@ -55,8 +55,10 @@ def _proved_mark(sheet: Sheet, columns: list[Column], advice: str) -> str:
     """
     columns = [column for column in columns if column.is_text]
     with_commas = [column for column in columns if column.contains(",")]
+    # Semicolons suggest a locale in which 1.234 means 1234, so such a file is checked anyway.
     if not with_commas and sheet.separator != ";":
         return "."
+    # Each is the first cell that is a number only under that mark, or None.
     point = _proof_of(".", columns)
     comma = _proof_of(",", with_commas)
     if point and comma:
@@ -66,6 +68,7 @@ def _proved_mark(sheet: Sheet, columns: list[Column], advice: str) -> str:
             f"at {sheet.place(*point)} has a decimal point. Use one mark throughout.{advice}",
         )
     decimal = "," if comma else "."
+    # A number such as 1,234 is trusted only if some cell proves that its mark is the decimal one.
     unproved_marks = [OTHER_MARK[decimal]] if point or comma else [",", "."]
     for mark in unproved_marks:
         for column in columns:

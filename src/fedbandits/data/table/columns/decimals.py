@@ -118,6 +118,7 @@ def _why_not(column: Column, row: int, decimal: str, advice: str) -> str:
     cause = f"{shown} is not a finite number."
     if any(map(str.isdigit, text)):
         cause += f" Write it like -1{decimal}5, with no unit or other text."
+    # `advice` is for a column that may not be numbers at all, as when its first cell fails.
     return cause + advice if row == 0 else cause
 
 

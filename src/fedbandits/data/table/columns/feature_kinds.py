@@ -26,8 +26,8 @@ _NAMES_AN_ID = re.compile(rf"(?i:(.*[\s_.-])?({_THINGS_WITH_IDS})?id)|.*[a-z]I[d
 def holds_numbers(column: Column) -> bool:
     """Whether a column is meant as numbers, and not as categories.
 
-    Text is, if at least half of its filled cells are numbers. A word among them is then refused as
-    a slip when the column is read.
+    A text column counts if at least half of its filled cells are numbers, or all are true or false.
+    A word among the numbers is then refused as a typing mistake when the column is read.
     """
     if column.cells.null_count == len(column.cells):
         return False
@@ -53,7 +53,8 @@ def holds_numbers(column: Column) -> bool:
     words = counts[~is_numeric & ~is_gap].sum()
     if column.is_categorical and words:
         return False
-    # Among a few values such as 2, 3, 4 and "more", a frequent word is no slip.
+    # Among a few values such as 2, 3, 4 and "more", words are categories and not mistakes if they
+    # fill at least 5 cells and a tenth of the column.
     is_scale = len(distinct) <= FEW and words >= max(5, 0.1 * (numbers + words))
     return bool(numbers > 0 and numbers >= words and not is_scale)
 
@@ -71,6 +72,7 @@ def numbers_the_rows(header: str, values: NDArray[np.float64], rows: int) -> boo
     """
     if _NAMES_A_ROW.fullmatch(header):
         return len(np.unique(values)) >= 0.9 * len(values)  # a few may repeat, as times do
+    # A run of row numbers spans at least its own length, and at most that of the table as given.
     if len(values) < FEW or not len(values) - 1 <= np.ptp(values) <= rows - 1:
         return False
     steps = np.diff(np.sort(values))

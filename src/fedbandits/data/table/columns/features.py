@@ -90,6 +90,7 @@ class FeatureReader:
             raise self.sheet.refusal(row, column, f"{column.shown(row)} is too large.")
 
         feature = _numeric_feature(column.header, known)
+        # `are_chosen` says that the user listed the features, so even row numbers are kept.
         may_be_left_out = feature.deviation > 0 and not self.are_chosen
         if may_be_left_out and numbers_the_rows(column.header, known, self.rows_as_given):
             self.sheet.notes.append(
@@ -119,6 +120,7 @@ class FeatureReader:
         codes, names = read_categories(self.sheet, column)
         has_too_many = are_too_many(len(names), rows)
         is_mostly_distinct = has_too_many or len(names) > rows / 2
+        # `are_chosen` says that the user listed the features, so dates and ids are not left out.
         if len(names) == 1:
             self.constant.append(column.header)
         elif not self.are_chosen and is_mostly_distinct and looks_like_times(column):
@@ -184,7 +186,7 @@ class FeatureReader:
 def _side_by_side(
     columns: list[NDArray[Any]], rows: int, kind: DTypeLike, order: NDArray[np.int64] | slice
 ) -> NDArray[Any]:
-    """The columns as a matrix, with its rows in this order."""
+    """The columns as a matrix of type `kind`, with its rows in `order`; a slice keeps them all."""
     matrix = np.empty((rows, len(columns)), kind)
     for start in range(0, rows, _CACHED_ROWS):
         block = slice(start, start + _CACHED_ROWS)

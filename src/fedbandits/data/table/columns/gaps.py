@@ -65,8 +65,8 @@ def under_gap_policy(table: Assignment, numeric: list[Column], missing: str) -> 
 def _missing_labels(sheet: Sheet, column: Column) -> pa.ChunkedArray:
     """Which rows have no label.
 
-    An empty cell is none. A placeholder such as `NA` is none among numbers, but among words it may
-    be a class.
+    An empty cell has no label. Nor has a placeholder such as `NA` if the other labels are numbers;
+    among words it counts as a class, with a note that says so.
     """
     if not column.is_text:
         return column.empty()

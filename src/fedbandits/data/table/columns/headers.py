@@ -162,11 +162,13 @@ def _named_uses(sheet: Sheet, options: Options) -> dict[int, str]:
     uses: dict[int, str] = {}
     for use, header in wanted:
         position = _position_of(sheet, header)
+        # A label of -1 means the last column, unless some column has that header.
         if position is None and (use, header) == ("label", LAST_COLUMN):
             position = _last_position(sheet)
         if position is None:
             present = [column.header for column in sheet.columns]
             raise InputError(f"{sheet.label}: {no_such_column(use, header, present)}")
+        # Listing a column twice is harmless only if it is ignored both times.
         if position in uses and (uses[position], use) != ("ignored", "ignored"):
             raise InputError(
                 f"{sheet.label}: column {quoted(header)} is named twice, "
@@ -217,6 +219,7 @@ def _position_of(sheet: Sheet, header: str) -> int | None:
 def _last_position(sheet: Sheet) -> int | None:
     """The last column, apart from the empty one that a separator after each row makes."""
     for position, column in reversed(list(enumerate(sheet.columns))):
+        # A header of digits is no name, since the columns of a headerless file are numbered.
         has_name = bool(column.header) and not column.header.isdigit()
         if has_name or not pc.all(column.empty()).as_py():
             return position

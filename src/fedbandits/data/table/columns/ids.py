@@ -72,6 +72,7 @@ def _distinct_ids(
     if not pc.all(pc.string_is_ascii(visible)).as_py():
         composed = [unicodedata.normalize("NFC", name) for name in visible.to_pylist()]
         visible = pc.replace_substring(pa.array(composed, distinct.type), _NO_BREAK_SPACE, space)
+    # Tidying may have made two ids equal, so number them again.
     if not visible.equals(distinct):
         merged, visible = encoded(pa.chunked_array([visible]))
         codes = merged[codes]

@@ -34,7 +34,9 @@ def read_propensities(table: Assignment, arm_count: int, decimal: str) -> NDArra
         cause = "is not a propensity: a chance above 0 and at most 1."
         raise sheet.refusal(row, column, f"{column.shown(row)} {cause}")
     chance = values.min()
+    # Equal propensities imply a uniform logger, so they should be 1 / arm_count.
     if chance == values.max() and abs(chance * arm_count - 1) > ROUNDING:
+        # A smaller one implies more arms, which a short log may just not have pulled.
         may_lack_arms = chance * arm_count < 1 and chance * sheet.rows < _ROWS_TO_SHOW_AN_ARM
         opening = "Some arms may be absent" if may_lack_arms else "Warning"
         sheet.notes.append(
@@ -53,6 +55,7 @@ def floor_warnings(log: Decisions) -> list[str]:
     assert log.propensities is not None
     if log.p_min() == log.propensities.min():
         return []
+    # An unbiased replay keeps `p_min` pulls for each row. This is the share of those missing.
     lost = 1 - log.expected_pulls / (len(log.arms) * log.p_min())
     if lost <= _MOST_LOST_TO_A_FLOOR:
         return []

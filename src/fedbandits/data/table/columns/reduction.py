@@ -21,6 +21,8 @@ def reduced(features: Features, components: int) -> tuple[Features, float]:
     indicator_means = features.centres[numeric:] / features.spreads[numeric:]
     # One thread keeps the result reproducible, as BLAS orders its sums by its thread count.
     with threadpool_limits(limits=1):
+        # Build the features' correlation matrix, numbers first and then indicators. The indicators
+        # come uncentred, to stay sparse, so their means are taken off afterwards.
         correlations = np.zeros((count, count))
         for _, numbers, indicators in _blocks(features):
             correlations[:numeric, :numeric] += numbers.T @ numbers
@@ -36,9 +38,11 @@ def reduced(features: Features, components: int) -> tuple[Features, float]:
         axes = axes[:, variances > ROUNDING_NOISE]
         _, kept = axes.shape
         scores = np.empty((rows, kept))
+        # Subtracting this from the scores does what centring the indicators would.
         origin = indicator_means @ axes[numeric:]
         for block, numbers, indicators in _blocks(features):
             scores[block] = numbers @ axes[:numeric] + indicators @ axes[numeric:] - origin
+    # The scores have no indicators. Centres of 0 and spreads of 1 leave them as they are.
     result = Features(scores, np.empty((rows, 0), np.uint16), np.zeros(kept), np.ones(kept))
     return result, float(variances.sum() / count)
 
@@ -58,6 +62,8 @@ def _blocks(features: Features) -> Iterator[tuple[slice, NDArray[np.float64], sp
     step = max(1024, BLOCK_VALUES // (numeric + texts))
     for block in (slice(start, start + step) for start in range(0, rows, step)):
         numbers = (features.numbers[block] - centres[:numeric]) / spreads[:numeric]
+        # Each row has one nonzero indicator for each text column, and `ones` has their positions.
+        # The sparse matrix is given as (values, their columns, where each row starts).
         ones = features.indicators[block].reshape(-1)
         indicators = sparse.csr_array(
             (1 / spreads[numeric:][ones], ones, np.arange(len(numbers) + 1) * texts),

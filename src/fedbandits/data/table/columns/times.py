@@ -76,6 +76,7 @@ def read_times(sheet: Sheet, column: Column, decimal: str, time_format: str | No
         codes, distinct = encoded(cells)
         texts = pc.utf8_trim_whitespace(distinct.cast(pa.large_string()))
         return _Dates(sheet, column, codes, texts).read(time_format)[codes]
+    # Arrow stores a date or time as a count of units, and casts it only to an integer as wide.
     if pa.types.is_temporal(cells.type):
         return np.asarray(cells.cast(pa.int32() if cells.type.bit_width == 32 else pa.int64()))
     # Whole numbers stay integers, because times in nanoseconds would tie as floats.
@@ -137,6 +138,7 @@ class _Dates:
             return self._refusal(
                 0, f"is not a number or a known form of time. {_SET_FORMAT}, as for `strptime`."
             )
+        # NaT marks a text that a format cannot read. The best format is the last to meet one.
         first_failures = [(int(np.isnat(times).argmax()), form) for form, times in readings.items()]
         index, form = max(first_failures)
         return self._refusal(index, f"is not a time of the form {form!r}.")

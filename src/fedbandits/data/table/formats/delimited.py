@@ -81,6 +81,7 @@ class Delimited:
     def _split_slowly(self) -> pa.Table:
         """Split with `csv`, dropping blank lines and trailing separators. Refuse ragged rows."""
         width = len(self.headers)
+        # A row may omit trailing columns that have no header, or add empty fields after the last.
         last_named = max(i for i, header in enumerate(self.headers, start=1) if header)
         body = io.StringIO()
         writer = csv.writer(body, delimiter=self.separator)

@@ -73,6 +73,7 @@ def find_dialect(label: str, text: bytes, options: Options) -> Dialect:
 
 def _find_header(label: str, lines: list[str], options: Options) -> Dialect:
     """The first line that names all the required columns. If none does, say what is missing."""
+    # A label given as the last column has no name to look for, so take the table's first line.
     if ("label", LAST_COLUMN) in options.required:
         return _top_of_table(_candidates_of_any_table(label, lines), lines)
 
@@ -121,7 +122,8 @@ def _top_of_table(candidates: list[Dialect], lines: list[str]) -> Dialect:
         """
         separator, width = layout
         fields = last_rows[layout]
-        # Cells hold spaces too, so spaces lose a tie unless the rival runs numbers together.
+        # Cells hold spaces too, so another separator wins a tie with them, unless it leaves a field
+        # such as "1.5 2.5", which should have been split.
         beats_spaces = separator != SPACE and not any(map(_SPACED_NUMBERS.search, fields))
         share_of_numbers = sum(map(is_number, fields)) / width
         return width > 1, counts[layout], beats_spaces, share_of_numbers

@@ -42,6 +42,7 @@ def reads_as_names(first: list[str], below: list[list[str]]) -> bool:
     if len(below) < _ROWS_TO_SHOW_CATEGORIES:
         return False
     if len(first) > 2 and first == [str(position) for position in range(len(first))]:
+        # If the rows below hold only whole numbers too, 0, 1, 2 could be one of them.
         return not all(cell.isdigit() for row in below for cell in row)
     names = 0
     for cell, *values in zip(first, *below, strict=True):
@@ -63,7 +64,7 @@ def is_sparse_row(cells: list[str], below: list[list[str]]) -> bool:
     values = [row[position] for row in below]
     if _are_mostly_numbers([value for value in values if value]):
         return is_number(cells[position])
-    # A title stands in the first column, and a row's word there is one that recurs.
+    # Titles stand in the first column, so a word there is data only if it recurs below.
     return position > 0 or cells[position] in values
 
 

@@ -33,6 +33,7 @@ def read_text(
 def _sheet(label: str, text: bytes, guessed_encoding: str | None, options: Options) -> Sheet:
     """Split UTF-8 text into a sheet, with notes on a guessed encoding and on skipped titles."""
     dialect = find_dialect(label, text, options)
+    # The rows are not counted yet, so this checks only the number of columns.
     check_size(label, 0, len(dialect.headers))
     if dialect.separator == SPACE:
         text = _PADDING.sub(b"", text.replace(b"\t", b" "))

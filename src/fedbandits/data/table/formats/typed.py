@@ -78,6 +78,7 @@ def _sheet(
     label: str, headers: list[str], cells: list[pa.ChunkedArray], name_row: Callable[[int], str]
 ) -> Sheet:
     """A sheet of typed columns, without its empty rows."""
+    # Arrow's dictionary type is pandas' `category`, so it marks a column as categorical.
     columns = [
         Column(header.strip(), _plain(values), pa.types.is_dictionary(values.type))
         for header, values in zip(headers, cells, strict=True)

@@ -93,6 +93,7 @@ def _table_in(label: str, archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
     names = [member.filename for member in members]
     if names and all(name.endswith(".npy") for name in names):
         return None
+    # Excel's and OpenDocument's workbooks are zips too, known by these members.
     if {"[Content_Types].xml", "content.xml"} & set(names):
         raise other_format(label, "a workbook")
     if len(members) != 1:
@@ -111,8 +112,10 @@ def _packing(start: IO[bytes] | bytes) -> str | None:
 def _kind_of(label: str, head: bytes) -> Literal["text", "parquet", "npz"]:
     """The format that begins with these uncompressed bytes. One that we cannot read is refused."""
     refuse_web_page(label, head)
+    # Parquet's signature, with the byte that follows it, since a text could begin with PAR1.
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    # A zipped table has been unpacked by now, so a zip here is taken for NumPy's.
     if _packing(head) == "zip":
         return "npz"
     refuse_other_binary(label, head)

@@ -117,6 +117,7 @@ def _feature_warnings(
     size = min(len(arms), MAX_TESTED_ROWS)
     sample = np.random.default_rng(0).choice(len(arms), size, replace=False)
     tested_arms = arms[sample]
+    # Use as many bins as leave each pair of a bin and an arm twice the rows that the test needs.
     bins = int(np.clip(size // (2 * ROWS_PER_CELL * arm_count), 2, MAX_BINS))
 
     def groupings() -> Iterator[tuple[str, NDArray[Any]]]:

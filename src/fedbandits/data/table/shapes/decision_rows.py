@@ -99,6 +99,7 @@ def build_decisions(whole: Sheet, options: Options) -> Decisions:
         propensities = read_propensities(table, len(arm_names), decimal)
         warnings = bias_warnings(arms, arm_names, propensities, features, client_codes)
         sheet.notes.extend(warnings)
+        # To look for a leak, treat the rewards as two classes: the lowest, and any higher.
         is_paid = (rewards > rewards.min()).astype(np.int64)
         sheet.notes.extend(leak_warnings(features, is_paid, "reward"))
         decisions = replace(

@@ -63,6 +63,7 @@ def build_events(sheet: Sheet, options: Options) -> Events:
         description=_describe(assignment, groups.sizes, len(client_names), rewards),
         reward_unit=unit,
         noise_levels=levels,
+        # Ties between arms are broken at random, since the rows' order may give the best one away.
         ties_by_seed=True,
         client_names=client_names,
     )

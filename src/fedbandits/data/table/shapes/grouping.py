@@ -32,6 +32,8 @@ class Groups:
         """Refuse a table in which nearly every event has one row, as it is probably a log."""
         events = len(self.sizes)
         lone = np.count_nonzero(self.sizes == 1)
+        # With an arm column the table already looks like a log, so fewer events are evidence
+        # enough.
         is_enough_to_tell = events >= (2 if has_arm_column else 20)
         if is_enough_to_tell and events - lone < LEAST_SHARE_OF_CHOICES * events:
             raise InputError(

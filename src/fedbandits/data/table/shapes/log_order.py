@@ -34,6 +34,7 @@ def order_warning(
     """
     # Weighted by these, any rule for guessing the arm is right in a share `chance` of the rows.
     weights = propensities.min() / propensities
+    # The weights are all 1 for a uniform logger, whose stated propensity may be rounded.
     chance = 1 / arm_count if weights.min() == 1 else float(propensities.min())
     if _is_nearly_sorted(rewards):
         fault = "the rows are sorted by reward"
@@ -56,6 +57,8 @@ def _previous_arm_predicts(
     is `chance`.
     """
     repeats = np.mean(weights[1:] * (arms[1:] == arms[:-1]))
+    # In a sorted log nearly every row is a repeat. The share is suspect if it is over MANY_REPEATS
+    # of the way from chance to that, or under FEW_REPEATS times chance.
     if_sorted = weights.mean()
     most = chance + MANY_REPEATS * (if_sorted - chance)
     is_far = not FEW_REPEATS * chance <= repeats <= most
@@ -87,11 +90,14 @@ def _is_nearly_sorted(rewards: NDArray[np.float64]) -> bool:
     rises = np.count_nonzero(rewards[1:] > rewards[:-1])
     falls = np.count_nonzero(rewards[1:] < rewards[:-1])
     changes = min(rises, falls)
-    # No chance of a rise is above a half, so most logs are cleared without counting their values.
+    # In a random order, at most about half of the steps rise. So this many changes clear the log,
+    # without the slow count of its values.
     if changes >= FEW_CHANGES * rows / 2:
         return False
     _, counts = np.unique(rewards, return_counts=True)
+    # Two random rows differ unless they tie, and then a rise is as likely as a fall.
     chance_of_rise = (1 - np.sum((counts / rows) ** 2)) / 2
-    # In a random order, the pairs of rows that do not overlap rise or fall independently.
+    # In a random order, the pairs of rows that do not overlap rise or fall independently. `bdtr` is
+    # the binomial chance of so few changes, doubled to cover both directions.
     p_value = 2 * bdtr(changes, rows // 2, chance_of_rise)
     return bool(changes < FEW_CHANGES * rows * chance_of_rise and p_value < LEVEL)
