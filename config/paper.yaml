@@ -88,7 +88,7 @@ experiments:
       Thresholds are the theorems' own.
     figure: over-time
     sweeps:
-      - {algorithm: async_fedsuplinucb, arrival: [random, round_robin, click_leave]}
+      - {algorithm: [async_fedsuplinucb, independent], arrival: [random, round_robin, click_leave]}
       - {algorithm: sync_fedsuplinucb}
 
   clients:
@@ -104,7 +104,8 @@ experiments:
   partial-rounds:
     description: Each client joins a round with some chance, as in the slides' model.
     figure: sweep
-    algorithm: sync_fedsuplinucb
+    algorithm: [sync_fedsuplinucb, independent]
+    arrival: round_robin
     horizon: 8000
     clients: 10
     dim: 8
@@ -251,8 +252,9 @@ experiments:
 
   corruption:
     description: >-
-      The first 50 rewards have their signs flipped. Without robust weights, an axis that looks bad
-      at first is never tried again, however long the run.
+      The first 50 rewards have their signs flipped. The plain algorithm never again tries an axis
+      that looks bad at first. The robust variant caps each pull's weight and widens its intervals.
+      Wide enough intervals alone also outlast this attack, at a price that corruption-widths shows.
     figure: sweep
     seeds: 60
     <<: &attacked {environment: risky, clients: 4, dim: 2, noise: 0.1}
@@ -284,6 +286,22 @@ experiments:
     flipped: 40
     weights: robust
     weight_cap: [default, 1]
+
+  corruption-widths:
+    description: >-
+      The same 50 flips, at the worst gap. The robust variant has the theorem's width, and its
+      rivals have no weights and ever wider intervals.
+    figure: worst-sweep
+    <<: *attacked
+    horizon: 128000
+    flipped: 50
+    rung: *whole
+    sweeps:
+      - {width: [1, 2, 3, 4, 6]}
+      - {width: 4, rung: [4.5, 4.625, 4.75]}
+      - {width: 6, rung: [4.125, 4.25]}
+      - {width: 1, weights: robust, weight_cap: [default, 1]}
+      - {width: 1, weights: robust, rung: [5.5, 5.625, 5.75]}
 
   price-of-robustness:
     description: >-

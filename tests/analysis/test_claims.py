@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from fedbandits.analysis.claims import CLAIMS, claims_table, controls
-from fedbandits.analysis.claims.registry import verdict
+from fedbandits.analysis.claims.registry import judged, verdict
+from fedbandits.errors import InputError
 from fedbandits.results.options import with_options
 from fedbandits.stats.intervals import Estimate, exponent, jackknife, proportion
 
@@ -126,10 +127,10 @@ def scheduled(regret=0.9, exchanges=0.9):
     return side_by_side(cells, environment="sphere")
 
 
-def drifting(regret, lenient=0.1):
-    cells = [("batched_linucb", {"batches": 16})]
+def drifting(regret, lenient=0.1, alone=0.5):
+    cells = [("batched_linucb", {"batches": 16}), ("independent_linucb", {"regret": alone})]
     cells += [("fedlinucb", {"fixed_threshold": 10, "regret": regret})]
-    cells += [(ASYNC, {"explore": "lenient", "regret": lenient})]
+    cells += [(ASYNC, {"explore": "lenient", "fixed_threshold": 10, "regret": lenient})]
     return side_by_side(cells, environment="drifting")
 
 
@@ -169,6 +170,20 @@ def attacked(along, power, share=0.01, **more):
     """Regret grows as that power, and is that share of random play's."""
     regret = {"regret": lambda r: r[along] ** power, "random_regret": lambda r: r.regret / share}
     return runs_where({"flipped": [5], along: [5, 50]}, **regret, **more)
+
+
+def against_widths(regret, **ours):
+    """The best unweighted width has a worst case of 1, at another gap than ours."""
+    gaps = {"gap": [0.1, 0.2], "flipped": [5]}
+    rivals = runs_where({**gaps, "width": [1, 2, 4]}, regret=lambda r: 5 * r.gap + abs(r.width - 2))
+    weighted = runs_where(gaps, regret=lambda r: regret / (10 * r.gap), weights="robust", **ours)
+    return pd.concat([rivals, weighted]).reset_index(drop=True)
+
+
+def never_talking(method, along, values):
+    """Level regret, but a little more than that of clients that never talk."""
+    sweep = {"method": [method, "independent"], along: values}
+    return runs_where(sweep, regret=lambda r: np.where(r.method == method, 1.1, 1))
 
 
 def quiet(weights, power):
@@ -247,6 +262,8 @@ CASES = {
         for prefix, cap in (("robust-linear-in", np.nan), ("control-widened", 1))
         for name, key in (("corruption", "flipped"), ("dimension", "dim"))
     },
+    "robust-beats-widening": (against_widths, 0.9, 1.1),
+    "control-widened-worst-case": (partial(against_widths, weight_cap=1), 0.9, 1.1),
     "exploring-pulls": (explored, 1.1, 1.2),
     **{
         f"beats-alone-{level}-noise-{ridge}": (partial(against_both_ridges, ours, noise), 0.9, 1.1)
@@ -371,6 +388,9 @@ def test_a_claim_is_left_out_where_nothing_tests_it(claim):
         ("personal-beats-both", personal(1.1, shared=2, alone=1)),
         ("schedule-wins-on-sphere", scheduled(exchanges=1.1)),
         ("triggers-win-on-drifting", drifting(0.1, lenient=0.21)),
+        ("triggers-win-on-drifting", drifting(0.1, alone=0.09)),
+        ("arrival-robustness", never_talking(ASYNC, "arrival", "ab")),
+        ("partial-rounds", never_talking(SYNC, "participation", [1, 0.5])),
         ("elimination-is-cheap", eliminating(0.001, regret=1.1)),
         ("robust-linear-in-corruption", attacked("flipped", 0, share=0.11, weights="robust")),
     ],
@@ -489,6 +509,18 @@ def test_a_cause_is_given_only_for_a_failure_that_the_runs_explain():
     assert BY_ID[name].cause_in(CASES[name][0](0.55).assign(beta=9)) == ""
 
 
+def test_the_cause_of_a_steep_first_step_gives_the_worst_gaps():
+    worst_gaps = {2: 4, 4: 7, 8: 7}  # as multiples of sqrt(d / T)
+    runs = runs_where(
+        {"dim": list(worst_gaps), "multiple": [4, 7]},
+        gap=lambda r: r.multiple * np.sqrt(r.dim / r.horizon),
+        regret=lambda r: r.gap * (r.multiple == r.dim.map(worst_gaps)),
+    )
+    cause = BY_ID["regret-dimension-rate"].cause_in(runs)
+    assert "4 times sqrt(d/T) at d = 2" in cause
+    assert "7 times at larger d" in cause
+
+
 def test_a_ladder_says_how_fine_it_is_and_when_it_ends_too_soon():
     runs = runs_where(
         {"horizon": [10, 100], "gap": [1, 2, 3]},
@@ -501,6 +533,13 @@ def test_a_ladder_says_how_fine_it_is_and_when_it_ends_too_soon():
 def test_an_interval_that_straddles_or_is_missing_is_inconclusive():
     assert verdict(Estimate(0.6, 0.5, 0.7), most=0.65) == "inconclusive"
     assert verdict(jackknife([[1.0, 2.0]], lambda m: m[..., 0]), most=9) == "inconclusive"
+
+
+def test_a_claim_with_no_limit_cannot_hold():
+    parts = [(runs_where({"dim": [4]}), Estimate(10, 9, 11))]
+    assert judged("it is", parts).verdict == "inconclusive"
+    with pytest.raises(InputError, match="above most"):
+        judged("it is", parts, least=20, most=0)
 
 
 def test_twenty_seeds_cannot_show_coverage():

@@ -415,7 +415,7 @@ def cheapest_keeping(cells: pd.DataFrame, aim: float) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row a problem, with the `share` that its cell keeps.
+        A row a problem, with the `share` that its cell keeps; none if no cell beats random play.
 
     Examples
     --------
@@ -427,7 +427,8 @@ def cheapest_keeping(cells: pd.DataFrame, aim: float) -> pd.DataFrame:
     rows = []
     for title, group in comparison_groups(cells):
         gains = group["reward_mean"] - group["random_reward_mean"]
-        shares = group.assign(problem=title, share=gains / gains.max())
+        best_gain = gains.where(gains > 0).max()  # blank, like each share, if no cell gains
+        shares = group.assign(problem=title, share=gains / best_gain)
         rows.append(shares[shares["share"] >= aim].nsmallest(1, "exchanges_mean"))
     columns = ["problem", "method", "threshold", "exchanges_mean", "share"]
     return pd.concat(rows)[columns].reset_index(drop=True)

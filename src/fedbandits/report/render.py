@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from fedbandits.analysis.claims import experiments as experiment_claims
-from fedbandits.analysis.claims import inequalities
+from fedbandits.analysis.claims import inequalities, rivals
 from fedbandits.analysis.claims.registry import OWN_GROUP
 from fedbandits.files import write_whole
 from fedbandits.report import cautions, result_tables, verdicts
@@ -86,7 +86,7 @@ def _markdown(tables: Tables, compute: dict[str, Any], others: Mapping[str, str]
         tests_claims=bool(tested),
         tests_theorems=any(claim["group"] == inequalities.GROUP for claim in tested),
         own_group=OWN_GROUP,
-        paper_groups=(inequalities.GROUP, experiment_claims.GROUP),
+        paper_groups=(inequalities.GROUP, experiment_claims.GROUP, rivals.GROUP),
         has_fedsuplinucb=tables.summary["algorithm"].isin(FEDSUPLINUCB).any(),
         cautions=cautions,
         result_tables=result_tables,

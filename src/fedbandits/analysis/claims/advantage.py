@@ -2,19 +2,16 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from fedbandits.analysis.claims import experiments, rates, rivals
-from fedbandits.analysis.claims.ladders import ladder_notes, largest_at_each
+from fedbandits.analysis.claims.ladders import ladder_notes, worst_case, worst_case_ratio
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Estimates, Finding, claim, judged
 from fedbandits.analysis.claims.statistics import at_defaults
 from fedbandits.analysis.exploration import rule_of
-from fedbandits.deferred import Floats
-from fedbandits.results.grouping import by_seed, groups, series
+from fedbandits.results.grouping import groups, series
 from fedbandits.results.phrases import number
 from fedbandits.results.subjects import ASYNC, FEDLINUCB, method
-from fedbandits.stats.intervals import ratio, ratio_interval
 
 NOISE_RIDGE = {"ridge": "noise"}
 _CRITERION = (
@@ -40,14 +37,6 @@ def _contests(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> l
     return contests
 
 
-def _ratio_of_worst(is_rival: Floats, means: Floats) -> Floats:
-    """FedSupLinUCB's worst-case regret over FedLinUCB's: the ratio of their largest `means`.
-
-    `is_rival` is true for each entry in the last axis of `means` that is FedLinUCB's.
-    """
-    return np.asarray(ratio(largest_at_each(is_rival, means)))
-
-
 def _advantage(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> Finding | None:
     """Judge whether FedSupLinUCB's worst-case regret is at most half of FedLinUCB's.
 
@@ -57,10 +46,9 @@ def _advantage(ridge: dict[str, str], is_narrowed: bool, runs: pd.DataFrame) -> 
     parts: Estimates = []
     worst_cases = []
     for pair in _contests(ridge, is_narrowed, runs):
-        regrets = by_seed(pair, ["is_rival", "gap"], "regret")
-        is_rival = regrets.columns.get_level_values("is_rival").to_numpy()
-        parts.append((pair, ratio_interval(regrets, partial(_ratio_of_worst, is_rival))))
-        ours, theirs = largest_at_each(is_rival, regrets.mean().to_numpy())
+        parts.append((pair, worst_case_ratio(pair)))
+        ours = worst_case(pair[~pair["is_rival"]])
+        theirs = worst_case(pair[pair["is_rival"]])
         worst_cases.append(f"{number(ours)} against {number(theirs)} at d = {pair['dim'].iloc[0]}")
     finding = judged("the ratio of its worst case to FedLinUCB's is", parts, most=0.5)
     ladders = [ladder for pair, _ in parts for ladder in groups(pair, ["method"])]
@@ -93,8 +81,8 @@ claim(
     "finite-actions-advantage",
     experiments.GROUP,
     "advantage",
-    "With few arms in many dimensions and the ridge scaled to the noise, FedSupLinUCB's worst "
-    "case beats that of FedLinUCB at its default width.",
+    "With few arms in many dimensions and the ridge scaled to the noise, FedSupLinUCB's narrower "
+    "intervals give it a lower worst case than FedLinUCB has at its default width.",
     _CRITERION,
     cause=partial(_widths_cause, NOISE_RIDGE, False),
 )(partial(_advantage, NOISE_RIDGE, False))

@@ -44,7 +44,7 @@ claim(
     "control-linucb-dimension",
     GROUP,
     "advantage",
-    "FedLinUCB, which has no layers, has worst-case regret that grows like sqrt(d).",
+    "FedLinUCB, whose default width grows with d, has worst-case regret that grows like sqrt(d).",
     rates.DIMENSION_CRITERION,
 )(partial(rates.dimension_rate, (method(FEDLINUCB, **NOISE_RIDGE),)))
 
@@ -109,7 +109,8 @@ claim(
     "control-unweighted-sum",
     GROUP,
     "quiet-share",
-    "Without weights, worst-case regret falls with the summed variance as pulls turn quiet.",
+    "Without weights, quiet pulls cut the worst-case regret at least as much as they cut the root "
+    "of the summed variance.",
     weights.SHARE_CRITERION,
 )(partial(weights.follows_variance, "uniform"))
 claim(
@@ -123,14 +124,14 @@ claim(
     "control-unweighted-horizon",
     GROUP,
     "corruption",
-    "Without weights, the cost of an attack does not grow with T.",
+    "Without robustness, the cost of an attack does not grow with T.",
     weights.HORIZON_CRITERION,
 )(partial(weights.rate_under_attack, "uniform", "horizon", 0.1))
 claim(
     "control-attacked-coverage",
     GROUP,
     "corruption",
-    "Without weights, the confidence intervals hold under attack.",
+    "Without robustness, the confidence intervals hold under attack.",
     f"{COVERAGE_CRITERION} {AFTER_PILOTS}",
 )(partial(weights.coverage_under_attack, "uniform"))
 claim(
@@ -154,6 +155,13 @@ claim(
     "With intervals widened by C_p and no weights, regret is at most linear in d.",
     weights.LINEAR_CRITERION,
 )(partial(weights.linear_cost, weights.WIDENED, "dim"))
+claim(
+    "control-widened-worst-case",
+    GROUP,
+    "corruption-widths",
+    "Under attack, intervals widened by C_p give a lower worst case than any other width.",
+    weights.WORST_CASE_CRITERION,
+)(partial(weights.beats_widening, weights.WIDENED))
 claim(
     "control-alone-is-free",
     GROUP,

@@ -8,31 +8,46 @@ from fedbandits.analysis.claims.registry import (
     ABOVE_ZERO,
     AFTER_PILOTS,
     BELOW_ZERO,
+    TIGHTENED,
     Finding,
     claim,
     judged,
+    together,
     verdict,
     worst,
 )
-from fedbandits.analysis.claims.statistics import at_defaults, spread, trends
+from fedbandits.analysis.claims.statistics import at_defaults, ratios, spread, trends
 from fedbandits.analysis.exploration import exploration_cause
 from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.phrases import with_interval
 from fedbandits.results.subjects import (
     ASYNC,
     FEDSUPLINUCB,
+    S_LUCB_ALONE,
     SYNC,
 )
 from fedbandits.stats.intervals import exponent, mean_interval
 
 GROUP = "The paper's experiments"
 SPREAD_CRITERION = "The largest mean regret over the smallest is at most 1.25."
+_BELOW_ALONE = f"Regret is also below that of the same rule in clients that never talk. {TIGHTENED}"
 PER_CLIENT_CRITERION = "The exponent in M is below 0."
 
 
 def spread_over_arrivals(runs: pd.DataFrame) -> Finding | None:
     """Judge whether regret is about the same under every order of arrival."""
     return spread(series(runs, "arrival"), "arrival", most=1.25)
+
+
+def _and_below_alone(level: Finding | None, ours: str, runs: pd.DataFrame) -> Finding | None:
+    """Add to a finding of level regret that the method `ours` beats the same rule learning alone.
+
+    Clients that never talk have level regret too. A study without them keeps the first finding.
+    """
+    parts = ratios(runs, ours, S_LUCB_ALONE, "regret")
+    nearest = sorted(parts, key=lambda part: part[1].high)[-1:]
+    gain = judged("as a share of that of clients that never talk, it is at most", nearest, most=1)
+    return together(level, gain) if gain else level
 
 
 def spread_over_clients(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding | None:
@@ -54,24 +69,24 @@ def regret_per_client(methods: tuple[str, ...], runs: pd.DataFrame) -> Finding |
     "arrival-robustness",
     GROUP,
     "arrivals",
-    "At C = 1/M^2 the arrival pattern hardly changes the regret.",
-    SPREAD_CRITERION,
+    "At C = 1/M^2, sharing lowers the regret about equally under every arrival pattern.",
+    f"{SPREAD_CRITERION} {_BELOW_ALONE}",
     control="control-rare-arrivals",
 )
 def arrival_robustness(runs: pd.DataFrame) -> Finding | None:
-    return spread_over_arrivals(at_defaults(runs, ASYNC))
+    return _and_below_alone(spread_over_arrivals(at_defaults(runs, ASYNC)), ASYNC, runs)
 
 
 @claim(
     "partial-rounds",
     GROUP,
     "partial-rounds",
-    "The synchronous algorithm's regret hardly depends on how many clients join each round.",
-    f"{SPREAD_CRITERION} {AFTER_PILOTS}",
+    "Synchronous sharing lowers the regret about equally, however many clients join each round.",
+    f"{SPREAD_CRITERION} {AFTER_PILOTS} {_BELOW_ALONE}",
 )
 def partial_rounds(runs: pd.DataFrame) -> Finding | None:
     sweeps = series(at_defaults(runs, SYNC), "participation")
-    return spread(sweeps, "participation", most=1.25)
+    return _and_below_alone(spread(sweeps, "participation", most=1.25), SYNC, runs)
 
 
 claim(

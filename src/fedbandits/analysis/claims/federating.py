@@ -8,6 +8,7 @@ import pandas as pd
 
 from fedbandits.analysis.claims.registry import (
     BELOW_ZERO,
+    TIGHTENED,
     Estimates,
     Finding,
     claim,
@@ -27,7 +28,7 @@ _ALONE = {"algorithm": ALONE}
 _PERSONAL = {"algorithm": FEDLINUCB, "personal": True}
 _SHARED = {"algorithm": FEDLINUCB, "personal": False}
 _TRIGGERED = {"method": FEDLINUCB, "fixed_threshold": 10}
-_LENIENT = {"algorithm": ASYNC, "explore": "lenient", "fixed_threshold": None}
+_LENIENT = {"algorithm": ASYNC, "explore": "lenient", "fixed_threshold": 10}
 
 
 def _where(runs: pd.DataFrame, values: Values) -> pd.DataFrame:
@@ -144,16 +145,21 @@ def schedule_wins(runs: pd.DataFrame) -> Finding | None:
     "triggers-win-on-drifting",
     GROUP,
     "comparison",
-    "On drifting contexts and at default widths, FedLinUCB at a threshold of 10, and lenient "
-    "FedSupLinUCB at its default, have under a fifth of the regret of LinUCB in 16 fixed batches.",
-    f"Both ratios of mean regrets are at most 0.2. {_AFTER_TRIALS}",
+    "On drifting contexts and at default widths, FedLinUCB and lenient FedSupLinUCB at a threshold "
+    "of 10 beat learning alone, and have under a fifth of the regret of LinUCB in 16 fixed "
+    "batches.",
+    "Both ratios of mean regrets are at most 0.2, and both paired differences from learning alone "
+    f"are below 0. {_AFTER_TRIALS} {TIGHTENED}",
 )
 def triggers_win(runs: pd.DataFrame) -> Finding | None:
     runs = _where(runs, {"environment": "drifting"})
     against_schedule = partial(_ratios, runs, second={"algorithm": BATCHED, "batches": 16})
+    # Learning alone beats that schedule too, so beating it does not show that a trigger helps.
     return together(
         judged("FedLinUCB's ratio is", against_schedule(_TRIGGERED), most=0.2),
-        judged("FedSupLinUCB's is", against_schedule(_LENIENT), most=0.2),
+        _less_regret(runs, _TRIGGERED, _ALONE, "learning alone"),
+        judged("FedSupLinUCB's ratio is", against_schedule(_LENIENT), most=0.2),
+        _less_regret(runs, _LENIENT, _ALONE, "learning alone"),
     )
 
 

@@ -13,7 +13,7 @@ from fedbandits.analysis.claims.registry import Estimates, Finding, judged, verd
 from fedbandits.deferred import Floats
 from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.phrases import describe, number
-from fedbandits.stats.intervals import exponent, jackknife
+from fedbandits.stats.intervals import Estimate, exponent, jackknife, ratio, ratio_interval
 
 SYMBOLS = {"horizon": "T", "dim": "d", "clients": "M", "noise": "the summed variance"}
 
@@ -85,6 +85,18 @@ def ladder_notes(ladders: Iterable[pd.DataFrame]) -> list[str]:
     if too_short:
         notes.append(f"in {too_short} of the ladders the worst gap is the narrowest")
     return notes
+
+
+def worst_case(ladder: pd.DataFrame) -> float:
+    """The largest mean regret of one method, over problems that differ only in their gap."""
+    return float(ladder.groupby("gap")["regret"].mean().max())
+
+
+def worst_case_ratio(runs: pd.DataFrame) -> Estimate:
+    """One method's worst-case regret over its rival's, whose runs the column `is_rival` marks."""
+    regrets = by_seed(runs, ["is_rival", "gap"], "regret")
+    is_rival = regrets.columns.get_level_values("is_rival").to_numpy()
+    return ratio_interval(regrets, lambda means: ratio(largest_at_each(is_rival, means)))
 
 
 def worst_case_steps(runs: pd.DataFrame, along: str, power: int = 1) -> pd.DataFrame:

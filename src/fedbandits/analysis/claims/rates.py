@@ -8,6 +8,7 @@ from fedbandits.analysis.claims.inequalities import GROUP, KINDS
 from fedbandits.analysis.claims.ladders import ladder_sweeps, worst_case_rate, worst_case_steps
 from fedbandits.analysis.claims.registry import AFTER_PILOTS, Finding, claim
 from fedbandits.analysis.claims.statistics import at_defaults
+from fedbandits.results.phrases import span
 from fedbandits.results.subjects import FEDSUPLINUCB
 
 _WORST_CASE = "of the largest regret over a ladder of gaps is"
@@ -41,14 +42,19 @@ def _first_step_cause(runs: pd.DataFrame) -> str:
     first is within the claim's limits.
     """
     sweeps = ladder_sweeps(at_defaults(runs, *FEDSUPLINUCB), "dim")
-    steps = pd.concat([worst_case_steps(sweep, "dim") for sweep in sweeps])
+    steps = pd.concat(
+        worst_case_steps(sweep, "dim").assign(horizon=sweep["horizon"].iloc[0]) for sweep in sweeps
+    )
     later_slopes = steps.loc[steps.index > 1, "slope"]
     if steps["dim"].min() != 2 or later_slopes.empty or not later_slopes.between(0.25, 0.75).all():
         return ""
+    gaps = steps["gap"] / (steps["dim"] / steps["horizon"]) ** 0.5
+    is_first = steps["dim"] == 2
     return (
-        "At d = 2 only layer 0 explores, and larger d add layers that each explore afresh. After "
-        f"that step the slopes are {later_slopes.min():.2f} to {later_slopes.max():.2f}. A slope "
-        "over a few sizes does not refute the theorem's upper bound."
+        "Regret is greatest at the widest gap at which the worse arm is still kept. That is "
+        f"{span(gaps[is_first].round(1))} times sqrt(d/T) at d = 2, where only layer 0 explores, "
+        f"and {span(gaps[~is_first].round(1))} times at larger d. From d = 4 on, the slopes are "
+        f"{later_slopes.min():.2f} to {later_slopes.max():.2f}. No slope refutes an upper bound."
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 import pandas as pd
 
+from fedbandits.errors import InputError
 from fedbandits.results.phrases import PHRASES, describe, varying, with_interval
 from fedbandits.stats.intervals import Estimate
 from fedbandits.study.extras import CLAIMS
@@ -17,6 +18,7 @@ from fedbandits.study.extras import CLAIMS
 VERDICTS = ("holds", "vacuous", "inconclusive", "fails")
 OWN_GROUP = "This study's own claims"
 AFTER_PILOTS = "This criterion was set after pilot runs of one to four seeds."
+TIGHTENED = "The test against learning alone was added later, since that met the rest."
 
 
 class Finding(NamedTuple):
@@ -205,7 +207,7 @@ def judged(
         Each group of rows of `runs.csv`, with the estimate made from it.
     least, most : float, optional
         The claim holds if every interval lies within these limits. It fails if one lies wholly
-        outside them, and is otherwise inconclusive.
+        outside them. It is otherwise inconclusive, as it is with neither limit.
 
     Returns
     -------
@@ -222,6 +224,8 @@ def judged(
     ...     parts = [(cell, fb.mean_interval(cell["regret"])) for cell in cells]
     ...     return fb.judged("the mean regret is", parts, most=50)
     """
+    if least > most:
+        raise InputError(f"judged: least is {least}, which is above most, {most}")
     if not parts:
         return None
     verdicts = [verdict(estimate, least, most) for _, estimate in parts]
@@ -233,7 +237,10 @@ def judged(
     if len(texts) > 2 and len({with_interval(*estimate) for _, estimate in parts}) == 1:
         texts = [f"{with_interval(*parts[0][1])} in each of {len(parts)} settings"]
     _, decisive = parts[verdicts.index(worst(verdicts))]
-    return Finding(worst(verdicts), f"{name} {'; '.join(texts)}", decisive)
+    measured = f"{name} {'; '.join(texts)}"
+    if least == -math.inf and most == math.inf:
+        return Finding("inconclusive", measured, decisive, "it was given no limit to meet")
+    return Finding(worst(verdicts), measured, decisive)
 
 
 def _distinguishing_keys(groups: Sequence[pd.DataFrame]) -> list[str]:

@@ -21,7 +21,8 @@ _NOISES = {"low": 0.01, "high": 0.1}
     "exploring-pulls",
     GROUP,
     "ridge",
-    "Layer s explores about alpha_s^2 T 4^s / d^2 times: a share of T that no horizon shrinks.",
+    "On random contexts, layer s explores about alpha_s^2 T 4^s / d^2 times: a share of T that no "
+    "horizon shrinks.",
     "The mean is within 15% of that, in each layer from 1 to S - 1 for which it predicts over "
     f"1,000 pulls that end within nine tenths of the horizon. {AFTER_PILOTS}",
 )

@@ -11,19 +11,24 @@ from fedbandits.analysis.claims.ladders import (
     ladder_notes,
     ladder_sweeps,
     largest_at_each,
+    worst_case,
     worst_case_rate,
+    worst_case_ratio,
 )
 from fedbandits.analysis.claims.registry import (
     AFTER_PILOTS,
+    VERDICTS,
     Estimates,
     Finding,
     claim,
     judged,
     together,
+    verdict,
 )
 from fedbandits.analysis.claims.statistics import trends
 from fedbandits.deferred import Floats
 from fedbandits.results.grouping import by_seed, groups, series
+from fedbandits.results.phrases import number
 from fedbandits.results.subjects import ASYNC
 from fedbandits.stats.intervals import exponent, mean_interval, ratio_interval
 
@@ -41,6 +46,10 @@ FLIPPED_CRITERION = f"The exponent in the number of flipped pulls is at most 1.1
 LINEAR_CRITERION = (
     "The exponent is at most 1.25, and at each size regret is at most a tenth of random play's. "
     f"{AFTER_PILOTS}"
+)
+WORST_CASE_CRITERION = (
+    "Its largest regret over a ladder of gaps is below that of uniform weights, at each width. "
+    "A pilot of five seeds was inconclusive, and the study's usual 20 are used."
 )
 _ATTACK_SIZES = {"flipped": "the corruption", "dim": "d", "horizon": "T"}
 WIDENED = "widened"  # robust widths, with a cap so high that every pull keeps its whole weight
@@ -93,12 +102,14 @@ def follows_variance(weights: str, runs: pd.DataFrame) -> Finding | None:
     for sweep in ladder_sweeps(_with_weights(weights, runs), "quiet_share"):
         regrets = by_seed(sweep, ["quiet_share", "gap"], "regret")
         shares = regrets.columns.get_level_values("quiet_share").to_numpy()
-        ladders += groups(sweep, ["quiet_share"])
+        ladders += groups(sweep.sort_values("quiet_share"), ["quiet_share"])
         for place, share in list(enumerate(np.unique(shares)))[1:]:
             estimate = ratio_interval(regrets, partial(_worst_case_over_root, shares, place))
             cells = runs.loc[sweep.index[sweep["quiet_share"] == share]]
             parts.append((cells, estimate))
-    words = "worst-case regret, as a multiple of what the root of the variance predicts, is"
+    # The worst cases themselves show whether the fall is even, or all in one step.
+    worst_cases = ", ".join(number(worst_case(ladder)) for ladder in ladders)
+    words = f"the worst cases are {worst_cases}; over what the root of the variance predicts,"
     finding = judged(words, parts, most=1)
     return finding and finding._replace(details="; ".join(ladder_notes(ladders)))
 
@@ -145,11 +156,39 @@ def linear_cost(weights: str, along: str, runs: pd.DataFrame) -> Finding | None:
     )
 
 
+def beats_widening(weights: str, runs: pd.DataFrame) -> Finding | None:
+    """Judge whether `weights` give a lower worst case under attack than any wider intervals alone.
+
+    Wide intervals also outlast an attack, but they multiply the regret at every gap between the
+    arms, where the theorem only adds a term. The rival with the worst verdict decides.
+    """
+    runs = runs[runs["gap"].notna()]
+    ours = _attacked(weights, runs)
+    contests = [
+        pd.concat([ours.assign(is_rival=False), rival.assign(is_rival=True)])
+        for rival in groups(_attacked("uniform", runs), ["width"])
+    ]
+    if ours.empty or not contests:
+        return None
+    parts = [(contest, worst_case_ratio(contest)) for contest in contests]
+    nearest, estimate = max(
+        parts, key=lambda part: (VERDICTS.index(verdict(part[1], most=1)), part[1].value)
+    )
+    rival = nearest[nearest["is_rival"]]
+    words = (
+        f"its worst case is {number(worst_case(ours))}, against {number(worst_case(rival))} with "
+        f"uniform weights at width {number(rival['width'].iloc[0])}: a ratio of"
+    )
+    finding = judged(words, [(nearest, estimate)], most=1)
+    return finding and finding._replace(details="; ".join(ladder_notes([ours, rival])))
+
+
 claim(
     "variance-follows-sum",
     GROUP,
     "quiet-share",
-    "With variance weights, worst-case regret falls with the summed variance as pulls turn quiet.",
+    "With variance weights, quiet pulls cut the worst-case regret at least as much as they cut "
+    "the root of the summed variance.",
     SHARE_CRITERION,
     control="control-unweighted-sum",
 )(partial(follows_variance, "variance"))
@@ -166,7 +205,7 @@ claim(
     "robust-horizon-rate",
     GROUP,
     "corruption",
-    "With robust weights, the cost of an attack does not grow with T.",
+    "For the robust variant, the cost of an attack does not grow with T.",
     HORIZON_CRITERION,
     control="control-unweighted-horizon",
 )(partial(rate_under_attack, "robust", "horizon", 0.1))
@@ -174,7 +213,7 @@ claim(
     "robust-coverage",
     GROUP,
     "corruption",
-    "With robust weights, the confidence intervals hold under attack.",
+    "For the robust variant, the confidence intervals hold under attack.",
     f"{COVERAGE_CRITERION} {AFTER_PILOTS}",
     control="control-attacked-coverage",
 )(partial(coverage_under_attack, "robust"))
@@ -190,7 +229,7 @@ claim(
     "robust-linear-in-corruption",
     GROUP,
     "corruption-size",
-    "With robust weights, withstanding a corruption of C_p costs regret at most linear in C_p.",
+    "For the robust variant, withstanding a corruption of C_p costs regret at most linear in C_p.",
     LINEAR_CRITERION,
     control="control-widened-corruption",
 )(partial(linear_cost, "robust", "flipped"))
@@ -198,7 +237,15 @@ claim(
     "robust-linear-in-dimension",
     GROUP,
     "corruption-dimension",
-    "With robust weights, withstanding a given corruption costs regret at most linear in d.",
+    "For the robust variant, withstanding a given corruption costs regret at most linear in d.",
     LINEAR_CRITERION,
     control="control-widened-dimension",
 )(partial(linear_cost, "robust", "dim"))
+claim(
+    "robust-beats-widening",
+    GROUP,
+    "corruption-widths",
+    "Under attack, robust weights give a lower worst case than wider intervals alone.",
+    WORST_CASE_CRITERION,
+    control="control-widened-worst-case",
+)(partial(beats_widening, "robust"))
