@@ -138,6 +138,12 @@ def test_masks_and_operations_in_place_work_where_their_shapes_fit(here):
     assert_same_decisions(PROBLEM, rule_file(body + "return x.argmax()"))
 
 
+@pytest.mark.parametrize("power", ["len(contexts) ** -1", "pow(2, 1 - len(contexts))"])
+def test_a_negative_power_of_a_whole_number_is_not_taken_for_0(here, power):
+    with pytest.raises(fb.PluginError, match="negative whole power"):
+        fb.simulate(PROBLEM, rule_file(f"return int({power} > 0) + 2 ** len(contexts) % 2"))
+
+
 def test_a_copied_pickled_or_restored_client_goes_on_alone_as_the_original_does():
     def new_client():
         size = {"horizon": 99, "clients": 1, "dim": 3, "arms": 5}

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from commands import ROOT
 
+from fedbandits import Ridge
 from fedbandits.analysis.agreement import DIFFERENT, compare
 from fedbandits.errors import InputError
 from fedbandits.results.phrases import with_interval
@@ -127,3 +128,11 @@ def test_a_blank_metric_cannot_be_judged_and_text_is_refused(tmp_path):
     assert compare(tmp_path / "blank", tmp_path / "blank").outcome == "identical"
     with pytest.raises(ValueError, match="line 2: own_mean is not a number"):
         compare(tmp_path / "number", tmp_path / "text")
+
+
+def test_a_masked_value_is_not_taken_for_a_number():
+    masked = np.ma.array([1, 999.0], mask=[0, 1])
+    with pytest.raises(InputError, match="masked"):
+        intervals.mean_interval(masked)
+    with pytest.raises(InputError, match="masked"):
+        Ridge(2).add(masked, 1)

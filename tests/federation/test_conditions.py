@@ -7,7 +7,7 @@ from commands import ROOT
 from federation.test_own_protocols import GOSSIP, OWN, PROBLEM
 
 import fedbandits as fb
-from fedbandits import conformance
+from fedbandits import conformance, paper
 
 LIARS, QUANTISER, THOMPSON = (
     str(ROOT / f"examples/{name}.py") for name in ("liars", "quantiser", "thompson")
@@ -19,7 +19,7 @@ class Whole(fb.Algorithm):
         return int(self.setting.rng.integers(len(contexts)))
 
     def update(self, client, context, reward):
-        self.ledger.send(1)
+        pass
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,11 @@ def test_no_liar_changes_nothing_and_a_majority_of_liars_does_harm(algorithm):
     assert honest.totals == pytest.approx(plain.totals)
     assert honest.channel.lies == 0 < lied_to.channel.lies
     assert lied_to.totals["regret"] > 2 * plain.totals["regret"]
+
+
+def test_a_whole_algorithm_cannot_communicate_past_a_condition():
+    with pytest.raises(fb.InputError, match="would escape this condition"):
+        fb.simulate(PROBLEM, paper.AsyncFedSupLinUCB, channel=LIARS, liars=2)
 
 
 def test_when_every_client_lies_the_server_learns_the_opposite():

@@ -207,7 +207,7 @@ class Ridge:
 
     @cached_property
     def _diagonal_limits(self) -> Floats:
-        """How far each `A[i, i]` may rise by rank-one updates, before `A` is inverted afresh.
+        """The most that rank-one updates may make each `A[i, i]`, before `A` is inverted afresh.
 
         A `Ridge` that an earlier release stored has no limits, and computes them here.
         """
@@ -269,6 +269,8 @@ class Ridge:
 
 def _array(name: str, given: ArrayLike, shape: tuple[int, ...] | None) -> Floats:
     """The argument `name` as a contiguous array of floats, which must have `shape` if given."""
+    if type(given) is not np.ndarray and np.ma.is_masked(given):
+        raise InputError(f"Ridge.{name} has masked values: fill them in")
     try:
         array = np.ascontiguousarray(given, np.float64)
     except (TypeError, ValueError):

@@ -38,4 +38,5 @@ def keep_jobs_out_of_home() -> None:
 
 
 def _cache_here() -> str:
+    """A folder for caches inside the working directory, for when the home folder cannot be used."""
     return os.path.abspath(".snakemake/cache")

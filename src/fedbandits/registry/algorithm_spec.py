@@ -259,6 +259,14 @@ class AlgorithmSpec:
             "changes them; use the environment fixed, or data whose events all offer the same"
         )
 
+    def refuse_unreached_condition(self) -> None:
+        """Refuse a condition on an `Algorithm` that has communicated, as it would look immune."""
+        if self.condition_names and self.rule is None and not self.is_federated:
+            raise InputError(
+                f"channel: {self.name} plays all its parties in one object, so its messages would "
+                "escape this condition; write it as an fb.FederatedAlgorithm, or leave it out"
+            )
+
     def _require_whole_rounds(self, size: Size) -> None:
         """Refuse a horizon that is no multiple of the clients, and suggest the nearest ones."""
         if extra := size.horizon % size.clients:

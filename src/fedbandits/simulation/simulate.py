@@ -109,6 +109,7 @@ class Simulation:
             raise spec.lacking_fixed_arms("this problem")
 
         builder = RunBuilder(spec, problem.size, values, given.get("seed", problem.seed), fixed)
+        self.spec = spec
         self.problem = problem
         self.block_size = block_size
         self.parameters = values.used
@@ -136,13 +137,16 @@ class Simulation:
         engine, score = self.engine, self.score
         random_regret, random_reward = score.random_play
         theta = engine.theta
+        checkpoints = score.checkpoints()
+        if checkpoints["messages"][-1]:
+            self.spec.refuse_unreached_condition()
         return Run(
             parameters=self.parameters,
             layer_pulls=score.layer_pulls.tolist(),
             random_regret=random_regret,
             random_reward=random_reward,
             audit=engine.audit,
-            checkpoints=score.checkpoints(),
+            checkpoints=checkpoints,
             recorded=score.recorded(),
             largest_weight=engine.largest_weight,
             theta=None if theta is None else theta * self.problem.size.reward_unit,

@@ -68,6 +68,8 @@ def mean_interval(samples: ArrayLike, level: float = LEVEL) -> Estimate:
     >>> [round(number, 2) for number in fb.mean_interval([9, 10, 11])]
     [10.0, 7.52, 12.48]
     """
+    if np.ma.isMaskedArray(samples) and np.ma.is_masked(samples):
+        raise InputError("samples: some are masked, so leave those out")
     try:
         values = np.asarray(samples, np.float64)
     except (TypeError, ValueError):

@@ -3,6 +3,7 @@
 numba's bounds checks miss some operations. Each of those is given a check here, or is refused.
 """
 
+import operator
 from types import FunctionType
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.core import compiler, compiler_machinery, errors, ir, typed_passes
 
-from fedbandits.deferred import Floats
+from fedbandits.deferred import Floats, Ints
 from fedbandits.kernels.users.refusals import NotCompilableError, refusal_for
 
 # numba's versions of these do not check that an index is in range.
@@ -126,12 +127,32 @@ def _is_mask(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.dtype == types.boolean
 
 
+def _is_whole(kind: Any) -> bool:
+    """Whether numba's type is that of a whole number, or of an array of them."""
+    return isinstance(kind.dtype if isinstance(kind, types.Array) else kind, types.Integer)
+
+
+def _base_and_exponent(node: Any, type_of: _TypeMap) -> tuple[Any, Any] | None:
+    """The variables `a` and `b`, if the node computes `a ** b` by an operator or a function."""
+    operation = node.op if isinstance(node, ir.Expr) else None
+    if operation in ("binop", "inplace_binop") and node.fn in (operator.pow, operator.ipow):
+        return node.lhs, node.rhs
+    if operation == "call" and len(node.args) == 2:
+        function = getattr(type_of[node.func.name], "typing_key", None)
+        if function is pow or function is np.power:
+            return node.args[0], node.args[1]
+    return None
+
+
 def _check_for(node: Any, type_of: _TypeMap) -> tuple[Any, tuple[Any, Any]] | None:
     """The check to run before this node of numba's typed code and its arguments, or None.
 
     Indexing by a mask, and an operation in place on two arrays, need one, since numba does not
-    compare their shapes.
+    compare their shapes. So does a power of whole numbers, which numba rounds down to 0.
     """
+    power = _base_and_exponent(node, type_of)
+    if power and all(_is_whole(type_of[operand.name]) for operand in power):
+        return _require_whole_power, power
     indexing = _array_and_index(node)
     if indexing and _is_mask(type_of[indexing[1].name]):
         return _require_whole_mask, indexing
@@ -172,3 +193,10 @@ def _require_broadcast(target: Floats, operand: Floats) -> None:
         length = operand.shape[-from_end]
         if from_end > target.ndim or (length != 1 and length != target.shape[-from_end]):
             raise ValueError("the operands of an operation in place do not have matching shapes")
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _require_whole_power(base: Ints, exponent: Ints) -> None:
+    """Raise as NumPy does, if a whole number is raised to a negative whole power."""
+    if np.any(exponent < 0):
+        raise ValueError("a whole number has a negative whole power; make either of them a float")
