@@ -32,6 +32,15 @@ HELPER = """\
 def upper(X, statistics, bonus):
     return X @ statistics.theta + bonus * ((X @ statistics.inverse) * X).sum(axis=1) ** 0.5
 """
+CLAIM = """\
+from pathlib import Path
+
+import fedbandits as fb
+
+@fb.claim
+def low(runs):
+    return runs["regret"].max() < float(Path("limit.txt").read_text())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +58,9 @@ def project(tmp_path_factory):
         "d": {"algorithm": "fedlinucb", "data": "d", "noise_scale": 0.1, "figure": "none"},
     }
     keys = {"experiments": experiments, "datasets": {"d": {"table": "events.csv"}}}
-    write_study(work, small_study(seeds=2, tune_seeds=2, **keys))
+    write_study(work, small_study(seeds=2, tune_seeds=2, claims=["low.py"], **keys))
+    (work / "low.py").write_text(CLAIM)
+    (work / "limit.txt").write_text("1000")
     shutil.copy(ROOT / "examples/events.csv", work)
     reproduce(work, cores=1)
     (work / "results/s/tables/notes.txt").write_text("mine")
@@ -66,7 +77,7 @@ def test_it_holds_what_the_study_read_and_made_and_lists_the_rest(project, tmp_p
     names = set(archive.namelist())
     assert {name for name in names if name.startswith("study/")} == {
         *("study/code/rule.py", "study/code/helper.py", "study/code/scale.txt"),
-        "study/work/archived-study.yaml",
+        *("study/work/archived-study.yaml", "study/work/low.py", "study/work/limit.txt"),
     }
     assert {"results/tables/summary.csv", "results/tables/findings.csv"} <= names
     assert "results/tables/notes.txt" not in names
@@ -88,6 +99,7 @@ def test_it_holds_what_the_study_read_and_made_and_lists_the_rest(project, tmp_p
     ("file", "message"),
     [
         ("../code/scale.txt", "scale.txt, which a plugin read, has changed"),
+        ("limit.txt", "limit.txt, which a claim read, has changed"),
         ("events.csv", "no longer the data"),
         ("results/s/tables/summary.csv", "has been edited"),
     ],
@@ -133,3 +145,14 @@ def test_a_plugin_that_was_edited_since_is_packed_as_it_ran(project, tmp_path):
         helper.write_text(HELPER)
     assert archive.read("study/code/helper.py").decode() == HELPER
     assert "the edits to study/code/helper.py" in said
+
+
+def test_after_a_failed_run_the_older_tables_are_not_passed_off_as_its_own(project, tmp_path):
+    work = shutil.copytree(project, tmp_path / "work")
+    assert not fedbandits("compare", "results/s", "results/s", cwd=work).stderr
+    (work / "broken.py").write_text(RULE.replace("from helper import upper", ""))
+    (work / "scale.txt").write_text("1")
+    write_study(work, small_study({"algorithm": "broken.py"}))
+    reproduce(work, cores=1, status=1)
+    assert "has not finished" in fedbandits("compare", "results/s", "results/s", cwd=work).stderr
+    assert "did not finish" in fedbandits("archive", "results/s", cwd=work, status=2).stderr

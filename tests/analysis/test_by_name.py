@@ -32,6 +32,7 @@ def test_a_figure_of_the_study_is_redrawn_exactly_and_can_be_changed(results, tm
     fb.figure(results, **CHOICES, output=tmp_path / "first.pdf")
     save(redraw(results, "main"), tmp_path / "again.pdf")
     assert (tmp_path / "first.pdf").read_bytes() == (tmp_path / "again.pdf").read_bytes()
+    assert redraw(results, "main", y="exchanges").axes[0].get_ylabel().startswith("Exchanges")
     (panel,) = redraw(results, "main", xlabel="C").axes
     assert (panel.get_xlabel(), panel.get_ylabel()) == ("C", "Our loss")
 

@@ -239,7 +239,9 @@ def test_the_line_names_the_budget_if_there_is_only_one(folder):
 def test_a_note_says_what_tune_by_asked_for(folder):
     tuned = experiment(fb.Tables(folder), "tuned")
     tuned.described["tune_by"] = "reward"
-    assert "Tuning optimised reward." in notes_of(tuned)
+    assert "Tuning maximised reward." in notes_of(tuned)
+    tuned.described["tune_maximises"] = False
+    assert "Tuning minimised reward." in notes_of(tuned)
 
 
 def test_tables_without_findings_say_how_to_get_them(tmp_path):

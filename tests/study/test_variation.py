@@ -1,12 +1,14 @@
 """Some of a study's experiments alone, or with a key replaced."""
 
 import re
+from pathlib import Path
 
 import pytest
 from commands import ROOT, small_study
 
 import fedbandits as fb
 from fedbandits.study.plan import Plan
+from fedbandits.study.tuning import planned_values
 from fedbandits.study.variation import variation
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -77,3 +79,30 @@ def test_a_budget_is_replaced_where_there_is_one(given, budget):
     assert [each.budget for each in plan.experiments] == [budget, None]
     with pytest.raises(fb.InputError, match="has a budget to replace"):
         varied(budget=5)
+
+
+def test_a_part_of_a_study_cannot_take_the_whole_ones_name():
+    with pytest.raises(fb.InputError, match="whose results these would replace"):
+        varied(["tuned"], varied().study.name)
+
+
+def test_the_outline_lists_the_experiments_that_were_left_out():
+    assert varied(["tuned"]).outline()["omitted"] == ["swept", "drift"]
+    assert "omitted" not in varied().outline()
+
+
+def test_a_planned_cell_shows_no_value_that_tuning_has_yet_to_choose():
+    experiment = {"algorithm": "fedlinucb", "tune": {"width": [0.1, 1]}, "budget": {"messages": 40}}
+    (cell,) = Plan(small_study(experiment)).cells.values()
+    values = planned_values(cell)
+    assert (values["width"], values["threshold"], values["messages"]) == ("tuned", "tuned", 40)
+
+
+def test_a_control_that_names_no_claim_is_refused():
+    Path("c.py").write_text(
+        "import fedbandits as fb\n"
+        "@fb.claim(control='random_learns')\ndef mine(runs): return True\n"
+        "@fb.claim\ndef random_learns(runs): return True\n"
+    )
+    with pytest.raises(fb.InputError, match=r"mine: control: .*random-learns"):
+        Plan(small_study(claims=["c.py"]))

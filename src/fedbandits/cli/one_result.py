@@ -4,14 +4,13 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from fedbandits.cli.papers import Results, warn_if_behind
 from fedbandits.cli.repeated import every_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
 from fedbandits.pipeline.cache.manifest import Manifest, keep_copies
-
-Results = Annotated[Path, Argument(help="A study's results, such as results/mine.")]
 
 
 def inspect(
@@ -32,6 +31,7 @@ def inspect(
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--output: {output} should end in .html")
+    warn_if_behind(results)
     tables = Tables(results)
     cell = chosen_cell(tables, cell, experiment, method, every_value("--where", where))
     run = stored_run(tables, cell, worst_seed(tables, cell) if seed is None else seed, data_path)

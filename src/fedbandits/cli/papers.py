@@ -25,6 +25,17 @@ Math = Annotated[bool, Option(help="Take $...$ in labels as mathematics.")]
 _FORMATS = {".tex": "latex", ".csv": "csv"}
 
 
+def warn_if_behind(*folders: Path) -> None:
+    """Warn of each folder of results whose tables are older than its study's last start."""
+    from fedbandits.pipeline.cache.receipts import are_tables_behind
+
+    for folder in filter(are_tables_behind, folders):
+        print(
+            f"Warning: the last run in {folder} has not finished; its tables are an earlier run's.",
+            file=sys.stderr,
+        )
+
+
 def _experiment(results: Path, given: str | None) -> str:
     """The experiment that was given, or else the study's only one."""
     from fedbandits.results.tables import Tables
@@ -71,6 +82,7 @@ def figure(
     from fedbandits.figures.output import save
     from fedbandits.figures.paper import figure as draw
 
+    warn_if_behind(results)
     flags: dict[str, Any] = {
         "x": x,
         "y": y,
@@ -129,6 +141,7 @@ def table(
     """Write a table for a paper from a finished study."""
     from fedbandits.report.paper_table import table as write
 
+    warn_if_behind(results)
     extension = output.suffix.lower() if output else ""
     text = write(
         results,

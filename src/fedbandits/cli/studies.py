@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from fedbandits import bundle
+from fedbandits.cli.papers import warn_if_behind
 from fedbandits.cli.repeated import one_value
 from fedbandits.errors import InputError
 from fedbandits.files import write_whole
@@ -19,7 +20,7 @@ from fedbandits.registry.budgets import TYPICAL_STEPS
 from fedbandits.study.load import changes_in, parse_yaml
 from fedbandits.study.plan import Plan
 from fedbandits.study.schema import DEFAULT_STUDY, Study
-from fedbandits.study.tuning import typical
+from fedbandits.study.tuning import planned_values
 from fedbandits.study.variation import variation
 
 ConfigFile = Annotated[
@@ -131,9 +132,7 @@ def plan(
         print(json.dumps(costs))
         return
     for cell in planned.cells.values() if cells else []:
-        # A tuned cell is shown with the values of its first candidate.
-        values = typical(cell).problem | typical(cell).options
-        print(cell.id, *(f"{key}={value}" for key, value in values.items()))
+        print(cell.id, *(f"{key}={value}" for key, value in planned_values(cell).items()))
     print(f"{'experiment':<28}{'cells':>8}{'seeds':>8}{'CPU hours':>12}")
     for row in costs["experiments"]:
         print(f"{row['name']:<28}{row['cells']:>8,}{row['seeds']:>8,}{row['cpu_hours']:>12.3f}")
@@ -183,7 +182,9 @@ def compare(
     from fedbandits.analysis.agreement import EXIT_STATUS
     from fedbandits.analysis.agreement import compare as compare_folders
 
-    comparison = compare_folders(first, second or bundle.REFERENCE / DEFAULT_STUDY, common=common)
+    second = second or bundle.REFERENCE / DEFAULT_STUDY
+    warn_if_behind(first, second)
+    comparison = compare_folders(first, second, common=common)
     print(comparison.describe())
     raise Exit(EXIT_STATUS[comparison.outcome])
 

@@ -56,6 +56,9 @@ def redraw(
     for_paper = tables.study.get("figures", {})
     if name in for_paper:
         choices = {key: value for key, value in for_paper[name].items() if key != "formats"}
+        for axis in {"x", "y"} & changes.keys():
+            if changes[axis] != choices.get(axis):  # the old words would mislabel the new measure
+                choices |= {f"{axis}label": None, f"{axis}scale": None}
         return figure(results, style=style, **choices | changes)
 
     kinds = {each["name"]: each["figure"] for each in tables.study["experiments"]}

@@ -39,7 +39,7 @@ def reproduce(
         if not (passed_on or verbose):
             hold_folder()
             arguments += ["--quiet", "all"]
-            print(f"{len(study.cells):,} cells, into {study.results}/", file=sys.stderr)
+            print(f"{len(study.outline['cells']):,} cells, into {study.results}/", file=sys.stderr)
             stack.enter_context(showing_progress(study))
         started = time.time()
         errors = stack.enter_context(_noting_errors())

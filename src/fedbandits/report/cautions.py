@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from fedbandits.registry.catalog import ALGORITHMS
+from fedbandits.registry.keys import REWARDS
 from fedbandits.report.experiment import Experiment
 from fedbandits.results.measures import Measure
 from fedbandits.results.options import options_of
@@ -88,7 +89,9 @@ def _aim_of_tuning(experiment: Experiment) -> str | None:
     name = experiment.described.get("tune_by")
     if name is None or not experiment.choices:
         return None
-    return f"Tuning optimised {experiment.tables.measure(name, experiment.name).noun}."
+    noun = experiment.tables.measure(name, experiment.name).noun
+    is_maximised = experiment.described.get("tune_maximises", name in REWARDS)
+    return f"Tuning {'maximised' if is_maximised else 'minimised'} {noun}."
 
 
 def _unclear_choices(experiment: Experiment) -> str | None:

@@ -11,7 +11,16 @@ from fedbandits.report.cautions import edges_of
 from fedbandits.report.experiment import Experiment
 from fedbandits.report.markdown import Markdown, escaped, table
 from fedbandits.results.measures import Measure
-from fedbandits.results.phrases import capitalised, exact, number, rate_words, span, with_interval
+from fedbandits.results.phrases import (
+    capitalised,
+    comma_joined,
+    describe,
+    exact,
+    number,
+    rate_words,
+    span,
+    with_interval,
+)
 from fedbandits.study.selecting import tuned_keys
 
 _MOST_OPEN_ROWS = 12  # rows of a table that is shown open
@@ -185,10 +194,11 @@ def _tuning_rows(experiment: Experiment) -> list[Row]:
         cell = experiment.shown[choice["cell"]]
         is_everywhere = len(titles[cell["cell"]]) == len(experiment.results)
         values = [f"{key} {exact(cell[key])}" for key in tuned_keys(cell) if pd.notna(cell[key])]
+        fixed = ["threshold"] if pd.notna(cell["fixed_threshold"]) else []
         rows.append(
             {
                 "Setting": "" if is_everywhere else "; ".join(titles[cell["cell"]]),
-                "Method": experiment.method(cell),
+                "Method": comma_joined(experiment.method(cell), describe(cell, fixed)),
                 "Chosen": ", ".join(values),
                 "Told from the runner-up?": _YES_OR_NO.get(choice.get("is_clear"), ""),
                 "At the edge of its grid": ", ".join(edges_of(choice)),

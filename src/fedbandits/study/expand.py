@@ -30,6 +30,7 @@ class ExpandedExperiment:
     cells: list[Cell | TunedCell]
     measure: dict[str, Any] | None = None  # its name, label and direction, if the study gives one
     tune_by: str | None = None
+    tune_maximises: bool | None = None  # if the study says so, whether more of `tune_by` is better
     budget: dict[str, list[int]] | None = None  # its one unit, with the limits
     changed: dict[str, Any] | None = None  # the values that `--set` replaced
 
@@ -80,6 +81,7 @@ def _expanded(name: str, crossed: list[Cross], seeds: int, maker: CellMaker) -> 
         cells=cells,
         measure=measure,
         tune_by=experiment.tune_by,
+        tune_maximises=criterion.maximise,
         changed=experiment.changed or None,
         budget={budgets[0].unit: sorted({each.limit for each in budgets})} if budgets else None,
     )

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
     """The files that define claims: those under `claims`, and any of the plugins in `others`."""
     named = [located_plugin(given, folder) for given in study.claims]
     found: dict[str, str] = {}
+    controls: dict[str, str] = {}  # those that are not built in, by the claim that names them
     for source in dict.fromkeys([*named, *others]):
         try:
             claims = getattr(plugins.load_module(source), CLAIMS, [])
@@ -60,6 +62,11 @@ def claim_sources(study: Study, folder: Path, others: Iterable[str]) -> list[str
                 raise InputError(f"claims: {source}: {claim.id}: {message}")
             _require_one_argument(claim.measure, f"claims: {source}: {claim.id}", "runs")
             found[claim.id] = source
+            if claim.control and not replace(claim, id=claim.control).is_taken:
+                controls[f"{source}: {claim.id}"] = claim.control
+    for place, control in controls.items():
+        if control not in found:
+            raise InputError(f"claims: {place}: control: {unknown('claim', control, found)}")
     return list(dict.fromkeys(found.values()))
 
 

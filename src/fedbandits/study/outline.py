@@ -28,6 +28,7 @@ class Outline(TypedDict):
     title: str
     description: str
     first_seed: NotRequired[int]
+    omitted: NotRequired[list[str]]  # the experiments that `--experiment` left out
     metrics: NotRequired[list[str]]
     # Each has the fields of an `ExpandedExperiment` that are not None, with ids for its cells.
     experiments: list[dict[str, Any]]

@@ -97,6 +97,8 @@ class Plan:
         }
         if study.first_seed:
             outline["first_seed"] = study.first_seed
+        if study.omitted:
+            outline["omitted"] = study.omitted
         if self.metrics:
             outline["metrics"] = list(self.metrics)
         outline["experiments"] = experiments

@@ -11,6 +11,7 @@ from fedbandits.registry.catalog import ComponentRef
 from fedbandits.registry.keys import KEYS, OF_ALGORITHMS
 from fedbandits.registry.parameters import owners_by_name
 from fedbandits.study.cells import Cell
+from fedbandits.study.selecting import TUNED
 from fedbandits.study.sources import Source
 
 
@@ -71,6 +72,17 @@ def tuned_cell(
 def typical(cell: Cell | TunedCell) -> Cell:
     """A plain cell to stand for this one: itself, or for a tuned cell its first candidate."""
     return cell.typical if isinstance(cell, TunedCell) else cell
+
+
+def planned_values(cell: Cell | TunedCell) -> dict[str, Any]:
+    """A cell's keys and values, with its budget, and the word `tuned` for any yet to be chosen."""
+    values = typical(cell).problem | typical(cell).options
+    if isinstance(cell, TunedCell):
+        first = cell.candidates[0]
+        values |= dict.fromkeys(filter(None, [*first.values, first.searched]), TUNED)
+        if cell.budget:
+            values[cell.budget.unit] = cell.budget.limit
+    return values
 
 
 def variants(cell: Cell | TunedCell) -> list[Cell]:

@@ -28,6 +28,8 @@ def variation(
         if experiment not in plan.study.experiments:
             cause = unknown("experiment", experiment, plan.study.experiments)
             raise InputError(f"--experiment: {cause}")
+    if name == plan.study.name and (experiments or values):
+        raise InputError(f"--name: {name} is the whole study's, whose results these would replace")
     content = _with_only(plan.content, experiments or list(plan.study.experiments))
     content["name"] = name or _made_up_name(plan.study.name, experiments, values)
     content["publish"] = False

@@ -68,6 +68,8 @@ def claims_table(tables: Tables, files: Iterable[str] = ()) -> pd.DataFrame:
             finding = with_remark(finding, remark)
             if isinstance(claim.cause, str):  # a fixed text explains only the original setting
                 cause = ""
+        if claim.experiment is None and not claim.is_taken and "omitted" in tables.study:
+            finding = with_remark(finding, "on only some of the study's experiments")
         rows.append(
             [
                 *(claim.id, finding.verdict, finding.measured, claim.criterion, claim.statement),

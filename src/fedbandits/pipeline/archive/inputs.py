@@ -1,6 +1,5 @@
 """What a finished study read: its plugins, the files that they read, and its data."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 from fedbandits import plugins
 from fedbandits.data.origin import files_of, origin_of
 from fedbandits.errors import InputError
-from fedbandits.pipeline.cache import fingerprints
+from fedbandits.pipeline.cache import fingerprints, receipts
 from fedbandits.pipeline.frozen_plan import FrozenPlan
 from fedbandits.plugins import tracking
 from fedbandits.plugins.contents import changed
@@ -36,7 +35,11 @@ def inputs_of(study: FrozenPlan) -> Inputs:
             raise InputError(f"fedbandits has changed since {name} was simulated; {RUN_AGAIN}")
 
     code = {Path(path): text.encode("latin-1") for path, text in study.plugin_source.items()}
-    read: set[str] = set(_read_by_claims(study))
+    read: set[str] = set()
+    for path, has_changed in receipts.read_by_claims(study).items():
+        if has_changed and os.path.abspath(path) not in study.plugin_source:
+            raise InputError(f"{path}, which a claim read, has changed since; {RUN_AGAIN}")
+        read.add(path)
     libraries: dict[str, str] = {}
     # The header of each file of runs lists the files and libraries that those runs used.
     for batch in study.jobs:
@@ -62,13 +65,6 @@ def _files_at(path: Path) -> list[Path]:
     """The file itself, all the files in a folder, or none where a plugin found nothing."""
     found = sorted(path.rglob("*")) if path.is_dir() else [path]
     return [file for file in found if file.is_file() and "__pycache__" not in file.parts]
-
-
-def _read_by_claims(study: FrozenPlan) -> list[str]:
-    """The user's files that the claims read, which only the receipt of claims.csv records."""
-    receipt = Path(study.results, ".receipts", "tables-claims.csv.json")
-    files = json.loads(receipt.read_bytes())["files"] if receipt.exists() else {}
-    return [path for path in files if not path.startswith(f"{study.results}/tables/")]
 
 
 def _data_files(name: str, study: FrozenPlan) -> list[Path]:

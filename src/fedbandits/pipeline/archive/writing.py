@@ -17,6 +17,7 @@ from fedbandits.files import sha256_of
 from fedbandits.pipeline.archive import package
 from fedbandits.pipeline.archive.inputs import RUN_AGAIN, Inputs, inputs_of, with_relative_paths
 from fedbandits.pipeline.cache.manifest import Manifest
+from fedbandits.pipeline.cache.receipts import are_tables_behind
 from fedbandits.pipeline.frozen_plan import FrozenPlan, figure_kinds
 from fedbandits.report.markdown import escaped
 
@@ -54,21 +55,16 @@ def _finished_study(name: str) -> FrozenPlan:
     except (TypeError, KeyError, ValueError):
         raise InputError(f"results/{name}/plan.json is of another release; {RUN_AGAIN}") from None
     if study.name != name:
-        raise InputError(f"results/{name} is a copy of results/{study.name}; archive that one")
+        raise InputError(
+            f"results/{name} was made as results/{study.name}; archive it under that name"
+        )
     manifest = Manifest(study.results)
     for table in study.tables():
         if not manifest.made(Path(table)):
             raise InputError(f"{table} is missing, or has been edited; {RUN_AGAIN}")
-    gathered = json.loads(Path(study.results, "tables/study.json").read_bytes())
-    if _extent(gathered) != _extent(dict(study.outline)):
+    if are_tables_behind(Path(study.results)):
         raise InputError(f"the last run of {name} did not finish; {RUN_AGAIN}")
     return study
-
-
-def _extent(outline: dict[str, Any]) -> tuple[object, ...]:
-    """A study's cells and seeds, to check that its tables were made from its latest plan."""
-    seeds = [(each["name"], each["seeds"]) for each in outline["experiments"]]
-    return sorted(outline["cells"]), seeds, outline.get("first_seed")
 
 
 def _contents(

@@ -6,10 +6,11 @@ read and wrote. The job runs again unless all of that is as it was.
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from fedbandits.files import digest, sha256_of, write_whole
 from fedbandits.pipeline.cache import fingerprints
@@ -30,7 +31,7 @@ class Receipts:
         code = study.code
         claims = [study.plugin_source.get(os.path.abspath(path), path) for path in study.claims]
         self.signatures = {
-            study.tables(GATHERED)[0]: digest([code["Gather"], study.outline, sorted(study.jobs)]),
+            study.tables(GATHERED)[0]: _signature_of_tables(vars(study)),
             study.tables(CONCLUDED)[0]: digest([code["Conclude"], claims]),
             f"{study.results}/REPORT.md": digest([code["Report"], study.others]),
             f"{study.results}/published.json": digest([code["Publish"], study.publish]),
@@ -87,6 +88,35 @@ class Receipts:
     def _path(self, output: str) -> Path:
         """Where the receipt of the job with this first output is stored."""
         return self.folder / f"{Path(output).parent.name}-{Path(output).name}.json"
+
+
+def are_tables_behind(results: Path) -> bool:
+    """Whether a study has started in this folder since its tables were made, and not finished.
+
+    A published copy, and a folder of an earlier release, cannot tell, and count as up to date.
+    """
+    try:
+        plan = json.loads(Path(results, "plan.json").read_bytes())
+        receipt = json.loads(Path(results, ".receipts", f"tables-{GATHERED[0]}.json").read_bytes())
+        return bool(receipt["signature"] != _signature_of_tables(plan))
+    except (OSError, ValueError, KeyError):
+        return False
+
+
+def read_by_claims(study: FrozenPlan) -> dict[str, bool]:
+    """The user's files that the study's claims read, each with whether it has changed since."""
+    receipt = Path(study.results, ".receipts", f"tables-{CONCLUDED[0]}.json")
+    files = json.loads(receipt.read_bytes())["files"] if receipt.exists() else {}
+    return {
+        path: _digest(path) != recorded
+        for path, recorded in files.items()
+        if not path.startswith(f"{study.results}/tables/")
+    }
+
+
+def _signature_of_tables(plan: Mapping[str, Any]) -> str:
+    """The signature of the job that gathers the tables, from the fields of a `FrozenPlan`."""
+    return digest([plan["code"]["Gather"], plan["outline"], sorted(plan["jobs"])])
 
 
 def _digest(path: str) -> str | None:
