@@ -144,4 +144,8 @@ def test_plugins_of_each_kind_and_every_built_in_keep_their_results(here):
     folder = FIXTURES / "plugins"
     found = tables_of(read_yaml(folder / "study.yaml") | {"folder": str(folder)}).folder
     released, now = (pd.read_csv(each / "summary.csv") for each in (folder, found))
+    # On data, these intervals also cover the chance of the rows, which that release left out.
+    ends = [f"{measure}_{end}" for measure in ("regret", "reward") for end in ("low", "high")]
+    for summary in (released, now):
+        summary.loc[summary["experiment"] == "data", ends] = np.nan
     pd.testing.assert_frame_equal(now[released.columns], released, rtol=1e-6)

@@ -56,7 +56,7 @@ class _Freezer:
         used = fingerprints.used_by(text.encode("latin-1") for text in self.plugin_source.values())
         self.code = {
             "data": fingerprints.of_data(),
-            "Tune": fingerprints.of_step("Tune"),
+            "Tune": fingerprints.of_tuning(),
             "Conclude": fingerprints.of_analysis("Conclude", used),
             **{step: fingerprints.of_analysis(step) for step in _ANALYSING},
         }

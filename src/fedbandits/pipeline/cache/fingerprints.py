@@ -32,6 +32,12 @@ def of_step(name: str, also: Iterable[str] = ()) -> str:
     return digest([of_class, digest_of_modules(modules_behind([*imported, *also]))])
 
 
+def of_tuning() -> str:
+    """A digest of the source that chooses among a cell's candidates, which plays no component."""
+    of_class, imported = _step("Tune")
+    return digest([of_class, digest_of_modules(modules_behind(imported, with_searched=False))])
+
+
 def of_analysis(name: str, also: Iterable[str] = ()) -> str:
     """A digest of a step's source and of the versions of NumPy, pandas and the like.
 

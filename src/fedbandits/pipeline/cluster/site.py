@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from snakemake.cli import get_argument_parser
 from snakemake.iocontainers import InputFiles, Wildcards
 from snakemake.settings.types import ResourceSettings
 
@@ -19,6 +18,8 @@ _limits_of = cache(slurm.limits_of)
 
 def parse_flags(words: Sequence[str]) -> Namespace:
     """Snakemake's reading of a command line, together with any profile that it names."""
+    from snakemake.cli import get_argument_parser  # it loads pandas, which planning never needs
+
     # Parse twice: first to find the profiles, and then with their values as the defaults.
     profiles = get_argument_parser().parse_known_args(words)[0].profile or []
     parser = get_argument_parser([profile for profile in profiles if profile != "none"])
