@@ -75,7 +75,7 @@ def rerun(
     --------
     >>> import fedbandits as fb
     >>> cell = fb.Tables("paper_results").cells("coverage")["cell"].iloc[0]
-    >>> sum(1 for step in fb.rerun("paper_results", cell, seed=3))  # doctest: +SKIP
+    >>> sum(1 for step in fb.rerun("paper_results", cell, seed=3))
     4000
     """
     tables = results if isinstance(results, Tables) else Tables(results)
