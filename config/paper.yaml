@@ -2,7 +2,8 @@
 # experiments' names.
 #
 # Regret jumps at the gap where a layer stops dropping the worse arm. So each ladder of gaps has
-# whole rungs, and sixteenths of a rung where pilot runs on other seeds put the worst case.
+# whole rungs, and sixteenths of a rung where pilot runs on other seeds put the worst case. Rungs
+# that a first run showed to be far from the worst are left out.
 name: paper
 title: "[Re] Federated Linear Bandits with Finite Adversarial Actions"
 description: >-
@@ -78,7 +79,7 @@ experiments:
     sweeps:
       - algorithm: async_fedsuplinucb
         arrival: [random, round_robin, click_leave]
-        threshold: [default, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100]
+        threshold: [default, 0.03, 0.1, 0.3, 1, 3, 10, 100]
       - algorithm: sync_fedsuplinucb
         threshold: [0.1, default, 10, 100, 1000, 10000]
 
@@ -96,7 +97,7 @@ experiments:
     figure: clients
     algorithm: [async_fedsuplinucb, sync_fedsuplinucb, independent, independent_linucb]
     arrival: round_robin
-    clients: [1, 2, 5, 10, 20, 40]
+    clients: [1, 5, 10, 20, 40]
     sweeps:
       - {rounds: 2000}
       - {horizon: 40000}
@@ -126,32 +127,21 @@ experiments:
     figure: worst-case
     <<: &hard {environment: hard, clients: 4, dim: 8, noise: 0.1}
     sweeps:
-      - <<: &slides
-          algorithm: [async_fedsuplinucb, sync_fedsuplinucb]
-          sync_layers: [all, triggering]
+      - sync_layers: &both [all, triggering]
         horizon: 4000
-        rung: [0, 0.125, 1, 1.0625, 1.125, 1.1875, 2, 3, 4]
-      - <<: *slides
-        horizon: 16000
-        rung: [0, 1, 1.125, 2, 2.0625, 2.125, 2.1875, 3, 4, 5]
-      - <<: *slides
-        horizon: 64000
-        rung: [0, 1, 2, 2.125, 3, 3.0625, 3.125, 3.1875, 4, 5, 6]
-      - <<: *slides
-        horizon: 256000
-        rung: [0, 1, 2, 3, 3.0625, 3.125, 3.1875, 4, 4.0625, 4.125, 4.1875, 5, 6, 7]
-      - explore: guided
-        horizon: 4000
-        rung: [0, 1, 2, 3, 4, 4.25, 4.5, 4.75, 5, 5.25, 5.5, 5.75, 6, 7]
-      - explore: guided
-        horizon: 16000
-        rung: [0, 1, 2, 3, 4, 5, 5.25, 5.5, 5.75, 6, 6.25, 6.5, 6.75, 7, 8]
-      - explore: guided
-        horizon: 64000
-        rung: [0, 1, 2, 3, 4, 5, 6, 6.25, 6.5, 6.75, 7, 7.25, 7.5, 7.75, 8, 9]
-      - explore: guided
-        horizon: 256000
-        rung: [0, 1, 2, 3, 4, 5, 6, 7, 7.25, 7.5, 7.75, 8, 8.25, 8.5, 8.75, 9, 10]
+        rung: &first [0, 1, 1.0625, 1.125, 1.1875, 2, 3]
+      - {sync_layers: *both, horizon: 16000, rung: &second [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 4]}
+      - {sync_layers: *both, horizon: 64000, rung: &third [0, 2, 3, 3.0625, 3.125, 3.1875, 4, 5]}
+      - {sync_layers: *both, horizon: 256000, rung: &fourth [0, 3, 4, 4.0625, 4.125, 4.1875, 5]}
+      - {algorithm: sync_fedsuplinucb, horizon: 4000, rung: *first}
+      - {algorithm: sync_fedsuplinucb, horizon: 16000, rung: *second}
+      - {algorithm: sync_fedsuplinucb, horizon: 64000, rung: *third}
+      - {algorithm: sync_fedsuplinucb, horizon: 256000, rung: *fourth}
+      - {algorithm: sync_fedsuplinucb, horizon: 256000, rung: [3.0625, 3.125, 3.1875]}
+      - {explore: guided, horizon: 4000, rung: [0, 2, 4, 4.5, 4.75, 5, 5.25, 5.5, 5.75, 6, 7]}
+      - {explore: guided, horizon: 16000, rung: [0, 3, 5, 5.5, 5.75, 6, 6.25, 6.5, 6.75, 7, 8]}
+      - {explore: guided, horizon: 64000, rung: [0, 3, 6, 6.75, 7, 7.25, 7.5, 7.75, 8, 9]}
+      - {explore: guided, horizon: 256000, rung: [0, 4, 7, 7.75, 8, 8.25, 8.5, 8.75, 9]}
       - {algorithm: random, horizon: [4000, 16000, 64000, 256000], rung: [0, 1, 2, 3]}
 
   regret-clients:
@@ -166,8 +156,12 @@ experiments:
     horizon: 64000
     clients: [1, 4, 16, 64]
     sweeps:
-      - rung: [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 3.0625, 3.125, 3.1875, 4, 5]
-      - {algorithm: independent, clients: 16, rung: [0.125, 1.125, 1.6875, 1.75, 1.8125, 1.875]}
+      - {rung: [0, 1, 2, 3, 4, 5]}
+      - {algorithm: [async_fedsuplinucb, sync_fedsuplinucb], rung: [3.0625, 3.125, 3.1875]}
+      - {algorithm: sync_fedsuplinucb, clients: [16, 64], rung: [2.0625, 2.125, 2.1875]}
+      - {algorithm: independent, clients: 1, rung: [3.0625, 3.125, 3.1875]}
+      - {algorithm: independent, clients: 4, rung: [2.0625, 2.125, 2.1875]}
+      - {algorithm: independent, clients: 16, rung: [1.6875, 1.75, 1.8125, 1.875]}
       - {algorithm: independent, clients: 64, rung: [0.625, 0.6875, 0.75, 0.8125]}
 
   regret-dimension:
@@ -177,10 +171,10 @@ experiments:
     algorithm: [async_fedsuplinucb, sync_fedsuplinucb]
     horizon: 32768  # at least d^3
     sweeps:
-      - {dim: 2, rung: [0, 1, 2, 3, 4, 5, 5.1875, 5.25, 5.3125, 5.375, 5.4375, 5.5, 6, 7]}
-      - {dim: 4, rung: [0, 1, 2, 3, 3.625, 3.6875, 3.75, 3.8125, 4, 5]}
-      - {dim: 8, rung: [0, 1, 1.625, 2, 2.5625, 2.625, 2.6875, 2.75, 3, 4]}
-      - {dim: 16, rung: [0, 0.625, 1, 1.5625, 1.625, 1.6875, 1.75, 2, 3]}
+      - {dim: 2, rung: [0, 2, 4, 5, 5.1875, 5.25, 5.3125, 5.375, 5.4375, 5.5, 6]}
+      - {dim: 4, rung: [0, 2, 3, 3.625, 3.6875, 3.75, 3.8125, 4, 5]}
+      - {dim: 8, rung: [0, 1, 2, 2.5625, 2.625, 2.6875, 2.75, 3]}
+      - {dim: 16, rung: [0, 0.625, 1, 1.5625, 1.625, 1.6875, 1.75, 2]}
       - {dim: 32, rung: [0, 0.5625, 0.625, 0.6875, 0.75, 1, 2]}
       - {algorithm: random, dim: [2, 4, 8, 16, 32], rung: [0, 1, 2]}
 
@@ -246,9 +240,10 @@ experiments:
     noise: 0.2
     quiet_share: [0, 0.75, 0.94, 0.985]
     sweeps:
-      - weights: variance
-        rung: [0, 1, 2, 2.0625, 2.125, 2.1875, 3, 4, 5, 5.625, 5.6875, 5.75, 5.8125, 6, 7]
-      - {weights: uniform, rung: [0, 1, 2, 2.6875, 2.75, 2.8125, 2.875, 3, 4, 5]}
+      - {weights: variance, rung: *whole}
+      - {weights: variance, quiet_share: 0, rung: [2.0625, 2.125, 2.1875]}
+      - {weights: variance, quiet_share: [0.75, 0.94, 0.985], rung: [5.625, 5.6875, 5.75, 5.8125]}
+      - {weights: uniform, rung: [0, 1, 2, 2.6875, 2.75, 2.8125, 3, 4]}
 
   corruption:
     description: >-
@@ -295,9 +290,9 @@ experiments:
     <<: *attacked
     horizon: 128000
     flipped: 50
-    rung: *whole
+    rung: [0, 1, 3, 4, 5, 6]
     sweeps:
-      - {width: [1, 2, 3, 4, 6]}
+      - {width: [1, 3, 4, 6]}
       - {width: 4, rung: [4.5, 4.625, 4.75]}
       - {width: 6, rung: [4.125, 4.25]}
       - {width: 1, weights: robust, weight_cap: [default, 1]}
