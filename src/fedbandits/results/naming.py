@@ -100,10 +100,16 @@ def _with_defaults(
         if key in options:
             shown[key] = options[key]
         elif values:  # there are several if the default moves with the problem's size
-            shown[key] = _as_set(key, values[0]) if len(values) == 1 else DEFAULT
+            is_plain = len(values) == 1 and not _has_many_digits(values[0])
+            shown[key] = _as_set(key, values[0]) if is_plain else DEFAULT
         elif key in BLANKS:  # a blank has a meaning, such as `no privacy`
             shown[key] = None
     return shown
+
+
+def _has_many_digits(value: Any) -> bool:
+    """Whether a value is a number such as 1.63518, which says less than the word `default`."""
+    return isinstance(value, float) and value != float(f"{value:.4g}")
 
 
 def _as_set(key: str, value: Any) -> Any:
