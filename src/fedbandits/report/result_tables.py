@@ -190,7 +190,7 @@ def _tuning_rows(experiment: Experiment) -> list[Row]:
         for cell in result.cells:
             titles.setdefault(cell["cell"], []).append(result.title)
     rows = []
-    for choice in experiment.choices:
+    for choice in sorted(experiment.choices, key=lambda each: list(titles).index(each["cell"])):
         cell = experiment.shown[choice["cell"]]
         is_everywhere = len(titles[cell["cell"]]) == len(experiment.results)
         values = [f"{key} {exact(cell[key])}" for key in tuned_keys(cell) if pd.notna(cell[key])]
