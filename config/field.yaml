@@ -150,10 +150,10 @@ experiments:
   delay:
     description: >-
       Each download arrives so many pulls late. Meanwhile its client decides from what it had, and
-      sends nothing. Both protocols get 200 exchanges.
+      sends nothing. Each protocol gets 200 exchanges.
     figure: sweep
     <<: *medium
-    algorithm: [fedlinucb, dislinucb, independent_linucb]
+    algorithm: [fedlinucb, dislinucb, async_linucb, independent_linucb]
     arrival: round_robin
     delay: [0, 100, 1000]
     budget: {exchanges: 200}

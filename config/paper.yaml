@@ -147,7 +147,8 @@ experiments:
   regret-clients:
     description: >-
       The same adversary, with the same pulls shared among more clients. Clients that never talk
-      must each learn everything.
+      must each learn everything. At 64 clients the theorem's asynchronous threshold is so low that
+      most pulls are followed by an exchange.
     figure: worst-case
     seeds: 10
     <<: *hard
@@ -229,8 +230,9 @@ experiments:
 
   quiet-share:
     description: >-
-      A growing share of the pulls has a hundredth of the noise. The largest noise level stays the
-      same, so only a learner that weighs its pulls can use them.
+      A growing share of the pulls has a hundredth of the noise. The learners are told only the
+      largest noise level in advance, and that stays the same. An unweighted one that was told the
+      mean variance would pass this test too.
     figure: worst-sweep
     seeds: 10
     environment: risky
@@ -285,7 +287,7 @@ experiments:
   corruption-widths:
     description: >-
       The same 50 flips, at the worst gap. The robust variant has the theorem's width, and its
-      rivals have no weights and ever wider intervals.
+      rivals have no weights: either ever wider intervals, or a large ridge and narrow ones.
     figure: worst-sweep
     <<: *attacked
     horizon: 128000
@@ -295,6 +297,7 @@ experiments:
       - {width: [1, 3, 4, 6]}
       - {width: 4, rung: [4.5, 4.625, 4.75]}
       - {width: 6, rung: [4.125, 4.25]}
+      - {width: 0.1, ridge: 400, rung: [0, 1, 3, 5, 6, 6.25, 6.375, 6.5, 7]}
       - {width: 1, weights: robust, weight_cap: [default, 1]}
       - {width: 1, weights: robust, rung: [5.5, 5.625, 5.75]}
 

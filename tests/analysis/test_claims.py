@@ -172,10 +172,13 @@ def attacked(along, power, share=0.01, **more):
     return runs_where({"flipped": [5], along: [5, 50]}, **regret, **more)
 
 
-def against_widths(regret, **ours):
+def against_widths(regret, ridge=1, **ours):
     """The best unweighted width has a worst case of 1, at another gap than ours."""
     gaps = {"gap": [0.1, 0.2], "flipped": [5]}
-    rivals = runs_where({**gaps, "width": [1, 2, 4]}, regret=lambda r: 5 * r.gap + abs(r.width - 2))
+    rivals = runs_where(
+        {**gaps, "width": [1, 2, 4], "ridge": [ridge]},
+        regret=lambda r: 5 * r.gap + abs(r.width - 2),
+    )
     weighted = runs_where(gaps, regret=lambda r: regret / (10 * r.gap), weights="robust", **ours)
     return pd.concat([rivals, weighted]).reset_index(drop=True)
 
@@ -263,6 +266,7 @@ CASES = {
         for name, key in (("corruption", "flipped"), ("dimension", "dim"))
     },
     "robust-beats-widening": (against_widths, 0.9, 1.1),
+    "robust-beats-large-ridge": (partial(against_widths, ridge=400), 0.9, 1.1),
     "control-widened-worst-case": (partial(against_widths, weight_cap=1), 0.9, 1.1),
     "exploring-pulls": (explored, 1.1, 1.2),
     **{

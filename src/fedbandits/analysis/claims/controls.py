@@ -159,7 +159,7 @@ claim(
     "control-widened-worst-case",
     GROUP,
     "corruption-widths",
-    "Under attack, intervals widened by C_p give a lower worst case than any other width.",
+    "Under attack, intervals widened by C_p give a lower worst case than the other widths tried.",
     weights.WORST_CASE_CRITERION,
 )(partial(weights.beats_widening, weights.WIDENED))
 claim(

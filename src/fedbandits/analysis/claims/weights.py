@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 import pandas as pd
 
+from fedbandits.analysis.claims import rivals
 from fedbandits.analysis.claims.inequalities import COVERAGE_CRITERION, GROUP, coverage
 from fedbandits.analysis.claims.ladders import (
     ladder_notes,
@@ -26,6 +27,7 @@ from fedbandits.analysis.claims.registry import (
     verdict,
 )
 from fedbandits.analysis.claims.statistics import trends
+from fedbandits.declarations.key import as_number
 from fedbandits.deferred import Floats
 from fedbandits.results.grouping import by_seed, groups, series
 from fedbandits.results.phrases import number
@@ -156,17 +158,22 @@ def linear_cost(weights: str, along: str, runs: pd.DataFrame) -> Finding | None:
     )
 
 
-def beats_widening(weights: str, runs: pd.DataFrame) -> Finding | None:
+def beats_widening(
+    weights: str, runs: pd.DataFrame, at_other_ridges: bool = False
+) -> Finding | None:
     """Judge whether `weights` give a lower worst case under attack than any wider intervals alone.
 
     Wide intervals also outlast an attack, but they multiply the regret at every gap between the
-    arms, where the theorem only adds a term. The rival with the worst verdict decides.
+    arms, where the theorem only adds a term. The rival with the worst verdict decides. The rivals
+    have the slides' ridge, or with `at_other_ridges` any other.
     """
     runs = runs[runs["gap"].notna()]
     ours = _attacked(weights, runs)
+    unweighted = _attacked("uniform", runs)
+    has_other_ridge = unweighted["ridge"].map(as_number).ne(1)
     contests = [
         pd.concat([ours.assign(is_rival=False), rival.assign(is_rival=True)])
-        for rival in groups(_attacked("uniform", runs), ["width"])
+        for rival in groups(unweighted[has_other_ridge == at_other_ridges], ["width", "ridge"])
     ]
     if ours.empty or not contests:
         return None
@@ -188,7 +195,7 @@ claim(
     GROUP,
     "quiet-share",
     "With variance weights, quiet pulls cut the worst-case regret at least as much as they cut "
-    "the root of the summed variance.",
+    "the root of the summed variance, though that sum is not known in advance.",
     SHARE_CRITERION,
     control="control-unweighted-sum",
 )(partial(follows_variance, "variance"))
@@ -245,7 +252,18 @@ claim(
     "robust-beats-widening",
     GROUP,
     "corruption-widths",
-    "Under attack, robust weights give a lower worst case than wider intervals alone.",
+    "Under attack and at a ridge of 1, robust weights give a lower worst case than wider intervals "
+    "alone.",
     WORST_CASE_CRITERION,
     control="control-widened-worst-case",
 )(partial(beats_widening, "robust"))
+claim(
+    "robust-beats-large-ridge",
+    rivals.GROUP,
+    "corruption-widths",
+    "Under attack, robust weights give a lower worst case than a large ridge with no weights.",
+    "Its largest regret over a ladder of gaps is below the rival's. The rival's ridge and width "
+    "were picked for this attack, in trial runs.",
+    cause="This attack touches only the first pulls, and a large ridge damps those too. The "
+    "rival's confidence intervals need not hold, and the theorem does not claim to beat it.",
+)(partial(beats_widening, "robust", at_other_ridges=True))
