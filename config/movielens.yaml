@@ -21,6 +21,7 @@ experiments:
       The users arrive in their real order, and every method gets the same exchanges. Widths and
       ridges are chosen on the first quarter of the events, and rewards are counted on the rest.
     figure: budget
+    measure: reward
     algorithm: [async_fedsuplinucb, fedlinucb, async_linucb, independent_linucb]
     explore: [widest, lenient]
     budget: {exchanges: [200, 2000]}
