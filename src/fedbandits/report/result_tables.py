@@ -194,7 +194,7 @@ def _tuning_rows(experiment: Experiment) -> list[Row]:
         cell = experiment.shown[choice["cell"]]
         is_everywhere = len(titles[cell["cell"]]) == len(experiment.results)
         values = [f"{key} {exact(cell[key])}" for key in tuned_keys(cell) if pd.notna(cell[key])]
-        fixed = ["threshold"] if pd.notna(cell["fixed_threshold"]) else []
+        fixed: list[str] = ["threshold"] if pd.notna(cell["fixed_threshold"]) else []
         rows.append(
             {
                 "Setting": "" if is_everywhere else "; ".join(titles[cell["cell"]]),
