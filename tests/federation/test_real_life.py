@@ -185,3 +185,23 @@ def test_the_messages_that_the_release_stored_still_work(algorithm):
     np.testing.assert_allclose(server.theta, stored["theta"])
     if "pickled upload" in stored:
         assert pickle.loads(bytes.fromhex(stored["pickled upload"])) == messages[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_once_every_push_is_settled_the_server_credits_no_client_with_a_lost_one(seed):
+    rng = np.random.default_rng(seed)
+    server, (sender, listener) = fb.federate("async_linucb", **SETTINGS)
+    on_the_way, received = [], np.eye(2)
+    for pull in range(12):
+        for message in sender.learn(1, context=CONTEXTS[pull % 2]):
+            on_the_way += [push for push in server.receive(message) if push.to == 1]
+        while on_the_way and (pull == 11 or rng.random() < 0.4):
+            push = on_the_way.pop(rng.integers(len(on_the_way)))
+            if rng.random() < 0.7:
+                server.undelivered(push)
+            else:
+                listener.receive(push)
+                received = np.maximum(received, push.A[0])
+        if not on_the_way:
+            credited, _ = server.theirs[1, 0]
+            assert (credited <= received).all()

@@ -97,9 +97,12 @@ class PushServer(GramServer):
         self.check_form(message)
 
     def _handle_outgoing_loss(self, message: Message) -> list[Message]:
-        """After a lost download, go back to the `A` that the client had before it."""
+        """After a lost download, go back to the `A` that the client had before it.
+
+        After a second loss in a row that `A` may never have arrived, so assume that none did.
+        """
         for s in message.layers:
-            self.theirs[message.to, s] = self.before.get((message.to, s), self.initial)
+            self.theirs[message.to, s] = self.before.pop((message.to, s), self.initial)
         return []
 
 
