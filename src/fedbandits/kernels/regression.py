@@ -46,6 +46,8 @@ class Ridge:
         `b`, and the estimate `A^-1 b`.
     logdet : float
         `ln det A`.
+    ridge : float
+        The regularisation that `A` began with. Assigning to it does not change `A`; `reset` does.
 
     Examples
     --------
