@@ -173,3 +173,13 @@ def test_a_format_that_is_not_read_is_refused_as_what_it_is(tmp_path, reader, na
     (tmp_path / "data.csv").write_bytes(content)
     with pytest.raises(InputError, match=rf"data\.csv: .* but {name}\."):
         reader(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize("header", ["index", "line"])
+def test_an_event_table_whose_row_numbers_became_a_feature_says_so(header):
+    clean = pd.read_csv(CASES / "unscaled-column.csv")
+    numbered = clean.reset_index(names=header)
+    note = "seems only to number or date the rows"
+    assert f"'{header}' {note}" in read_events(numbered).description
+    assert note not in read_events(clean).description
+    assert note not in read_events(numbered, features=[header, "price"]).description

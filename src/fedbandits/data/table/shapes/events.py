@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from fedbandits.data.records import Events
 from fedbandits.data.table.columns.decimal_marks import decimal_mark
 from fedbandits.data.table.columns.decimals import gaps_in, read_numbers
+from fedbandits.data.table.columns.feature_kinds import numbers_the_rows
 from fedbandits.data.table.columns.headers import Assignment, assign_columns
 from fedbandits.data.table.columns.ids import in_order_of_play, read_named_ids
 from fedbandits.data.table.columns.rewards import choose_unit, describe_rewards, read_rewards
@@ -97,7 +98,8 @@ def _features(
 ) -> NDArray[np.float64]:
     """An event table's feature `columns` as a matrix, in the order `rows`, of norms at most 1.
 
-    The user gets a note if every feature is the same for all the arms of each event.
+    The user gets a note if every feature is the same for all the arms of each event, and for a
+    column that they did not list and that looks like a row number.
     """
     sheet = groups.sheet
     features = np.empty((len(rows), len(columns)))
@@ -109,6 +111,9 @@ def _features(
         features[:, position] = values[rows]
         peaks[position] = max(values.max(), -values.min())
         arms_look_alike = arms_look_alike and not groups.differs_from_first(values).any()
+        if options.features is None and numbers_the_rows(column.header, values, sheet.rows):
+            header = quoted(column.header)
+            sheet.notes.append(f"{header} seems only to number or date the rows.{advice}")
     scale_features(sheet, features, peaks, columns, options.scale_columns)
     if arms_look_alike:
         sheet.notes.append(_ARMS_LOOK_ALIKE)
