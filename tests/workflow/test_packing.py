@@ -43,6 +43,7 @@ def answer(here, monkeypatch):
         (folder / command).chmod(0o755)
 
     answer("sinfo", "long*|2-00:00:00|8000\nshort|10:00|500\nshort|10:00|1000")
+    answer("squeue", "")  # Snakemake's SLURM plugin refuses to load with `sinfo` alone
     return answer
 
 
