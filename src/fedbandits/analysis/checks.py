@@ -206,8 +206,9 @@ def spreads(cells: pd.DataFrame, along: str, limit: float) -> pd.DataFrame:
     --------
     >>> import fedbandits as fb
     >>> cells = fb.Tables("paper_results").cells("arrivals")
-    >>> spreads(cells, "arrival", 1.25)["within"].tolist()
-    [True]
+    >>> table = spreads(cells, "arrival", 1.25)
+    >>> table.set_index("method")["within"].to_dict()
+    {'async_fedsuplinucb': True, 'independent': True}
     """
     rows = [
         sweep.head(1).assign(spread=sweep["regret_mean"].max() / sweep["regret_mean"].min())
@@ -392,8 +393,9 @@ def end_to_end(cells: pd.DataFrame, along: str, measure: str) -> pd.DataFrame:
     --------
     >>> import fedbandits as fb
     >>> cells = fb.Tables("paper_results").cells("partial-rounds")
-    >>> len(end_to_end(cells, "participation", "regret"))
-    1
+    >>> table = end_to_end(cells, "participation", "regret")
+    >>> table.set_index("method")["last_over_first"].round(2).to_dict()
+    {'independent': 1.0, 'sync_fedsuplinucb': 0.98}
     """
     rows = []
     for sweep in series(cells.sort_values(along), along):
